@@ -1,0 +1,115 @@
+// Package connectors is the small interface that a source offers the gateway:
+// tools, results and coded errors.
+package connectors
+
+import (
+	"context"
+	"time"
+
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+// A Connector serves one source. Making one does no I/O: it connects on first use.
+type Connector interface {
+	// Tools returns what a grant's policy leaves usable, whatever its scopes. It does no I/O.
+	Tools(*schema.Grant) []*Tool
+	// Inspect connects and reports what a grant sees. It fails only when the source cannot be read.
+	Inspect(context.Context, *schema.Grant) (*Inspection, error)
+	// Close releases the connections. No call may be running.
+	Close()
+}
+
+// Tool is one verb of a source.
+type Tool struct {
+	Verb        string
+	Description string
+	Params      []Param
+	Scopes      schema.Scopes
+	Writes      bool // false is the readOnlyHint
+	Destructive bool
+	// Usable, when set, is asked before the tool is listed. It may connect.
+	Usable func(context.Context) bool
+	// Run writes one JSON value to call.Out. An error that is no *Error is reported as internal_error.
+	// It returns soon after ctx ends, having stopped the work in the source.
+	Run func(ctx context.Context, call *Call) error
+}
+
+// Call is one use of a tool.
+type Call struct {
+	Args         Args
+	Attributes   map[string]schema.Scalar // the caller's; read only
+	RowsAsArrays bool
+	Out          *Writer
+	Writes       WriteLog
+
+	// Run fills in the rest, also when it fails.
+	Record Record
+	// Failed marks a reply that is data and yet an error, such as an API's 404.
+	Failed bool
+}
+
+// Record is what a tool adds to the audit line. It holds no data values.
+type Record struct {
+	Rows      int
+	HasRows   bool
+	Truncated bool
+	Capped    bool // the tool can truncate, so Truncated is worth writing when false
+	Tables    []string
+	Statement string // with its literals removed
+}
+
+// SetRows records how many rows were returned, changed or listed.
+func (r *Record) SetRows(n int) { r.Rows, r.HasRows = n, true }
+
+// SetTruncated records whether more existed than the reply holds.
+func (r *Record) SetTruncated(truncated bool) { r.Truncated, r.Capped = truncated, true }
+
+// WriteLog is the gateway's part in a write, for one call.
+type WriteLog interface {
+	// Once runs write, unless this caller has used the key on this source within the window. Then it
+	// puts the first reply into Call.Out, or fails if the fingerprints differ. A failed write frees the
+	// key, unless its code is OutcomeUnknown. An empty key always runs.
+	Once(ctx context.Context, key Idempotency, write func() error) error
+	// BeforeCommit records that the write described by Call.Record is about to commit.
+	// If it fails, the write must roll back.
+	BeforeCommit(ctx context.Context) error
+}
+
+// Idempotency identifies a write that must happen at most once.
+type Idempotency struct {
+	Key         string
+	Fingerprint [32]byte
+	Window      time.Duration
+}
+
+// Inspection is a source as one grant sees it. It is for the operator, so it names hidden things too.
+type Inspection struct {
+	Latency   time.Duration
+	Resources []Resource // system tables appear only when the policy opens them
+	Findings  []Finding
+}
+
+// Resource is a table, view, collection or operation.
+type Resource struct {
+	Name    schema.Name
+	Kind    string // table, view, collection or operation
+	Access  schema.Access
+	Reason  string // why it is hidden
+	Fields  []Field
+	Filters []string
+}
+
+// Field is a column, or the dotted path of a document's field.
+type Field struct {
+	Name, Type string
+	Visibility schema.Visibility
+}
+
+// Finding is a fault of the policy or of the source's account, with how to mend it.
+type Finding struct {
+	Warning bool // false: a failure
+	Account bool // it concerns the account's privileges, not the policy
+	Message string
+	Fix     string
+	Origin  schema.Origin
+}

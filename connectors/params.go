@@ -1,0 +1,111 @@
+package connectors
+
+import (
+	"encoding/json"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+// Param declares one argument of a tool. The input schema and the checks both come from it.
+// On an Array, the bounds and Enum apply to each element.
+type Param struct {
+	Name        string
+	Type        Type
+	Items       Type // of an Array
+	Description string
+	Required    bool
+	Min, Max    string // exact decimal text; empty means unbounded
+	MaxLength   int
+	Enum        []schema.Scalar
+	Default     jsontext.Value
+}
+
+// Type is the JSON type of a Param.
+type Type uint8
+
+const (
+	String Type = iota
+	Integer
+	Number
+	Boolean
+	Object
+	Array
+	Scalar // a string, number, boolean or null
+	Any
+)
+
+var types = [...]struct{ name, kinds, phrase string }{
+	String:  {"string", `"`, "a string"},
+	Integer: {"integer", "0", "an integer"},
+	Number:  {"number", "0", "a number"},
+	Boolean: {"boolean", "tf", "true or false"},
+	Object:  {"object", "{", "an object"},
+	Array:   {"array", "[", "an array"},
+	Scalar:  {"", `"0tfn`, "a string, number, boolean or null"},
+	Any:     {"", `"0tfn{[`, "JSON"},
+}
+
+// jsonSchema is the plain subset that every client accepts: no $ref, no list of types, no bare true.
+type jsonSchema struct {
+	Type                 string                 `json:"type,omitempty"`
+	AnyOf                []jsonSchema           `json:"anyOf,omitempty"`
+	Description          string                 `json:"description,omitempty"`
+	Items                *jsonSchema            `json:"items,omitempty"`
+	Minimum              json.Number            `json:"minimum,omitempty"`
+	Maximum              json.Number            `json:"maximum,omitempty"`
+	MaxLength            int                    `json:"maxLength,omitempty"`
+	Enum                 []json.RawMessage      `json:"enum,omitempty"`
+	Default              json.RawMessage        `json:"default,omitempty"`
+	Properties           map[string]*jsonSchema `json:"properties,omitzero"`
+	Required             []string               `json:"required,omitempty"`
+	AdditionalProperties *bool                  `json:"additionalProperties,omitempty"`
+}
+
+// InputSchema returns the JSON Schema of the tool's arguments.
+func (t *Tool) InputSchema() json.RawMessage {
+	object := jsonSchema{Type: "object", Properties: map[string]*jsonSchema{}, AdditionalProperties: new(false)}
+	for _, p := range t.Params {
+		property := p.schemaAs(p.Type)
+		property.Description, property.Default = p.Description, json.RawMessage(p.Default)
+		object.Properties[p.Name] = property
+		if p.Required {
+			object.Required = append(object.Required, p.Name)
+		}
+	}
+	encoded, _ := json.Marshal(object)
+	return encoded
+}
+
+func (p *Param) schemaAs(t Type) *jsonSchema {
+	s := &jsonSchema{Type: types[t].name}
+	switch t {
+	case Array:
+		s.Items = p.schemaAs(p.Items)
+	case Scalar:
+		s.AnyOf = []jsonSchema{{Type: "string"}, {Type: "number"}, {Type: "boolean"}, {Type: "null"}}
+	default:
+		s.Minimum, s.Maximum, s.MaxLength, s.Enum = json.Number(p.Min), json.Number(p.Max), p.MaxLength, p.enumJSON()
+	}
+	return s
+}
+
+func (p *Param) enumJSON() []json.RawMessage {
+	var values []json.RawMessage
+	for _, s := range p.Enum {
+		values = append(values, json.RawMessage(JSONOf(s)))
+	}
+	return values
+}
+
+// LimitParam is the `limit` argument of every tool that returns rows.
+var LimitParam = Param{Name: "limit", Type: Integer, Min: "1", Max: "1000", Description: "Most rows to return."}
+
+// RowLimit is the most rows that the call may return under a grant.
+func (c *Call) RowLimit(g *schema.Grant) int {
+	if limit := c.Args.Int(LimitParam.Name); limit > 0 {
+		return min(limit, g.RowCap())
+	}
+	return g.RowCap()
+}

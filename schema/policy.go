@@ -1,0 +1,211 @@
+package schema
+
+import (
+	"strings"
+	"time"
+)
+
+// Policy is the meet of a grant's layers: guardrails & source & role & agent.
+type Policy struct {
+	// Layers holds the layers, outermost first. The source's is always there.
+	// Views and row filters are judged layer by layer, so the meet keeps them.
+	Layers []*Layer
+
+	MaxRows           int           // 0: unset
+	StatementTimeout  time.Duration // 0: unset
+	MaxWritesPerCall  int
+	IdempotencyWindow time.Duration
+	Functions         []string // user-defined functions that may be called: lower case, bare or qualified
+}
+
+// Layer is one written policy with its defaults applied.
+type Layer struct {
+	Level Level
+	Name  string // for messages: `source "shop"`
+	// Default is the access to a table that no key matches. Write means unbounded.
+	Default       Access
+	DefaultOrigin Origin
+	// Tables maps a lower-case key (table, schema.table or schema.*) to its rule.
+	// For an OpenAPI source it holds policy.operations.
+	Tables map[string]TableRule
+	// Columns holds denied and masked columns.
+	Columns []ColumnRule
+	// Filters maps a lower-case key (table, schema.table or *) to filters that must all hold.
+	Filters map[string][]Filter
+	// Unfiltered holds the lower-case keys that are exempt from this layer's * filter.
+	Unfiltered map[string]bool
+}
+
+// Level is a layer's place in the meet.
+type Level uint8
+
+const (
+	Guardrails Level = iota
+	SourceLevel
+	RoleLevel
+	AgentLevel
+)
+
+// Access is ordered: the meet of two is the lower.
+type Access uint8
+
+const (
+	None Access = iota
+	Read
+	Write
+)
+
+func (a Access) String() string { return [...]string{"none", "read", "write"}[a] }
+
+// Visibility is how much of a column shows. The meet of two is the lower.
+type Visibility uint8
+
+const (
+	Denied Visibility = iota
+	Masked
+	Visible
+)
+
+func (v Visibility) String() string { return [...]string{"none", "masked", "read"}[v] }
+
+// Origin is where a rule was written.
+type Origin struct {
+	File string
+	Line int
+}
+
+// TableRule is one key of policy.tables.
+type TableRule struct {
+	Key    string // as written; empty when the layer's default decided
+	Access Access
+	Origin Origin
+}
+
+// ColumnRule is one entry of denyColumns, maskColumns or redact.columns.
+type ColumnRule struct {
+	// Key is lower case. On SQL sources it is table.column, schema.table.column or *.column;
+	// on the others, a collection, an operation or *, and then a field path.
+	Key        string
+	Visibility Visibility
+	// Optional marks redact.columns, whose entries may name JSON keys and so match no column.
+	Optional bool
+	Origin   Origin
+}
+
+// Filter is one value of rowFilters: a SQL expression, or for Mongo a query document as JSON.
+type Filter struct {
+	Key    string
+	Text   string
+	Origin Origin
+}
+
+// Name is what a table, view, collection or operation resolves to.
+type Name struct {
+	Schema, Table string
+	// Elsewhere marks a table that its bare name does not lead to. A bare key restricts it, but never opens it.
+	Elsewhere bool
+	// System marks a table that only a qualified key of the source opens:
+	// a system table, or one in another MySQL database.
+	System bool
+}
+
+func (n Name) String() string {
+	if n.Schema == "" {
+		return n.Table
+	}
+	return n.Schema + "." + n.Table
+}
+
+// keys returns the lower-case spellings that can match n.
+func (n Name) keys() (bare, qualified, wildcard string) {
+	bare, schema := strings.ToLower(n.Table), strings.ToLower(n.Schema)
+	if schema == "" {
+		return bare, bare, ""
+	}
+	return bare, schema + "." + bare, schema + ".*"
+}
+
+// Access returns the effective access to n, and the layer and rule that decided it.
+func (p *Policy) Access(n Name) (TableRule, *Layer) {
+	lowest, decider := p.Layers[0].Access(n), p.Layers[0]
+	for _, l := range p.Layers[1:] {
+		if rule := l.Access(n); rule.Access < lowest.Access {
+			lowest, decider = rule, l
+		}
+	}
+	return lowest, decider
+}
+
+// Access returns the lowest key that matches n, else the layer's default.
+func (l *Layer) Access(n Name) TableRule {
+	bare, qualified, wildcard := n.keys()
+	rule, named := l.Tables[qualified]
+	if !named && n.System && l.Level == SourceLevel {
+		return TableRule{Access: None, Origin: l.DefaultOrigin}
+	}
+	if r, ok := l.Tables[wildcard]; ok && (!named || r.Access < rule.Access) {
+		rule, named = r, true
+	}
+	if !named {
+		rule = TableRule{Access: l.Default, Origin: l.DefaultOrigin}
+	}
+	if r, ok := l.Tables[bare]; ok && (r.Access < rule.Access || !named && !n.Elsewhere) {
+		rule = r
+	}
+	return rule
+}
+
+// Lists reports whether the layer opens n by name, as a view over restricted data needs.
+func (l *Layer) Lists(n Name) bool {
+	bare, qualified, _ := n.keys()
+	return l.Tables[qualified].Access > None || !n.Elsewhere && l.Tables[bare].Access > None
+}
+
+// Column returns the strictest rule for a column of a SQL table; Visible when there is none.
+func (p *Policy) Column(n Name, column string) (ColumnRule, *Layer) {
+	strictest, decider := ColumnRule{Visibility: Visible}, (*Layer)(nil)
+	for _, l := range p.Layers {
+		if rule := l.Column(n, column); rule.Visibility < strictest.Visibility {
+			strictest, decider = rule, l
+		}
+	}
+	return strictest, decider
+}
+
+// Column returns the layer's strictest rule for a column of a SQL table.
+func (l *Layer) Column(n Name, column string) ColumnRule {
+	strictest := ColumnRule{Visibility: Visible}
+	for _, rule := range l.Columns {
+		if rule.Visibility < strictest.Visibility && rule.Matches(n, column) {
+			strictest = rule
+		}
+	}
+	return strictest
+}
+
+// Matches reports whether the rule names this column of a SQL table.
+func (r ColumnRule) Matches(n Name, column string) bool {
+	owner, ok := strings.CutSuffix(r.Key, strings.ToLower(column))
+	if !ok || !strings.HasSuffix(owner, ".") {
+		return false
+	}
+	owner = owner[:len(owner)-1]
+	bare, qualified, wildcard := n.keys()
+	return owner == "*" || owner == bare || owner == qualified || owner == wildcard
+}
+
+// RowFilters returns the layer's filters on n.
+func (l *Layer) RowFilters(n Name) []Filter {
+	if len(l.Filters) == 0 {
+		return nil
+	}
+	bare, qualified, _ := n.keys()
+	filters := append([]Filter(nil), l.Filters[bare]...)
+	if qualified != bare {
+		filters = append(filters, l.Filters[qualified]...)
+	}
+	if exempt := l.Unfiltered[qualified] || l.Unfiltered[bare] && !n.Elsewhere; !exempt {
+		filters = append(filters, l.Filters["*"]...)
+	}
+	return filters
+}

@@ -1,0 +1,227 @@
+// Package schema is the config language. It loads CUE, YAML and JSON, meets the
+// layers of policy, and returns a Resolved: immutable, typed data that holds no CUE.
+package schema
+
+import (
+	"regexp"
+	"time"
+)
+
+// Resolved is a whole config with defaults applied and every policy met.
+type Resolved struct {
+	Hash      string   // identifies the config's content; no secret goes into it
+	Files     []string // every file that was read, secret files included
+	Server    Server
+	Transport Transport
+	Audit     Audit
+	RateLimit RateLimit
+	Wrap      WrapMode
+	StateURL  Secret // empty: limits and idempotency keys stay in the process
+	Metrics   Metrics
+	Sources   []*Source
+	// Agents is nil when the config has none, and empty when it locks everyone out.
+	Agents []*Agent
+}
+
+// Server is how the gateway presents itself.
+type Server struct {
+	Name, Version string // an empty Version means the binary's own
+	RowsAsArrays  bool
+	DottedNames   bool
+}
+
+// Transport says where the gateway listens and who may connect.
+type Transport struct {
+	HTTP           bool
+	Host           string
+	Port           int
+	Token          Secret // the shared bearer token; empty means generate one
+	OAuth          *OAuth // nil under bearer auth
+	AllowedOrigins []string
+	AllowedHosts   []string
+	TLS            *TLS
+}
+
+// OAuth names the authorization server whose tokens the gateway accepts.
+type OAuth struct{ Issuer, Audience, JWKSURI string }
+
+// TLS holds the paths of a certificate and its key.
+type TLS struct{ CertFile, KeyFile string }
+
+// Metrics is the private listener for Prometheus. An empty Listen turns it off.
+type Metrics struct{ Listen string }
+
+// Audit lists where audit lines go.
+type Audit struct {
+	Console    bool
+	Path       string
+	WebhookURL Secret
+}
+
+// RateLimit bounds each caller's use of each tool.
+type RateLimit struct{ PerMinute, MaxConcurrent int }
+
+// WrapMode says how a reply is marked as untrusted data.
+type WrapMode string
+
+const (
+	WrapStrict WrapMode = "strict"
+	WrapOff    WrapMode = "off"
+)
+
+// Kind is the type of a source.
+type Kind string
+
+const (
+	Postgres Kind = "postgres"
+	MySQL    Kind = "mysql"
+	MariaDB  Kind = "mariadb"
+	SQLite   Kind = "sqlite"
+	Mongo    Kind = "mongo"
+	OpenAPI  Kind = "openapi"
+)
+
+// Source is one database or API.
+type Source struct {
+	ID          string
+	Kind        Kind
+	Description string
+	URL         Secret // for SQLite, an absolute path
+	Limits      Limits
+	Redact      Redact
+	Pool        Pool
+	// MaxConcurrentQueries caps running statements on each pool; 0 means no cap.
+	MaxConcurrentQueries int
+	Queries              []*Query
+
+	Database string // Mongo
+
+	Spec, BaseURL string // OpenAPI; Spec is an absolute path or a URL
+	Auth          APIAuth
+	AllowMethods  []string
+
+	// Grant is what a caller who is no agent gets: guardrails & source.
+	Grant *Grant
+}
+
+// Limits bound every call of one source.
+type Limits struct {
+	RowCap   int
+	Timeout  time.Duration
+	MaxBytes int
+}
+
+// Redact says what is removed from a source's replies.
+type Redact struct {
+	Builtins []string // the built-in patterns that apply
+	Patterns []Pattern
+	// Keys are removed from JSON values at any depth, in any case. They are the last
+	// segments of redact.columns, whose entries also stand as masks in the source's Layer.
+	Keys []string
+}
+
+// Pattern is a custom redaction. Replacement is literal, and already defaulted.
+type Pattern struct {
+	Name        string
+	Regexp      *regexp.Regexp
+	Replacement string
+}
+
+// Pool sizes a source's connections.
+type Pool struct {
+	Max         int
+	IdleTimeout time.Duration
+	Shared      bool
+}
+
+// APIAuth is the credential sent to an OpenAPI source.
+type APIAuth struct {
+	Type     string // none, bearer, apiKey or basic
+	Header   string
+	Username string
+	Secret   Secret // the token, the key or the password
+}
+
+// Query is a named statement that is served as a tool.
+type Query struct {
+	Name, Description, SQL string
+	Params                 []QueryParam
+	Origin                 Origin
+}
+
+// QueryParam is one typed :name of a Query.
+type QueryParam struct {
+	Name, Description string
+	Type              string // string, integer, number, boolean, date or timestamp
+	List              bool   // a list of Type
+	Attribute         string // when set, the value is this attribute and the caller cannot give it
+	HasDefault        bool
+	Default           []Scalar // one element, unless List
+	Enum              []Scalar
+	Min, Max          string // exact decimal text; empty means unbounded
+}
+
+// Agent is one identity and all that it may do.
+type Agent struct {
+	ID, Role   string
+	Tokens     []Token
+	Claims     map[string]Scalar // nil: no JWT acts as this agent
+	Attributes map[string]Attribute
+	RateLimit  RateLimit
+	Grants     []*Grant // in the order of Resolved.Sources
+}
+
+// Token is a stored credential of an agent.
+type Token struct {
+	Hash    [32]byte
+	Label   string
+	Revoked bool
+	Expires time.Time // zero: never
+}
+
+// Attribute is a fixed value, or the name of the JWT claim that supplies it.
+type Attribute struct {
+	Value Scalar
+	Claim string
+}
+
+// Grant is one caller's effective use of one source.
+type Grant struct {
+	Source *Source
+	Agent  string // empty for Source.Grant
+	Scopes Scopes
+	Policy *Policy // never nil. It is the source's own pointer when no role or agent narrows it
+	// Queries are the named queries that the caller was given, before its policy is applied to them.
+	Queries []*Query
+}
+
+// OwnPool reports whether the grant gets connections apart from the source's.
+func (g *Grant) OwnPool() bool {
+	return g.Policy != g.Source.Grant.Policy && !g.Source.Pool.Shared
+}
+
+// RowCap is the most rows that one reply may hold.
+func (g *Grant) RowCap() int {
+	if p := g.Policy.MaxRows; p > 0 {
+		return min(p, g.Source.Limits.RowCap)
+	}
+	return g.Source.Limits.RowCap
+}
+
+// Timeout is the longest that one call may take.
+func (g *Grant) Timeout() time.Duration {
+	if p := g.Policy.StatementTimeout; p > 0 {
+		return min(p, g.Source.Limits.Timeout)
+	}
+	return g.Source.Limits.Timeout
+}
+
+// Agent returns the agent with this id, or nil.
+func (r *Resolved) Agent(id string) *Agent {
+	for _, a := range r.Agents {
+		if a.ID == id {
+			return a
+		}
+	}
+	return nil
+}
