@@ -1,0 +1,77 @@
+// Command mcpolyglot is a gateway between AI agents and data.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+	"strings"
+
+	"github.com/alecthomas/kong"
+)
+
+// version is set for releases, with -ldflags "-X main.version=1.2.3".
+var version string
+
+// A command's Run method may take a context.Context.
+type cli struct {
+	Version kong.VersionFlag `short:"V" help:"Print the version."`
+
+	Token tokenCmd `cmd:"" help:"Make and hash agent tokens."`
+
+	Help helpCmd `cmd:"" help:"Show the help of a command."`
+}
+
+// exitStatus is an error that ends the process with this status, and prints nothing.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+func run(args []string) int {
+	err := dispatch(args)
+	if err == nil {
+		return 0
+	}
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+	fmt.Fprintln(os.Stderr, "mcpolyglot:", err)
+	return 1
+}
+
+func dispatch(args []string) error {
+	parser, err := kong.New(new(cli),
+		kong.Name("mcpolyglot"),
+		kong.Description("A gateway that gives AI agents guarded access to databases and APIs, over MCP."),
+		kong.Vars{"version": binaryVersion()},
+		kong.BindTo(context.Background(), (*context.Context)(nil)),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}))
+	if err != nil {
+		return err
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		return fmt.Errorf("%w (see mcpolyglot --help)", err)
+	}
+	return command.Run()
+}
+
+func binaryVersion() string {
+	if version != "" {
+		return strings.TrimPrefix(version, "v")
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
+		return info.Main.Version[1:]
+	}
+	return "0.0.0-devel"
+}
+
+type helpCmd struct {
+	Command []string `arg:"" optional:"" help:"The command to explain."`
+}
+
+func (c *helpCmd) Run() error { return dispatch(append(c.Command, "--help")) }

@@ -1,0 +1,17 @@
+package gateway
+
+import (
+	"fmt"
+
+	"github.com/rs/zerolog"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+// NewConnector makes the connector for a source's kind. It does no I/O.
+func NewConnector(src *schema.Source, log zerolog.Logger) (connectors.Connector, error) {
+	switch src.Kind {
+	}
+	return nil, fmt.Errorf("source %q: there is no connector for the kind %q", src.ID, src.Kind)
+}
