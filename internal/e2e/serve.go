@@ -1,0 +1,142 @@
+package e2e
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"strconv"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/mcpolyglot/mcpolyglot/internal/testdb"
+)
+
+// A Process is a running `serve`. It is stopped when the test ends.
+type Process struct {
+	*os.Process
+	Stdout, Stderr Log // Stdout stays empty on stdio, where it carries the protocol
+
+	exited chan struct{}
+	code   int
+}
+
+func (p *Process) start(t testing.TB, cmd *exec.Cmd) {
+	t.Helper()
+	cmd.Stderr = &p.Stderr
+	check(t, cmd.Start())
+	p.Process, p.exited = cmd.Process, make(chan struct{})
+	go func() {
+		cmd.Wait()
+		p.code = cmd.ProcessState.ExitCode()
+		close(p.exited)
+	}()
+	t.Cleanup(func() {
+		p.Kill()
+		<-p.exited
+		if log := p.Stderr.String(); t.Failed() && log != "" {
+			t.Logf("the end of the gateway's stderr:\n%s", log[max(0, len(log)-2000):])
+		}
+	})
+}
+
+// Wait returns the exit code once the process has ended.
+func (p *Process) Wait(t testing.TB) int {
+	t.Helper()
+	select {
+	case <-p.exited:
+	case <-time.After(patience):
+		t.Fatal("the gateway did not exit")
+	}
+	return p.code
+}
+
+// Stop sends SIGTERM and returns the exit code.
+func (p *Process) Stop(t testing.TB) int {
+	t.Helper()
+	check(t, p.Signal(syscall.SIGTERM))
+	return p.Wait(t)
+}
+
+// Stdio starts `serve` and connects to it.
+func (c Command) Stdio(t testing.TB) *Client {
+	t.Helper()
+	cmd := c.Cmd(t, "serve")
+	stdin, err := cmd.StdinPipe()
+	check(t, err)
+	// Unlike StdoutPipe's, this pipe can still be read after the process has ended.
+	stdout, childEnd, err := os.Pipe()
+	check(t, err)
+	cmd.Stdout = childEnd
+	p := new(Process)
+	p.start(t, cmd)
+	childEnd.Close()
+	return connect(t, p, &mcp.IOTransport{Reader: stdout, Writer: stdin, MaxLineLength: maxMessage})
+}
+
+// A Server is `serve --http` on a loopback port.
+type Server struct {
+	*Process
+	Base string // http://127.0.0.1:port
+	URL  string // the MCP endpoint
+}
+
+// HTTP starts `serve --http` on a free port, and waits until it is healthy.
+func (c Command) HTTP(t testing.TB) *Server {
+	t.Helper()
+	port, err := testdb.FreePort()
+	check(t, err)
+	s := &Server{Process: new(Process), Base: fmt.Sprintf("http://127.0.0.1:%d", port)}
+	s.URL = s.Base + "/mcp"
+	cmd := c.Cmd(t, "serve", "--http", "--host", "127.0.0.1", "--port", strconv.Itoa(port))
+	cmd.Stdout = &s.Stdout
+	s.start(t, cmd)
+	Eventually(t, "the gateway is healthy", func() bool {
+		select {
+		case <-s.exited:
+			t.Fatalf("the gateway exited with %d", s.code)
+		default:
+		}
+		response, err := http.Get(s.Base + "/healthz")
+		if err != nil {
+			return false
+		}
+		response.Body.Close()
+		return response.StatusCode == http.StatusOK
+	})
+	return s
+}
+
+// Connect opens a session with a bearer token.
+func (s *Server) Connect(t testing.TB, token string) *Client {
+	t.Helper()
+	client := &http.Client{Transport: bearer(token)}
+	return connect(t, s.Process, &mcp.StreamableClientTransport{Endpoint: s.URL, HTTPClient: client, MaxEventSize: maxMessage})
+}
+
+type bearer string
+
+func (token bearer) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	r.Header.Set("Authorization", "Bearer "+string(token))
+	return http.DefaultTransport.RoundTrip(r)
+}
+
+// Hash returns a token as an agent's config stores it.
+func Hash(token string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(token))) }
+
+// Stdio serves a config file on stdio and connects to it. The arguments go to `serve`.
+func Stdio(t testing.TB, config string, args ...string) *Client {
+	t.Helper()
+	return Command{Config: config, Args: args}.Stdio(t)
+}
+
+// HTTP serves a config file over HTTP. The arguments go to `serve`.
+func HTTP(t testing.TB, config string, args ...string) *Server {
+	t.Helper()
+	return Command{Config: config, Args: args}.HTTP(t)
+}
