@@ -1,0 +1,36 @@
+set positional-arguments
+
+export CGO_ENABLED := "0"
+
+# List the recipes
+default:
+    @just --list
+
+# Build bin/mcpolyglot
+build:
+    go build -o bin/ ./cmd/mcpolyglot
+
+# Serve the sample shop
+demo:
+    go run ./cmd/mcpolyglot demo
+
+# Install missing servers and run the tests; arguments go to `go test`
+test *args:
+    scripts/test "$@"
+
+# Check formatting, go vet and staticcheck
+lint:
+    scripts/lint
+
+# Run what CI runs
+ci:
+    .ci/run
+
+# Measure the gateway beside its peers; `just bench -h` lists the flags
+bench *args:
+    -scripts/install postgres15 mariadb mongodb redis node
+    go run ./cmd/bench "$@"
+
+# Break the guard in several places, and check that the twin test notices each
+mutate *args:
+    scripts/mutate "$@"

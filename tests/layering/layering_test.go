@@ -1,0 +1,119 @@
+// Package layering holds the rules on who may import what.
+package layering
+
+import (
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/mcpolyglot/mcpolyglot/"
+
+// layers may each import only themselves and those after them.
+var layers = []string{"cmd", "internal", "gateway", "connectors", "schema"}
+
+// scaffolding is no part of the product. It may import anything, and the product may not import it.
+var scaffolding = []string{"cmd/bench", "internal/e2e", "internal/testdb", "tests"}
+
+// homes maps a library to the one folder that knows it.
+var homes = map[string]string{
+	"cuelang.org/go":                         "schema",
+	"github.com/evanw/esbuild":               "schema/tsimport",
+	"github.com/dop251/goja":                 "schema/tsimport",
+	"github.com/modelcontextprotocol/go-sdk": "gateway",
+	"github.com/redis/go-redis":              "gateway",
+	"github.com/jackc/pgx":                   "connectors/postgres",
+	"github.com/sqlc-dev/oliphant":           "connectors/postgres",
+	"github.com/go-sql-driver/mysql":         "connectors/mysql",
+	"github.com/sqlc-dev/marino":             "connectors/mysql",
+	"github.com/ncruces/go-sqlite3":          "connectors/sqlite",
+	"github.com/sqlc-dev/meyer":              "connectors/sqlite",
+	"go.mongodb.org/mongo-driver":            "connectors/mongo",
+	"github.com/alecthomas/kong":             "cmd",
+}
+
+func under(name string, dirs ...string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return strings.HasPrefix(name+"/", dir+"/") })
+}
+
+func layer(pkg string) int {
+	return slices.IndexFunc(layers, func(dir string) bool { return under(pkg, dir) })
+}
+
+// objection says why pkg may not have this import, or returns "".
+func objection(pkg, imported string) string {
+	if own, ok := strings.CutPrefix(imported, module); ok {
+		if under(own, scaffolding...) {
+			return "that package is for tests"
+		}
+		if layer(own) < layer(pkg) {
+			return "imports run " + strings.Join(layers, " → ")
+		}
+	}
+	for library, home := range homes {
+		if under(imported, library) && !under(pkg, home) {
+			return "only " + home + " knows that library"
+		}
+	}
+	return ""
+}
+
+func TestImportsRunOneWay(t *testing.T) {
+	root := filepath.Join("..", "..")
+	seen := map[int]bool{}
+	err := fs.WalkDir(os.DirFS(root), ".", func(file string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if entry.IsDir() && (under(file, scaffolding...) || slices.Contains([]string{".git", "testdata", "node_modules"}, entry.Name())) {
+			return fs.SkipDir
+		}
+		if !strings.HasSuffix(file, ".go") || strings.HasSuffix(file, "_test.go") {
+			return nil
+		}
+		parsed, err := parser.ParseFile(token.NewFileSet(), filepath.Join(root, file), nil, parser.ImportsOnly)
+		if err != nil {
+			return err
+		}
+		pkg := path.Dir(file)
+		seen[layer(pkg)] = true
+		for _, spec := range parsed.Imports {
+			if why := objection(pkg, strings.Trim(spec.Path.Value, `"`)); why != "" {
+				t.Errorf("%s imports %s, but %s", file, spec.Path.Value, why)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !seen[layer("cmd")] || !seen[layer("schema")] {
+		t.Error("the product's sources were not found")
+	}
+}
+
+func TestObjections(t *testing.T) {
+	for _, c := range []struct {
+		pkg, imported string
+		allowed       bool
+	}{
+		{"gateway/audit", module + "connectors", true},
+		{"connectors/guard", module + "gateway/audit", false},
+		{"schema", module + "connectors", false},
+		{"cmd/mcpolyglot", module + "internal/testdb", false},
+		{"schema/tsimport", "cuelang.org/go/cue/ast", true},
+		{"gateway", "cuelang.org/go/cue", false},
+		{"connectors/postgres", "github.com/jackc/pgx/v5/pgconn", true},
+		{"connectors/guard", "github.com/jackc/pgx/v5/pgconn", false},
+	} {
+		if why := objection(c.pkg, c.imported); (why == "") != c.allowed {
+			t.Errorf("%s importing %s: objection %q, want allowed=%v", c.pkg, c.imported, why, c.allowed)
+		}
+	}
+}
