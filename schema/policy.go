@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"slices"
 	"strings"
 	"time"
 )
@@ -16,6 +17,17 @@ type Policy struct {
 	MaxWritesPerCall  int
 	IdempotencyWindow time.Duration
 	Functions         []string // user-defined functions that may be called: lower case, bare or qualified
+
+	outer *Policy // the meet of all layers but the last
+	met   bounds  // outer & the last layer, on the keys that both bound
+}
+
+// Above returns the meet of the layers that stand above one of p's, or nil if none does.
+func (p *Policy) Above(layer *Layer) *Policy {
+	for p.Layers[len(p.Layers)-1] != layer {
+		p = p.outer
+	}
+	return p.outer
 }
 
 // Layer is one written policy with its defaults applied.
@@ -34,6 +46,11 @@ type Layer struct {
 	Filters map[string][]Filter
 	// Unfiltered holds the lower-case keys that are exempt from this layer's * filter.
 	Unfiltered map[string]bool
+
+	bounds     bounds
+	functions  []string            // those that a source's policy lists
+	schemas    map[string][]string // of each table that a qualified key names
+	attributes map[string]Origin   // those that the filters bind
 }
 
 // Level is a layer's place in the meet.
@@ -120,39 +137,58 @@ func (n Name) String() string {
 func (n Name) keys() (bare, qualified, wildcard string) {
 	bare, schema := strings.ToLower(n.Table), strings.ToLower(n.Schema)
 	if schema == "" {
-		return bare, bare, ""
+		return bare, bare, "*"
 	}
 	return bare, schema + "." + bare, schema + ".*"
 }
 
 // Access returns the effective access to n, and the layer and rule that decided it.
-func (p *Policy) Access(n Name) (TableRule, *Layer) {
-	lowest, decider := p.Layers[0].Access(n), p.Layers[0]
-	for _, l := range p.Layers[1:] {
-		if rule := l.Access(n); rule.Access < lowest.Access {
-			lowest, decider = rule, l
+func (p *Policy) Access(n Name) (TableRule, *Layer) { return accessIn(p.lookup, p.Layers, n) }
+
+// Access returns the lowest key that matches n, else the layer's default.
+func (l *Layer) Access(n Name) TableRule {
+	rule, _ := accessIn(l.bounds.lookup, []*Layer{l}, n)
+	return rule
+}
+
+// accessIn reads a table's access out of a meet: the lowest key that matches
+// it, unless a layer that does not list the table has a lower default.
+func accessIn(lookup func(key) (bound, bool), layers []*Layer, n Name) (TableRule, *Layer) {
+	bare, qualified, wildcard := n.keys()
+	var lowest TableRule
+	var decider *Layer
+	consider := func(rule TableRule, layer *Layer) {
+		if decider == nil || rule.Access < lowest.Access || rule.Access == lowest.Access && layer.Level < decider.Level && layer.Level > Guardrails {
+			lowest, decider = rule, layer
+		}
+	}
+	for _, name := range [...]string{qualified, wildcard, bare} {
+		if b, ok := lookup(key{tablePart, name}); ok {
+			consider(b.tableRule(), b.layer)
+		}
+	}
+	for i := len(layers) - 1; i >= 0; i-- {
+		l := layers[i]
+		switch {
+		case l.has(qualified):
+		case n.System && l.Level == SourceLevel:
+			consider(TableRule{Access: None, Origin: l.DefaultOrigin}, l)
+		case !l.has(wildcard) && (n.Elsewhere || !l.has(bare)):
+			consider(TableRule{Access: l.Default, Origin: l.DefaultOrigin}, l)
 		}
 	}
 	return lowest, decider
 }
 
-// Access returns the lowest key that matches n, else the layer's default.
-func (l *Layer) Access(n Name) TableRule {
-	bare, qualified, wildcard := n.keys()
-	rule, named := l.Tables[qualified]
-	if !named && n.System && l.Level == SourceLevel {
-		return TableRule{Access: None, Origin: l.DefaultOrigin}
-	}
-	if r, ok := l.Tables[wildcard]; ok && (!named || r.Access < rule.Access) {
-		rule, named = r, true
-	}
-	if !named {
-		rule = TableRule{Access: l.Default, Origin: l.DefaultOrigin}
-	}
-	if r, ok := l.Tables[bare]; ok && (r.Access < rule.Access || !named && !n.Elsewhere) {
-		rule = r
-	}
-	return rule
+func (l *Layer) has(tableKey string) bool {
+	_, ok := l.Tables[tableKey]
+	return ok
+}
+
+func (b bound) tableRule() TableRule { return TableRule{b.written, Access(b.limit), b.origin} }
+
+func (b bound) columnRule(name string) ColumnRule {
+	return ColumnRule{name, Visibility(b.limit), b.optional, b.origin}
 }
 
 // Lists reports whether the layer opens n by name, as a view over restricted data needs.
@@ -163,24 +199,54 @@ func (l *Layer) Lists(n Name) bool {
 
 // Column returns the strictest rule for a column of a SQL table; Visible when there is none.
 func (p *Policy) Column(n Name, column string) (ColumnRule, *Layer) {
+	return columnIn(p.lookup, columnKeys(n, column))
+}
+
+// Column returns the layer's strictest rule for a column of a SQL table.
+func (l *Layer) Column(n Name, column string) ColumnRule {
+	if len(l.Columns) == 0 {
+		return ColumnRule{Visibility: Visible}
+	}
+	rule, _ := columnIn(l.bounds.lookup, columnKeys(n, column))
+	return rule
+}
+
+// Visibility is Policy.Column for any kind of source. In a document or an API's reply the column
+// is a dotted path: a rule on a field covers all that is below it, and *.name matches at any depth.
+func (g *Grant) Visibility(n Name, column string) (ColumnRule, *Layer) {
+	if g.Source.Kind.SQL() {
+		return g.Policy.Column(n, column)
+	}
+	var keys []string
+	path := strings.Split(strings.ToLower(column), ".")
+	for end := 1; end <= len(path); end++ {
+		keys = append(keys, strings.ToLower(n.Table)+"."+strings.Join(path[:end], "."))
+		for start := range end {
+			keys = append(keys, "*."+strings.Join(path[start:end], "."))
+		}
+	}
+	return columnIn(g.Policy.lookup, keys)
+}
+
+func columnKeys(n Name, column string) []string {
+	bare, qualified, wildcard := n.keys()
+	column = "." + strings.ToLower(column)
+	return []string{qualified + column, bare + column, wildcard + column, "*" + column}
+}
+
+func columnIn(lookup func(key) (bound, bool), keys []string) (ColumnRule, *Layer) {
 	strictest, decider := ColumnRule{Visibility: Visible}, (*Layer)(nil)
-	for _, l := range p.Layers {
-		if rule := l.Column(n, column); rule.Visibility < strictest.Visibility {
-			strictest, decider = rule, l
+	for _, name := range keys {
+		if b, ok := lookup(key{columnPart, name}); ok && Visibility(b.limit) < strictest.Visibility {
+			strictest, decider = b.columnRule(name), b.layer
 		}
 	}
 	return strictest, decider
 }
 
-// Column returns the layer's strictest rule for a column of a SQL table.
-func (l *Layer) Column(n Name, column string) ColumnRule {
-	strictest := ColumnRule{Visibility: Visible}
-	for _, rule := range l.Columns {
-		if rule.Visibility < strictest.Visibility && rule.Matches(n, column) {
-			strictest = rule
-		}
-	}
-	return strictest
+// Filtered reports whether any layer has a row filter on n.
+func (p *Policy) Filtered(n Name) bool {
+	return slices.ContainsFunc(p.Layers, func(l *Layer) bool { return len(l.RowFilters(n)) > 0 })
 }
 
 // Matches reports whether the rule names this column of a SQL table.

@@ -9,8 +9,9 @@ import (
 
 // Resolved is a whole config with defaults applied and every policy met.
 type Resolved struct {
-	Hash      string   // identifies the config's content; no secret goes into it
-	Files     []string // every file that was read, secret files included
+	Hash      string   // identifies the config's content; no secret goes into it, so a new URL or password keeps it
+	Files     []string // every file that was read, secret files included; absolute
+	Folders   []string // the folders whose files were read; absolute
 	Server    Server
 	Transport Transport
 	Audit     Audit
@@ -21,6 +22,13 @@ type Resolved struct {
 	Sources   []*Source
 	// Agents is nil when the config has none, and empty when it locks everyone out.
 	Agents []*Agent
+	// Roles holds each role as the agent that only has that role. Nobody can act as one.
+	Roles []*Agent
+
+	Tests    int // how many entries of the tests block were run
+	Warnings Problems
+	// References holds each value that has a secret reference, as written, by its KeyPath.
+	References map[string]Secret
 }
 
 // Server is how the gateway presents itself.
@@ -56,6 +64,8 @@ type Audit struct {
 	Console    bool
 	Path       string
 	WebhookURL Secret
+	// WrittenPath is Path as the config has it.
+	WrittenPath string
 }
 
 // RateLimit bounds each caller's use of each tool.
@@ -102,6 +112,11 @@ type Source struct {
 
 	// Grant is what a caller who is no agent gets: guardrails & source.
 	Grant *Grant
+
+	Origin Origin
+	// WrittenURL is url or spec as the config has it: with its references, and maybe relative.
+	WrittenURL Secret
+	home       string // see homeSchema
 }
 
 // Limits bound every call of one source.
@@ -169,6 +184,17 @@ type Agent struct {
 	Attributes map[string]Attribute
 	RateLimit  RateLimit
 	Grants     []*Grant // in the order of Resolved.Sources
+	Origin     Origin
+}
+
+// Grant returns the agent's use of a source, or nil if it does not have it.
+func (a *Agent) Grant(s *Source) *Grant {
+	for _, g := range a.Grants {
+		if g.Source == s {
+			return g
+		}
+	}
+	return nil
 }
 
 // Token is a stored credential of an agent.
@@ -193,6 +219,8 @@ type Grant struct {
 	Policy *Policy // never nil. It is the source's own pointer when no role or agent narrows it
 	// Queries are the named queries that the caller was given, before its policy is applied to them.
 	Queries []*Query
+
+	limits bounds // the meet of the layers' scopes and queries
 }
 
 // OwnPool reports whether the grant gets connections apart from the source's.

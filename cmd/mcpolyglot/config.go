@@ -1,0 +1,15 @@
+package main
+
+import "github.com/mcpolyglot/mcpolyglot/schema"
+
+// configFlags is embedded by every command that reads a config.
+type configFlags struct {
+	Config []string `short:"c" sep:"none" placeholder:"PATH" help:"A config file or folder; repeat it to unify several. Without it: $MCPOLYGLOT_CONFIG, else mcpolyglot.{cue,yaml,yml,json}, else mcpolyglot.config.*."`
+}
+
+// load reads the config with its secrets, and runs its tests.
+func (f *configFlags) load() (*schema.Resolved, error) { return f.loadWith(schema.Options{}) }
+
+func (f *configFlags) loadWith(options schema.Options) (*schema.Resolved, error) {
+	return schema.Load(f.Config, options)
+}

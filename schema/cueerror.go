@@ -1,0 +1,142 @@
+package schema
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cuelang.org/go/cue/errors"
+)
+
+// cueErrors reports what CUE found wrong in the user's own CUE, in plain words.
+func (l *loader) cueErrors(fallback *file, err error) {
+	all := errors.Errors(errors.Sanitize(errors.Promote(err, "")))
+	var choices [][]string // the paths of failed disjunctions
+	for _, e := range all {
+		if format, _ := e.Msg(); strings.Contains(format, "empty disjunction") {
+			choices = append(choices, e.Path())
+		}
+	}
+	for _, e := range all {
+		format, _ := e.Msg()
+		within := func(path []string) bool {
+			return len(path) <= len(e.Path()) && slices.Equal(path, e.Path()[:len(path)])
+		}
+		if !strings.Contains(format, "empty disjunction") {
+			if !slices.ContainsFunc(choices, within) {
+				l.addCUEProblem(fallback, e.Path(), l.wordCUEError(e), e)
+			}
+			continue
+		}
+		causes := slices.DeleteFunc(slices.Clone(all), func(cause errors.Error) bool {
+			return len(cause.Path()) < len(e.Path()) || !slices.Equal(cause.Path()[:len(e.Path())], e.Path())
+		})
+		l.addCUEProblem(fallback, e.Path(), l.wordChoices(e.Path(), causes), causes...)
+	}
+}
+
+func (l *loader) addCUEProblem(fallback *file, path []string, message string, causes ...errors.Error) {
+	p := Problem{Origin: Origin{File: fallback.name}, Path: strings.Join(path, "."), Message: message}
+	var places []string
+	// A value from a data file has no position in CUE, so it is looked up by its path.
+	if n := l.dataAt(path); n != nil {
+		p.Origin, p.Column = n.origin(), int(n.column)
+	}
+	for _, cause := range causes {
+		for _, pos := range errors.Positions(cause) {
+			var at node
+			l.place(&at, pos)
+			if origin := at.origin(); p.Line == 0 {
+				p.Origin, p.Column = origin, int(at.column)
+			} else if origin != p.Origin && !slices.Contains(places, origin.String()) {
+				places = append(places, origin.String())
+			}
+		}
+	}
+	if len(places) > 0 {
+		p.Message += " (see also " + strings.Join(places[:min(len(places), 4)], ", ") + ")"
+	}
+	l.add(p)
+}
+
+func (l *loader) dataAt(path []string) *node {
+	for _, n := range l.data {
+		for _, key := range path {
+			n = n.find(unquoted(key))
+		}
+		if n != nil && len(path) > 0 {
+			return n
+		}
+	}
+	return nil
+}
+
+func unquoted(label string) string {
+	if key, err := strconv.Unquote(label); err == nil {
+		return key
+	}
+	return label
+}
+
+// mayHoldSecret reports whether the value at a path must stay out of messages.
+func (l *loader) mayHoldSecret(path []string, text string) bool {
+	s, attrs := l.language.named("#Config"), attributes{}
+	for _, key := range path {
+		if _, err := strconv.Atoi(key); err == nil && s != nil && s.element != nil {
+			s = s.element
+		} else {
+			s, attrs = s.child(unquoted(key))
+		}
+	}
+	// Outside the schema, as in a hidden field, nothing says what a value is.
+	return attrs.secret || len(path) > 0 && s == nil || strings.Contains(text, "://") || strings.Contains(text, "{")
+}
+
+func (l *loader) wordCUEError(e errors.Error) string {
+	format, args := e.Msg()
+	text := errors.StringWithConfig(e, &errors.Config{OmitPath: true})
+	switch {
+	case strings.HasPrefix(format, "conflicting values"):
+		if l.mayHoldSecret(e.Path(), text) {
+			return "two different values are given; keep one"
+		}
+		return fmt.Sprintf("%s conflicts with %s; keep one", shorten(fmt.Sprint(args[0])), shorten(fmt.Sprint(args[1])))
+	case strings.HasPrefix(format, "incompatible list lengths"):
+		return "two different lists are given; within one CUE package lists do not merge, so keep one or use list.Concat"
+	case strings.HasPrefix(format, "incomplete value"), strings.HasPrefix(format, "field is required"):
+		return "has no value yet; give it one, or start its name with # or _ if it is a helper"
+	case strings.HasPrefix(format, "field not allowed"):
+		return "the CUE definition that applies here has no such key; remove it or mend its spelling"
+	case strings.Contains(format, "invalid value") && l.mayHoldSecret(e.Path(), text):
+		return "the value breaks a constraint that the CUE files put on it"
+	case strings.Contains(text, "://"):
+		return "CUE cannot evaluate this"
+	}
+	return text
+}
+
+func (l *loader) wordChoices(path []string, causes []errors.Error) string {
+	// The deepest cause is the alternative that came closest.
+	deepest := slices.MaxFunc(causes, func(a, b errors.Error) int { return len(a.Path()) - len(b.Path()) })
+	if rest := deepest.Path()[len(path):]; len(rest) > 0 {
+		return "fits none of the choices that the CUE files allow; look at " + strings.Join(rest, ".")
+	}
+	count := map[string]int{}
+	var values []string
+	for _, cause := range causes {
+		if format, args := cause.Msg(); strings.HasPrefix(format, "conflicting values") {
+			for _, arg := range args[:2] {
+				value := fmt.Sprint(arg)
+				if count[value]++; count[value] == 1 {
+					values = append(values, value)
+				}
+			}
+		}
+	}
+	allowed := slices.DeleteFunc(slices.Clone(values), func(value string) bool { return count[value] > 1 })
+	if len(allowed) != len(values)-1 || l.mayHoldSecret(path, strings.Join(values, "")) {
+		return "fits none of the choices that the CUE files allow"
+	}
+	return "must be " + anyOf(allowed)
+}

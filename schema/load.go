@@ -1,0 +1,208 @@
+package schema
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/cuecontext"
+)
+
+// Options change how a config is loaded.
+type Options struct {
+	// SkipSecrets reads no secret, for commands that connect to nothing. A reference then takes its
+	// fallback; without one, it stands in for a text itself, and any other value takes its default.
+	SkipSecrets bool
+	// SkipTests leaves the tests block unchecked, for commands that explain a config which fails it.
+	SkipTests bool
+	// Script translates a TypeScript or JavaScript config into CUE.
+	// origins[i] is the place behind line i+1 of the result.
+	Script func(path string) (cueSource []byte, origins []Origin, err error)
+}
+
+var tooDeep = fmt.Sprintf("values are nested more than %d deep", maxDepth)
+
+// A loader is the state of one load. Nothing in a Resolved points back to it.
+type loader struct {
+	report
+	options  Options
+	cue      *cue.Context
+	language *language
+	lattice  *lattice
+
+	read, folders []string // absolute paths
+	references    map[string]Secret
+	cueFiles      map[string]*file
+	packages      []*cuePackage
+	data          []*node // the documents of the data files
+	broken        bool    // an input could not be read, so the rest would be judged on half a config
+}
+
+func newLoader(options Options) *loader {
+	ctx := cuecontext.New()
+	return &loader{
+		options: options, cue: ctx, language: readLanguage(), lattice: newLattice(ctx),
+		references: map[string]Secret{}, cueFiles: map[string]*file{},
+	}
+}
+
+// Load reads files and folders, unifies them, meets the policies and runs the tests block.
+// With no paths it uses Discover. A fault of the config comes back as Problems.
+func Load(paths []string, options Options) (*Resolved, error) {
+	if len(paths) == 0 {
+		var err error
+		if paths, err = Discover(); err != nil {
+			return nil, err
+		}
+	}
+	l := newLoader(options)
+	files := l.open(paths)
+	l.broken = l.errors > 0
+	return l.load(files)
+}
+
+// LoadBytes is Load for one file that is already in memory. The name gives its format and its folder.
+func LoadBytes(filename string, data []byte, options Options) (*Resolved, error) {
+	return newLoader(options).load([]*file{{name: filename, data: data}})
+}
+
+func (l *loader) load(files []*file) (*Resolved, error) {
+	roots := l.readAll(files)
+	if l.broken {
+		return nil, l.problems.Sorted()
+	}
+	config, root := l.language.named("#Config"), &node{kind: objectNode, file: files[0], line: 1}
+	for _, input := range roots {
+		l.merge(root, input, config, attributes{})
+	}
+	l.check(root, config, false)
+	resolved := l.resolve(root)
+	if l.errors > 0 {
+		return nil, l.problems.Sorted()
+	}
+	resolved.Hash, resolved.Warnings, resolved.References = hashOf(root), l.problems.Sorted(), l.references
+	resolved.Files, resolved.Folders = slices.Compact(slices.Sorted(slices.Values(l.read))), l.folders
+	return resolved, nil
+}
+
+func (l *loader) unreadable(p Problem) {
+	l.broken = true
+	l.add(p)
+}
+
+// An input is one document of a data file, or one CUE package.
+type input struct {
+	root *node
+	pkg  *cuePackage
+}
+
+// readAll returns the value of each input, in the order of the files.
+func (l *loader) readAll(files []*file) []*node {
+	var inputs []input
+	for _, f := range files {
+		inputs = append(inputs, l.readInputs(f)...)
+	}
+	for i, in := range inputs {
+		if in.pkg == nil || l.broken {
+			continue
+		}
+		if l.evaluate(in.pkg); len(l.packages) > 1 && !l.broken {
+			inputs[i].root = &node{kind: objectNode, file: in.pkg.files[0]}
+			l.fillFromCUE(inputs[i].root, in.pkg.value, 0, true)
+		}
+	}
+	if l.broken {
+		return nil
+	}
+	var roots []*node
+	for i, in := range inputs {
+		if in.pkg != nil {
+			var others []*node
+			for j, other := range inputs {
+				if j != i && other.root != nil {
+					others = append(others, other.root)
+				}
+			}
+			if in.root = l.readPackage(in.pkg, union(others)); in.root == nil || !l.prepare(in.root) {
+				continue
+			}
+		}
+		roots = append(roots, in.root)
+	}
+	return roots
+}
+
+func (l *loader) readInputs(f *file) []input {
+	var err error
+	switch {
+	case !slices.Contains(allExtensions, f.extension()):
+		err = fmt.Errorf("a config's name must end in %s", anyOf(allExtensions))
+	case !f.script():
+		f.data, err = decodeText(f.data)
+	case l.options.Script == nil:
+		err = errors.New("a script cannot be loaded here; translate it with `mcpolyglot import`")
+	default:
+		f.data, f.origins, err = l.options.Script(f.name)
+	}
+	if problems, ok := errors.AsType[Problems](err); ok {
+		for _, p := range problems {
+			l.unreadable(p)
+		}
+		return nil
+	} else if err != nil {
+		l.unreadable(Problem{Origin: Origin{File: f.name}, Message: strings.TrimPrefix(err.Error(), f.name+": ")})
+		return nil
+	}
+	var roots []*node
+	switch f.extension() {
+	case ".yaml", ".yml":
+		roots = l.readYAML(f)
+	case ".json":
+		roots = l.readJSON(f)
+	default:
+		if p := l.addToPackage(f); p != nil {
+			return []input{{pkg: p}}
+		}
+	}
+	var inputs []input
+	for _, root := range roots {
+		isSpec := root.find("openapi") != nil || root.find("swagger") != nil
+		if !(f.inFolder && isSpec) && l.prepare(root) {
+			inputs, l.data = append(inputs, input{root: root}), append(l.data, root)
+		}
+	}
+	return inputs
+}
+
+// prepare brings one input into the form that merges.
+func (l *loader) prepare(root *node) bool {
+	if root.kind != objectNode {
+		root.secret = true // a file of another kind may be a file of secrets
+		l.unreadable(problemAt(root, "a config must be a map with keys such as sources, not "+root.describe()))
+		return false
+	}
+	l.keyByID(root.find("sources"))
+	l.keyByID(root.find("agents"))
+	if root.file.legacy() {
+		l.upgrade(root)
+	}
+	return true
+}
+
+// hashOf digests the config as written, without the values that may be secrets.
+func hashOf(root *node) string {
+	sum := sha256.Sum256(root.appendJSON(nil, func(n *node) string {
+		switch {
+		case n.secret && n.key != "hash":
+			return fmt.Sprint(reference.FindAllString(n.written, -1))
+		case n.written != "":
+			return n.written
+		}
+		return n.text
+	}))
+	return hex.EncodeToString(sum[:8])
+}

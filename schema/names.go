@@ -1,0 +1,79 @@
+package schema
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// SQL reports whether the kind is a SQL database.
+func (k Kind) SQL() bool { return k != Mongo && k != OpenAPI }
+
+// SplitColumn parts a column rule into its table, collection or operation, and the rest.
+func (k Kind) SplitColumn(written string) (table, column string, ok bool) {
+	dot := strings.IndexByte(written, '.')
+	if k.SQL() {
+		dot = strings.LastIndexByte(written, '.')
+	}
+	if dot < 0 {
+		return "", written, false
+	}
+	return written[:dot], written[dot+1:], true
+}
+
+var systemSchemas = map[Kind][]string{
+	Postgres: {"information_schema", "pg_catalog"},
+	MySQL:    {"information_schema", "mysql", "performance_schema", "sys"},
+	MariaDB:  {"information_schema", "mysql", "performance_schema", "sys"},
+}
+
+// NameOf returns what a table's name resolves to, as far as that is known without the database.
+// On Postgres a bare name is in public; on MySQL it is in the URL's database, or, when the
+// URL is not at hand, in the one that the policy names for it.
+func (s *Source) NameOf(written string, p *Policy) Name {
+	written = s.Kind.tableKey(written)
+	switch s.Kind {
+	case SQLite:
+		return Name{Table: written, System: strings.HasPrefix(written, "sqlite_")}
+	case Mongo:
+		return Name{Table: written, System: strings.HasPrefix(written, "system.")}
+	case OpenAPI:
+		return Name{Table: written}
+	}
+	schema, table, qualified := strings.Cut(written, ".")
+	if !qualified {
+		schema, table = s.home, written
+		if s.Kind == Postgres && strings.HasPrefix(table, "pg_") {
+			schema = "pg_catalog"
+		} else if named := p.schemasOf(table); schema == "" && len(named) > 0 {
+			schema = named[0]
+		}
+	}
+	elsewhere := qualified && s.home != "" && schema != s.home
+	return Name{schema, table, elsewhere, slices.Contains(systemSchemas[s.Kind], schema) || elsewhere && s.Kind != Postgres}
+}
+
+// homeSchema returns the schema that bare names lead to, or nothing if the config does not tell.
+// It reads the URL as written, so that the tests block says the same with and without secrets.
+func (s *Source) homeSchema() string {
+	switch s.Kind {
+	case Postgres:
+		return "public"
+	case MySQL, MariaDB:
+		const unknown = "0" // valid in any part of a URL
+		written := s.WrittenURL.Reveal()
+		if u, err := url.Parse(reference.ReplaceAllString(written, unknown)); err == nil && u.Host != "" && strings.Contains(written, u.Path) {
+			return strings.ToLower(strings.TrimPrefix(u.Path, "/"))
+		}
+	}
+	return ""
+}
+
+// schemasOf returns the schemas under which the policy's keys name a table.
+func (p *Policy) schemasOf(table string) []string {
+	var schemas []string
+	for _, layer := range p.Layers {
+		schemas = append(schemas, layer.schemas[table]...)
+	}
+	return schemas
+}

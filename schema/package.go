@@ -1,0 +1,237 @@
+package schema
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/ast"
+	"cuelang.org/go/cue/build"
+	"cuelang.org/go/cue/load"
+	"cuelang.org/go/cue/parser"
+	"cuelang.org/go/cue/token"
+)
+
+// A cuePackage is the CUE files of one folder that share a package clause, or one file that has none.
+type cuePackage struct {
+	name   string
+	files  []*file
+	syntax []*ast.File
+	value  cue.Value
+}
+
+// addToPackage parses a CUE file, and returns its package if that is a new one.
+func (l *loader) addToPackage(f *file) *cuePackage {
+	l.cueFiles[absolute(f.name)] = f
+	for _, origin := range f.origins {
+		if origin.File != "" {
+			l.fileNamed(absolute(origin.File))
+		}
+	}
+	syntax, err := parser.ParseFile(absolute(f.name), f.data)
+	if err != nil {
+		l.broken = true
+		l.cueErrors(f, err)
+		return nil
+	}
+	name := syntax.PackageName()
+	for _, p := range l.packages {
+		if name != "" && p.name == name && filepath.Dir(p.syntax[0].Filename) == filepath.Dir(syntax.Filename) {
+			p.files, p.syntax = append(p.files, f), append(p.syntax, syntax)
+			return nil
+		}
+	}
+	p := &cuePackage{name: name, files: []*file{f}, syntax: []*ast.File{syntax}}
+	l.packages = append(l.packages, p)
+	return p
+}
+
+func (l *loader) evaluate(p *cuePackage) {
+	instance := l.instanceOf(p)
+	if instance.Err != nil {
+		l.broken = true
+		l.cueErrors(p.files[0], instance.Err)
+		return
+	}
+	for _, imported := range instance.Dependencies() {
+		for _, f := range imported.BuildFiles {
+			l.read = append(l.read, f.Filename)
+		}
+	}
+	p.value = l.cue.BuildInstance(instance)
+}
+
+// instanceOf goes through CUE's module loader only if the package needs more than its own files.
+func (l *loader) instanceOf(p *cuePackage) *build.Instance {
+	if !slices.ContainsFunc(p.syntax, needsModule) {
+		instance := build.NewContext().NewInstance("", nil)
+		for _, syntax := range p.syntax {
+			if err := instance.AddSyntax(syntax); err != nil {
+				instance.ReportError(err)
+			}
+		}
+		return instance
+	}
+	config := &load.Config{Dir: filepath.Dir(p.syntax[0].Filename), Overlay: map[string]load.Source{}}
+	var names []string
+	for i, syntax := range p.syntax {
+		config.Overlay[syntax.Filename] = load.FromBytes(p.files[i].data)
+		names = append(names, "./"+filepath.Base(syntax.Filename))
+	}
+	return load.Instances(names, config)[0]
+}
+
+func needsModule(syntax *ast.File) bool {
+	for spec := range syntax.ImportSpecs() {
+		if strings.Contains(spec.Path.Value, ".") {
+			return true
+		}
+	}
+	return slices.ContainsFunc(syntax.Decls, func(decl ast.Decl) bool {
+		_, isAttribute := decl.(*ast.Attribute)
+		return isAttribute
+	})
+}
+
+// readPackage returns what a package says once it is unified with the other inputs: its patterns
+// and comprehensions apply to their keys, and its open fields take their values. What the package
+// settles by itself is left for merge, where policies meet.
+func (l *loader) readPackage(p *cuePackage, others *node) *node {
+	value := p.value
+	if others != nil {
+		value = p.value.Unify(l.cue.BuildExpr(overlay(others, p.value, false)))
+		value = p.value.Unify(l.cue.BuildExpr(overlay(others, value, true)))
+	}
+	if err := value.Validate(cue.Concrete(true), cue.All()); err != nil {
+		l.broken = true
+		l.cueErrors(p.files[0], err)
+		return nil
+	}
+	root := &node{file: p.files[0], line: 1}
+	l.fillFromCUE(root, value, 0, false)
+	return root
+}
+
+// overlay spells other inputs' data for unifying with a package: only the keys at first,
+// and then also the values that the package, given those keys, leaves open.
+func overlay(data *node, pkg cue.Value, withValues bool) ast.Expr {
+	if data.kind != objectNode {
+		if _, hasDefault := pkg.Default(); withValues && (hasDefault || !settled(pkg)) {
+			return syntaxOfNode(data)
+		}
+		return ast.NewIdent("_")
+	}
+	if pkg.Exists() && pkg.IncompleteKind()&cue.StructKind == 0 && pkg.Err() == nil {
+		return ast.NewIdent("_")
+	}
+	lit := &ast.StructLit{}
+	for _, kid := range data.kids {
+		within := pkg.LookupPath(cue.MakePath(cue.Str(kid.key)))
+		lit.Elts = append(lit.Elts, &ast.Field{Label: ast.NewString(kid.key), Value: overlay(kid, within, withValues)})
+	}
+	return lit
+}
+
+// settled reports whether a value needs nothing from other inputs.
+func settled(v cue.Value) bool {
+	if v.IncompleteKind() == cue.ListKind && v.Allows(cue.AnyIndex) {
+		return false
+	}
+	return v.Exists() && v.Validate(cue.Concrete(true)) == nil
+}
+
+// syntaxOfNode spells a value as CUE. It carries no position, which tells it apart from a package's own values.
+func syntaxOfNode(n *node) ast.Expr {
+	switch n.kind {
+	case listNode:
+		list := &ast.ListLit{}
+		for _, kid := range n.kids {
+			list.Elts = append(list.Elts, syntaxOfNode(kid))
+		}
+		return list
+	case objectNode:
+		lit := &ast.StructLit{}
+		for _, kid := range n.kids {
+			lit.Elts = append(lit.Elts, &ast.Field{Label: ast.NewString(kid.key), Value: syntaxOfNode(kid)})
+		}
+		return lit
+	}
+	return syntaxOf(n.scalar())
+}
+
+// fillFromCUE copies an evaluated value. With settledOnly, it leaves out what other inputs could still decide.
+func (l *loader) fillFromCUE(n *node, v cue.Value, depth int, settledOnly bool) bool {
+	v, hasDefault := v.Default()
+	if depth > maxDepth {
+		l.unreadable(Problem{Origin: n.origin(), Message: tooDeep})
+		return false
+	}
+	addKid := func(key string, value cue.Value) bool {
+		kid := &node{key: key, parent: n, file: n.file, line: n.line}
+		if pos := value.Pos(); pos.IsValid() {
+			l.place(kid, pos)
+		}
+		filled := l.fillFromCUE(kid, value, depth+1, settledOnly)
+		if filled {
+			n.add(kid)
+		}
+		return filled
+	}
+	switch v.Kind() {
+	case cue.ListKind:
+		n.kind = listNode
+		for elements, _ := v.List(); elements.Next(); {
+			if !addKid("", elements.Value()) {
+				return false
+			}
+		}
+	case cue.StringKind:
+		n.kind = stringNode
+		n.text, _ = v.String()
+	case cue.IntKind, cue.FloatKind, cue.BoolKind:
+		text, _ := v.MarshalJSON()
+		value := scalarOf(string(text))
+		n.kind, n.text = nodeKind(value.Kind), value.Text
+	case cue.NullKind:
+	case cue.BytesKind:
+		if !settledOnly {
+			l.reject(n, "single quotes make bytes in CUE; use double quotes")
+		}
+	default:
+		fields, err := v.Fields()
+		if err != nil {
+			return false
+		}
+		n.kind = objectNode
+		for fields.Next() {
+			addKid(fields.Selector().Unquoted(), fields.Value())
+		}
+	}
+	return !settledOnly || !hasDefault
+}
+
+// place gives a node the file and line of a CUE position.
+func (l *loader) place(n *node, pos token.Pos) {
+	n.file, n.line, n.column = l.fileNamed(pos.Filename()), int32(pos.Line()), int32(pos.Column())
+	if origins := n.file.origins; n.file.script() && pos.Line() <= len(origins) {
+		origin := origins[pos.Line()-1]
+		if n.line, n.column = int32(origin.Line), 0; origin.File != "" && absolute(origin.File) != pos.Filename() {
+			n.file = l.fileNamed(absolute(origin.File))
+			n.file.imported = true
+		}
+	}
+}
+
+// fileNamed returns the file at an absolute path, which may be one that another imports.
+func (l *loader) fileNamed(path string) *file {
+	if l.cueFiles[path] == nil {
+		relative, _ := filepath.Rel(absolute("."), path)
+		if !filepath.IsLocal(relative) {
+			relative = ""
+		}
+		l.cueFiles[path], l.read = &file{name: cmp.Or(relative, path)}, append(l.read, path)
+	}
+	return l.cueFiles[path]
+}

@@ -1,0 +1,70 @@
+package schema
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// resolve reads a checked config into typed data, and checks what its parts say of each other.
+func (l *loader) resolve(root *node) *Resolved {
+	server, audit := root.get("server"), root.get("audit")
+	r := &Resolved{
+		Server: Server{
+			Name: server.get("name").string(), Version: server.get("version").string(),
+			RowsAsArrays: server.get("rows").string() == "arrays", DottedNames: server.get("toolNames").string() == "dotted",
+		},
+		Transport: transportOf(root.get("transport")),
+		Audit:     Audit{Console: audit.get("console").bool(), Path: pathOf(audit.get("path")), WebhookURL: secretOf(audit.get("webhookUrl"))},
+		Wrap:      WrapMode(root.get("security", "wrapMode").string()),
+		StateURL:  secretOf(root.get("state", "url")),
+		Metrics:   Metrics{root.get("metrics", "listen").string()},
+	}
+	r.Audit.WrittenPath = audit.get("path").asWritten()
+	f := &fleet{
+		loader: l, root: root, resolved: r, sources: map[string]*Source{},
+		defaults: constantOf(l.language.definitions["#PolicyDefaults"].Value),
+	}
+	f.resolveSources()
+	f.resolveCallers()
+	if !l.options.SkipTests {
+		f.runTests()
+	}
+	return r
+}
+
+func transportOf(n *node) Transport {
+	auth := n.get("auth")
+	t := Transport{
+		HTTP: n.get("kind").string() == "http", Host: n.get("host").string(), Port: n.get("port").int(),
+		Token:          secretOf(auth.get("token")),
+		AllowedOrigins: n.get("allowedOrigins").strings(), AllowedHosts: n.get("allowedHosts").strings(),
+	}
+	if auth.get("type").string() == "oauth" {
+		t.OAuth = &OAuth{auth.get("issuer").string(), auth.get("audience").string(), auth.get("jwksUri").string()}
+	}
+	if tls := n.get("tls"); tls != nil {
+		t.TLS = &TLS{pathOf(tls.get("certFile")), pathOf(tls.get("keyFile"))}
+	}
+	return t
+}
+
+func secretOf(n *node) Secret {
+	if n == nil {
+		return Secret{}
+	}
+	return NewSecret(n.text)
+}
+
+// pathOf makes a path absolute, by the rule of the file that holds it.
+func pathOf(n *node) string {
+	if n == nil || n.unknown {
+		return n.string()
+	}
+	if rest, ok := strings.CutPrefix(filepath.ToSlash(n.text), "~/"); ok {
+		if home, err := os.UserHomeDir(); err == nil {
+			return filepath.Join(home, rest)
+		}
+	}
+	return n.file.resolve(n.text)
+}
