@@ -27,7 +27,7 @@ func (w *Writer) Verbatim(text []byte) {
 			continue
 		}
 		r, size := utf8.DecodeRune(text[i:])
-		if size > 1 && !invisible(r) {
+		if size > 1 && !Invisible(r) {
 			i += size
 			continue
 		}
@@ -44,8 +44,8 @@ func (w *Writer) Verbatim(text []byte) {
 	w.escapes += 2
 }
 
-// invisible reports whether r could hide or reorder text for a reader. Escaping it keeps the value exact.
-func invisible(r rune) bool {
+// Invisible reports whether r could hide or reorder text for a reader. Escaping it keeps the value exact.
+func Invisible(r rune) bool {
 	if r < 0x61c {
 		return r < 0xa0
 	}

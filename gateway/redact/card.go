@@ -1,0 +1,89 @@
+package redact
+
+import "slices"
+
+const maxCardDigits = 19
+
+// findCard finds a number that an issuer could have given out, whole or in groups.
+func findCard(text []byte, from int) (start, end int) {
+	for start = from; start < len(text); start++ {
+		if !isDigit(text[start]) {
+			continue
+		}
+		groupEnd := skip(text, start, isDigit)
+		before := at(text, start-1)
+		fraction := before == '.' && at(text, start-2) == '0' && !isWord(at(text, start-3))
+		if groupEnd-start >= 4 && !isWord(before) && !fraction {
+			if end = cardEnd(text, start); end >= 0 && !inUUID(text, start) {
+				return start, end
+			}
+		}
+		start = groupEnd
+	}
+	return -1, -1
+}
+
+// cardEnd returns the end of the longest card number at start, or -1.
+func cardEnd(text []byte, start int) int {
+	digits := make([]byte, 0, maxCardDigits)
+	end := -1
+	for i := start; len(digits) < maxCardDigits && isDigit(at(text, i)); {
+		digits = append(digits, text[i]-'0')
+		i++
+		next := at(text, i)
+		if len(digits) >= 13 && !isWord(next) && issued(digits) && luhn(digits) {
+			end = i
+		}
+		if next == ' ' || next == '-' {
+			i++
+		}
+	}
+	return end
+}
+
+// issuers lists ranges of a number's first four digits, with the lengths in use.
+var issuers = []struct {
+	low, high int
+	lengths   []int
+}{
+	{2200, 2204, []int{16}},             // Mir
+	{2221, 2720, []int{16}},             // Mastercard
+	{3000, 3059, []int{14, 16}},         // Diners Club
+	{3400, 3499, []int{15}},             // American Express
+	{3528, 3589, []int{16, 17, 18, 19}}, // JCB
+	{3600, 3699, []int{14, 16}},         // Diners Club
+	{3700, 3799, []int{15}},             // American Express
+	{3800, 3999, []int{14, 16}},         // Diners Club
+	{4000, 4999, []int{13, 16, 19}},     // Visa
+	{5000, 5899, []int{16}},             // Mastercard, Maestro
+	{6000, 6799, []int{16, 17, 18, 19}}, // Discover, UnionPay, RuPay, Maestro
+}
+
+func issued(digits []byte) bool {
+	prefix := int(digits[0])*1000 + int(digits[1])*100 + int(digits[2])*10 + int(digits[3])
+	for _, issuer := range issuers {
+		if prefix <= issuer.high {
+			return prefix >= issuer.low && slices.Contains(issuer.lengths, len(digits))
+		}
+	}
+	return false
+}
+
+func luhn(digits []byte) bool {
+	sum := 0
+	for i, digit := range digits {
+		if (len(digits)-i)%2 == 0 {
+			digit = digit*2%10 + digit/5
+		}
+		sum += int(digit)
+	}
+	return sum%10 == 0
+}
+
+// inUUID reports whether a group of a UUID starts at i.
+func inUUID(text []byte, i int) bool {
+	isHex := func(c byte) bool { return isDigit(c) || (c|0x20)-'a' < 6 }
+	return slices.ContainsFunc([]int{0, 9, 14, 19, 24}, func(offset int) bool {
+		return hasShape(text, i-offset, "00000000-0000-0000-0000-000000000000", isHex)
+	})
+}

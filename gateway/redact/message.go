@@ -1,0 +1,27 @@
+package redact
+
+import (
+	"regexp"
+	"sync"
+)
+
+var urlCredentials = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://\S*@`) })
+
+// Scrub makes a message fit for a log: no credentials in URLs, no match of any built-in, at most 500 characters.
+func Scrub(message string) string {
+	message = urlCredentials().ReplaceAllLiteralString(message, "://[REDACTED]@")
+	return Shorten((&Rules{builtins: builtins}).String(message), 500)
+}
+
+// Shorten cuts text after limit characters, and marks the cut.
+func Shorten(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	for i := range text {
+		if limit--; limit < 0 {
+			return text[:i] + "…"
+		}
+	}
+	return text
+}

@@ -1,0 +1,200 @@
+package transport
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"mime"
+	"net"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"github.com/mcpolyglot/mcpolyglot/gateway"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+const versionHeader = "Mcp-Protocol-Version"
+
+var (
+	eventStream = []string{"text/event-stream"}
+	noCache     = []string{"no-cache, no-transform"}
+)
+
+func (h *HTTP) servePost(w http.ResponseWriter, r *http.Request, caller gateway.Caller, authenticatedUnder *schema.Resolved) {
+	if !acceptsBoth(r.Header["Accept"]) {
+		refuse(w, http.StatusNotAcceptable, "Not acceptable: Accept must list both application/json and text/event-stream.")
+		return
+	}
+	if !isJSON(r.Header.Get("Content-Type")) {
+		refuse(w, http.StatusUnsupportedMediaType, "Unsupported media type: Content-Type must be application/json.")
+		return
+	}
+	x := exchanges.Get().(*exchange)
+	defer x.release()
+	if !readBody(w, r, x) {
+		return
+	}
+	// A slow body must not carry a token past its revocation.
+	if h.gateway.Config() != authenticatedUnder {
+		var ok bool
+		if caller, ok = h.authenticate(w, r); !ok {
+			return
+		}
+	}
+	if r.Header.Get(versionHeader) == "2024-10-07" { // a draft of the next, which the SDK does not list
+		r.Header.Set(versionHeader, "2024-11-05")
+	}
+	if h.lane.read(x) && headersAgree(r.Header, &x.call) {
+		h.servePlain(w, r, caller, x)
+	} else {
+		h.serveBySDK(w, r, caller, bytes.Clone(x.in))
+	}
+}
+
+func readBody(w http.ResponseWriter, r *http.Request, x *exchange) bool {
+	body := bytes.NewBuffer(x.in[:0])
+	var err error
+	if r.ContentLength <= maxMessageBytes {
+		_, err = body.ReadFrom(io.LimitReader(r.Body, maxMessageBytes+1))
+	}
+	x.in = body.Bytes()
+	if r.ContentLength > maxMessageBytes || len(x.in) > maxMessageBytes {
+		writeJSON(w, http.StatusRequestEntityTooLarge, tooLarge(x.in))
+	} else if err != nil {
+		refuse(w, http.StatusRequestTimeout, "The request's body did not arrive whole and in time.")
+	} else if refusal := refuseNesting(x.in); refusal != nil {
+		writeJSON(w, http.StatusBadRequest, refusal)
+	} else {
+		return true
+	}
+	return false
+}
+
+func (h *HTTP) servePlain(w http.ResponseWriter, r *http.Request, caller gateway.Caller, x *exchange) {
+	ctx := r.Context()
+	if !x.call.sessionless {
+		var done func()
+		ctx, done = h.running.add(r, caller, x.call.id)
+		defer done()
+	}
+	reply := h.gateway.Call(ctx, x.call.request(caller, r.Header.Get("Traceparent")))
+	x.out = append(h.lane.appendResponse(append(x.out[:0], "event: message\ndata: "...), &x.call, reply), "\n\n"...)
+	header := w.Header()
+	header["Content-Type"], header["Cache-Control"], header["Content-Length"] = eventStream, noCache, []string{strconv.Itoa(len(x.out))}
+	w.Write(x.out)
+}
+
+func (h *HTTP) serveBySDK(w http.ResponseWriter, r *http.Request, caller gateway.Caller, body []byte) {
+	if refusal := refuseSyntax(body); refusal != nil {
+		writeJSON(w, http.StatusBadRequest, refusal)
+		return
+	}
+	from := &peer{caller: caller, traceParent: r.Header.Get("Traceparent"), gone: r.Context()}
+	if message, err := jsonrpc.DecodeMessage(body); err == nil && r.Header.Get(versionHeader) < sessionless {
+		if id := cancelledID(message); id != "" {
+			h.running.cancel(r, caller, id)
+		} else if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() {
+			var done func()
+			from.gone, done = h.running.add(r, caller, []byte(idKey(request.ID.Raw())))
+			defer done()
+		}
+	}
+	r = r.WithContext(context.WithValue(r.Context(), peerKey{}, from))
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	h.sdk.ServeHTTP(w, r)
+}
+
+// headersAgree reports whether the headers are exactly those that the call's protocol version asks for.
+func headersAgree(header http.Header, c *plainCall) bool {
+	is := func(name, want string) bool { return len(header[name]) == 1 && header[name][0] == want }
+	switch versions := header[versionHeader]; {
+	case header["Last-Event-Id"] != nil:
+		return false
+	case c.sessionless:
+		return is(versionHeader, sessionless) && is("Mcp-Method", "tools/call") && is("Mcp-Name", string(c.tool)) && c.tool[0] != '='
+	default:
+		return versions == nil || len(versions) == 1 && slices.Contains(handshakeVersions, versions[0])
+	}
+}
+
+func isJSON(contentType string) bool {
+	if contentType != "application/json" {
+		contentType, _, _ = mime.ParseMediaType(contentType)
+	}
+	return contentType == "application/json"
+}
+
+func acceptsBoth(values []string) bool {
+	var json, stream bool
+	for _, value := range values {
+		for item := range strings.SplitSeq(value, ",") {
+			mediaType, _, _ := strings.Cut(item, ";")
+			switch strings.ToLower(strings.TrimSpace(mediaType)) {
+			case "application/json", "application/*":
+				json = true
+			case "text/event-stream", "text/*":
+				stream = true
+			case "*/*":
+				return true
+			}
+		}
+	}
+	return json && stream
+}
+
+// runningCalls lets a client of the handshake versions cancel a call with a notification in another request.
+// With no session, the call is known only by its caller, the caller's address and its id.
+type runningCalls struct {
+	mu    sync.Mutex
+	calls map[*runningCall]struct{}
+}
+
+type runningCall struct {
+	agent, subject, remote string
+	id                     []byte
+	cancel                 context.CancelFunc
+}
+
+func (rc *runningCalls) add(r *http.Request, caller gateway.Caller, id []byte) (ctx context.Context, done func()) {
+	ctx, cancel := context.WithCancel(r.Context())
+	call := &runningCall{caller.Agent, caller.Subject, r.RemoteAddr, id, cancel}
+	rc.mu.Lock()
+	defer rc.mu.Unlock()
+	if rc.calls == nil {
+		rc.calls = map[*runningCall]struct{}{}
+	}
+	rc.calls[call] = struct{}{}
+	return ctx, func() {
+		cancel()
+		rc.mu.Lock()
+		defer rc.mu.Unlock()
+		delete(rc.calls, call)
+	}
+}
+
+// cancel does nothing when several calls fit, since all but one are somebody else's.
+func (rc *runningCalls) cancel(r *http.Request, caller gateway.Caller, id string) {
+	rc.mu.Lock()
+	defer rc.mu.Unlock()
+	var matches []*runningCall
+	for call := range rc.calls {
+		if string(call.id) == id && call.agent == caller.Agent && call.subject == caller.Subject && hostOf(call.remote) == hostOf(r.RemoteAddr) {
+			matches = append(matches, call)
+		}
+	}
+	if len(matches) == 1 {
+		matches[0].cancel()
+	}
+}
+
+func hostOf(address string) string {
+	if host, _, err := net.SplitHostPort(address); err == nil {
+		return host
+	}
+	return strings.Trim(address, "[]")
+}
