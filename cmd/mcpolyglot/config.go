@@ -1,6 +1,9 @@
 package main
 
-import "github.com/mcpolyglot/mcpolyglot/schema"
+import (
+	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/tsimport"
+)
 
 // configFlags is embedded by every command that reads a config.
 type configFlags struct {
@@ -11,5 +14,6 @@ type configFlags struct {
 func (f *configFlags) load() (*schema.Resolved, error) { return f.loadWith(schema.Options{}) }
 
 func (f *configFlags) loadWith(options schema.Options) (*schema.Resolved, error) {
+	options.Script = tsimport.Script
 	return schema.Load(f.Config, options)
 }

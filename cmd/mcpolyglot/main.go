@@ -19,10 +19,11 @@ var version string
 type cli struct {
 	Version kong.VersionFlag `short:"V" help:"Print the version."`
 
-	Serve serveCmd `cmd:"" help:"Serve the config's sources over MCP."`
-	Tools toolsCmd `cmd:"" help:"List the tools that the config gives."`
-	Call  callCmd  `cmd:"" help:"Make one call through the real pipeline."`
-	Token tokenCmd `cmd:"" help:"Make and hash agent tokens."`
+	Serve  serveCmd  `cmd:"" help:"Serve the config's sources over MCP."`
+	Tools  toolsCmd  `cmd:"" help:"List the tools that the config gives."`
+	Call   callCmd   `cmd:"" help:"Make one call through the real pipeline."`
+	Token  tokenCmd  `cmd:"" help:"Make and hash agent tokens."`
+	Import importCmd `cmd:"" help:"Translate a TypeScript, JavaScript or JSON config into CUE or YAML."`
 
 	Help helpCmd `cmd:"" help:"Show the help of a command."`
 }
