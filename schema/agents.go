@@ -28,7 +28,7 @@ func (f *fleet) resolveCallers() {
 	for _, source := range f.resolved.Sources {
 		everyone.grants = append(everyone.grants, source.Grant)
 	}
-	f.resolved.RateLimit = f.narrowRates(everyone.rates, f.root.get("rateLimit"))
+	f.resolved.RateLimit = f.narrowRates(everyone.rates, f.root.get("rateLimit"), "rateLimit")
 
 	roles := map[string]caller{}
 	for _, n := range f.root.get("roles").items() {
@@ -61,7 +61,8 @@ func (f *fleet) resolveCallers() {
 func (f *fleet) narrowCaller(a *Agent, outer caller, n *node, level Level) caller {
 	sources := n.get("sources")
 	c := caller{rates: maps.Clone(outer.rates), listed: outer.listed || sources != nil, role: a.ID}
-	a.RateLimit = f.narrowRates(c.rates, n.get("rateLimit"))
+	a.RateLimit = f.narrowRates(c.rates, n.get("rateLimit"), layerName(level, a.ID))
+	a.rateReasons = [2]Reason{c.rates[key{settingPart, perMinute}].reason(), c.rates[key{settingPart, maxConcurrent}].reason()}
 	entries := sources.index()
 	for _, above := range outer.grants {
 		entry := entries[above.Source.ID]
@@ -82,13 +83,16 @@ func (f *fleet) narrowCaller(a *Agent, outer caller, n *node, level Level) calle
 	return c
 }
 
+func layerName(level Level, id string) string {
+	return fmt.Sprintf("%s %q", [...]string{"guardrails for", "source", "role", "agent"}[level], id)
+}
+
 func (f *fleet) narrowGrant(above *Grant, n, entry *node, level Level, takesDefaults bool) *Grant {
 	g := &Grant{Source: above.Source, Policy: above.Policy, Queries: above.Queries, limits: maps.Clone(above.limits)}
-	name := fmt.Sprintf("role %q", n.key)
 	if level == AgentLevel {
-		g.Agent, name = n.key, fmt.Sprintf("agent %q", n.key)
+		g.Agent = n.key
 	}
-	w := f.newLowering(g.Source, level, name, entry.get("policy"))
+	w := f.newLowering(g.Source, level, layerName(level, n.key), entry.get("policy"))
 	if w.policy != nil {
 		var defaults *node
 		if takesDefaults {
@@ -106,10 +110,7 @@ func (f *fleet) narrowQueries(g *Grant, lists *node, layer *Layer) {
 	if lists == nil {
 		return
 	}
-	var names []string
-	for _, q := range g.Source.Queries {
-		names = append(names, q.Name)
-	}
+	names := g.Source.queryNames()
 	exists := setOf(names)
 	for _, list := range lists.writings() {
 		f.lattice.narrow(g.limits, allowList(queryPart, names, list, layer, setOf(list.strings())))
@@ -125,10 +126,11 @@ func (f *fleet) narrowQueries(g *Grant, lists *node, layer *Layer) {
 	g.Queries = slices.DeleteFunc(slices.Clone(g.Source.Queries), func(q *Query) bool { return !given(q.Name) })
 }
 
-func (f *fleet) narrowRates(rates bounds, written *node) RateLimit {
+func (f *fleet) narrowRates(rates bounds, written *node, name string) RateLimit {
+	layer := &Layer{Name: name}
 	for _, setting := range written.items() {
 		for _, n := range setting.writings() {
-			f.lattice.bind(rates, key{settingPart, n.key}, bound{limit: int64(n.int()), origin: n.origin()})
+			f.lattice.bind(rates, key{settingPart, n.key}, bound{limit: int64(n.int()), origin: n.origin(), layer: layer})
 		}
 	}
 	return RateLimit{int(rates[key{settingPart, perMinute}].limit), int(rates[key{settingPart, maxConcurrent}].limit)}

@@ -17,6 +17,9 @@ type Options struct {
 	// SkipSecrets reads no secret, for commands that connect to nothing. A reference then takes its
 	// fallback; without one, it stands in for a text itself, and any other value takes its default.
 	SkipSecrets bool
+	// AssumeWidest makes a limit or scope whose reference is not read as wide as it could be,
+	// so that it hides no change in the layers that it meets.
+	AssumeWidest bool
 	// SkipTests leaves the tests block unchecked, for commands that explain a config which fails it.
 	SkipTests bool
 	// Script translates a TypeScript or JavaScript config into CUE.
@@ -36,6 +39,7 @@ type loader struct {
 
 	read, folders []string // absolute paths
 	references    map[string]Secret
+	assumed       []Assumption
 	cueFiles      map[string]*file
 	packages      []*cuePackage
 	data          []*node // the documents of the data files
@@ -86,6 +90,7 @@ func (l *loader) load(files []*file) (*Resolved, error) {
 	}
 	resolved.Hash, resolved.Warnings, resolved.References = hashOf(root), l.problems.Sorted(), l.references
 	resolved.Files, resolved.Folders = slices.Compact(slices.Sorted(slices.Values(l.read))), l.folders
+	resolved.Assumed = l.assumed
 	return resolved, nil
 }
 

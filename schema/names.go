@@ -69,6 +69,41 @@ func (s *Source) homeSchema() string {
 	return ""
 }
 
+// Names returns every name that a key could resolve to, since the database decides
+// where a bare name leads. The first is the likeliest. An empty key is a table that no key names.
+func (s *Source) Names(tableKey string, schemas []string) []Name {
+	const unnamed = "\x00"
+	if tableKey == "" || tableKey == "*" {
+		tableKey = unnamed
+	}
+	if !s.Kind.SQL() || s.Kind == SQLite {
+		return []Name{s.NameOf(tableKey, nil)}
+	}
+	schemas = append([]string{unnamed}, schemas...)
+	table := tableKey
+	if schema, rest, qualified := strings.Cut(tableKey, "."); qualified {
+		if schemas, table = []string{schema}, rest; table == "*" {
+			table = unnamed
+		}
+	}
+	var names []Name
+	for _, schema := range schemas {
+		system := slices.Contains(systemSchemas[s.Kind], schema)
+		if s.Kind == Postgres {
+			names = append(names, Name{schema, table, false, system}, Name{schema, table, true, system})
+			continue
+		}
+		// MySQL's bare names lead to one database, and all others are closed like system schemas.
+		if !system && (s.home == "" || schema == s.home || schema == unnamed) {
+			names = append(names, Name{schema, table, false, false})
+		}
+		if schema != s.home {
+			names = append(names, Name{schema, table, true, true})
+		}
+	}
+	return names
+}
+
 // schemasOf returns the schemas under which the policy's keys name a table.
 func (p *Policy) schemasOf(table string) []string {
 	var schemas []string

@@ -158,7 +158,7 @@ func accessIn(lookup func(key) (bound, bool), layers []*Layer, n Name) (TableRul
 	var lowest TableRule
 	var decider *Layer
 	consider := func(rule TableRule, layer *Layer) {
-		if decider == nil || rule.Access < lowest.Access || rule.Access == lowest.Access && layer.Level < decider.Level && layer.Level > Guardrails {
+		if decider == nil || rule.Access < lowest.Access || rule.Access == lowest.Access && layer.Level < decider.Level {
 			lowest, decider = rule, layer
 		}
 	}
@@ -214,8 +214,18 @@ func (l *Layer) Column(n Name, column string) ColumnRule {
 // Visibility is Policy.Column for any kind of source. In a document or an API's reply the column
 // is a dotted path: a rule on a field covers all that is below it, and *.name matches at any depth.
 func (g *Grant) Visibility(n Name, column string) (ColumnRule, *Layer) {
-	if g.Source.Kind.SQL() {
-		return g.Policy.Column(n, column)
+	return columnIn(g.Policy.lookup, fieldKeys(g.Source.Kind, n, column))
+}
+
+// Restricts reports whether the layer denies or masks a column, on any kind of source.
+func (l *Layer) Restricts(kind Kind, n Name, column string) bool {
+	_, decider := columnIn(l.bounds.lookup, fieldKeys(kind, n, column))
+	return decider != nil
+}
+
+func fieldKeys(kind Kind, n Name, column string) []string {
+	if kind.SQL() {
+		return columnKeys(n, column)
 	}
 	var keys []string
 	path := strings.Split(strings.ToLower(column), ".")
@@ -225,7 +235,7 @@ func (g *Grant) Visibility(n Name, column string) (ColumnRule, *Layer) {
 			keys = append(keys, "*."+strings.Join(path[start:end], "."))
 		}
 	}
-	return columnIn(g.Policy.lookup, keys)
+	return keys
 }
 
 func columnKeys(n Name, column string) []string {

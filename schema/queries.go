@@ -29,7 +29,7 @@ func (f *fleet) paramOf(n *node) QueryParam {
 			f.errorf(limit, "bounds only an integer or a number; remove it")
 		}
 	}
-	if exceeds(p.Min, p.Max) {
+	if Exceeds(p.Min, p.Max) {
 		f.errorf(n.get("min"), "is above max, so no value would do; swap them")
 	}
 	enum := n.get("enum")
@@ -66,7 +66,7 @@ func (f *fleet) paramValues(p QueryParam, nodes []*node) []Scalar {
 		case n.unknown:
 		case !isOfType(n, p.Type):
 			f.errorf(n, "must be of the parameter's type, %s, not %s", p.Type, n.describe())
-		case n.kind == numberNode && (exceeds(p.Min, n.text) || exceeds(n.text, p.Max)):
+		case n.kind == numberNode && (Exceeds(p.Min, n.text) || Exceeds(n.text, p.Max)):
 			f.errorf(n, "%s is outside the parameter's min and max", n.describe())
 		case len(p.Enum) > 0 && !slices.Contains(p.Enum, n.scalar()):
 			f.errorf(n, "%s is not in the parameter's enum", n.describe())
@@ -104,10 +104,18 @@ func momentOf(text string) (time.Time, bool) {
 	return time.Time{}, false
 }
 
-// exceeds reports whether a and b are both numbers, and a is the greater.
-func exceeds(a, b string) bool {
+// Exceeds reports whether a and b are both numbers, and a is the greater.
+func Exceeds(a, b string) bool {
 	const precision = 256
 	x, _, errA := big.ParseFloat(a, 10, precision, big.ToNearestEven)
 	y, _, errB := big.ParseFloat(b, 10, precision, big.ToNearestEven)
 	return errA == nil && errB == nil && x.Cmp(y) > 0
+}
+
+func (s *Source) queryNames() []string {
+	var names []string
+	for _, q := range s.Queries {
+		names = append(names, q.Name)
+	}
+	return names
 }

@@ -1,5 +1,7 @@
 package schema
 
+import "slices"
+
 // Reason is the layer and the line behind a restriction.
 type Reason struct {
 	Layer string
@@ -22,3 +24,34 @@ func (r Reason) String() string {
 }
 
 func (b bound) reason() Reason { return ReasonOf(b.layer, b.origin) }
+
+// Why returns what decided one of the policy's caps: MaxRows, StatementTimeout, MaxWritesPerCall or IdempotencyWindow.
+func (p *Policy) Why(setting string) (Reason, bool) {
+	b, ok := p.lookup(key{settingPart, setting})
+	return b.reason(), ok
+}
+
+// Withheld is a scope, function or named query that a layer takes away.
+type Withheld struct {
+	Name string
+	Reason
+}
+
+// Withheld returns the scopes that the grant lacks, and the source's functions and queries that it is not given.
+func (g *Grant) Withheld() (scopes, functions, queries []Withheld) {
+	withheld := func(lookup func(key) (bound, bool), part part, names []string) (list []Withheld) {
+		for _, name := range names {
+			if b, ok := lookup(key{part, name}); ok && b.limit == 0 {
+				list = append(list, Withheld{name, b.reason()})
+			}
+		}
+		return list
+	}
+	source := slices.IndexFunc(g.Policy.Layers, func(l *Layer) bool { return l.Level == SourceLevel })
+	return withheld(g.limits.lookup, scopePart, scopeNames),
+		withheld(g.Policy.lookup, functionPart, g.Policy.Layers[source].functions),
+		withheld(g.limits.lookup, queryPart, g.Source.queryNames())
+}
+
+// WhyRate returns what decided the agent's calls a minute, and its calls in flight.
+func (a *Agent) WhyRate() (Reason, Reason) { return a.rateReasons[0], a.rateReasons[1] }

@@ -6,8 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
+	"cuelang.org/go/cue/token"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/zalando/go-keyring"
 )
@@ -24,6 +26,11 @@ var errNotRead = errors.New("secrets are not read")
 
 func hasReference(text string) bool {
 	return strings.Contains(text, "${") && reference.MatchString(text)
+}
+
+// WithoutFallbacks returns text with the fallbacks taken out of its references, and whether it is nothing but one reference.
+func WithoutFallbacks(text string) (bare string, sole bool) {
+	return reference.ReplaceAllString(text, "$${$1:$2}"), text != "" && reference.FindString(text) == text
 }
 
 // Expand replaces the secret references in text. A relative ${file:} path starts at the working directory.
@@ -90,6 +97,9 @@ func (l *loader) replaceReferences(n *node, s *shape) bool {
 	n.written = n.text
 	l.references[n.path()] = NewSecret(n.written)
 	text, err := l.expand(n.text, n.file)
+	if l.options.SkipSecrets && (err == nil || !s.takes("string")) && l.assume(n, s) {
+		return true
+	}
 	switch {
 	case errors.Is(err, errNotRead):
 		// The reference itself stands in for text; anything else falls to its default.
@@ -103,6 +113,39 @@ func (l *loader) replaceReferences(n *node, s *shape) bool {
 		n.kind, n.text = nodeKind(value.Kind), value.Text
 	}
 	return err == nil
+}
+
+// assume records a value that stands in for a secret, and reports whether it gave it its widest.
+func (l *loader) assume(n *node, s *shape) bool {
+	holder := n
+	var keys []string
+	for at := n; at.parent != nil; at = at.parent {
+		if keys = append(keys, at.key); at.parent.kind == listNode {
+			holder, keys = at.parent, nil
+		}
+	}
+	slices.Reverse(keys)
+	l.assumed = append(l.assumed, Assumption{keys, NewSecret(string(holder.appendJSON(nil, (*node).asWritten)))})
+	if !l.options.AssumeWidest {
+		return false
+	}
+	if n.key == "role" && len(keys) == 3 {
+		l.errorf(n, "a role that comes from a reference cannot be compared; write the role itself")
+	}
+	if holder.key == "scopes" {
+		n.text = scopeNames[0]
+		for _, name := range scopeNames[1:] {
+			holder.add(&node{kind: stringNode, text: name})
+		}
+		return true
+	}
+	for _, alternative := range s.scalars {
+		if most := alternative.bounds[token.LEQ]; most != nil {
+			n.kind, n.text = numberNode, most.text
+			return true
+		}
+	}
+	return false
 }
 
 func scalarOf(text string) Scalar {

@@ -29,6 +29,14 @@ type Resolved struct {
 	Warnings Problems
 	// References holds each value that has a secret reference, as written, by its KeyPath.
 	References map[string]Secret
+	// Assumed lists the values that SkipSecrets had to assume, from a fallback or a default.
+	Assumed []Assumption
+}
+
+// Assumption is a value whose reference was not read.
+type Assumption struct {
+	Keys    []string // the path to the value, or to the list that holds it
+	Written Secret
 }
 
 // Server is how the gateway presents itself.
@@ -185,6 +193,8 @@ type Agent struct {
 	RateLimit  RateLimit
 	Grants     []*Grant // in the order of Resolved.Sources
 	Origin     Origin
+
+	rateReasons [2]Reason
 }
 
 // Grant returns the agent's use of a source, or nil if it does not have it.

@@ -2,7 +2,6 @@ package schema
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -119,7 +118,7 @@ func (f *fleet) sourceGrant(s *Source, n, ownGuardrails *node) *Grant {
 		if written == nil || written.invalid {
 			continue
 		}
-		w := f.newLowering(s, Guardrails, fmt.Sprintf("guardrails for %q", s.ID), written)
+		w := f.newLowering(s, Guardrails, layerName(Guardrails, s.ID), written)
 		if w.shared = written == guardrails; w.shared {
 			w.layer.Name = "guardrails"
 		}
@@ -127,7 +126,7 @@ func (f *fleet) sourceGrant(s *Source, n, ownGuardrails *node) *Grant {
 		f.narrowScopes(g, written.get("scopes"), w.layer)
 	}
 
-	w := f.newLowering(s, SourceLevel, fmt.Sprintf("source %q", s.ID), policy)
+	w := f.newLowering(s, SourceLevel, layerName(SourceLevel, s.ID), policy)
 	if policy == nil {
 		w.policy = &node{kind: objectNode, parent: n}
 	}

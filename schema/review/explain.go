@@ -1,0 +1,229 @@
+// Package review puts resolved configs into forms for people: what each caller may do and why, and what a change does.
+package review
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+// Explanation is the effective policy of every caller.
+type Explanation struct {
+	// Sources is what a caller who is no agent gets.
+	Sources map[string]*Grant  `json:"sources"`
+	Roles   map[string]*Caller `json:"roles,omitempty"`
+	Agents  map[string]*Caller `json:"agents,omitempty"`
+}
+
+// Caller is the effective policy of one agent or role.
+type Caller struct {
+	Agent      string            `json:"agent,omitempty"`
+	Role       string            `json:"role,omitempty"`
+	RateLimit  map[string]Cap    `json:"rateLimit"`
+	Attributes map[string]string `json:"attributes,omitempty"`
+	Sources    map[string]*Grant `json:"sources"`
+	NotGiven   []string          `json:"sourcesNotGiven,omitempty"`
+}
+
+// Grant is the meet of the layers for one caller and source.
+type Grant struct {
+	Kind          schema.Kind         `json:"kind"`
+	Layers        []string            `json:"layers"`
+	Scopes        []string            `json:"scopes"`
+	DefaultAccess Access              `json:"defaultAccess"`
+	Tables        map[string]Access   `json:"tables,omitempty"`
+	Operations    map[string]Access   `json:"operations,omitempty"`
+	AllowMethods  []string            `json:"allowMethods,omitempty"`
+	Columns       map[string]Access   `json:"columns,omitempty"`
+	RowFilters    map[string][]Filter `json:"rowFilters,omitempty"`
+	Functions     []string            `json:"functions,omitempty"`
+	Queries       []string            `json:"queries,omitempty"`
+	Caps          map[string]Cap      `json:"caps"`
+	// Withheld holds the scopes, functions and queries that a layer takes away, by those words.
+	Withheld map[string]map[string]Why `json:"withheld,omitempty"`
+}
+
+// Why is the layer and the line behind a restriction.
+type Why struct {
+	Layer string `json:"layer,omitempty"`
+	At    string `json:"at,omitempty"`
+}
+
+// Access is that of a table (none, read, write) or a column (none, masked).
+type Access struct {
+	Access string `json:"access"`
+	// Rule is the key that decided, when it is another than the one asked about.
+	Rule string `json:"rule,omitempty"`
+	Why
+}
+
+// Filter is one row filter.
+type Filter struct {
+	Filter string   `json:"filter"`
+	Except []string `json:"except,omitempty"`
+	Why
+}
+
+// Cap is one limit.
+type Cap struct {
+	Value float64 `json:"value"`
+	Why
+}
+
+func why(r schema.Reason) Why {
+	return Why{strings.ReplaceAll(r.Layer, `"`, ""), r.Origin.String()}
+}
+
+// Explain returns the effective policy of every caller.
+func Explain(config *schema.Resolved) *Explanation {
+	e := &Explanation{map[string]*Grant{}, map[string]*Caller{}, map[string]*Caller{}}
+	for _, source := range config.Sources {
+		e.Sources[source.ID] = ExplainGrant(source.Grant)
+	}
+	for _, role := range config.Roles {
+		e.Roles[role.ID] = ExplainAgent(config, role)
+		e.Roles[role.ID].Agent = ""
+	}
+	for _, agent := range config.Agents {
+		e.Agents[agent.ID] = ExplainAgent(config, agent)
+	}
+	return e
+}
+
+// ExplainAgent returns the effective policy of one agent.
+func ExplainAgent(config *schema.Resolved, agent *schema.Agent) *Caller {
+	perMinute, concurrent := agent.WhyRate()
+	c := &Caller{
+		Agent: agent.ID, Role: agent.Role, Attributes: map[string]string{}, Sources: map[string]*Grant{},
+		RateLimit: map[string]Cap{
+			"defaultPerMinute": {float64(agent.RateLimit.PerMinute), why(perMinute)},
+			"maxConcurrent":    {float64(agent.RateLimit.MaxConcurrent), why(concurrent)},
+		},
+	}
+	for name := range agent.Attributes {
+		c.Attributes[name] = attributeText(config, agent, name)
+	}
+	for _, source := range config.Sources {
+		if g := agent.Grant(source); g != nil {
+			c.Sources[source.ID] = ExplainGrant(g)
+		} else {
+			c.NotGiven = append(c.NotGiven, source.ID)
+		}
+	}
+	return c
+}
+
+// attributeText shows where an attribute comes from, and never what a reference holds.
+func attributeText(config *schema.Resolved, agent *schema.Agent, name string) string {
+	if written, ok := config.References[schema.KeyPath("agents", agent.ID, "attributes", name)]; ok {
+		bare, _ := schema.WithoutFallbacks(written.Reveal())
+		return bare
+	}
+	if attribute := agent.Attributes[name]; attribute.Claim == "" {
+		return attribute.Value.Text
+	}
+	return "claim " + agent.Attributes[name].Claim
+}
+
+// ExplainGrant returns the effective policy of one caller on one source.
+func ExplainGrant(g *schema.Grant) *Grant {
+	e := &Grant{
+		Kind: g.Source.Kind, Scopes: g.Scopes.Names(), AllowMethods: g.Source.AllowMethods, Functions: g.Policy.Functions,
+		DefaultAccess: accessTo(g, g.Source.Names("", nil)[0], "defaultAccess"), Caps: capsOf(g),
+		Tables: map[string]Access{}, Columns: map[string]Access{}, RowFilters: map[string][]Filter{}, Withheld: map[string]map[string]Why{},
+	}
+	spelling := map[string]string{}
+	for _, layer := range g.Policy.Layers {
+		e.Layers = append(e.Layers, why(schema.Reason{Layer: layer.Name}).Layer)
+		for key, rule := range layer.Tables {
+			if spelling[key] == "" {
+				spelling[key] = rule.Key
+				e.Tables[rule.Key] = accessTo(g, g.Source.NameOf(rule.Key, g.Policy), rule.Key)
+			}
+		}
+		for _, column := range layer.Columns {
+			rule, by := columnRule(g, column.Key)
+			e.Columns[column.Key] = Access{rule.Visibility.String(), unless(rule.Key, column.Key), why(schema.ReasonOf(by, rule.Origin))}
+		}
+		for key, filters := range layer.Filters {
+			for _, filter := range filters {
+				f := Filter{Filter: filter.Text, Why: why(schema.ReasonOf(layer, filter.Origin))}
+				if key == "*" {
+					f.Except = slices.Sorted(maps.Keys(layer.Unfiltered))
+				}
+				e.RowFilters[key] = append(e.RowFilters[key], f)
+			}
+		}
+	}
+	if g.Source.Kind == schema.OpenAPI {
+		e.Tables, e.Operations = nil, e.Tables
+	}
+	for _, q := range g.Queries {
+		e.Queries = append(e.Queries, q.Name)
+	}
+	e.addWithheld(g)
+	return e
+}
+
+func (e *Grant) addWithheld(g *schema.Grant) {
+	scopes, functions, queries := g.Withheld()
+	scopes = slices.DeleteFunc(scopes, func(w schema.Withheld) bool {
+		return (w.Name == schema.HTTPCall.String()) != (g.Source.Kind == schema.OpenAPI)
+	})
+	for part, list := range map[string][]schema.Withheld{"scopes": scopes, "functions": functions, "queries": queries} {
+		for _, w := range list {
+			if e.Withheld[part] == nil {
+				e.Withheld[part] = map[string]Why{}
+			}
+			e.Withheld[part][w.Name] = why(w.Reason)
+		}
+	}
+}
+
+func accessTo(g *schema.Grant, name schema.Name, asked string) Access {
+	rule, layer := g.Policy.Access(name)
+	decided := rule.Key
+	if decided == "" {
+		if decided = "defaultAccess"; name.System && layer.Level == schema.SourceLevel {
+			decided = "system table"
+		}
+	}
+	return Access{rule.Access.String(), unless(decided, asked), why(schema.ReasonOf(layer, rule.Origin))}
+}
+
+func unless(text, same string) string {
+	if strings.EqualFold(text, same) {
+		return ""
+	}
+	return text
+}
+
+// columnRule returns the strictest rule on all that a column key matches.
+func columnRule(g *schema.Grant, key string) (schema.ColumnRule, *schema.Layer) {
+	table, column, _ := g.Source.Kind.SplitColumn(key)
+	return g.Visibility(g.Source.Names(table, nil)[0], column)
+}
+
+func capsOf(g *schema.Grant) map[string]Cap {
+	p, limits := g.Policy, g.Source.Limits
+	source := Why{"source " + g.Source.ID + " limits", g.Source.Origin.String()}
+	capOf := func(setting string, value float64, fromPolicy bool) Cap {
+		if reason, ok := p.Why(setting); ok && fromPolicy {
+			return Cap{value, why(reason)}
+		}
+		return Cap{value, source}
+	}
+	caps := map[string]Cap{
+		schema.MaxRows:          capOf(schema.MaxRows, float64(g.RowCap()), p.MaxRows <= limits.RowCap),
+		schema.StatementTimeout: capOf(schema.StatementTimeout, float64(g.Timeout()/time.Millisecond), p.StatementTimeout <= limits.Timeout),
+		"maxBytes":              {float64(limits.MaxBytes), source},
+	}
+	if g.Source.Kind.SQL() {
+		caps[schema.MaxWritesPerCall] = capOf(schema.MaxWritesPerCall, float64(p.MaxWritesPerCall), true)
+		caps[schema.IdempotencyWindow] = capOf(schema.IdempotencyWindow, p.IdempotencyWindow.Minutes(), true)
+	}
+	return caps
+}

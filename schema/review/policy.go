@@ -1,0 +1,280 @@
+package review
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+// A policy treats alike all names that match the same keys. So two policies are compared on
+// one name for each key that either has, one that no key matches, and the ways each could resolve.
+type comparison struct {
+	*differ
+	old, now *schema.Grant // old is nil for a source that the caller did not have
+	keys     []string      // "" first, for the tables that no key names
+	names    map[string][]schema.Name
+	spelling map[string]string
+}
+
+func (d *differ) policy(old, now *schema.Grant) {
+	if old != nil && slices.EqualFunc(old.Policy.Layers, now.Policy.Layers, d.sameLayer) {
+		return
+	}
+	c := &comparison{differ: d, old: old, now: now, names: map[string][]schema.Name{}, spelling: map[string]string{"": ""}}
+	c.collectNames()
+	c.tables()
+	if old != nil {
+		c.columns()
+		c.filters()
+		if now.Source.Kind != schema.OpenAPI {
+			c.views()
+		}
+	}
+}
+
+func (d *differ) sameLayer(a, b *schema.Layer) bool {
+	same, known := d.layers[[2]*schema.Layer{a, b}]
+	if !known {
+		sameFilters := func(x, y []schema.Filter) bool {
+			return slices.EqualFunc(x, y, func(f, g schema.Filter) bool { return f.Text == g.Text })
+		}
+		same = a.Level == b.Level && a.Default == b.Default &&
+			maps.EqualFunc(a.Tables, b.Tables, func(x, y schema.TableRule) bool { return x.Access == y.Access }) &&
+			slices.EqualFunc(a.Columns, b.Columns, func(x, y schema.ColumnRule) bool { return x.Key == y.Key && x.Visibility == y.Visibility }) &&
+			maps.EqualFunc(a.Filters, b.Filters, sameFilters) && maps.Equal(a.Unfiltered, b.Unfiltered)
+		d.layers[[2]*schema.Layer{a, b}] = same
+	}
+	return same
+}
+
+func (c *comparison) bothLayers() []*schema.Layer {
+	if c.old == nil {
+		return c.now.Policy.Layers
+	}
+	return slices.Concat(c.old.Policy.Layers, c.now.Policy.Layers)
+}
+
+func (c *comparison) collectNames() {
+	note := func(key string) {
+		if _, ok := c.spelling[key]; !ok && key != "*" {
+			c.spelling[key] = key
+		}
+	}
+	for _, layer := range c.bothLayers() {
+		for key, rule := range layer.Tables {
+			if key != "*" {
+				c.spelling[key] = rule.Key
+			}
+		}
+		for _, key := range slices.Concat(keysOf(layer.Filters), keysOf(layer.Unfiltered)) {
+			note(key)
+		}
+		for _, rule := range layer.Columns {
+			table, _, _ := c.now.Source.Kind.SplitColumn(rule.Key)
+			note(table)
+		}
+	}
+	c.keys = keysOf(c.spelling)
+	var wholeSchemas []string
+	for _, key := range c.keys {
+		if name, ok := strings.CutSuffix(key, ".*"); ok {
+			wholeSchemas = append(wholeSchemas, name)
+		}
+	}
+	for _, key := range c.keys {
+		c.names[key] = c.now.Source.Names(key, wholeSchemas)
+	}
+}
+
+func accessOf(g *schema.Grant, n schema.Name) schema.TableRule {
+	if g == nil {
+		return schema.TableRule{}
+	}
+	rule, _ := g.Policy.Access(n)
+	return rule
+}
+
+func (c *comparison) label(key string) string { return cmp.Or(c.spelling[key], "(any other)") }
+
+func (c *comparison) tables() {
+	part := cmp.Or(map[schema.Kind]string{schema.OpenAPI: "operation", schema.Mongo: "collection"}[c.now.Source.Kind], "table")
+	type step struct{ old, now schema.Access }
+	general := map[step]bool{} // what is already said of whole groups of tables
+	isGroup := func(key string) bool { return key == "" || strings.HasSuffix(key, ".*") }
+	for _, groups := range []bool{true, false} {
+		for _, key := range c.keys {
+			if isGroup(key) != groups {
+				continue
+			}
+			said := map[Direction]bool{}
+			for i, name := range c.names[key] {
+				old, now := accessOf(c.old, name), accessOf(c.now, name)
+				direction, s := widenedIf(now.Access > old.Access), step{old.Access, now.Access}
+				if old.Access == now.Access || said[direction] || i > 0 && general[s] {
+					continue
+				}
+				said[direction], general[s] = true, general[s] || groups
+				change := c.add(direction, part, c.label(key), old.Access.String(), now.Access.String())
+				if change.At = now.Origin.String(); i > 0 {
+					change.Note = "where it is in a schema that its bare name does not lead to"
+					if !name.Elsewhere {
+						change.Note = "in schema " + name.Schema
+					}
+				}
+			}
+			if len(said) == 0 && !groups {
+				c.liftedKey(part, key)
+			}
+		}
+	}
+}
+
+// liftedKey flags a key that went although it seemed to say nothing. On a partition, a child
+// table or a shadow table it did: without the key, such a table has its parent's access.
+func (c *comparison) liftedKey(part, key string) {
+	kind := c.now.Source.Kind
+	if c.old == nil || kind != schema.Postgres && kind != schema.SQLite {
+		return
+	}
+	name := c.names[key][0]
+	old, now := c.keyedAccess(c.old, name), c.keyedAccess(c.now, name)
+	higher := func(other string) bool { return accessOf(c.now, c.names[other][0]).Access > old }
+	if now > old && slices.ContainsFunc(c.keys, higher) {
+		change := c.add(Widened, part, c.label(key), old.String()+" by its own key", accessOf(c.now, name).Access.String()+" by default")
+		change.Note = "if it is a partition or child table, it now has its parent's access"
+	}
+}
+
+// keyedAccess is the lowest key that matches a table, whatever the defaults.
+func (c *comparison) keyedAccess(g *schema.Grant, n schema.Name) schema.Access {
+	lowest := schema.Write
+	for _, layer := range g.Policy.Layers {
+		if rule := layer.Access(n); rule.Key != "" {
+			lowest = min(lowest, rule.Access)
+		}
+	}
+	return lowest
+}
+
+// reaches reports whether the caller can read any table that a key matches.
+func (c *comparison) reaches(g *schema.Grant, key string) bool {
+	if key == "" || strings.HasSuffix(key, "*") {
+		return true
+	}
+	readable := func(n schema.Name) bool { return accessOf(g, n).Access > schema.None }
+	return slices.ContainsFunc(c.names[key], readable) || slices.ContainsFunc(c.keys, func(other string) bool {
+		return strings.HasSuffix(other, "."+key) && slices.ContainsFunc(c.names[other], readable)
+	})
+}
+
+// matters reports whether a rule that changed on a table makes a difference to this caller. On a table that the
+// caller never saw it makes none, unless that is a partition; so it is said once, for the layer that holds the rule.
+func (c *comparison) matters(direction Direction, visibleBefore, visibleNow bool, holder *schema.Layer) bool {
+	own := schema.Guardrails
+	if c.subject.Role != "" {
+		own = schema.RoleLevel
+	} else if c.subject.Agent != "" {
+		own = schema.AgentLevel
+	}
+	return visibleNow && (visibleBefore || direction == Widened) || !visibleBefore && !visibleNow && holder.Level >= own
+}
+
+func (c *comparison) columns() {
+	keys := map[string]bool{}
+	for _, layer := range c.bothLayers() {
+		for _, rule := range layer.Columns {
+			keys[rule.Key] = true
+		}
+	}
+	for _, key := range keysOf(keys) {
+		old, oldLayer := columnRule(c.old, key)
+		now, nowLayer := columnRule(c.now, key)
+		if old.Visibility == now.Visibility {
+			continue
+		}
+		direction, holder := Widened, oldLayer
+		if now.Visibility < old.Visibility {
+			direction, holder = Narrowed, nowLayer
+		}
+		if table, _, _ := c.now.Source.Kind.SplitColumn(key); c.matters(direction, c.reaches(c.old, table), c.reaches(c.now, table), holder) {
+			c.add(direction, "column", key, old.Visibility.String(), now.Visibility.String()).At = now.Origin.String()
+		}
+	}
+}
+
+// A condition is a row filter, told apart from others by what it lets through.
+type condition struct {
+	schema.Filter
+	layer *schema.Layer
+}
+
+var subquery = regexp.MustCompile(`(?i)\b(?:select|table)\b|\bin\s*[^\s(]`)
+
+// conditions returns the filters on a table. A role's or agent's subquery sees only the rows that
+// the layers above let through, and under NOT IN fewer of those mean more; so theirs count as part of it.
+func conditions(g *schema.Grant, n schema.Name) map[string]condition {
+	found := map[string]condition{}
+	for i, layer := range g.Policy.Layers {
+		for _, filter := range layer.RowFilters(n) {
+			identity := strings.TrimSpace(filter.Text)
+			if layer.Level > schema.SourceLevel && g.Source.Kind.SQL() && subquery.MatchString(identity) {
+				for _, above := range g.Policy.Layers[:i] {
+					for _, key := range keysOf(above.Filters) {
+						for _, other := range above.Filters[key] {
+							identity += "\x00" + key + "\x00" + strings.TrimSpace(other.Text) + "\x00" + strings.Join(keysOf(above.Unfiltered), "\x00")
+						}
+					}
+				}
+			}
+			found[identity] = condition{filter, layer}
+		}
+	}
+	return found
+}
+
+func (c *comparison) filters() {
+	type sides [2]map[string]condition // lost and gained
+	byLabel := map[string]sides{}
+	for _, key := range c.keys {
+		for _, name := range c.names[key] {
+			on := sides{conditions(c.old, name), conditions(c.now, name)}
+			before, now := key == "" || accessOf(c.old, name).Access > schema.None, key == "" || accessOf(c.now, name).Access > schema.None
+			for side, direction := range []Direction{Widened, Narrowed} {
+				for identity, filter := range on[side] {
+					if _, kept := on[1-side][identity]; kept || !c.matters(direction, before, now, filter.layer) {
+						continue
+					}
+					// A filter that changed on all that its own key matches is reported once, under that key.
+					label := c.label(key)
+					other := []*schema.Grant{c.now, c.old}[side]
+					if _, elsewhere := conditions(other, c.now.Source.Names(strings.ToLower(filter.Key), nil)[0])[identity]; !elsewhere {
+						label = strings.ToLower(filter.Key)
+					}
+					if byLabel[label][0] == nil {
+						byLabel[label] = sides{{}, {}}
+					}
+					byLabel[label][side][identity] = filter
+				}
+			}
+		}
+	}
+	for _, label := range keysOf(byLabel) {
+		var texts [2][]string
+		var at schema.Origin
+		for side, filters := range byLabel[label] {
+			for _, identity := range keysOf(filters) {
+				if texts[side] = append(texts[side], strings.TrimSpace(filters[identity].Text)); side == 1 {
+					at = filters[identity].Origin
+				}
+			}
+		}
+		change := c.add(widenedIf(len(texts[0]) > 0), "filter", label, strings.Join(texts[0], " AND "), strings.Join(texts[1], " AND "))
+		if change.At = at.String(); change.Old == change.New {
+			change.Note = "its subquery reads rows that another layer now filters differently"
+		}
+	}
+}

@@ -1,0 +1,104 @@
+package review
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+// A view over something restricted is hidden unless every layer that restricts it lists the view
+// by name. Without the database any name may be such a view, so listing one, or moving a
+// restriction to a layer that lists one, may open it even though no table's access changes.
+
+func (c *comparison) views() {
+	for _, side := range []struct {
+		direction Direction
+		from, to  *schema.Grant
+		old, now  string
+	}{{Widened, c.old, c.now, "hidden", "open"}, {Narrowed, c.now, c.old, "open", "hidden"}} {
+		// Any new restriction hides the views that are not listed; only a change of the lists is worth a line.
+		names := c.openedViews(side.from, side.to, side.direction == Widened)
+		if len(names) == 0 {
+			continue
+		}
+		const mostShown = 10
+		name := strings.Join(names[:min(len(names), mostShown)], ", ")
+		if len(names) > mostShown {
+			name += fmt.Sprintf(" and %d more", len(names)-mostShown)
+		}
+		c.add(side.direction, "view", name, side.old, side.now).Note = "if it is a view over restricted data, which only a listing by name opens"
+	}
+}
+
+// openedViews returns the readable names which, if they are views, `from` may hide while `to` shows them.
+func (c *comparison) openedViews(from, to *schema.Grant, withMovedRestrictions bool) []string {
+	type question struct {
+		hider    *schema.Layer
+		unlisted string // which layers of `to` do not list the view
+	}
+	answers := map[question]bool{}
+	var opened []string
+	for _, key := range c.keys {
+		opens := func(view schema.Name) bool {
+			if accessOf(from, view).Access == schema.None || accessOf(to, view).Access == schema.None {
+				return false
+			}
+			var unlisted []*schema.Layer
+			var id strings.Builder
+			for _, layer := range to.Policy.Layers {
+				if fmt.Fprint(&id, layer.Lists(view)); !layer.Lists(view) {
+					unlisted = append(unlisted, layer)
+				}
+			}
+			if len(unlisted) == len(to.Policy.Layers) {
+				return false
+			}
+			return slices.ContainsFunc(from.Policy.Layers, func(hider *schema.Layer) bool {
+				sameLevel := func(l *schema.Layer) bool { return l.Level == hider.Level }
+				if hider.Lists(view) || !withMovedRestrictions && slices.ContainsFunc(unlisted, sameLevel) {
+					return false
+				}
+				// A source always restricts something: system tables, and the functions that it does not list.
+				if hider.Level == schema.SourceLevel && !slices.ContainsFunc(unlisted, sameLevel) {
+					return true
+				}
+				q := question{hider, id.String()}
+				if _, known := answers[q]; !known {
+					answers[q] = c.escapes(hider, to.Policy.Layers, unlisted)
+				}
+				return answers[q]
+			})
+		}
+		if key != "" && slices.ContainsFunc(c.names[key], opens) {
+			opened = append(opened, c.label(key))
+		}
+	}
+	return opened
+}
+
+// escapes reports whether hider restricts something that all still restricts, but not through the unlisted layers.
+func (c *comparison) escapes(hider *schema.Layer, all, unlisted []*schema.Layer) bool {
+	if slices.ContainsFunc(unlisted, func(l *schema.Layer) bool { return c.sameLayer(hider, l) }) {
+		return false
+	}
+	escaped := func(restricts func(*schema.Layer) bool) bool {
+		return restricts(hider) && slices.ContainsFunc(all, restricts) && !slices.ContainsFunc(unlisted, restricts)
+	}
+	for _, key := range c.keys {
+		for _, name := range c.names[key] {
+			wholeRows := func(l *schema.Layer) bool { return l.Access(name).Access == schema.None || len(l.RowFilters(name)) > 0 }
+			if escaped(wholeRows) {
+				return true
+			}
+			for _, rule := range hider.Columns {
+				_, column, _ := c.now.Source.Kind.SplitColumn(rule.Key)
+				if escaped(func(l *schema.Layer) bool { return wholeRows(l) || l.Restricts(c.now.Source.Kind, name, column) }) {
+					return true
+				}
+			}
+		}
+	}
+	return false
+}
