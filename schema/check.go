@@ -134,7 +134,7 @@ func (l *loader) rejectKey(kid *node, o *object, s *shape) {
 func (l *loader) checkEntry(kid *node, entries []entry, literal bool) {
 	for _, e := range entries {
 		if e.key.admits(l.cue, Scalar{String, kid.key}) {
-			if hasReference(kid.key) {
+			if HasReference(kid.key) {
 				l.reject(kid, "a secret reference cannot stand in a key; write the name itself")
 			}
 			l.check(kid, e.value, literal)

@@ -7,5 +7,5 @@ var credential = regexp.MustCompile(`(?is)^[a-z][a-z0-9+.:-]*://[^:/@]*:.+@|[?&;
 
 // HoldsCredential reports whether a value, as written, looks like a credential that a reference should stand for.
 func HoldsCredential(written string) bool {
-	return !hasReference(written) && credential.MatchString(written)
+	return !HasReference(written) && credential.MatchString(written)
 }

@@ -87,8 +87,8 @@ func (v Visibility) String() string { return [...]string{"none", "masked", "read
 
 // Origin is where a rule was written.
 type Origin struct {
-	File string
-	Line int
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
 }
 
 // TableRule is one key of policy.tables.
@@ -170,7 +170,7 @@ func accessIn(lookup func(key) (bound, bool), layers []*Layer, n Name) (TableRul
 	for i := len(layers) - 1; i >= 0; i-- {
 		l := layers[i]
 		switch {
-		case l.has(qualified):
+		case l.has(qualified) || l.Default == Write && decider != nil && l.Level != SourceLevel:
 		case n.System && l.Level == SourceLevel:
 			consider(TableRule{Access: None, Origin: l.DefaultOrigin}, l)
 		case !l.has(wildcard) && (n.Elsewhere || !l.has(bare)):

@@ -11,10 +11,10 @@ import (
 // Problem is one fault of a config: where it is, and what to write instead.
 type Problem struct {
 	Origin
-	Column  int
-	Path    string // such as sources.shop.policy.maxRows
-	Message string
-	Warning bool // the config can be served all the same
+	Column  int    `json:"column,omitempty"`
+	Path    string `json:"path,omitempty"` // such as sources.shop.policy.maxRows
+	Message string `json:"message"`
+	Warning bool   `json:"-"` // the config can be served all the same
 }
 
 func (p Problem) String() string {

@@ -24,7 +24,8 @@ var reference = regexp.MustCompile(`\$\{(env|file|keychain):([^}]+?)(:-(?:\$\{[^
 
 var errNotRead = errors.New("secrets are not read")
 
-func hasReference(text string) bool {
+// HasReference reports whether text holds a secret reference.
+func HasReference(text string) bool {
 	return strings.Contains(text, "${") && reference.MatchString(text)
 }
 
@@ -91,7 +92,7 @@ func (l *loader) readSecret(kind, name string, holder *file) (string, error) {
 // replaceReferences reads the secrets that a value names, and reports whether the value is now known.
 // Where the shape takes no text, the secret is read as the number or boolean that it spells.
 func (l *loader) replaceReferences(n *node, s *shape) bool {
-	if n.kind != stringNode || n.written != "" || !hasReference(n.text) || len(s.scalars) == 0 {
+	if n.kind != stringNode || n.written != "" || !HasReference(n.text) || len(s.scalars) == 0 {
 		return !n.unknown
 	}
 	n.written = n.text
@@ -162,7 +163,7 @@ func scalarOf(text string) Scalar {
 }
 
 func (l *loader) refuseReferences(n *node) {
-	if n.kind == stringNode && hasReference(n.text) {
+	if n.kind == stringNode && HasReference(n.text) {
 		l.reject(n, "a secret reference cannot stand in a policy or a test, which must read the same everywhere; "+
 			"write the value itself, or in a row filter use :name and put the reference in the agent's attributes")
 	}

@@ -3,6 +3,7 @@
 package schema
 
 import (
+	"fmt"
 	"regexp"
 	"time"
 )
@@ -262,4 +263,16 @@ func (r *Resolved) Agent(id string) *Agent {
 		}
 	}
 	return nil
+}
+
+// FindAgent is Agent for an id that a person typed.
+func (r *Resolved) FindAgent(id string) (*Agent, error) {
+	if a := r.Agent(id); a != nil {
+		return a, nil
+	}
+	var ids []string
+	for _, a := range r.Agents {
+		ids = append(ids, a.ID)
+	}
+	return nil, fmt.Errorf("the config has no agent %q%s", id, new(report).suggest(id, ids))
 }

@@ -25,6 +25,11 @@ type cli struct {
 	Token  tokenCmd  `cmd:"" help:"Make and hash agent tokens."`
 	Import importCmd `cmd:"" help:"Translate a TypeScript, JavaScript or JSON config into CUE or YAML."`
 
+	Validate validateCmd `cmd:"" help:"Check a config and run its tests, with no secret or database."`
+	Resolve  resolveCmd  `cmd:"" help:"Show the effective policy, with the layer and line behind each restriction."`
+	Diff     diffCmd     `cmd:"" help:"Show who gains and loses what between two configs."`
+	Schema   schemaCmd   `cmd:"" help:"Print the config's schema, for cue vet and editors."`
+
 	Help helpCmd `cmd:"" help:"Show the help of a command."`
 }
 
