@@ -57,6 +57,10 @@ func (g *Gateway) Call(ctx context.Context, request Request) *Reply {
 	c := &reply.state
 	*c = callState{gateway: g, gen: gen, caller: request.Caller, tool: view.byName[request.Tool]}
 	c.entry = audit.Entry{Start: time.Now(), Agent: cmp.Or(request.Agent, request.Client), Subject: request.Subject, Args: request.Args}
+	if g.observer != nil {
+		g.observer.CallStarted()
+		defer c.report(request.TraceParent)
+	}
 
 	if c.tool == nil {
 		name := harmless(redact.Shorten(redact.Scrub(request.Tool), 200))
@@ -152,6 +156,14 @@ func (c *callState) explain(err error) *connectors.Error {
 		return errInternal
 	}
 	return &connectors.Error{Code: coded.Code, Message: harmless(redact.Shorten(c.tool.source.redactor.String(coded.Message), maxMessage))}
+}
+
+func (c *callState) report(traceParent string) {
+	tool := "unknown"
+	if c.tool != nil {
+		tool = c.tool.Dotted
+	}
+	c.gateway.observer.CallEnded(tool, traceParent, &c.entry)
 }
 
 func (c *callState) record() bool {

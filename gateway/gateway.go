@@ -19,6 +19,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/gateway/auth"
 	"github.com/mcpolyglot/mcpolyglot/gateway/limit"
 	"github.com/mcpolyglot/mcpolyglot/gateway/once"
+	"github.com/mcpolyglot/mcpolyglot/gateway/state"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
@@ -38,10 +39,13 @@ type Gateway struct {
 	trail          *audit.Trail
 	limiter        limit.Limiter
 	keys           once.Store
+	store          io.Closer // of state.url; may be nil
+	observer       Observer  // may be nil
 
 	current       atomic.Pointer[generation]
 	open          sync.WaitGroup // generations that are not closed yet
 	writes        atomic.Uint64
+	auditFailures atomic.Uint64
 	auditFailedAt atomic.Pointer[time.Time]
 }
 
@@ -56,6 +60,13 @@ func New(config *schema.Resolved, options Options) (*Gateway, error) {
 		trail:          audit.NewTrail(options.Console, options.Log),
 		limiter:        new(limit.Local),
 		keys:           new(once.Local),
+	}
+	if config.StateURL.Reveal() != "" {
+		store, err := state.Open(config.StateURL)
+		if err != nil {
+			return nil, err
+		}
+		g.store, g.limiter, g.keys = store, limit.NewShared(store, options.Log), once.NewShared(store, options.Log)
 	}
 	first, err := g.newGeneration(config, nil)
 	if err != nil {
@@ -86,6 +97,9 @@ func (g *Gateway) Close() {
 	g.current.Load().release()
 	g.open.Wait()
 	g.trail.Close()
+	if g.store != nil {
+		g.store.Close()
+	}
 }
 
 // Config returns the config in force.
@@ -105,12 +119,6 @@ func (g *Gateway) GeneratedToken() string {
 	return ""
 }
 
-// Ready is false for a while after an audit line could not be written, since calls then fail.
-func (g *Gateway) Ready() bool {
-	failed := g.auditFailedAt.Load()
-	return failed == nil || time.Since(*failed) > 5*time.Second
-}
-
 // Caller is who makes a call.
 type Caller struct {
 	auth.Identity
@@ -122,6 +130,9 @@ func (g *Gateway) Authenticate(r *http.Request) (Caller, *auth.Refusal) {
 	identity, refusal := g.current.Load().auth.Authenticate(r.Context(), r.Header)
 	if refusal == nil {
 		return Caller{Identity: identity}, nil
+	}
+	if g.observer != nil {
+		g.observer.Refused(refusal.Reason)
 	}
 	message := refusal.Reason
 	if refusal.Detail != "" {
@@ -141,6 +152,7 @@ func (g *Gateway) Authenticate(r *http.Request) (Caller, *auth.Refusal) {
 func (g *Gateway) record(gen *generation, entry *audit.Entry) bool {
 	err := gen.audit.Write(entry)
 	if err != nil {
+		g.auditFailures.Add(1)
 		g.auditFailedAt.Store(new(time.Now()))
 		g.options.Log.Error().Err(err).Str("tool", entry.Tool).Str("agentId", entry.Agent).Msg("audit.write_failed")
 	} else if g.auditFailedAt.Load() != nil {

@@ -46,9 +46,9 @@ func (c *callState) Once(ctx context.Context, key connectors.Idempotency, write 
 }
 
 // BeforeCommit implements connectors.WriteLog.
-func (c *callState) BeforeCommit(ctx context.Context) error {
+func (c *callState) BeforeCommit(context.Context) error {
 	if c.claim != nil {
-		if err := c.claim.Committing(ctx); err != nil {
+		if err := c.claim.Committing(); err != nil {
 			return err
 		}
 	}

@@ -7,11 +7,15 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
+	"time"
 
 	"github.com/rs/zerolog"
 
 	"github.com/mcpolyglot/mcpolyglot/gateway"
+	"github.com/mcpolyglot/mcpolyglot/gateway/monitor"
+	"github.com/mcpolyglot/mcpolyglot/gateway/reload"
 	"github.com/mcpolyglot/mcpolyglot/gateway/transport"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
@@ -35,7 +39,10 @@ func (c *serveCmd) serve(ctx context.Context, load func() (*schema.Resolved, err
 	ctx, stop := untilSignal(ctx)
 	defer stop()
 	signal.Ignore(syscall.SIGPIPE) // a closed stdout must not cut off a write or its audit line
-	config, err := c.withFlags(load())
+	hangUps := make(chan os.Signal, 1)
+	signal.Notify(hangUps, syscall.SIGHUP)
+	watcher := reload.Watcher{Load: func() (*schema.Resolved, error) { return c.withFlags(load()) }, Signals: hangUps, Loaded: time.Now()}
+	config, err := watcher.Load()
 	if err != nil {
 		return err
 	}
@@ -47,8 +54,27 @@ func (c *serveCmd) serve(ctx context.Context, load func() (*schema.Resolved, err
 	if err != nil {
 		return err
 	}
-	defer g.Close()
+	observer, err := monitor.Start(ctx, g, log)
+	if err != nil {
+		g.Close()
+		return err
+	}
+	watcher.Gateway, watcher.Log, watcher.Done = g, log, observer.Reloaded
+	var watching sync.WaitGroup
+	watching.Go(func() { watcher.Run(ctx) })
 
+	err = c.listen(ctx, g, config, log, announce)
+	stop()
+	watching.Wait()
+	g.Close()
+	observer.Close()
+	return err
+}
+
+func (c *serveCmd) listen(ctx context.Context, g *gateway.Gateway, config *schema.Resolved, log zerolog.Logger, announce func(*gateway.Gateway, string)) error {
+	for _, warning := range config.Warnings {
+		log.Warn().Stringer("problem", warning).Msg("config.warning")
+	}
 	started := log.Info().Str("sessionId", g.Session()).Int("tools", len(g.AllTools())).Str("configHash", config.Hash)
 	if !config.Transport.HTTP {
 		started.Str("transport", "stdio").Msg("mcpolyglot.started")

@@ -23,7 +23,7 @@ type Identity struct {
 type Refusal struct {
 	Status int
 	Reason string // for the client
-	Detail string // for the audit log alone
+	Detail string // for the audit log, and for a client whose token was valid
 	Identity
 }
 
@@ -35,6 +35,7 @@ func unauthorized(reason string) *Refusal {
 type Authenticator struct {
 	shared *[32]byte // nil when agents or OAuth have replaced the shared token
 	tokens map[[32]byte]agentToken
+	oauth  *oauth // nil under bearer auth
 }
 
 type agentToken struct {
@@ -59,6 +60,7 @@ func New(config *schema.Resolved, generatedToken string, previous *Authenticator
 	case UsesGeneratedToken(config):
 		a.shared = new(sha256.Sum256([]byte(generatedToken)))
 	case config.Transport.OAuth != nil:
+		a.oauth = newOAuth(config, previous)
 	case config.Agents == nil:
 		a.shared = new(sha256.Sum256([]byte(config.Transport.Token.Reveal())))
 	}
@@ -78,6 +80,9 @@ func (a *Authenticator) Authenticate(ctx context.Context, header http.Header) (I
 	}
 	if known, ok := a.tokens[hash]; ok {
 		return known.identity()
+	}
+	if a.oauth != nil {
+		return a.oauth.authenticate(ctx, token, hash, header.Get("X-Mcpolyglot-Agent"))
 	}
 	return Identity{}, unauthorized("invalid_token")
 }

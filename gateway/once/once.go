@@ -22,7 +22,7 @@ type Store interface {
 // A Claim ends with one of Done, Free and Unknown.
 type Claim interface {
 	// Committing fails unless the claim still holds. After it, nobody else can take the key over.
-	Committing(ctx context.Context) error
+	Committing() error
 	Done(Reply)
 	Free()
 	Unknown()
@@ -103,10 +103,10 @@ func (l *Local) take(key Key, write connectors.Idempotency) (claim *localClaim, 
 	return claim, true
 }
 
-func (c *localClaim) Committing(context.Context) error { return nil }
-func (c *localClaim) Done(reply Reply)                 { c.end(&reply, false) }
-func (c *localClaim) Free()                            { c.end(nil, true) }
-func (c *localClaim) Unknown()                         { c.end(nil, false) }
+func (c *localClaim) Committing() error { return nil }
+func (c *localClaim) Done(reply Reply)  { c.end(&reply, false) }
+func (c *localClaim) Free()             { c.end(nil, true) }
+func (c *localClaim) Unknown()          { c.end(nil, false) }
 
 func (c *localClaim) end(reply *Reply, freed bool) {
 	c.store.mu.Lock()

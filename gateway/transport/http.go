@@ -142,7 +142,7 @@ func (h *HTTP) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (h *HTTP) serveProbe(w http.ResponseWriter, r *http.Request) {
-	ready := h.gateway.Ready()
+	ready := h.gateway.Health().Ready
 	select {
 	case <-h.stopping:
 		ready = false

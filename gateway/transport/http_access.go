@@ -95,7 +95,16 @@ func (h *HTTP) authenticate(w http.ResponseWriter, r *http.Request) (gateway.Cal
 	if refusal.Status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", challenge)
 	}
-	writeJSON(w, refusal.Status, fmt.Appendf(nil, `{"error":%q,"reason":%q}`, refusal.Code(), refusal.Reason))
+	answer := struct {
+		Error   string `json:"error"`
+		Reason  string `json:"reason"`
+		Message string `json:"message,omitempty"`
+	}{Error: refusal.Code(), Reason: refusal.Reason}
+	if refusal.Status == http.StatusForbidden {
+		answer.Message = refusal.Detail
+	}
+	body, _ := json.Marshal(answer)
+	writeJSON(w, refusal.Status, body)
 	return caller, false
 }
 

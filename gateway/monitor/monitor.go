@@ -1,0 +1,90 @@
+package monitor
+
+import (
+	"context"
+	"time"
+
+	"github.com/rs/zerolog"
+
+	"github.com/mcpolyglot/mcpolyglot/gateway"
+	"github.com/mcpolyglot/mcpolyglot/gateway/audit"
+)
+
+// Monitor is a gateway.Observer. With neither metrics nor traces on, it costs a call nothing.
+type Monitor struct {
+	metrics *metrics
+	traces  *traces
+}
+
+// Start observes a gateway that is not serving yet. Metrics are for HTTP alone, because
+// a client may start many stdio servers with one config, and they could not share a port.
+func Start(ctx context.Context, g *gateway.Gateway, log zerolog.Logger) (*Monitor, error) {
+	m := new(Monitor)
+	var err error
+	if m.traces, err = startTraces(ctx, g, log); err != nil {
+		return nil, err
+	}
+	if config := g.Config(); config.Transport.HTTP && config.Metrics.Listen != "" {
+		listener, err := listenForMetrics(config.Metrics.Listen)
+		if err != nil {
+			return nil, err
+		}
+		m.metrics = serveMetrics(g, listener)
+		log.Info().Stringer("address", listener.Addr()).Msg("metrics.listening")
+	}
+	g.Observe(m)
+	return m, nil
+}
+
+// Close sends the spans that are waiting.
+func (m *Monitor) Close() {
+	if m.metrics != nil {
+		m.metrics.server.Close()
+	}
+	if m.traces != nil {
+		m.traces.close()
+	}
+}
+
+// CallStarted implements gateway.Observer.
+func (m *Monitor) CallStarted() {
+	if m.metrics != nil {
+		m.metrics.inFlight.Inc()
+	}
+}
+
+// CallEnded implements gateway.Observer.
+func (m *Monitor) CallEnded(tool, traceParent string, e *audit.Entry) {
+	var code string
+	if e.Err != nil {
+		code = e.Err.Code
+	}
+	if m.metrics != nil {
+		m.metrics.inFlight.Dec()
+		m.metrics.calls.WithLabelValues(tool, e.Decision(), code).Inc()
+		m.metrics.duration.WithLabelValues(tool).Observe(time.Since(e.Start).Seconds())
+	}
+	if m.traces != nil {
+		m.traces.record(tool, code, traceParent, e)
+	}
+}
+
+// Refused implements gateway.Observer.
+func (m *Monitor) Refused(reason string) {
+	if m.metrics != nil {
+		m.metrics.refused.WithLabelValues(reason).Inc()
+	}
+}
+
+// Reloaded counts an attempt to reload the config.
+func (m *Monitor) Reloaded(taken bool) {
+	if m.metrics == nil {
+		return
+	}
+	result := "failure"
+	if taken {
+		result = "success"
+	}
+	m.metrics.reloads.WithLabelValues(result).Inc()
+	m.metrics.lastReloadOK.Set(gauge(taken))
+}

@@ -1,0 +1,76 @@
+package monitor
+
+import (
+	"context"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/rs/zerolog"
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
+	"go.opentelemetry.io/otel/propagation"
+	"go.opentelemetry.io/otel/sdk/resource"
+	sdk "go.opentelemetry.io/otel/sdk/trace"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/mcpolyglot/mcpolyglot/gateway"
+	"github.com/mcpolyglot/mcpolyglot/gateway/audit"
+	"github.com/mcpolyglot/mcpolyglot/gateway/redact"
+)
+
+type traces struct {
+	provider *sdk.TracerProvider
+	tracer   trace.Tracer
+}
+
+// startTraces returns nil unless OpenTelemetry's standard variables name a collector.
+func startTraces(ctx context.Context, g *gateway.Gateway, log zerolog.Logger) (*traces, error) {
+	if os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT")+os.Getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT") == "" ||
+		strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true") || os.Getenv("OTEL_TRACES_EXPORTER") == "none" {
+		return nil, nil
+	}
+	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) {
+		log.Warn().Str("error", redact.Scrub(err.Error())).Msg("traces.export_failed")
+	}))
+	exporter, err := otlptracehttp.New(ctx)
+	if err != nil {
+		return nil, err
+	}
+	service := resource.NewSchemaless(attribute.String("service.name", g.Config().Server.Name), attribute.String("service.version", g.Version()))
+	provider := sdk.NewTracerProvider(sdk.WithBatcher(exporter), sdk.WithResource(withEnvironment(service)))
+	return &traces{provider, provider.Tracer("mcpolyglot")}, nil
+}
+
+// withEnvironment lets OTEL_SERVICE_NAME and OTEL_RESOURCE_ATTRIBUTES have the last word.
+func withEnvironment(defaults *resource.Resource) *resource.Resource {
+	merged, _ := resource.Merge(defaults, resource.Environment()) // only differing schemas fail, and defaults has none
+	return merged
+}
+
+func (t *traces) record(tool, code, traceParent string, e *audit.Entry) {
+	parent := propagation.TraceContext{}.Extract(context.Background(), propagation.MapCarrier{"traceparent": traceParent})
+	_, span := t.tracer.Start(parent, "tools/call "+tool, trace.WithSpanKind(trace.SpanKindServer), trace.WithTimestamp(e.Start))
+	defer span.End()
+	span.SetAttributes(
+		attribute.String("mcp.method.name", "tools/call"),
+		attribute.String("gen_ai.tool.name", tool),
+		attribute.String("mcpolyglot.agent", e.Agent),
+		attribute.String("mcpolyglot.decision", e.Decision()))
+	if code != "" {
+		span.SetAttributes(attribute.String("error.type", code))
+		span.SetStatus(codes.Error, code)
+	} else if e.Record.HasRows {
+		span.SetAttributes(attribute.Int("mcpolyglot.rows", e.Record.Rows))
+	}
+}
+
+func (t *traces) close() {
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
+	defer cancel()
+	if err := t.provider.Shutdown(ctx); err != nil {
+		otel.Handle(err)
+	}
+}
