@@ -23,6 +23,9 @@ type cli struct {
 	Tools  toolsCmd  `cmd:"" help:"List the tools that the config gives."`
 	Call   callCmd   `cmd:"" help:"Make one call through the real pipeline."`
 	Token  tokenCmd  `cmd:"" help:"Make and hash agent tokens."`
+	Init   initCmd   `cmd:"" help:"Write a first config from a live database or API."`
+	Doctor doctorCmd `cmd:"" help:"Check a config against its sources, and say how to mend what is wrong."`
+	Report reportCmd `cmd:"" help:"Write the access matrix as one HTML page."`
 	Import importCmd `cmd:"" help:"Translate a TypeScript, JavaScript or JSON config into CUE or YAML."`
 
 	Validate validateCmd `cmd:"" help:"Check a config and run its tests, with no secret or database."`

@@ -17,10 +17,12 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/gateway/monitor"
 	"github.com/mcpolyglot/mcpolyglot/gateway/reload"
 	"github.com/mcpolyglot/mcpolyglot/gateway/transport"
+	"github.com/mcpolyglot/mcpolyglot/internal/starter"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
 type serveCmd struct {
+	URL string `arg:"" optional:"" help:"Serve this one database, read-only, with no config file."`
 	configFlags
 	listenFlags
 	HTTP  bool   `name:"http" help:"Serve Streamable HTTP, whatever the config's transport.kind."`
@@ -32,7 +34,15 @@ type listenFlags struct {
 	Port *uint16 `placeholder:"N" help:"The port to listen on; 0 takes a free one (default: transport.port, else 7337)."`
 }
 
-func (c *serveCmd) Run(ctx context.Context) error { return c.serve(ctx, c.load, printBanner) }
+func (c *serveCmd) Run(ctx context.Context) error {
+	if c.URL == "" {
+		return c.serve(ctx, c.load, printBanner)
+	}
+	if len(c.Config) > 0 {
+		return errors.New("give a URL or -c, not both")
+	}
+	return c.serve(ctx, func() (*schema.Resolved, error) { return starter.Serve(ctx, c.URL, newLog()) }, printBanner)
+}
 
 // serve calls load for the first config and for each reload, and announce once HTTP is listening.
 func (c *serveCmd) serve(ctx context.Context, load func() (*schema.Resolved, error), announce func(*gateway.Gateway, string)) error {

@@ -1,0 +1,31 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/mcpolyglot/mcpolyglot/internal/report"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+type reportCmd struct {
+	configFlags
+	Output string `short:"o" placeholder:"FILE" help:"The file to write, in place of stdout."`
+	Live   bool   `help:"Fill in every table and column from the sources. Without it, no secret or database is needed."`
+}
+
+func (c *reportCmd) Run(ctx context.Context) error {
+	config, err := c.loadWith(schema.Options{SkipSecrets: !c.Live})
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(config.Files, func(file string) bool { return sameFile(file, c.Output) }) {
+		return fmt.Errorf("%s is part of the config: choose another file for -o", c.Output)
+	}
+	page, err := report.Page(ctx, config, c.Live)
+	if err != nil {
+		return err
+	}
+	return writeResult(c.Output, page)
+}

@@ -1,0 +1,181 @@
+// Package starter makes a first config from a live source, for `init` and `serve URL`.
+package starter
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/draft"
+)
+
+// Target is the source that a user named.
+type Target struct {
+	ID   string
+	Kind schema.Kind
+	// BaseURL is where an API's requests go. Empty means the spec's first server.
+	BaseURL string
+
+	address string // a URL or an absolute path; it may hold a password or secret references
+	dir     string // the config's folder, absolute
+}
+
+var kindsByScheme = map[string]schema.Kind{
+	"postgres": schema.Postgres, "postgresql": schema.Postgres,
+	"mysql": schema.MySQL, "mariadb": schema.MariaDB, "sqlite": schema.SQLite,
+	"mongodb": schema.Mongo, "mongodb+srv": schema.Mongo,
+	"http": schema.OpenAPI, "https": schema.OpenAPI,
+}
+
+var errAddress = errors.New("give a URL that starts with postgres://, mysql://, mariadb:// or mongodb://, " +
+	"the path of a SQLite file, or the path or URL of an OpenAPI document")
+
+// NewTarget reads a URL or a path, which may hold secret references. Dir is where the config will be.
+func NewTarget(address, dir string) (*Target, error) {
+	expanded, err := schema.Expand(address)
+	if err != nil {
+		return nil, err
+	}
+	t := &Target{Kind: schema.SQLite, address: address}
+	if t.dir, err = filepath.Abs(dir); err != nil {
+		return nil, err
+	}
+	scheme, _, isURL := strings.Cut(expanded, "://")
+	if isURL {
+		t.Kind = kindsByScheme[strings.ToLower(scheme)]
+	} else if slices.Contains([]string{".json", ".yaml", ".yml"}, strings.ToLower(filepath.Ext(expanded))) {
+		t.Kind = schema.OpenAPI
+	}
+	if t.Kind == "" || expanded == "" {
+		return nil, errAddress
+	}
+	if t.ID = string(t.Kind) + ".main"; t.Kind == schema.SQLite {
+		t.ID = "sqlite.local"
+	}
+	if address != expanded {
+		t.address = fileReference.ReplaceAllStringFunc(address, absoluteFileReference)
+	} else if !isURL || t.Kind == schema.SQLite {
+		t.address, err = t.findFile(strings.TrimPrefix(address, "sqlite://"))
+	}
+	return t, err
+}
+
+var fileReference = regexp.MustCompile(`\$\{file:[^}]+`)
+
+func absoluteFileReference(reference string) string {
+	prefix, path, _ := strings.Cut(reference, ":")
+	absolute, _ := filepath.Abs(path) // it was just read, so the working directory is there
+	return prefix + ":" + absolute
+}
+
+// findFile looks beside the config, and then in the working directory.
+func (t *Target) findFile(path string) (string, error) {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		if home, err := os.UserHomeDir(); err == nil {
+			path = filepath.Join(home, rest)
+		}
+	}
+	candidates := []string{path}
+	if !filepath.IsAbs(path) {
+		candidates = []string{filepath.Join(t.dir, path), path}
+	}
+	for _, candidate := range candidates {
+		if info, err := os.Stat(candidate); err == nil && !info.IsDir() {
+			return filepath.Abs(candidate)
+		}
+	}
+	if strings.ContainsAny(path, "@=") { // a connection string of another form, with a password in it
+		return "", errAddress
+	}
+	return "", fmt.Errorf("the file %s does not exist: %w", path, errAddress)
+}
+
+// kept returns the address as a config file should hold it: with no password, and relative if it is nearby.
+func (t *Target) kept() string {
+	if filepath.IsAbs(t.address) {
+		if relative, err := filepath.Rel(t.dir, t.address); err == nil && filepath.IsLocal(relative) {
+			return "./" + filepath.ToSlash(relative)
+		}
+		return t.address
+	}
+	// A reference elsewhere in the URL does not excuse a password beside it.
+	withoutReferences := anyReference.ReplaceAllString(t.address, "")
+	switch {
+	case t.Kind == schema.OpenAPI && (schema.HoldsCredential(withoutReferences) || strings.Contains(t.address, "?")):
+		return "${env:SPEC_URL}"
+	case schema.HoldsCredential(withoutReferences):
+		return "${env:DATABASE_URL}"
+	}
+	return t.address
+}
+
+var (
+	anyReference = regexp.MustCompile(`\$\{(env|file|keychain):[^}]*\}`)
+	envReference = regexp.MustCompile(`\$\{env:([^}:]+)`)
+)
+
+// Variables returns the environment variables that the config file needs.
+func (t *Target) Variables() []string {
+	var names []string
+	for _, match := range envReference.FindAllStringSubmatch(t.kept()+t.BaseURL, -1) {
+		names = append(names, match[1])
+	}
+	return names
+}
+
+func (t *Target) source(address string, policy *draft.Node) *draft.Node {
+	source := draft.NewMap(t.ID, draft.NewString("kind", string(t.Kind)))
+	if t.Kind == schema.OpenAPI {
+		source.Add(draft.NewString("spec", address), draft.NewString("baseUrl", t.BaseURL).Commented(
+			"If the API needs a credential, add:", `auth: {type: "bearer", token: "${env:API_TOKEN}"}`))
+	} else {
+		scopes := schema.SchemaRead | schema.TablesRead | schema.QueryRaw
+		source.Add(draft.NewString("url", address), draft.NewStrings("scopes", scopes.Names()...))
+	}
+	source.Add(policy)
+	return source
+}
+
+// resolve loads a config of this source alone, which exists only in memory.
+func (t *Target) resolve(policy *draft.Node) (*schema.Resolved, error) {
+	text, _ := draft.NewMap("", draft.NewMap("sources", t.source(t.address, policy))).Source()
+	config, err := schema.LoadBytes("arguments.cue", text, schema.Options{})
+	if problems, ok := errors.AsType[schema.Problems](err); ok {
+		for i := range problems {
+			problems[i].Origin, problems[i].Column = schema.Origin{}, 0
+		}
+	}
+	return config, err
+}
+
+func (t *Target) findBaseURL(ctx context.Context) error {
+	if t.Kind != schema.OpenAPI || t.BaseURL != "" {
+		return nil
+	}
+	spec, err := schema.Expand(t.address)
+	if err == nil {
+		t.BaseURL, err = firstServer(ctx, spec)
+	}
+	if err != nil || t.BaseURL == "" {
+		return fmt.Errorf("%w; run init with --base-url", cmp.Or(err, errors.New("the OpenAPI document names no server")))
+	}
+	return nil
+}
+
+// SetID renames the source, if the config language takes the name.
+func (t *Target) SetID(id string) error {
+	renamed := *t
+	renamed.ID = id
+	if _, err := renamed.resolve(draft.NewMap("policy")); err != nil {
+		return err
+	}
+	t.ID = id
+	return nil
+}
