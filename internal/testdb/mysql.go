@@ -59,7 +59,7 @@ func mysqlDSN(s *Server, user, database string) string {
 	config := mysql.NewConfig()
 	config.User, config.Passwd, config.DBName = user, Password, database
 	config.Net, config.Addr = "tcp", s.Addr()
-	config.MultiStatements = true
+	config.MultiStatements, config.ClientFoundRows = true, true
 	return config.FormatDSN()
 }
 
