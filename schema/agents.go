@@ -130,7 +130,7 @@ func (f *fleet) narrowRates(rates bounds, written *node, name string) RateLimit 
 	layer := &Layer{Name: name}
 	for _, setting := range written.items() {
 		for _, n := range setting.writings() {
-			f.lattice.bind(rates, key{settingPart, n.key}, bound{limit: int64(n.int()), origin: n.origin(), layer: layer})
+			f.lattice.bind(rates, key{settingPart, n.key}, &bound{limit: int64(n.int()), origin: n.origin(), layer: layer})
 		}
 	}
 	return RateLimit{int(rates[key{settingPart, perMinute}].limit), int(rates[key{settingPart, maxConcurrent}].limit)}
@@ -167,7 +167,7 @@ func (f *fleet) readIdentity(a *Agent, n *node, hashes map[[32]byte]*node) {
 	if claims := n.get("claims"); claims != nil {
 		a.Claims = map[string]Scalar{}
 		for _, claim := range claims.items() {
-			a.Claims[claim.key] = claim.scalar()
+			a.Claims[claim.key] = claim.datum()
 		}
 	}
 	a.Attributes = map[string]Attribute{}
@@ -175,7 +175,7 @@ func (f *fleet) readIdentity(a *Agent, n *node, hashes map[[32]byte]*node) {
 		if attribute.kind == objectNode {
 			a.Attributes[attribute.key] = Attribute{Claim: attribute.get("claim").string()}
 		} else {
-			a.Attributes[attribute.key] = Attribute{Value: attribute.scalar()}
+			a.Attributes[attribute.key] = Attribute{Value: attribute.datum()}
 		}
 	}
 }

@@ -174,7 +174,9 @@ func (l *loader) rejectValue(n *node, s *shape) {
 		hint = "; write {} for an empty one, or remove the key"
 	case n.kind == nullNode && s.element != nil:
 		hint = "; write [] for an empty one, or remove the key"
-	case n.kind == nullNode || n.kind >= objectNode:
+	case n.kind == nullNode:
+		hint = "; give it a value, or remove it"
+	case n.kind >= objectNode:
 	case s.element != nil && s.element.admits(l.cue, n.scalar()):
 		hint = "; put it in brackets"
 	case n.kind != stringNode && s.admits(l.cue, Scalar{String, n.text}):

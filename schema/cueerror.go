@@ -2,12 +2,15 @@ package schema
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"cuelang.org/go/cue/errors"
 )
+
+var quotedText = regexp.MustCompile(`"(?:\\.|[^"\\])*"`)
 
 // cueErrors reports what CUE found wrong in the user's own CUE, in plain words.
 func (l *loader) cueErrors(fallback *file, err error) {
@@ -110,8 +113,8 @@ func (l *loader) wordCUEError(e errors.Error) string {
 		return "the CUE definition that applies here has no such key; remove it or mend its spelling"
 	case strings.Contains(format, "invalid value") && l.mayHoldSecret(e.Path(), text):
 		return "the value breaks a constraint that the CUE files put on it"
-	case strings.Contains(text, "://"):
-		return "CUE cannot evaluate this"
+	case strings.HasPrefix(format, "expected") || strings.Contains(text, "://") || l.mayHoldSecret(e.Path(), "") && !strings.Contains(format, "reference"):
+		return quotedText.ReplaceAllString(text, `"…"`)
 	}
 	return text
 }

@@ -42,7 +42,7 @@ type loader struct {
 	assumed       []Assumption
 	cueFiles      map[string]*file
 	packages      []*cuePackage
-	data          []*node // the documents of the data files
+	data          []*node // the inputs that are plain data
 	broken        bool    // an input could not be read, so the rest would be judged on half a config
 }
 
@@ -111,32 +111,30 @@ func (l *loader) readAll(files []*file) []*node {
 	for _, f := range files {
 		inputs = append(inputs, l.readInputs(f)...)
 	}
+	var dependent []int // the packages that may speak of other inputs
 	for i, in := range inputs {
-		if in.pkg == nil || l.broken {
+		if in.pkg == nil || l.broken || !l.evaluate(in.pkg) {
 			continue
 		}
-		if l.evaluate(in.pkg); len(l.packages) > 1 && !l.broken {
-			inputs[i].root = &node{kind: objectNode, file: in.pkg.files[0]}
-			l.fillFromCUE(inputs[i].root, in.pkg.value, 0, true)
+		if len(inputs) == 1 || in.pkg.standsAlone() {
+			inputs[i].root = l.prepared(l.readPackage(in.pkg, in.pkg.value))
+			l.data = append(l.data, inputs[i].root)
+			continue
 		}
+		settled := &node{kind: objectNode, file: in.pkg.files[0]}
+		l.fillFromCUE(settled, in.pkg.value, 0, true)
+		inputs[i].root, dependent = l.prepared(settled), append(dependent, i)
 	}
 	if l.broken {
 		return nil
 	}
-	var roots []*node
-	for i, in := range inputs {
-		if in.pkg != nil {
-			var others []*node
-			for j, other := range inputs {
-				if j != i && other.root != nil {
-					others = append(others, other.root)
-				}
-			}
-			if in.root = l.readPackage(in.pkg, union(others)); in.root == nil || !l.prepare(in.root) {
-				continue
-			}
-		}
-		roots = append(roots, in.root)
+	var drafts []*node
+	for _, in := range inputs {
+		drafts = append(drafts, in.root)
+	}
+	roots := slices.Clone(drafts)
+	for _, i := range dependent {
+		roots[i] = l.prepared(l.readBeside(inputs[i].pkg, union(slices.Concat(drafts[:i], drafts[i+1:]))))
 	}
 	return roots
 }
@@ -176,26 +174,29 @@ func (l *loader) readInputs(f *file) []input {
 	var inputs []input
 	for _, root := range roots {
 		isSpec := root.find("openapi") != nil || root.find("swagger") != nil
-		if !(f.inFolder && isSpec) && l.prepare(root) {
+		if !(f.inFolder && isSpec) && l.prepared(root) != nil {
 			inputs, l.data = append(inputs, input{root: root}), append(l.data, root)
 		}
 	}
 	return inputs
 }
 
-// prepare brings one input into the form that merges.
-func (l *loader) prepare(root *node) bool {
+// prepared brings one input into the form that merges, or returns nil.
+func (l *loader) prepared(root *node) *node {
+	if root == nil {
+		return nil
+	}
 	if root.kind != objectNode {
 		root.secret = true // a file of another kind may be a file of secrets
 		l.unreadable(problemAt(root, "a config must be a map with keys such as sources, not "+root.describe()))
-		return false
+		return nil
 	}
 	l.keyByID(root.find("sources"))
 	l.keyByID(root.find("agents"))
 	if root.file.legacy() {
 		l.upgrade(root)
 	}
-	return true
+	return root
 }
 
 // hashOf digests the config as written, without the values that may be secrets.

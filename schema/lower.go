@@ -68,7 +68,7 @@ func (w *lowering) part(name string, applies bool) *node {
 }
 
 func (w *lowering) bind(part part, name string, limit int64, at *node, written string) {
-	w.lattice.bind(w.layer.bounds, key{part, name}, bound{limit: limit, written: written, origin: at.origin(), layer: w.layer})
+	w.lattice.bind(w.layer.bounds, key{part, name}, &bound{limit: limit, written: written, origin: at.origin(), layer: w.layer})
 }
 
 func (w *lowering) lowerSettings(defaults *node) {
@@ -116,6 +116,7 @@ func (w *lowering) lowerTables() {
 	for _, rules := range []*node{w.part("tables", !isAPI), w.part("operations", isAPI)} {
 		for _, rule := range rules.items() {
 			for _, n := range rule.writings() {
+				w.warnOfOddName(n, n.key)
 				w.bind(tablePart, w.source.Kind.tableKey(n.key), int64(accessOf(n.text)), n, n.key)
 			}
 		}
@@ -146,7 +147,8 @@ func (k Kind) columnKey(written string) string {
 func (w *lowering) lowerColumns(lists *node, visibility Visibility, optional bool) {
 	for _, list := range lists.writings() {
 		for _, n := range list.items() {
-			b := bound{limit: int64(visibility), written: n.text, origin: n.origin(), layer: w.layer, optional: optional}
+			w.warnOfOddName(n, n.text)
+			b := &bound{limit: int64(visibility), written: n.text, origin: n.origin(), layer: w.layer, optional: optional}
 			w.lattice.bind(w.layer.bounds, key{columnPart, w.source.Kind.columnKey(n.text)}, b)
 		}
 	}
@@ -159,6 +161,7 @@ func (w *lowering) lowerFilters() {
 	layer.Filters, layer.Unfiltered, layer.attributes = map[string][]Filter{}, map[string]bool{}, map[string]Origin{}
 	for _, rule := range filters.items() {
 		for _, n := range rule.writings() {
+			w.warnOfOddName(n, n.key)
 			if text, ok := w.filterText(n); ok {
 				name := w.source.Kind.tableKey(n.key)
 				filter := Filter{n.key, text, n.origin()}
@@ -220,7 +223,7 @@ func (w *lowering) filterText(n *node) (string, bool) {
 func allowList(part part, names []string, list *node, layer *Layer, allows func(string) bool) bounds {
 	bs := make(bounds, len(names))
 	for _, name := range names {
-		b := bound{origin: list.origin(), layer: layer}
+		b := &bound{origin: list.origin(), layer: layer}
 		if allows(name) {
 			b.limit = 1
 		}
@@ -230,7 +233,7 @@ func allowList(part part, names []string, list *node, layer *Layer, allows func(
 }
 
 // allowed returns the names that a meet of allow lists leaves.
-func allowed(lookup func(key) (bound, bool), part part, names []string) []string {
+func allowed(lookup func(key) (*bound, bool), part part, names []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		b, bounded := lookup(key{part, name})
 		return bounded && b.limit == 0
@@ -247,7 +250,7 @@ func (w *lowering) readLayer() {
 		switch {
 		case k.part == tablePart:
 			layer.Tables[k.name] = b.tableRule()
-			if schema, table, qualified := strings.Cut(k.name, "."); qualified && w.source.Kind.SQL() {
+			if schema, table, qualified := strings.Cut(k.name, "."); qualified && (layer.Level <= SourceLevel || w.source.home == "") {
 				layer.schemas[table] = append(layer.schemas[table], schema)
 				slices.Sort(layer.schemas[table])
 			}
@@ -268,8 +271,10 @@ func (w *lowering) readLayer() {
 // readSettings fills in the policy's exported view of the meet.
 func (p *Policy) readSettings() {
 	limit := func(name string) int64 {
-		b, _ := p.lookup(key{settingPart, name})
-		return b.limit
+		if b, ok := p.lookup(key{settingPart, name}); ok {
+			return b.limit
+		}
+		return 0
 	}
 	p.MaxRows, p.MaxWritesPerCall = int(limit(MaxRows)), int(limit(MaxWritesPerCall))
 	p.StatementTimeout, p.IdempotencyWindow = time.Duration(limit(StatementTimeout)), time.Duration(limit(IdempotencyWindow))

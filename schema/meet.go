@@ -11,7 +11,7 @@ import (
 
 // bounds is a policy lowered to a CUE constraint. Each entry is the field `part: name: <=limit`,
 // and a key that is absent is unbounded. So narrowing is `&`, and nothing else merges policies.
-type bounds map[key]bound
+type bounds map[key]*bound
 
 type key struct {
 	part part
@@ -49,9 +49,9 @@ type lattice struct {
 
 func newLattice(ctx *cue.Context) *lattice { return &lattice{ctx, map[[2]int64]int64{}} }
 
-// meet returns outer & inner for the keys that both bound. On any other key the meet is whichever
-// of the two has it, so the cost follows the keys of inner. Of two equal bounds, the outer is kept.
-func (l *lattice) meet(outer func(key) (bound, bool), inner bounds) bounds {
+// meet returns the keys of inner on which outer & inner is outer's bound. On inner's other keys it is
+// inner's, and on all the rest outer's; so the cost follows the keys of inner.
+func (l *lattice) meet(outer func(key) (*bound, bool), inner bounds) bounds {
 	met := bounds{}
 	fresh := map[[2]int64]key{}
 	for k, b := range inner {
@@ -66,8 +66,8 @@ func (l *lattice) meet(outer func(key) (bound, bool), inner bounds) bounds {
 		l.unify(fresh)
 	}
 	for k, a := range met {
-		if b := inner[k]; l.known[[2]int64{a.limit, b.limit}] != a.limit {
-			met[k] = b
+		if l.known[[2]int64{a.limit, inner[k].limit}] != a.limit {
+			delete(met, k)
 		}
 	}
 	return met
@@ -94,7 +94,7 @@ func (l *lattice) unify(pairs map[[2]int64]key) {
 
 func (k key) label() string { return fmt.Sprintf("%d %+q", k.part, k.name) }
 
-func (bs bounds) lookup(k key) (bound, bool) {
+func (bs bounds) lookup(k key) (*bound, bool) {
 	b, ok := bs[k]
 	return b, ok
 }
@@ -111,7 +111,7 @@ func (l *lattice) narrow(bs, other bounds) {
 }
 
 // bind adds one bound to bs.
-func (l *lattice) bind(bs bounds, k key, b bound) {
+func (l *lattice) bind(bs bounds, k key, b *bound) {
 	if _, ok := bs[k]; ok {
 		l.narrow(bs, bounds{k: b})
 	} else {
@@ -131,7 +131,7 @@ func (l *lattice) under(outer *Policy, layer *Layer) *Policy {
 }
 
 // lookup reads one key of the meet.
-func (p *Policy) lookup(k key) (bound, bool) {
+func (p *Policy) lookup(k key) (*bound, bool) {
 	for ; p != nil; p = p.outer {
 		if b, ok := p.met[k]; ok {
 			return b, true
@@ -140,5 +140,5 @@ func (p *Policy) lookup(k key) (bound, bool) {
 			return b, true
 		}
 	}
-	return bound{}, false
+	return nil, false
 }

@@ -81,32 +81,6 @@ func (l *loader) dropRepeatedKeys(n *node) {
 	})
 }
 
-// union returns a copy of the keys of all inputs, with the first value written for each.
-func union(inputs []*node) *node {
-	if len(inputs) == 0 {
-		return nil
-	}
-	first := inputs[0]
-	if first.kind != objectNode || len(inputs) == 1 {
-		return first
-	}
-	var keys []string
-	byKey := map[string][]*node{}
-	for _, input := range inputs {
-		for _, kid := range input.items() {
-			if byKey[kid.key] == nil {
-				keys = append(keys, kid.key)
-			}
-			byKey[kid.key] = append(byKey[kid.key], kid)
-		}
-	}
-	all := &node{kind: objectNode, key: first.key}
-	for _, key := range keys {
-		all.kids = append(all.kids, union(byKey[key]))
-	}
-	return all
-}
-
 // upgrade accepts the keys that only release 0.1.0 of the TypeScript tool had.
 func (l *loader) upgrade(root *node) {
 	for _, source := range root.get("sources").items() {

@@ -144,6 +144,14 @@ func (n *node) int() int {
 
 func (n *node) scalar() Scalar { return Scalar{ScalarKind(n.kind), n.text} }
 
+// datum is scalar for a value that is compared with data, where 7.0 is 7.
+func (n *node) datum() Scalar {
+	if n.kind == numberNode {
+		return Scalar{Number, wholeNumber(n.text)}
+	}
+	return n.scalar()
+}
+
 func (n *node) origin() Origin {
 	for ; n != nil; n = n.parent {
 		if n.file != nil {
@@ -159,7 +167,9 @@ var plainKey = regexp.MustCompile(`^[\pL\pN_$-]+$`)
 func KeyPath(keys ...string) string {
 	spelt := make([]string, len(keys))
 	for i, key := range keys {
-		if spelt[i] = key; !plainKey.MatchString(key) {
+		if spelt[i] = key; strings.Contains(key, "://") && strings.Contains(key, "@") {
+			spelt[i] = "(a URL)" // a missing space makes a key of a whole line
+		} else if !plainKey.MatchString(key) {
 			spelt[i] = strconv.Quote(shorten(key))
 		}
 	}

@@ -48,12 +48,12 @@ func (l *loader) addToPackage(f *file) *cuePackage {
 	return p
 }
 
-func (l *loader) evaluate(p *cuePackage) {
+func (l *loader) evaluate(p *cuePackage) bool {
 	instance := l.instanceOf(p)
 	if instance.Err != nil {
 		l.broken = true
 		l.cueErrors(p.files[0], instance.Err)
-		return
+		return false
 	}
 	for _, imported := range instance.Dependencies() {
 		for _, f := range imported.BuildFiles {
@@ -61,6 +61,7 @@ func (l *loader) evaluate(p *cuePackage) {
 		}
 	}
 	p.value = l.cue.BuildInstance(instance)
+	return true
 }
 
 // instanceOf goes through CUE's module loader only if the package needs more than its own files.
@@ -95,15 +96,8 @@ func needsModule(syntax *ast.File) bool {
 	})
 }
 
-// readPackage returns what a package says once it is unified with the other inputs: its patterns
-// and comprehensions apply to their keys, and its open fields take their values. What the package
-// settles by itself is left for merge, where policies meet.
-func (l *loader) readPackage(p *cuePackage, others *node) *node {
-	value := p.value
-	if others != nil {
-		value = p.value.Unify(l.cue.BuildExpr(overlay(others, p.value, false)))
-		value = p.value.Unify(l.cue.BuildExpr(overlay(others, value, true)))
-	}
+// readPackage copies a package's value, which must be complete.
+func (l *loader) readPackage(p *cuePackage, value cue.Value) *node {
 	if err := value.Validate(cue.Concrete(true), cue.All()); err != nil {
 		l.broken = true
 		l.cueErrors(p.files[0], err)
@@ -112,53 +106,6 @@ func (l *loader) readPackage(p *cuePackage, others *node) *node {
 	root := &node{file: p.files[0], line: 1}
 	l.fillFromCUE(root, value, 0, false)
 	return root
-}
-
-// overlay spells other inputs' data for unifying with a package: only the keys at first,
-// and then also the values that the package, given those keys, leaves open.
-func overlay(data *node, pkg cue.Value, withValues bool) ast.Expr {
-	if data.kind != objectNode {
-		if _, hasDefault := pkg.Default(); withValues && (hasDefault || !settled(pkg)) {
-			return syntaxOfNode(data)
-		}
-		return ast.NewIdent("_")
-	}
-	if pkg.Exists() && pkg.IncompleteKind()&cue.StructKind == 0 && pkg.Err() == nil {
-		return ast.NewIdent("_")
-	}
-	lit := &ast.StructLit{}
-	for _, kid := range data.kids {
-		within := pkg.LookupPath(cue.MakePath(cue.Str(kid.key)))
-		lit.Elts = append(lit.Elts, &ast.Field{Label: ast.NewString(kid.key), Value: overlay(kid, within, withValues)})
-	}
-	return lit
-}
-
-// settled reports whether a value needs nothing from other inputs.
-func settled(v cue.Value) bool {
-	if v.IncompleteKind() == cue.ListKind && v.Allows(cue.AnyIndex) {
-		return false
-	}
-	return v.Exists() && v.Validate(cue.Concrete(true)) == nil
-}
-
-// syntaxOfNode spells a value as CUE. It carries no position, which tells it apart from a package's own values.
-func syntaxOfNode(n *node) ast.Expr {
-	switch n.kind {
-	case listNode:
-		list := &ast.ListLit{}
-		for _, kid := range n.kids {
-			list.Elts = append(list.Elts, syntaxOfNode(kid))
-		}
-		return list
-	case objectNode:
-		lit := &ast.StructLit{}
-		for _, kid := range n.kids {
-			lit.Elts = append(lit.Elts, &ast.Field{Label: ast.NewString(kid.key), Value: syntaxOfNode(kid)})
-		}
-		return lit
-	}
-	return syntaxOf(n.scalar())
 }
 
 // fillFromCUE copies an evaluated value. With settledOnly, it leaves out what other inputs could still decide.

@@ -19,7 +19,7 @@ type Policy struct {
 	Functions         []string // user-defined functions that may be called: lower case, bare or qualified
 
 	outer *Policy // the meet of all layers but the last
-	met   bounds  // outer & the last layer, on the keys that both bound
+	met   bounds  // the last layer's keys on which outer decides
 }
 
 // Above returns the meet of the layers that stand above one of p's, or nil if none does.
@@ -153,7 +153,7 @@ func (l *Layer) Access(n Name) TableRule {
 
 // accessIn reads a table's access out of a meet: the lowest key that matches
 // it, unless a layer that does not list the table has a lower default.
-func accessIn(lookup func(key) (bound, bool), layers []*Layer, n Name) (TableRule, *Layer) {
+func accessIn(lookup func(key) (*bound, bool), layers []*Layer, n Name) (TableRule, *Layer) {
 	bare, qualified, wildcard := n.keys()
 	var lowest TableRule
 	var decider *Layer
@@ -185,9 +185,9 @@ func (l *Layer) has(tableKey string) bool {
 	return ok
 }
 
-func (b bound) tableRule() TableRule { return TableRule{b.written, Access(b.limit), b.origin} }
+func (b *bound) tableRule() TableRule { return TableRule{b.written, Access(b.limit), b.origin} }
 
-func (b bound) columnRule(name string) ColumnRule {
+func (b *bound) columnRule(name string) ColumnRule {
 	return ColumnRule{name, Visibility(b.limit), b.optional, b.origin}
 }
 
@@ -244,7 +244,7 @@ func columnKeys(n Name, column string) []string {
 	return []string{qualified + column, bare + column, wildcard + column, "*" + column}
 }
 
-func columnIn(lookup func(key) (bound, bool), keys []string) (ColumnRule, *Layer) {
+func columnIn(lookup func(key) (*bound, bool), keys []string) (ColumnRule, *Layer) {
 	strictest, decider := ColumnRule{Visibility: Visible}, (*Layer)(nil)
 	for _, name := range keys {
 		if b, ok := lookup(key{columnPart, name}); ok && Visibility(b.limit) < strictest.Visibility {

@@ -23,7 +23,12 @@ func (r Reason) String() string {
 	return r.Layer + " at " + r.Origin.String()
 }
 
-func (b bound) reason() Reason { return ReasonOf(b.layer, b.origin) }
+func (b *bound) reason() Reason {
+	if b == nil {
+		return Reason{}
+	}
+	return ReasonOf(b.layer, b.origin)
+}
 
 // Why returns what decided one of the policy's caps: MaxRows, StatementTimeout, MaxWritesPerCall or IdempotencyWindow.
 func (p *Policy) Why(setting string) (Reason, bool) {
@@ -39,7 +44,7 @@ type Withheld struct {
 
 // Withheld returns the scopes that the grant lacks, and the source's functions and queries that it is not given.
 func (g *Grant) Withheld() (scopes, functions, queries []Withheld) {
-	withheld := func(lookup func(key) (bound, bool), part part, names []string) (list []Withheld) {
+	withheld := func(lookup func(key) (*bound, bool), part part, names []string) (list []Withheld) {
 		for _, name := range names {
 			if b, ok := lookup(key{part, name}); ok && b.limit == 0 {
 				list = append(list, Withheld{name, b.reason()})

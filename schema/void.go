@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // warnOfVoidPolicy flags what the innermost layer asks for and the meet does not give.
@@ -92,5 +93,13 @@ func (f *fleet) warnOfMissingAttributes(a *Agent, n *node) {
 				}
 			}
 		}
+	}
+}
+
+// warnOfOddName flags a name that a database could have, but that is far likelier a slip which matches nothing.
+func (l *loader) warnOfOddName(at *node, name string) {
+	odd := func(r rune) bool { return !unicode.IsPrint(r) || strings.ContainsRune("\"'`[],“”‘’", r) }
+	if strings.ContainsFunc(name, odd) || strings.TrimSpace(name) != name {
+		l.warnf(at, "%+q is matched letter for letter, with its quotes, commas, outer spaces and invisible characters; write one bare name", shorten(name))
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math/big"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -47,29 +48,36 @@ func (l *loader) readYAML(f *file) []*node {
 
 var (
 	yamlPlace = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	// yamlAnchor is left out of messages, as it may be a password that starts with *.
+	yamlAnchor = regexp.MustCompile(` '[\w-]{2,}'`)
 	// yamlHints name the usual causes of a syntax error, by the look of a line.
 	yamlHints = []struct{ line, advice string }{
 		{`^ *\t`, "indent with spaces, not tabs"},
 		{`[\[{,](?:[^"'#]*\s)?\$\{`, `inside { } or [ ], put a reference in quotes: "${env:NAME}"`},
 		{`(?:^|[\[{,]|[-:] )\s*\*[.:\s,}]`, `put a name that starts with * in quotes, as in "*.ssn"`},
+		{`(?::|^ *|^ *-)\x{A0}`, "the line has a no-break space; type an ordinary one"},
+		{"^```", "remove the Markdown fence"},
+		{`: +[*@%&]`, "put a value that starts with *, @, % or & in quotes"},
+		{`^[^#"'{]+: [^#"'{]*: `, `put a value that holds ": " in quotes`},
 	}
 )
 
 func (r *yamlReader) syntaxError(err error) {
-	p := Problem{Origin: Origin{File: r.file.name}, Message: "not valid YAML: " + yamlPlace.ReplaceAllString(err.Error(), "")}
+	cause := yamlAnchor.ReplaceAllString(yamlPlace.ReplaceAllString(err.Error(), ""), "")
+	p := Problem{Origin: Origin{File: r.file.name}, Message: "not valid YAML: " + cause}
 	if place := yamlPlace.FindStringSubmatch(err.Error()); place != nil {
 		p.Line, _ = strconv.Atoi(place[1])
 	}
-	// The parser names the line where the enclosing value began, which may be a little early.
-	const reach = 3
 	lines := strings.Split(string(r.file.data), "\n")
-search:
-	for i := max(p.Line-1, 0); i < min(p.Line+reach, len(lines)); i++ {
-		for _, hint := range yamlHints {
-			if regexp.MustCompile(hint.line).MatchString(lines[i]) {
-				p.Line, p.Message = i+1, p.Message+"; "+hint.advice
-				break search
-			}
+	first, end := max(p.Line-1, 0), len(lines)
+	if p.Line > 0 {
+		// The parser names the line where the enclosing value began, which may be a little early.
+		end = min(p.Line+3, end)
+	}
+	for _, hint := range yamlHints {
+		if i := slices.IndexFunc(lines[min(first, end):end], regexp.MustCompile(hint.line).MatchString); i >= 0 {
+			p.Line, p.Message = first+i+1, p.Message+"; "+hint.advice
+			break
 		}
 	}
 	r.unreadable(p)
@@ -154,7 +162,7 @@ func (r *yamlReader) fillObject(n *node, y *yaml.Node, depth int, aliased bool) 
 var leadingZero = regexp.MustCompile(`^[-+]?0[0-9_]+$`)
 
 func (r *yamlReader) fillScalar(n *node, y *yaml.Node) {
-	switch tag := y.ShortTag(); tag {
+	switch y.ShortTag() {
 	case "!!str", "!!timestamp":
 		n.kind, n.text = stringNode, y.Value
 	case "!!null":
@@ -176,6 +184,6 @@ func (r *yamlReader) fillScalar(n *node, y *yaml.Node) {
 			r.reject(n, "this is no finite number; put it in quotes if it is text")
 		}
 	default:
-		r.reject(n, "the YAML tag %s has no meaning here; remove it, or put the value in quotes", shorten(tag))
+		r.reject(n, "YAML reads a value that starts with ! as a tag; put it in quotes")
 	}
 }
