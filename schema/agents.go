@@ -48,7 +48,7 @@ func (f *fleet) resolveCallers() {
 			if outer = everyone; role != nil && role.unknown {
 				f.errorf(role, "this decides the agent's policy, so give its reference a fallback, as in ${env:NAME:-role}")
 			} else if role != nil && f.root.get("roles").find(role.text) == nil {
-				f.errorf(role, "unknown role %s%s", role.describe(), f.suggest(role.text, f.root.get("roles").keys()))
+				f.errorf(role, "unknown role: %s%s", role.describe(), f.suggest(role.text, f.root.get("roles").keys()))
 			}
 		}
 		f.narrowCaller(agent, outer, n, AgentLevel)

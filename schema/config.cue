@@ -232,9 +232,9 @@
 		// The only values allowed.
 		enum?: [...#Scalar]
 		// The lowest number allowed.
-		min?: number
+		min?: number | #Ref
 		// The highest number allowed.
-		max?: number
+		max?: number | #Ref
 	}}
 }
 

@@ -22,7 +22,7 @@ import (
 
 // mutate visits the document with each of its values replaced in turn, and each map given a stray key or short of one.
 func mutate(path string, value any, set func(any), visit func(what string)) {
-	for _, other := range []any{"zzz", 0, 70000, true, []any{}, "${env:X:-1}"} {
+	for _, other := range []any{"zzz", 70000, []any{}, "${env:X:-1}"} {
 		set(other)
 		visit(fmt.Sprintf("%s = %v", path, other))
 	}

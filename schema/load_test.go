@@ -207,6 +207,27 @@ agents: bot: tokens: [{hash: "HASH_B"}]
 	equal(t, "an import is watched", slices.Contains(c.Files, absolute(t, "lib/lib.cue")), true)
 }
 
+func TestTestsAndTokensOfOnePackageAreConcatenated(t *testing.T) {
+	c := mustLoad(t, `
+-- conf/a.cue --
+package conf
+
+sources: db: {kind: "sqlite", url: "a.db", policy: tables: a: "none"}
+agents: bot: tokens: [{hash: "HASH_A", revoked: true}]
+tests: [...{source: "db"}]
+tests: [{tables: a: "none"}]
+-- conf/b.cue --
+package conf
+
+agents: "bot": {
+	tokens: [{hash: "HASH_B"}]
+}
+tests: [for name in ["b", "c"] {tables: (name): "read"}]
+`, "conf")
+	tokens := c.Agents[0].Tokens
+	equal(t, "all", fmt.Sprintln(c.Tests, len(tokens), tokens[0].Revoked, tokens[len(tokens)-1].Revoked), "3 2 true false\n")
+}
+
 func TestYAMLAsPeopleWriteIt(t *testing.T) {
 	const text = "sources:\r\n  a: &a {kind: sqlite, url: é.db, limits: {rowCap: 1_000, maxBytes: 0x10, timeoutMs: 2e3}}\r\n  b: {<<: *a, url: b.db}\r\n"
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)

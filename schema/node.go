@@ -199,6 +199,8 @@ func (n *node) describe() string {
 		return "nothing"
 	case n.written != "":
 		return "what its reference holds"
+	case n.text == "":
+		return `""`
 	case n.secret || strings.Contains(n.text, "@") || strings.Contains(n.text, "://"):
 		return "the value given"
 	case n.kind == stringNode:

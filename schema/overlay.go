@@ -54,7 +54,7 @@ func (l *loader) overlay(data *node, pkg cue.Value, lent map[*node]bool) ast.Exp
 		return ast.NewIdent("_")
 	}
 	if pkg.Exists() && pkg.IncompleteKind()&cue.StructKind == 0 && pkg.Err() == nil {
-		if isOpenList(pkg) {
+		if isOpenList(pkg) && lent == nil {
 			at := &node{key: data.key, parent: &node{kind: objectNode}}
 			l.place(at, pkg.Pos())
 			l.errorf(at, "a constraint on a list does not reach other files, which are unified by id; write it as %s: [string]: {...}", data.key)

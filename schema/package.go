@@ -49,6 +49,7 @@ func (l *loader) addToPackage(f *file) *cuePackage {
 }
 
 func (l *loader) evaluate(p *cuePackage) bool {
+	p.concatenateLists()
 	instance := l.instanceOf(p)
 	if instance.Err != nil {
 		l.broken = true
@@ -77,8 +78,8 @@ func (l *loader) instanceOf(p *cuePackage) *build.Instance {
 	}
 	config := &load.Config{Dir: filepath.Dir(p.syntax[0].Filename), Overlay: map[string]load.Source{}}
 	var names []string
-	for i, syntax := range p.syntax {
-		config.Overlay[syntax.Filename] = load.FromBytes(p.files[i].data)
+	for _, syntax := range p.syntax {
+		config.Overlay[syntax.Filename] = load.FromFile(syntax)
 		names = append(names, "./"+filepath.Base(syntax.Filename))
 	}
 	return load.Instances(names, config)[0]

@@ -302,7 +302,9 @@ func (s *shape) expectation() string {
 	var choices []string
 	for _, alternative := range s.scalars {
 		isDefault := alternative.expr == s.fallback
-		if alternative.constant == nil {
+		if alternative.kind == "bool" {
+			choices = append(choices, "true", "false")
+		} else if alternative.constant == nil {
 			choices = append(choices, alternative.expectation())
 		} else if !isDefault || alternative.constant.kind == stringNode && !s.takes("string") {
 			choices = append(choices, alternative.constant.json())
@@ -326,5 +328,5 @@ func (s scalar) expectation() string {
 	case s.bounds[token.GTR] != nil:
 		return "a number above " + s.bounds[token.GTR].text
 	}
-	return map[string]string{"string": "text", "number": "a number", "bool": "true or false"}[s.kind]
+	return map[string]string{"string": "text", "number": "a number"}[s.kind]
 }
