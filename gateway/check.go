@@ -39,12 +39,7 @@ func Check(ctx context.Context, config *schema.Resolved, live bool) schema.Probl
 		}
 		connector.Close()
 	}
-	if err := checkNames(tools); err != nil {
-		for collision := range strings.SplitSeq(err.Error(), "\n") {
-			problems = append(problems, schema.Problem{Origin: config.Sources[0].Origin, Path: "sources", Message: collision})
-		}
-	}
-	return problems
+	return append(problems, collisions(tools)...)
 }
 
 // withStandIns gives a source an address that leads nowhere in place of one whose secret was not read.

@@ -65,8 +65,8 @@ func (gen *generation) start(g *Gateway) (err error) {
 	for _, agent := range append([]*schema.Agent{nobody}, gen.config.Agents...) {
 		gen.views[agent.ID] = sync.OnceValue(func() *view { return gen.newView(agent) })
 	}
-	if err := checkNames(gen.view("").tools); err != nil {
-		return err
+	if problems := collisions(gen.view("").tools); problems != nil {
+		return problems
 	}
 	gen.audit, err = g.trail.Open(gen.config.Audit, gen.config.Hash)
 	return err

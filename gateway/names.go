@@ -3,7 +3,6 @@ package gateway
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -40,8 +39,7 @@ func portableName(source, verb string, limit int) string {
 	return strings.ReplaceAll(name, ".", "_")
 }
 
-func checkNames(tools []*Tool) error {
-	var collisions []error
+func collisions(tools []*Tool) (problems schema.Problems) {
 	owners := map[string]*Tool{}
 	reported := map[[2]*schema.Source]bool{}
 	for _, tool := range tools {
@@ -51,10 +49,11 @@ func checkNames(tools []*Tool) error {
 				owners[name] = tool
 			} else if pair := [2]*schema.Source{other.Grant.Source, tool.Grant.Source}; !reported[pair] {
 				reported[pair] = true
-				collisions = append(collisions, fmt.Errorf("tool name collision: %q of source %q and %q of source %q are both named %q; rename a source or a query",
-					other.Verb, pair[0].ID, tool.Verb, pair[1].ID, name))
+				message := fmt.Sprintf("tool name collision: %q of source %q and %q of source %q are both named %q; rename a source or a query",
+					other.Verb, pair[0].ID, tool.Verb, pair[1].ID, name)
+problems = append(problems, schema.Problem{Origin: pair[1].Origin, Path: schema.KeyPath("sources", pair[1].ID), Message: message})
 			}
 		}
 	}
-	return errors.Join(collisions...)
+	return problems
 }
