@@ -34,3 +34,7 @@ bench *args:
 # Break the guard in several places, and check that the twin test notices each
 mutate *args:
     scripts/mutate "$@"
+
+# Build dist/: archives for Linux, macOS and Windows, with checksums
+release *version:
+    scripts/release "$@"

@@ -1,0 +1,22 @@
+# Untested: this image has not been built or run with a container engine.
+#
+#   docker build --build-arg VERSION=1.2.3 -t mcpolyglot .
+#   docker run -p 7337:7337 -v "$PWD/config:/config:ro" mcpolyglot
+#
+# Arguments after the image's name replace the default command, so another config is
+#   serve --http --host 0.0.0.0 --config /config/mcpolyglot.yaml
+FROM --platform=$BUILDPLATFORM golang:1.26 AS build
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY . .
+ARG TARGETOS TARGETARCH VERSION
+RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
+    go build -trimpath -ldflags "-s -w -X main.version=$VERSION" -o /mcpolyglot ./cmd/mcpolyglot
+
+FROM gcr.io/distroless/static-debian12:nonroot
+COPY --from=build /mcpolyglot /usr/local/bin/mcpolyglot
+USER 65532:65532
+EXPOSE 7337
+ENTRYPOINT ["mcpolyglot"]
+CMD ["serve", "--http", "--host", "0.0.0.0", "--port", "7337", "--config", "/config/mcpolyglot.config.json"]

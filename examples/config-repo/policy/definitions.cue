@@ -1,0 +1,12 @@
+package policy
+
+// Scopes for SQL that changes nothing.
+#ReadOnly: ["schema:read", "tables:read", "query:raw"]
+
+// A policy that opens these tables for reading, and nothing else.
+#Reads: {
+	#tables: [...string]
+	defaultAccess: "none"
+	tables: {for name in #tables {(name): "read"}}
+	...
+}
