@@ -49,7 +49,7 @@ function detailRows(source, row, cells) {
       cell.filters?.map((filter) => el("div", {}, el("code", { title: filter.why }, filter.text))) ?? small("all"))));
   }
   for (const [name, type] of fieldsOf(source, row)) {
-    lines.push(line([name, small(type)], unlessHidden((cell) => {
+    lines.push(line([name, " ", small(type)], unlessHidden((cell) => {
       const rule = cell.columns?.find((column) => column.text === name);
       return rule ? badge(rule.masked ? "masked" : "denied", rule.why) : badge("visible");
     })));
@@ -59,7 +59,7 @@ function detailRows(source, row, cells) {
 
 function tableRow(source, row, callers, startsOpen) {
   const cells = callers.map((i) => source.cells[row.cells[i]]);
-  const toggle = el("button", {}, row.name, small(row.kind === "table" ? "" : row.kind));
+  const toggle = el("button", {}, row.name, " ", small(row.kind === "table" ? "" : row.kind));
   const summary = el("tr", {}, el("th", { scope: "row" }, toggle), cells.map(summaryCell));
   let details = [];
   const show = (open) => {

@@ -3,10 +3,13 @@ package policy
 // Scopes for SQL that changes nothing.
 #ReadOnly: ["schema:read", "tables:read", "query:raw"]
 
-// A policy that opens these tables for reading, and nothing else.
+// A deny-by-default policy that opens these tables for reading.
 #Reads: {
 	#tables: [...string]
 	defaultAccess: "none"
-	tables: {for name in #tables {(name): "read"}}
+	tables: {
+		for name in #tables {(name): "read"}
+		...
+	}
 	...
 }
