@@ -48,7 +48,7 @@ func wantText(t *testing.T, got, want string) {
 	}
 }
 
-const reported = `
+var reported = fmt.Sprintf(`
 sources:
   shop:
     kind: sqlite
@@ -59,9 +59,10 @@ agents:
   acme:
     attributes: {tenant: 7}
     sources: {shop: {policy: {maskColumns: [users.name], rowFilters: {orders: "tenant_id = :tenant"}}}}
-  indexer: {scopes: [schema:read], sources: {shop: {}}}
-  outsider: {}
-`
+    tokens: [{hash: %q}]
+  indexer: {tokens: [{hash: %q}], scopes: [schema:read], sources: {shop: {}}}
+  outsider: {tokens: [{hash: %q}]}
+`, e2e.Hash("a"), e2e.Hash("b"), e2e.Hash("c"))
 
 func report(t *testing.T, config string, env []string, args ...string) string {
 	t.Helper()
@@ -71,7 +72,7 @@ func report(t *testing.T, config string, env []string, args ...string) string {
 
 func TestReportNeedsNoDatabase(t *testing.T) {
 	page := report(t, reported, nil)
-	wantNone(t, page, "http://", "https://", " src=", " href=")
+	wantNone(t, page, "http://", "https://", " src=", " href=", e2e.Hash("a"))
 	wantText(t, browse(t, page, `look(); click("users"); type("agents", "ACME"); look(); type("search", "tenant_id"); look(); type("search", "zzz"); look()`), `
 |no agent the source's own policy schema:read tables:read tables:write|acme :tenant = 7 schema:read tables:read tables:write|indexer schema:read|outsider not given this source
 orders|write|read rows filtered|schema only|none
