@@ -2,12 +2,14 @@ package tsimport
 
 import (
 	"bytes"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/evanw/esbuild/pkg/api"
@@ -21,20 +23,24 @@ const maxFileBytes = 16 << 20
 // bundle is a script and its imports as one JavaScript program.
 type bundle struct {
 	code    string
-	dir     string // what the source map's names are relative to
 	mapping *sourcemap.Consumer
 }
 
 // origin returns the place in the author's files behind a line and column of the code, both from 1.
 func (b *bundle) origin(line, column int) schema.Origin {
 	source, _, line, _, ok := b.mapping.Source(line, column-1)
-	if !ok || strings.HasPrefix(source, shimNamespace+":") || strings.HasSuffix(source, "<stdin>") {
-		return schema.Origin{}
+	if file, isAuthors := fromLabel(source); ok && isAuthors {
+		return schema.Origin{File: file, Line: line}
 	}
-	if unescaped, err := url.PathUnescape(source); err == nil {
-		source = unescaped
-	}
-	return schema.Origin{File: shownPath(filepath.Join(b.dir, source)), Line: line}
+	return schema.Origin{}
+}
+
+// label names a file in the source map, whose names are URLs and would mangle a path.
+func label(path string) string { return hex.EncodeToString([]byte(shownPath(path))) }
+
+func fromLabel(source string) (string, bool) {
+	path, err := hex.DecodeString(source[strings.LastIndexAny(source, `/\`)+1:])
+	return string(path), err == nil && len(path) > 0
 }
 
 // shownPath shortens a path under the working directory.
@@ -76,17 +82,17 @@ func newBundle(path string) (*bundle, error) {
 		for _, message := range result.Errors {
 			at := schema.Origin{File: shownPath(path)}
 			if l := message.Location; l != nil && l.File != "<stdin>" {
-				at = schema.Origin{File: l.File, Line: l.Line}
-				if !filepath.IsAbs(at.File) {
-					at.File = filepath.Join(dir, at.File)
+				file, labelled := fromLabel(l.File)
+				if !labelled {
+					file = shownPath(filepath.Join(dir, l.File))
 				}
-				at.File = shownPath(at.File)
+				at = schema.Origin{File: file, Line: l.Line}
 			}
 			problems = append(problems, errorAt(at, "%s", message.Text)...)
 		}
 		return nil, problems
 	}
-	b := &bundle{dir: dir}
+	b := &bundle{}
 	for _, file := range result.OutputFiles {
 		if !strings.HasSuffix(file.Path, ".map") {
 			b.code = string(file.Contents)
@@ -131,15 +137,17 @@ func loadFile(args api.OnLoadArgs) (api.OnLoadResult, error) {
 	case ".json":
 		// Read as code, its keys keep their lines.
 		source = bytes.TrimPrefix(source, []byte("\ufeff"))
-		if check := api.Transform(string(source), api.TransformOptions{Loader: api.LoaderJSON, Sourcefile: args.Path}); len(check.Errors) > 0 {
+		if check := api.Transform(string(source), api.TransformOptions{Loader: api.LoaderJSON, Sourcefile: label(args.Path)}); len(check.Errors) > 0 {
 			return api.OnLoadResult{Errors: check.Errors}, nil
 		}
+		// In code, a plain __proto__ key would set the prototype.
+		source = regexp.MustCompile(`([{,]\s*)("__proto__")(\s*:)`).ReplaceAll(source, []byte("$1[$2]$3"))
 		source = append([]byte("module.exports = "), source...)
 	}
 	file, dir := jsString(args.Path), jsString(filepath.Dir(args.Path))
 	result := api.Transform(string(source), api.TransformOptions{
 		Loader:         loader,
-		Sourcefile:     args.Path,
+		Sourcefile:     label(args.Path),
 		Sourcemap:      api.SourceMapInline,
 		SourcesContent: api.SourcesContentExclude,
 		Define: map[string]string{

@@ -2,6 +2,7 @@ package tsimport
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/schema"
@@ -12,9 +13,10 @@ import (
 type commentIndex struct{ files map[string]*fileComments }
 
 type fileComments struct {
-	header []string
-	above  map[int][]string
-	beside map[int]string
+	// opening holds the lines whose comments head the file, unless a value claims them.
+	opening []int
+	above   map[int][]string
+	beside  map[int]string
 }
 
 func newCommentIndex() *commentIndex { return &commentIndex{map[string]*fileComments{}} }
@@ -27,7 +29,14 @@ func (c *commentIndex) file(path string) *fileComments {
 	return c.files[path]
 }
 
-func (c *commentIndex) header(path string) []string { return c.file(path).header }
+// header returns what is left above the first statement, the imports and the exports.
+func (c *commentIndex) header(path string) []string {
+	var lines []string
+	for _, line := range slices.Compact(c.file(path).opening) {
+		lines = append(lines, c.file(path).above[line]...)
+	}
+	return lines
+}
 
 func (c *commentIndex) attach(n *draft.Node, at schema.Origin) {
 	if at.File == "" {
@@ -55,11 +64,13 @@ var lexeme = regexp.MustCompile(`//[^\n]*|^#![^\n]*|/\*(?s:.*?)\*/` +
 var directive = regexp.MustCompile(`^(@ts-|@type\b|@satisfies\b|eslint|prettier-|biome-|/ *<reference)`)
 
 func scanComments(source string) *fileComments {
-	file := &fileComments{above: map[int][]string{}, beside: map[int]string{}}
+	file := &fileComments{opening: []int{0}, above: map[int][]string{}, beside: map[int]string{}}
 	var pending []string
-	line, lastCodeLine := 1, 0
+	line, lastCodeLine, previous := 1, 0, ""
 	for _, text := range lexeme.FindAllString(source, -1) {
 		switch {
+		case text == "\n" && previous == "\n" && lastCodeLine == 0:
+			file.above[0], pending = append(file.above[0], pending...), nil // set apart from the first statement
 		case text == "\n", strings.HasPrefix(text, "#!"):
 		case strings.HasPrefix(text, "//") || strings.HasPrefix(text, "/*"):
 			if lines := commentLines(text); line == lastCodeLine {
@@ -68,14 +79,15 @@ func scanComments(source string) *fileComments {
 				pending = append(pending, lines...)
 			}
 		default:
-			if lastCodeLine == 0 && text != "const" || text == "import" {
-				file.header = append(file.header, pending...)
-			} else if len(pending) > 0 {
+			if lastCodeLine == 0 || text == "import" || text == "export" {
+				file.opening = append(file.opening, line)
+			}
+			if len(pending) > 0 {
 				file.above[line] = pending
 			}
 			pending, lastCodeLine = nil, line+strings.Count(text, "\n")
 		}
-		line += strings.Count(text, "\n")
+		line, previous = line+strings.Count(text, "\n"), text
 	}
 	return file
 }

@@ -43,8 +43,10 @@ func (r *run) exported() (*draft.Node, error) {
 		return nil, errors.New("the export is no config. Export an object, defineConfig({...}) or defineConfig(() => ({...})); not a bare or async function")
 	}
 	e := exporter{run: r, comments: newCommentIndex()}
-	config := &draft.Node{Origin: schema.Origin{File: r.path, Line: 1}, Comments: e.comments.header(r.path)}
-	return config, e.fill(config, value, 0)
+	config := &draft.Node{Origin: schema.Origin{File: r.path, Line: 1}}
+	err := e.fill(config, value, 0)
+	config.Comments = append(e.comments.header(r.path), config.Comments...)
+	return config, err
 }
 
 // isPlain tells an object of fields from a function, promise, map, date, regex or URL.

@@ -20,6 +20,7 @@ func (r *run) host() (*goja.Object, error) {
 		"env":         r.vm.NewDynamicObject(environment{r}),
 		"isReference": func(v goja.Value) bool { return asReference(v) != nil },
 		"isNumeric":   func(v goja.Value) bool { return asReference(v).numeric },
+		"sameText":    func(a, b goja.Value) bool { return asReference(a).text == asReference(b).text },
 		"known":       r.known,
 		"or":          r.or,
 		"concat":      r.concat,

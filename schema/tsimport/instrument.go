@@ -97,7 +97,7 @@ func (in *instrumenter) expression(e ast.Expression) ast.Expression {
 	case *ast.ArrayLiteral:
 		return in.literal(e, elements(e))
 	case *ast.ConditionalExpression:
-		e.Test = known(e.Test)
+		return conditional(e)
 	case *ast.UnaryExpression:
 		switch e.Operator {
 		case token.NOT:
@@ -130,6 +130,22 @@ func (in *instrumenter) expression(e ast.Expression) ast.Expression {
 		}
 	}
 	return e
+}
+
+// conditional lets `x ? x : fallback` and `x !== undefined ? x : fallback` through, as the fallbacks that they are.
+func conditional(e *ast.ConditionalExpression) ast.Expression {
+	if suspends(reflect.ValueOf(e)) {
+		e.Test = known(e.Test)
+		return e
+	}
+	test, at := e.Test, e.Idx0()
+	if b, ok := test.(*ast.BinaryExpression); ok && (b.Operator == token.NOT_EQUAL || b.Operator == token.STRICT_NOT_EQUAL) && isBlank(unwrapKnown(b.Right)) {
+		switch subject := unwrapKnown(b.Left); subject.(type) {
+		case *ast.Identifier, *ast.DotExpression: // safe to read twice
+			test = hook("referenceElse", at, subject, thunk(test))
+		}
+	}
+	return hook("choose", at, test, thunk(e.Consequent), thunk(e.Alternate))
 }
 
 func binary(e *ast.BinaryExpression) ast.Expression {

@@ -14,6 +14,12 @@
     add: (a, b) => ((isReference(a) || isReference(b)) && (isText(a) || isText(b)) ? concat(a, b) : a + b),
     number: (v) => toNumber(v, (v) => +v),
     present: (v) => (isReference(v) ? true : v),
+    referenceElse: (v, other) => (isReference(v) ? v : other()),
+    choose: (test, yes, no) => {
+      if (!isReference(test)) return test ? yes() : no();
+      const chosen = yes();
+      return isReference(chosen) && host.sameText(test, chosen) ? host.or(chosen, no, false) : known(test);
+    },
     typeOfName: (type, read) => (type === "object" && known(read()), type),
     withDefault: (from, key, fallback) =>
       from != null && isReference(from[key])

@@ -3,6 +3,7 @@
 package tsimport
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -34,10 +35,18 @@ func Import(path string, format draft.Format, destination string) ([]byte, []sch
 	}
 	t.upgrade()
 	source, origins := t.config.Source()
-	resolved, err := schema.LoadBytes("imported.js", nil, schema.Options{
+	const standIn = "imported.js" // the loader asks Script only for a script, and path may be JSON
+	resolved, err := schema.LoadBytes(standIn, nil, schema.Options{
 		SkipSecrets: true,
 		Script:      func(string) ([]byte, []schema.Origin, error) { return source, origins, nil },
 	})
+	if problems, ok := errors.AsType[schema.Problems](err); ok {
+		for i := range problems {
+			if problems[i].File == standIn {
+				problems[i].File = path
+			}
+		}
+	}
 	if err != nil {
 		return nil, nil, err
 	}

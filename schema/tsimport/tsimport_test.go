@@ -118,6 +118,8 @@ func TestEnvironmentBecomesReferences(t *testing.T) {
 		"v = env.A":                                        "${env:A}",
 		"v = env?.A as string":                             "${env:A}",
 		"v = env.A ?? 'x'":                                 "${env:A:-x}",
+		"v = env.A ? env.A : 'x'":                          "${env:A:-x}",
+		"v = env.A !== undefined ? Number(env.A) : 1":      "${env:A:-1}",
 		"v = env.A ?? env.B":                               "${env:A:-${env:B}}",
 		"v = env.A ?? ''":                                  "${env:A}",
 		"v = 'a' + (env.A || '')":                          "a${env:A:-}",
@@ -147,6 +149,8 @@ func TestWhatCannotBeTranslatedNamesItsLine(t *testing.T) {
 	for code, want := range map[string]string{
 		"v = env.NODE_ENV === 'production' ? 'a' : 'b'":                     branch,
 		"v = env.A ? 'a' : 'b'":                                             branch,
+		"v = env.A ? env.B : 'b'":                                           branch,
+		"v = env.A != null ? 'a' : 'b'":                                     branch,
 		"if (env.A) v = 'a'":                                                branch,
 		"if (!env.A) v = 'a'":                                               branch,
 		"if (env.A === 'x') throw new Error('no')":                          branch,
