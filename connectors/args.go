@@ -169,7 +169,7 @@ func (p *Param) acceptElements(array jsontext.Value) (jsontext.Value, string) {
 }
 
 func (p *Param) acceptNumber(t Type, value jsontext.Value) (jsontext.Value, string) {
-	n, ok := exactNumber(string(value))
+	n, ok := ExactNumber(string(value))
 	switch {
 	case !ok:
 		return nil, "is too large a number"
@@ -178,17 +178,17 @@ func (p *Param) acceptNumber(t Type, value jsontext.Value) (jsontext.Value, stri
 	case t == Integer:
 		value = jsontext.Value(n.Num().String())
 	}
-	if bound, ok := exactNumber(p.Min); ok && n.Cmp(bound) < 0 {
+	if bound, ok := ExactNumber(p.Min); ok && n.Cmp(bound) < 0 {
 		return nil, "must be at least " + p.Min
 	}
-	if bound, ok := exactNumber(p.Max); ok && n.Cmp(bound) > 0 {
+	if bound, ok := ExactNumber(p.Max); ok && n.Cmp(bound) > 0 {
 		return nil, "must be at most " + p.Max
 	}
 	return value, p.checkEnum(value)
 }
 
-// exactNumber refuses huge exponents, which would cost memory out of all proportion to their text.
-func exactNumber(text string) (*big.Rat, bool) {
+// ExactNumber reads a decimal. It refuses huge exponents, which would cost memory out of all proportion to their text.
+func ExactNumber(text string) (*big.Rat, bool) {
 	if e := strings.IndexAny(text, "eE"); len(text) > 1000 || e >= 0 && len(text)-e > 5 {
 		return nil, false
 	}
@@ -209,8 +209,8 @@ func (p *Param) checkEnum(value jsontext.Value) string {
 
 func sameScalar(a, b schema.Scalar) bool {
 	if a.Kind == schema.Number && b.Kind == schema.Number {
-		x, okX := exactNumber(a.Text)
-		y, okY := exactNumber(b.Text)
+		x, okX := ExactNumber(a.Text)
+		y, okY := ExactNumber(b.Text)
 		return okX && okY && x.Cmp(y) == 0
 	}
 	return a == b

@@ -151,14 +151,17 @@ func (w *Writer) Base64(data []byte) {
 }
 
 // Text writes a string of data, redacted.
-func (w *Writer) Text(text []byte) {
+func (w *Writer) Text(text []byte) { w.Verbatim(w.Redacted(text)) }
+
+// Redacted returns text with the patterns applied. It is valid until the next use of Text or Redacted.
+func (w *Writer) Redacted(text []byte) []byte {
 	if w.redactor != nil {
 		if redacted, matches := w.redactor.Redact(w.scratch[:0], text); matches > 0 {
 			w.scratch, text = redacted, redacted
 			w.redactions += matches
 		}
 	}
-	w.Verbatim(text)
+	return text
 }
 
 // String is Text for a Go string.
@@ -166,6 +169,15 @@ func (w *Writer) String(text string) { w.Text([]byte(text)) }
 
 // Name writes a string that is no data, such as a column's name, without redaction.
 func (w *Writer) Name(name string) { w.Verbatim([]byte(name)) }
+
+// DropsKey reports whether a member with this name must be left out, and counts it.
+func (w *Writer) DropsKey(name []byte) bool {
+	if w.redactor == nil || !w.redactor.DropsKey(name) {
+		return false
+	}
+	w.redactions++
+	return true
+}
 
 var lenientJSON = jsontext.AllowDuplicateNames(true)
 
