@@ -6,12 +6,18 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/mongo"
+	"github.com/mcpolyglot/mcpolyglot/connectors/openapi"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
 // NewConnector makes the connector for a source's kind. It does no I/O.
 func NewConnector(src *schema.Source, log zerolog.Logger) (connectors.Connector, error) {
 	switch src.Kind {
+	case schema.Mongo:
+		return mongo.New(src, log)
+	case schema.OpenAPI:
+		return openapi.New(src, log)
 	}
 	return nil, fmt.Errorf("source %q: there is no connector for the kind %q", src.ID, src.Kind)
 }

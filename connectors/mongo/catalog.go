@@ -1,0 +1,246 @@
+package mongo
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/fields"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+// A collection is a collection or a view.
+type collection struct {
+	name      string
+	view      bool
+	unordered bool   // it has no index on _id
+	viewOn    string // empty for a view whose definition the account may not read
+	pipeline  bson.A
+}
+
+func nameOf(collection string) schema.Name {
+	return schema.Name{Table: collection, System: strings.HasPrefix(collection, "system.") || strings.HasPrefix(collection, "oplog.")}
+}
+
+// A catalog is the database's collections at one time.
+type catalog struct {
+	names       []string // sorted
+	collections map[string]*collection
+	owners      fields.Owners
+	misfits     sync.Map // *schema.Policy to []fields.Misfit
+}
+
+// loadCatalog sets s.catalog to one that was read after since.
+func (s *session) loadCatalog(ctx context.Context, since time.Time) (err error) {
+	s.catalog, err = s.catalogs.get(ctx, struct{}{}, since, func(*catalog) (*catalog, error) {
+		c := &catalog{collections: map[string]*collection{}}
+		add := func(raw bson.Raw) (bool, error) {
+			var listed struct {
+				Name, Type string
+				Options    struct {
+					ViewOn   string `bson:"viewOn"`
+					Pipeline bson.A
+				}
+			}
+			err := bson.Unmarshal(raw, &listed)
+			c.collections[listed.Name] = &collection{listed.Name, listed.Type == "view", listed.Type != "collection", listed.Options.ViewOn, listed.Options.Pipeline}
+			c.names = append(c.names, listed.Name)
+			return true, err
+		}
+		err := s.each(ctx, op("listCollections", 1), add)
+		if hasCode(err, unauthorized) {
+			err = s.each(ctx, doc("listCollections", 1, "nameOnly", true, "authorizedCollections", true), add)
+		}
+		slices.Sort(c.names)
+		c.owners = fields.NewOwners(c.names)
+		return c, err
+	})
+	return err
+}
+
+// misfits returns the grant's rules that name no collection.
+func (s *session) misfits() []fields.Misfit {
+	known, ok := s.catalog.misfits.Load(s.grant.Policy)
+	if !ok {
+		misfits := s.catalog.owners.Misfits(s.grant.Policy, "tables")
+		s.catalog.misfits.Store(s.grant.Policy, misfits)
+		return misfits
+	}
+	return known.([]fields.Misfit)
+}
+
+func (s *session) indexes(ctx context.Context, c *collection) (indexes, error) {
+	if c.view {
+		return nil, nil
+	}
+	return s.indexLists.get(ctx, c.name, time.Time{}, func(indexes) (all indexes, err error) {
+		err = s.each(ctx, op("listIndexes", c.name), func(raw bson.Raw) (bool, error) {
+			var listed struct{ Key, Weights bson.D }
+			err := bson.Unmarshal(raw, &listed)
+			i := index{text: len(listed.Weights) > 0}
+			for _, key := range append(listed.Key, listed.Weights...) {
+				if strings.HasPrefix(text(key.Value), "2d") {
+					i.geo = append(i.geo, key.Key)
+				}
+				if !i.text || key.Key != "_fts" && key.Key != "_ftsx" {
+					i.keys = append(i.keys, key.Key)
+				}
+			}
+			if len(i.keys) > 0 {
+				all = append(all, i)
+			}
+			return true, err
+		})
+		switch {
+		case hasCode(err, unauthorized):
+			return unknownIndexes, nil
+		case hasCode(err, namespaceNotFound):
+			return nil, nil
+		}
+		return all, err
+	})
+}
+
+// A probe asks whether a collection has a field, which its documents alone can tell.
+type probe struct {
+	collection string
+	path       string
+	anywhere   bool
+	within     int // how many documents to look at; 0 means all
+}
+
+// evidence answers a probe. It is neither found nor absent for an empty collection, or when the search took too long.
+type evidence struct {
+	found, absent bool
+	id            bson.RawValue // of the document that has the field: it is looked at first the next time
+}
+
+const probeTime = 2 * time.Second
+
+func (s *session) probe(ctx context.Context, p probe) (evidence, error) {
+	return s.evidence.get(ctx, p, time.Time{}, func(previous evidence) (e evidence, err error) {
+		budget := min(probeTime, s.grant.Timeout()/4)
+		limited, cancel := context.WithTimeout(ctx, budget)
+		defer cancel()
+		first := func(stages ...bson.D) (found bool) {
+			if err == nil {
+				stages = append(stages, op("$limit", 1), op("$project", op("_id", 1)))
+				err = s.each(limited, aggregate(p.collection, stages, 1), func(raw bson.Raw) (bool, error) {
+					found, e.id = true, slices.Clone(raw).Lookup("_id")
+					return false, nil
+				})
+			}
+			return found
+		}
+		rule := &fields.Rule{Path: strings.Split(p.path, "."), Anywhere: p.anywhere}
+		has := op("$match", op("$expr", op("$ne", bson.A{"$$ROOT", conceal("$$ROOT", fields.Rules{rule}, maxDepth)})))
+		search := []bson.D{has}
+		if p.within > 0 {
+			search = []bson.D{op("$limit", p.within), has}
+		}
+		e.found = previous.found && !previous.id.IsZero() && first(op("$match", op("_id", op("$eq", previous.id))), has) || first(search...)
+		e.absent = !e.found && first()
+		if ctx.Err() == nil && (isTimeout(err) || nestedTooDeep.tripped(err) || hasCode(err, unauthorized)) {
+			return evidence{}, nil
+		}
+		return e, err
+	})
+}
+
+// A target is a collection as one caller may read it.
+type target struct {
+	*collection
+	rules    fields.Rules
+	filter   bson.D // the clauses of all row filters, bound
+	fallible bool
+}
+
+func (t *target) restricted() bool { return t != nil && (len(t.rules) > 0 || len(t.filter) > 0) }
+
+func (t *target) shape() *shape {
+	if t == nil {
+		return nil
+	}
+	return storedAt(t.rules.Root())
+}
+
+// open returns a collection for reading, or why the caller cannot read it.
+func (s *session) open(ctx context.Context, name string) (*target, error) {
+	// This answer depends on the name alone, so it does not tell whether the collection exists.
+	if rule, _ := s.grant.Policy.Access(nameOf(name)); rule.Access == schema.None {
+		return nil, notAccessible(name)
+	}
+	c := s.catalog.collections[name]
+	if c == nil || c.view { // a view's definition can change under its name
+		if err := s.loadCatalog(ctx, s.started); err != nil {
+			return nil, err
+		}
+		c = s.catalog.collections[name]
+	}
+	if c == nil {
+		return nil, s.notFound(ctx, name)
+	}
+	if reason, err := s.whyHidden(ctx, c); err != nil {
+		return nil, err
+	} else if reason != "" {
+		return nil, notAccessible(name)
+	}
+	t := &target{collection: c, rules: fields.For(s.grant.Policy.Layers, name)}
+	absent, err := s.absentFields(ctx, name, t.rules)
+	if err != nil {
+		return nil, err
+	}
+	if len(absent) > 0 {
+		return nil, s.blocked(absent[0].Misfit(nil).Refusal())
+	}
+	return t, s.bindFilters(t, s.attribute)
+}
+
+func notAccessible(name string) error {
+	return refuse("The collection %.200q is not accessible. list_collections shows those that are.", name)
+}
+
+// absentFields returns the rules that should match a field of the collection, and match none.
+func (s *session) absentFields(ctx context.Context, name string, rules fields.Rules) (absent fields.Rules, err error) {
+	for _, rule := range s.catalog.owners.Expected(rules) {
+		e, err := s.probe(ctx, probe{collection: name, path: strings.Join(rule.Path, ".")})
+		if err != nil {
+			return nil, err
+		}
+		if e.absent {
+			absent = append(absent, rule)
+		}
+	}
+	return absent, nil
+}
+
+// visible returns the names of the collections that the caller can read. System collections show only when the policy opens them.
+func (s *session) visible(ctx context.Context) (names []string, err error) {
+	for _, name := range s.catalog.names {
+		reason, err := s.whyHidden(ctx, s.catalog.collections[name])
+		if err != nil {
+			return nil, err
+		}
+		if reason == "" {
+			names = append(names, name)
+		}
+	}
+	return names, nil
+}
+
+func (s *session) notFound(ctx context.Context, name string) error {
+	names, err := s.visible(ctx)
+	if err != nil {
+		return err
+	}
+	hint := "list_collections shows those that exist."
+	if nearest := schema.Nearest(name, names); len(nearest) > 0 {
+		hint = "Did you mean " + strings.Join(nearest, " or ") + "?"
+	}
+	return connectors.Errorf(connectors.NotFound, "There is no collection %.200q. %s", name, hint)
+}

@@ -1,0 +1,213 @@
+// Package mongo serves a MongoDB database, read-only and under a policy.
+package mongo
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/rs/zerolog"
+	"go.mongodb.org/mongo-driver/v2/bson"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/fields"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+type connector struct {
+	source   *schema.Source
+	database string
+	log      zerolog.Logger
+
+	pools     sync.Map // an agent's id, or "" for the source's own, to *pool
+	connected sync.Once
+
+	catalogs   cache[struct{}, *catalog]
+	indexLists cache[string, indexes]
+	evidence   cache[probe, evidence]
+}
+
+// New makes the connector of a MongoDB source.
+func New(src *schema.Source, log zerolog.Logger) (connectors.Connector, error) {
+	database, err := databaseOf(src)
+	if err != nil {
+		return nil, fmt.Errorf("source %q: %w", src.ID, err)
+	}
+	return &connector{source: src, database: database, log: log}, nil
+}
+
+func (c *connector) Close() {
+	for _, p := range c.pools.Range {
+		p.(*pool).closeIfUnused()
+	}
+}
+
+func (c *connector) poolOf(g *schema.Grant) *pool {
+	key, fresh := "", &pool{source: c.source}
+	if g.OwnPool() {
+		key, fresh.idle = g.Agent, cmp.Or(c.source.Pool.IdleTimeout, 30*time.Second)
+	}
+	p, _ := c.pools.LoadOrStore(key, fresh)
+	return p.(*pool)
+}
+
+// use runs work in a session that has a recent catalog.
+func (c *connector) use(ctx context.Context, g *schema.Grant, p *pool, work func(*session) error) error {
+	s := &session{connector: c, grant: g, started: time.Now()}
+	var err error
+	if s.client, err = p.acquire(); err != nil {
+		return err
+	}
+	defer p.release()
+	if err = s.loadCatalog(ctx, time.Time{}); err == nil {
+		c.connected.Do(func() { c.log.Info().Str("id", c.source.ID).Str("db", c.database).Msg("connector.mongo.connected") })
+		err = work(s)
+	}
+	return s.explain(err)
+}
+
+const extendedJSON = `Values are Extended JSON, in and out: {"$oid": "…"}, {"$date": "2026-01-31T12:00:00Z"}, {"$numberLong": "…"}, {"$numberDecimal": "…"}.`
+
+func (c *connector) Tools(g *schema.Grant) []*connectors.Tool {
+	p := c.poolOf(g)
+	run := func(verb func(*session, context.Context, *connectors.Call) error) func(context.Context, *connectors.Call) error {
+		return func(ctx context.Context, call *connectors.Call) error {
+			if deadline, ok := ctx.Deadline(); !ok || time.Until(deadline) > g.Timeout() {
+				var cancel context.CancelFunc
+				ctx, cancel = context.WithTimeout(ctx, g.Timeout())
+				defer cancel()
+			}
+			return c.use(ctx, g, p, func(s *session) error {
+				s.attributes = call.Attributes
+				if err := s.checkPolicy(ctx); err != nil {
+					return err
+				}
+				return verb(s, ctx, call)
+			})
+		}
+	}
+	collection := connectors.Param{Name: "collection", Required: true, Description: "The collection's exact name."}
+	return []*connectors.Tool{{
+		Verb:        "list_collections",
+		Description: "List the MongoDB collections and views, with the fields seen in a sample of their documents.",
+		Scopes:      schema.SchemaRead,
+		Run:         run((*session).listCollections),
+	}, {
+		Verb:        "describe_collection",
+		Description: "Show the fields and types seen in a sample of one collection's documents.",
+		Params:      []connectors.Param{{Name: "name", Required: true, Description: "The collection's name."}},
+		Scopes:      schema.SchemaRead,
+		Run:         run((*session).describeCollection),
+	}, {
+		Verb:        "find",
+		Description: fmt.Sprintf("Find up to %d documents in a MongoDB collection. %s", g.RowCap(), extendedJSON),
+		Params: []connectors.Param{
+			collection,
+			{Name: "filter", Type: connectors.Object, Description: `A query document, such as {"total": {"$gt": 100}}.`},
+			{Name: "projection", Type: connectors.Object, Description: "Fields to keep (1) or to leave out (0)."},
+			{Name: "sort", Type: connectors.Object, Description: "Fields to sort by: 1 ascending, -1 descending."},
+			connectors.LimitParam,
+		},
+		Scopes: schema.TablesRead,
+		Run:    run((*session).find),
+	}, {
+		Verb:        "aggregate",
+		Description: fmt.Sprintf("Run a read-only aggregation pipeline, for up to %d documents. No JavaScript, $out or $merge. %s", g.RowCap(), extendedJSON),
+		Params: []connectors.Param{
+			collection,
+			{Name: "pipeline", Type: connectors.Array, Items: connectors.Object, Required: true, Description: "The stages, in order."},
+			connectors.LimitParam,
+		},
+		Scopes: schema.TablesRead | schema.QueryRaw,
+		Run:    run((*session).aggregate),
+	}}
+}
+
+func (s *session) find(ctx context.Context, call *connectors.Call) error {
+	var given [3]bson.D
+	for i, name := range []string{"filter", "sort", "projection"} {
+		var err error
+		if given[i], err = (parser{}).document(call.Args.JSON(name)); err != nil {
+			return err
+		}
+	}
+	filter, sort, projection := given[0], given[1], given[2]
+	for _, key := range sort {
+		if key.Value != int32(1) && key.Value != int32(-1) {
+			return invalid("The sort of %.200q must be 1 or -1.", key.Key)
+		}
+	}
+	if !onlyFlags(projection) {
+		var c checker
+		c.checkOperators(projection)
+		return cmp.Or(c.err, invalid("A projection's values must be 0 or 1. To compute fields, use aggregate."))
+	}
+	var pipeline bson.A
+	for _, stage := range []bson.D{op("$match", filter), op("$sort", sort), op("$limit", call.RowLimit(s.grant)+1), op("$project", projection)} {
+		if spec, isDocument := stage[0].Value.(bson.D); !isDocument || len(spec) > 0 {
+			pipeline = append(pipeline, stage)
+		}
+	}
+	return s.reply(ctx, call, pipeline, true)
+}
+
+const maxStages = 500
+
+func (s *session) aggregate(ctx context.Context, call *connectors.Call) error {
+	parsed, err := parser{}.value(call.Args.JSON("pipeline"), place{})
+	if err != nil {
+		return err
+	}
+	pipeline := list(parsed)
+	if len(pipeline) == 0 || len(pipeline) > maxStages {
+		return invalid("The pipeline must have from 1 to %d stages.", maxStages)
+	}
+	return s.reply(ctx, call, append(pipeline, op("$limit", call.RowLimit(s.grant)+1)), false)
+}
+
+// reply writes the documents that fit. The pipeline gives one more than the limit, to tell whether more exist.
+func (s *session) reply(ctx context.Context, call *connectors.Call, pipeline bson.A, isFind bool) error {
+	const closing = len(`],"truncated":false,"rowCount":10000}`)
+	w, limit, name := call.Out, call.RowLimit(s.grant), call.Args.String("collection")
+	call.Record.Tables = []string{fmt.Sprintf("%.255s", name)}
+	w.Raw(`{"documents":[`)
+	start, count, truncated := w.Position(), 0, false
+	err := s.run(ctx, query{
+		collection: name, pipeline: pipeline, most: limit + 1, isFind: isFind,
+		begin: func() { w.Rewind(start); count, truncated = 0, false },
+		visit: func(document bson.Raw, conceal fields.Position) bool {
+			if truncated = count == limit; truncated {
+				return false
+			}
+			before := w.Position()
+			if count > 0 {
+				w.Byte(',')
+			}
+			writeDocument(w, document, conceal, true)
+			if truncated = w.Room() < closing; truncated {
+				w.Rewind(before)
+				return false
+			}
+			count++
+			return true
+		},
+	})
+	if err != nil {
+		return err
+	}
+	w.Raw(`],"truncated":`)
+	w.Bool(truncated)
+	if isFind {
+		w.Raw(`,"rowCount":`)
+		w.Int(int64(count))
+	}
+	if truncated && count == 0 {
+		w.Raw(`,"notice":"The first document is too large. Ask for fewer fields."`)
+	}
+	w.Byte('}')
+	call.Record.SetRows(count)
+	call.Record.SetTruncated(truncated)
+	return nil
+}

@@ -1,0 +1,227 @@
+package mongo
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"go.mongodb.org/mongo-driver/v2/bson"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/fields"
+)
+
+// A planner rewrites a pipeline so that it runs on what the caller may see. Each read of a
+// restricted collection becomes:
+//
+//	row filters, and the caller's plain conditions    on stored documents, so indexes serve them
+//	the caller's sort, skip and limit                 likewise, if nothing else came before them
+//	a barrier, then the removal of hidden fields
+//	the rest of the caller's stages                   on documents in which nothing hidden exists
+//
+// When the rest only drops fields, the encoder removes the hidden ones instead, which is much faster.
+type planner struct {
+	checker
+	attempt
+	ctx     context.Context
+	session *session
+	// conceal is what is left for the encoder to hide.
+	conceal fields.Position
+	// fallible says that a row filter can fail, so the server's errors may quote a hidden document.
+	fallible bool
+}
+
+// An attempt is what a plan assumes of the documents. A tripwire tells when it is wrong.
+type attempt struct {
+	depth int
+	// documentKeys says that a sort or index key holds documents, whose hidden parts would decide the order.
+	documentKeys bool
+}
+
+type reading struct {
+	top     bool   // the output goes to the encoder
+	joinKey string // the foreignField that the server matches first
+}
+
+func (p *planner) open(name string) *target {
+	if p.err != nil {
+		return nil
+	}
+	t, err := p.session.open(p.ctx, name)
+	if err != nil {
+		p.fail(err)
+		return nil
+	}
+	p.fallible = p.fallible || t.fallible
+	return t
+}
+
+// read returns the stages that run a pipeline on t, and their output's shape.
+func (p *planner) read(t *target, in scope, pipeline any, how reading) ([]bson.D, *shape) {
+	in.root = t.shape()
+	steps, out := p.steps(in, pipeline)
+	if p.err != nil || !t.restricted() {
+		return stagesOf(steps), out
+	}
+	s := &scan{planner: p, target: t, in: in, filter: slices.Clone(t.filter), joinKey: how.joinKey}
+	if len(t.rules) > 0 {
+		var err error
+		if s.indexes, err = p.session.indexes(p.ctx, t.collection); err != nil {
+			p.fail(err)
+			return nil, nil
+		}
+	}
+	if len(steps) > 0 && steps[0].name == "$geoNear" {
+		return slices.Concat([]bson.D{s.geoNear(members(steps[0].spec))}, s.finish(steps[1:], false)), out
+	}
+	rest := s.hoist(steps, true)
+	order := s.order()
+	if order.resort { // the caller's sort, skip and limit must wait for ours
+		s.filter, s.sort, s.window = slices.Clone(t.filter), nil, nil
+		rest = s.hoist(steps, false)
+		rest = slices.Insert(rest, 0, step{name: "$sort", spec: op("_id", 1), reads: reads{names: []string{"_id"}}})
+	}
+	var stages []bson.D
+	if order.unindexed {
+		stages = append(stages, barrier)
+	}
+	if len(s.filter) > 0 {
+		stages = append(stages, op("$match", allOf(s.filter)))
+	}
+	if len(s.sort) > 0 {
+		stages = append(stages, op("$sort", s.sort))
+	}
+	stages = append(stages, s.window...)
+	if len(order.watched) > 0 {
+		stages = append(stages, orderedByDocument.stage(order.watched...))
+	}
+	return append(stages, s.finish(rest, how.top)...), out
+}
+
+// A scan is the part of a read that runs on stored documents.
+type scan struct {
+	*planner
+	*target
+	in      scope
+	indexes indexes
+	joinKey string
+
+	filter bson.D // clauses that must all hold
+	sort   bson.D
+	window []bson.D // $skip and $limit
+}
+
+var (
+	// A filter or a sort may move ahead of these stages, if they do not write its fields.
+	permeable = setOf("$match $sort $lookup $set $addFields $unset $unwind")
+	// These give one document for each, in order, so a sort or a limit may move ahead of them.
+	oneToOne = setOf("$lookup $set $addFields $unset $project")
+)
+
+// hoist takes into the scan what may run on stored documents, and returns the other steps.
+func (s *scan) hoist(steps []step, ordering bool) (rest []step) {
+	written := map[string]bool{}
+	sameFields := true
+	untouched := func(r *reads) bool {
+		return sameFields && len(s.window) == 0 && !slices.ContainsFunc(r.names, func(name string) bool { return written[name] })
+	}
+	for _, step := range steps {
+		switch {
+		case step.name == "$match" && members(step.spec) != nil:
+			left := s.hoistClauses(members(step.spec), untouched)
+			if step.spec = allOf(left); len(left) == 0 {
+				continue
+			}
+		case step.name == "$sort" && ordering && s.sort == nil && untouched(&step.reads) && s.sortable(members(step.spec)):
+			s.sort = members(step.spec)
+			continue
+		case (step.name == "$limit" || step.name == "$skip") && ordering:
+			s.window = append(s.window, op(step.name, step.spec))
+			continue
+		}
+		rest = append(rest, step)
+		for _, name := range step.writes {
+			written[name] = true
+		}
+		sameFields = sameFields && permeable[step.name]
+		ordering = ordering && oneToOne[step.name]
+	}
+	return rest
+}
+
+func (s *scan) hoistClauses(query bson.D, untouched func(*reads) bool) (left bson.D) {
+	for _, clause := range conjuncts(query) {
+		// The stage was checked against its real input. Here a refusal only means that it reads a field made on the way.
+		check, in := filterCheck{new(checker), s.indexes.hasGeo}, s.in
+		in.reads = new(reads)
+		plain := check.clause(in, clause)
+		movable := check.err == nil && untouched(in.reads)
+		if movable && plain {
+			s.filter = append(s.filter, clause)
+			continue
+		}
+		if movable && clause.Key == "$expr" {
+			for _, implied := range check.implied(in, clause.Value) {
+				s.filter = append(s.filter, bson.E{Key: "$expr", Value: implied})
+			}
+		}
+		left = append(left, clause)
+	}
+	return left
+}
+
+func (s *scan) sortable(keys bson.D) bool {
+	return len(keys) > 0 && !slices.ContainsFunc(keys, func(key bson.E) bool {
+		at, _ := s.key(key.Key)
+		return !isScalar(key.Value) || at.guarded() && (s.documentKeys || hasIndex(key.Key))
+	})
+}
+
+// key returns the shape of a stored field, and whether it is denied or masked.
+func (s *scan) key(path string) (at *shape, hidden bool) {
+	var c checker
+	at = c.use(c.follow(s.in.root, path))
+	return at, c.err != nil
+}
+
+// finish returns the stages after the scan.
+func (s *scan) finish(rest []step, top bool) []bson.D {
+	passive := !slices.ContainsFunc(rest, func(s step) bool {
+		return s.name != "$limit" && s.name != "$skip" && s.name != "$unset" && (s.name != "$project" || !onlyFlags(s.spec))
+	})
+	if top && passive {
+		s.conceal = s.rules.Root()
+		return stagesOf(rest)
+	}
+	stages := []bson.D{barrier}
+	guarded := len(s.rules) > 0
+	if needed := needs(rest); guarded && !needed.all && !slices.ContainsFunc(needed.names, unprojectable) {
+		// Concealing costs time for each field, so the unread ones go first.
+		kept := op("_id", 0)
+		guarded = false
+		for _, name := range needed.names {
+			at, hidden := s.key(name)
+			kept, guarded = with(kept, name, 1), guarded || hidden || at.guarded()
+		}
+		if len(needed.names) == 0 {
+			stages = append(stages, op("$replaceWith", op("$literal", bson.D{})))
+		} else {
+			stages = append(stages, op("$project", kept))
+		}
+	}
+	if guarded {
+		stages = append(stages, op("$replaceWith", conceal("$$ROOT", s.rules, s.depth)))
+	}
+	return append(stages, stagesOf(rest)...)
+}
+
+func unprojectable(name string) bool { return name == "" || strings.HasPrefix(name, "$") }
+
+func (s *scan) geoNear(spec bson.D) bson.D {
+	s.requireVisible("$geoNear", index.isGeo)
+	in, query := s.in, get(spec, "query")
+	in.reads = new(reads)
+	if query != nil && !(filterCheck{checker: &s.checker}).query(in, query) {
+		s.fail(refuse("On a restricted collection, the query of $geoNear can only compare fields with plain values. Put other conditions in a later $match."))
+	}
+	return op("$geoNear", with(spec, "query", allOf(append(s.filter, members(query)...))))
+}

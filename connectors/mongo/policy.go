@@ -1,0 +1,189 @@
+package mongo
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"go.mongodb.org/mongo-driver/v2/bson"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/fields"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+type attributeLookup = func(name string) (schema.Scalar, error)
+
+func (s *session) attribute(name string) (schema.Scalar, error) {
+	value := s.attributes[name]
+	if value.Kind == schema.Null { // null would match every document that lacks the field
+		return value, refuse("A row filter needs the attribute %q, which this caller does not have.", name)
+	}
+	return value, nil
+}
+
+// anyAttribute stands in where only a filter's form matters.
+func anyAttribute(string) (schema.Scalar, error) { return schema.Scalar{Kind: schema.Null}, nil }
+
+// bindFilters gives t the row filters of every layer.
+func (s *session) bindFilters(t *target, attribute attributeLookup) error {
+	layers := s.grant.Policy.Layers
+	for i, layer := range layers {
+		for _, filter := range layer.RowFilters(nameOf(t.name)) {
+			// A role's or an agent's filter sees only what the layers above it show.
+			above := layers[:i]
+			if layer.Level <= schema.SourceLevel {
+				above = nil
+			}
+			query, plain, err := checkFilter(filter, fields.For(above, t.name), attribute)
+			if err != nil {
+				return refuse("The row filter %q of %s cannot be applied to %q. %s", filter.Key, layer.Name, t.name, messageOf(err))
+			}
+			t.filter, t.fallible = append(t.filter, conjuncts(query)...), t.fallible || !plain
+		}
+	}
+	return nil
+}
+
+func checkFilter(filter schema.Filter, rules fields.Rules, attribute attributeLookup) (query bson.D, plain bool, err error) {
+	raw := jsontext.Value(strings.TrimSpace(filter.Text))
+	if !raw.IsValid() {
+		return nil, false, invalid(`It must be a query document, such as {"tenant": ":tenant"}.`)
+	}
+	if query, err = (parser{attribute}).document(raw); err != nil {
+		return nil, false, err
+	}
+	check := filterCheck{checker: new(checker)}
+	check.checkOperators(query)
+	plain = check.query(scope{root: storedAt(rules.Root()), reads: new(reads)}, query)
+	if !plain && len(rules) > 0 {
+		check.fail(refuse("Below a layer that hides fields, it can only compare fields with plain values."))
+	}
+	return query, plain, check.err
+}
+
+// whyHidden returns why the caller cannot read a collection, or "" if it can.
+func (s *session) whyHidden(ctx context.Context, c *collection) (string, error) {
+	name := nameOf(c.name)
+	if rule, layer := s.grant.Policy.Access(name); rule.Access == schema.None {
+		return fields.WhyHidden(rule, layer), nil
+	}
+	for _, layer := range s.grant.Policy.Layers {
+		if c.view && !layer.Lists(name) {
+			reached, err := s.reachesRestricted(ctx, c, layer, nil, map[string]bool{})
+			if err != nil || reached != "" {
+				return fmt.Sprintf("the view reads %s, which %s restricts, and that policy does not list the view", reached, layer.Name), err
+			}
+		}
+		for _, filter := range layer.RowFilters(name) {
+			if lacked, err := s.lackedField(ctx, c, filter); err != nil || lacked != "" {
+				return fmt.Sprintf("no document has the field %q, which the * row filter of %s tests", lacked, layer.Name), err
+			}
+		}
+	}
+	return "", nil
+}
+
+// lackedField returns a field that a * filter tests and the collection does not have.
+func (s *session) lackedField(ctx context.Context, c *collection, filter schema.Filter) (string, error) {
+	if filter.Key != "*" {
+		return "", nil
+	}
+	query, _ := parser{anyAttribute}.document(jsontext.Value(strings.TrimSpace(filter.Text))) // a bad one is refused when it is bound
+	for _, clause := range conjuncts(query) {
+		// Of alternatives, one is enough.
+		in, lacked := scope{reads: new(reads)}, 0
+		filterCheck{checker: new(checker)}.clause(in, clause)
+		for _, name := range in.reads.names {
+			e, err := s.probe(ctx, probe{collection: c.name, path: name})
+			if err != nil {
+				return "", err
+			}
+			if e.absent {
+				lacked++
+			}
+		}
+		if lacked > 0 && lacked == len(in.reads.names) {
+			return in.reads.names[0], nil
+		}
+	}
+	return "", nil
+}
+
+// opaque operators can bring out a field without naming it.
+var opaque = setOf("$objectToArray $getField $function $accumulator $where $jsonSchema $bsonSize $convert $toString $toHashedIndexKey $text $meta")
+
+const viewProbeDocuments = 1000
+
+// reachesRestricted returns what a view reads, at any depth, that a layer restricts. outer holds the pipelines of the views above it.
+func (s *session) reachesRestricted(ctx context.Context, view *collection, layer *schema.Layer, outer bson.A, seen map[string]bool) (string, error) {
+	if view.viewOn == "" {
+		if restrictsAnything(layer) {
+			return "collections that the account cannot name", nil
+		}
+		return "", nil
+	}
+	pipelines := append(slices.Clip(outer), view.pipeline)
+	reached := []string{view.viewOn}
+	walk(view.pipeline, func(key string, value any) {
+		if key == "$lookup" || key == "$graphLookup" || key == "$unionWith" {
+			from := get(value, "from")
+			reached = append(reached, text(value)+text(get(value, "coll"))+text(from)+text(get(from, "coll")))
+		}
+	})
+	for _, name := range reached {
+		if name == "" || seen[name] {
+			continue
+		}
+		seen[name] = true
+		if layer.Access(nameOf(name)).Access == schema.None || len(layer.RowFilters(nameOf(name))) > 0 {
+			return name, nil
+		}
+		for _, rule := range fields.For([]*schema.Layer{layer}, name) {
+			if !rule.Anywhere || mayReveal(pipelines, rule) {
+				return name, nil
+			}
+			e, err := s.probe(ctx, probe{name, strings.Join(rule.Path, "."), true, viewProbeDocuments})
+			if err != nil || e.found {
+				return name, err
+			}
+		}
+		if c := s.catalog.collections[name]; c != nil && c.view {
+			if deeper, err := s.reachesRestricted(ctx, c, layer, pipelines, seen); err != nil || deeper != "" {
+				return deeper, err
+			}
+		}
+	}
+	return "", nil
+}
+
+// mayReveal reports whether a pipeline could show a field that a * rule hides under another name.
+// If it cannot, the rule still hides the field in the view's own documents.
+func mayReveal(pipeline bson.A, rule *fields.Rule) (reveals bool) {
+	walk(pipeline, func(key string, value any) {
+		reveals = reveals || opaque[key]
+		for name := range strings.SplitSeq(key+"."+strings.TrimPrefix(text(value), "$"), ".") {
+			reveals = reveals || slices.ContainsFunc(rule.Path, func(step string) bool { return strings.EqualFold(step, name) })
+		}
+	})
+	return reveals
+}
+
+func restrictsAnything(layer *schema.Layer) bool {
+	for _, rule := range layer.Tables {
+		if rule.Access == schema.None {
+			return true
+		}
+	}
+	return layer.Default == schema.None || len(layer.Columns) > 0 || len(layer.Filters) > 0
+}
+
+func refuse(format string, args ...any) error {
+	return connectors.Errorf(connectors.ForbiddenPolicy, format, args...)
+}
+
+func invalid(format string, args ...any) error {
+	return connectors.Errorf(connectors.InvalidArgument, format, args...)
+}

@@ -1,0 +1,280 @@
+// Package openapi serves an HTTP API through its OpenAPI 3 document, under a policy.
+package openapi
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/rs/zerolog"
+	"golang.org/x/sync/singleflight"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/fields"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+type connector struct {
+	source     *schema.Source
+	log        zerolog.Logger
+	base       *url.URL // without its user and password
+	credential *credential
+	transport  *http.Transport // used directly, it follows no redirect and keeps no cookie
+
+	loading singleflight.Group
+	loaded  atomic.Pointer[spec]
+	views   sync.Map // *schema.Policy to *view
+}
+
+// New makes the connector of an OpenAPI source.
+func New(src *schema.Source, log zerolog.Logger) (connectors.Connector, error) {
+	base, err := url.Parse(src.BaseURL)
+	if err != nil || !isWeb(src.BaseURL) || base.Host == "" {
+		return nil, fmt.Errorf("source %q: baseUrl must be an http or https URL", src.ID)
+	}
+	c := &connector{source: src, log: log, base: base, credential: newCredential(src.Auth, base)}
+	base.User, base.Fragment = nil, ""
+	c.transport = http.DefaultTransport.(*http.Transport).Clone()
+	c.transport.MaxIdleConnsPerHost = c.transport.MaxIdleConns
+	c.transport.MaxResponseHeaderBytes = 1 << 20
+	return c, nil
+}
+
+func isWeb(address string) bool {
+	scheme, _, _ := strings.Cut(strings.ToLower(address), "://")
+	return scheme == "http" || scheme == "https"
+}
+
+func (c *connector) Close() { c.transport.CloseIdleConnections() }
+
+const (
+	maxSpecBytes = 64 << 20
+	specTimeout  = 30 * time.Second
+)
+
+// view loads the spec if need be. A load outlives the call that began it, and one that fails is tried again by the next.
+func (c *connector) view(ctx context.Context, policy *schema.Policy) (*view, error) {
+	if v, ok := c.views.Load(policy); ok {
+		return v.(*view), nil
+	}
+	if c.loaded.Load() == nil {
+		select {
+		case result := <-c.loading.DoChan("", func() (any, error) { return nil, c.load() }):
+			if result.Err != nil {
+				return nil, connectors.Errorf(connectors.Unavailable, "The spec of the source %q cannot be used: %s.", c.source.ID, c.credential.scrubString(result.Err.Error()))
+			}
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	v, _ := c.views.LoadOrStore(policy, c.newView(c.loaded.Load(), policy))
+	return v.(*view), nil
+}
+
+func (c *connector) load() error {
+	if c.loaded.Load() != nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), specTimeout)
+	defer cancel()
+	file, err := c.openSpec(ctx)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxSpecBytes+1))
+	if err != nil {
+		return err
+	}
+	if len(data) > maxSpecBytes {
+		return fmt.Errorf("it is larger than %d MB", maxSpecBytes>>20)
+	}
+	s, err := parseSpec(data)
+	if err != nil {
+		return err
+	}
+	c.loaded.Store(s)
+	c.log.Info().Str("id", c.source.ID).Int("operations", len(s.operations)).Msg("connector.openapi.loaded")
+	return nil
+}
+
+// openSpec sends no credential but one in the spec's own URL.
+func (c *connector) openSpec(ctx context.Context) (io.ReadCloser, error) {
+	if !isWeb(c.source.Spec) {
+		return os.Open(c.source.Spec)
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.source.Spec, nil)
+	if err != nil {
+		return nil, errors.New("its URL is not valid")
+	}
+	newCredential(schema.APIAuth{}, request.URL).sign(request)
+	response, err := c.transport.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode == http.StatusOK {
+		return response.Body, nil
+	}
+	response.Body.Close()
+	if isRedirect(response) {
+		return nil, fmt.Errorf("its URL answers with a redirect (%d), which is not followed: give the final URL", response.StatusCode)
+	}
+	return nil, fmt.Errorf("its URL answers with status %d", response.StatusCode)
+}
+
+func isRedirect(response *http.Response) bool {
+	return response.StatusCode/100 == 3 && response.StatusCode != http.StatusNotModified
+}
+
+// mayWrite reports whether the policy could allow a method that changes something. It needs no spec.
+func (c *connector) mayWrite(policy *schema.Policy) bool {
+	for _, layer := range policy.Layers {
+		writes := layer.Default == schema.Write
+		for _, rule := range layer.Tables {
+			writes = writes || rule.Access == schema.Write
+		}
+		if !writes {
+			return false
+		}
+	}
+	return slices.ContainsFunc(c.source.AllowMethods, func(method string) bool { return (&operation{method: method}).writes() })
+}
+
+func (c *connector) Tools(g *schema.Grant) []*connectors.Tool {
+	run := func(verb func(context.Context, *view, *schema.Grant, *connectors.Call) error) func(context.Context, *connectors.Call) error {
+		return func(ctx context.Context, call *connectors.Call) error {
+			v, err := c.view(ctx, g.Policy)
+			if err != nil {
+				return err
+			}
+			if refusal := fields.FirstBlocking(v.misfits); refusal != nil {
+				c.log.Warn().Str("source", c.source.ID).Str("reason", refusal.Error()).Msg("policy.unmatched")
+				return refusal
+			}
+			return verb(ctx, v, g, call)
+		}
+	}
+	id := connectors.Param{Name: "operationId", Required: true, Description: "An id from list_operations."}
+	writes := c.mayWrite(g.Policy)
+	return []*connectors.Tool{{
+		Verb:        "list_operations",
+		Description: "List the API's operations that you can call. A long list comes in pages.",
+		Params: []connectors.Param{
+			{Name: "search", Description: "Words that the id, path, summary, tags or description must hold."},
+			{Name: connectors.LimitParam.Name, Type: connectors.Integer, Min: "1", Max: "1000", Description: "Most operations to return."},
+			{Name: "offset", Type: connectors.Integer, Min: "0", Max: "1000000", Description: "The nextOffset of the page before."},
+		},
+		Scopes: schema.HTTPCall,
+		Run:    run(c.list),
+	}, {
+		Verb:        "describe_operation",
+		Description: "Show an operation's parameters, request body and reply.",
+		Params:      []connectors.Param{id},
+		Scopes:      schema.HTTPCall,
+		Run:         run(c.describe),
+	}, {
+		Verb:        "call",
+		Description: "Call an operation of the API. describe_operation shows what it takes. The gateway adds the credentials.",
+		Params: []connectors.Param{
+			id,
+			{Name: arguments["path"], Type: connectors.Object, Description: "Path parameters, by name."},
+			{Name: arguments["query"], Type: connectors.Object, Description: "Query parameters, by name."},
+			{Name: arguments["header"], Type: connectors.Object, Description: "Header parameters, by name."},
+			{Name: "body", Type: connectors.Any, Description: "The request body: JSON, or a form's fields as an object."},
+		},
+		Scopes:      schema.HTTPCall,
+		Writes:      writes,
+		Destructive: writes,
+		Run:         run(c.call),
+	}}
+}
+
+func (c *connector) call(ctx context.Context, v *view, g *schema.Grant, call *connectors.Call) error {
+	o, err := v.find(call.Args.String("operationId"), c, g.Policy)
+	if err != nil {
+		return err
+	}
+	call.Record.Tables = []string{o.id}
+	var sent atomic.Bool
+	if o.writes() {
+		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteHeaders: func() { sent.Store(true) }})
+	}
+	request, path, err := c.request(ctx, v.spec, o, call.Args)
+	if err != nil {
+		return err
+	}
+	if err := v.checkRoute(o, path); err != nil {
+		return err
+	}
+	if o.writes() {
+		if err := call.Writes.BeforeCommit(ctx); err != nil {
+			return err
+		}
+	}
+	c.credential.sign(request)
+	var answer reply
+	response, err := c.transport.RoundTrip(request)
+	if err == nil {
+		defer response.Body.Close()
+		if isRedirect(response) {
+			return refuse("The API answered with a redirect (%d), and redirects are not followed.", response.StatusCode)
+		}
+		answer, err = c.read(response)
+	}
+	switch {
+	case err == nil:
+		return c.write(call, answer, fields.For(g.Policy.Layers, o.id))
+	case sent.Load():
+		return connectors.Errorf(connectors.OutcomeUnknown, "The request was sent, but no whole reply came (%s). It may have taken effect: check before you repeat it.", c.credential.scrubString(err.Error()))
+	}
+	return cmp.Or(ctx.Err(), error(connectors.Errorf(connectors.Unavailable, "The API cannot be reached: %s", c.credential.scrubString(err.Error()))))
+}
+
+func (c *connector) Inspect(ctx context.Context, g *schema.Grant) (*connectors.Inspection, error) {
+	start := time.Now()
+	v, err := c.view(ctx, g.Policy)
+	if err != nil {
+		return nil, err
+	}
+	found := &connectors.Inspection{Latency: time.Since(start)}
+	warn := func(message, fix string) {
+		found.Findings = append(found.Findings, connectors.Finding{Warning: true, Message: message, Fix: fix})
+	}
+	for _, misfit := range v.misfits {
+		found.Findings = append(found.Findings, misfit.Finding)
+	}
+	for _, warning := range v.warnings {
+		warn(warning, "Mend the spec, and bundle it into one file.")
+	}
+	for _, o := range v.operations {
+		resource := connectors.Resource{Name: schema.Name{Table: o.id}, Kind: "operation", Reason: v.refused[o], Fields: v.replyFields(o)}
+		root := fields.For(g.Policy.Layers, o.id).Root()
+		for i := range resource.Fields {
+			_, rule := root.Enter(resource.Fields[i].Name)
+			resource.Fields[i].Visibility = rule.Shows()
+		}
+		if resource.Reason == "" {
+			if resource.Access = schema.Read; o.writes() {
+				resource.Access = schema.Write
+			}
+			_, unreadParameter := c.parameters(v.spec, o)
+			_, _, unreadBody := v.requestBody(o)
+			if unread, ok := errors.AsType[*connectors.Error](cmp.Or(unreadParameter, unreadBody)); ok {
+				warn(unread.Message, "Until then the operation cannot be called.")
+			}
+		}
+		found.Resources = append(found.Resources, resource)
+	}
+	return found, nil
+}

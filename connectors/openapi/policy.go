@@ -1,0 +1,178 @@
+package openapi
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/agext/levenshtein"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/fields"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+// A view is the spec as one policy shows it.
+type view struct {
+	*spec
+	usable  []*operation
+	refused map[*operation]string // why the others cannot be called
+	// guarded are the operations that are refused or have field rules of their own.
+	guarded []route
+	misfits []fields.Misfit
+}
+
+// A route is an operation's path as a pattern.
+type route struct {
+	*operation
+	pattern  string
+	literals int
+}
+
+var globSyntax = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`)
+
+func routeOf(o *operation) route {
+	template := strings.ToLower(strings.TrimRight(o.path, "/"))
+	return route{o, placeholder.ReplaceAllString(globSyntax.Replace(template), "*"), len(placeholder.ReplaceAllString(template, ""))}
+}
+
+func (c *connector) newView(s *spec, policy *schema.Policy) *view {
+	v := &view{spec: s, refused: map[*operation]string{}, misfits: s.owners.Misfits(policy, "operations")}
+	for _, o := range s.operations {
+		rule, layer := policy.Access(schema.Name{Table: o.id})
+		switch {
+		case !slices.Contains(c.source.AllowMethods, o.method):
+			v.refused[o] = o.method + " is not in allowMethods"
+			continue // nor is any operation that it could be mistaken for
+		case rule.Access == schema.None:
+			v.refused[o] = fields.WhyHidden(rule, layer)
+		case o.writes() && rule.Access < schema.Write:
+			v.refused[o] = fmt.Sprintf("%s needs write access, and %s", o.method, fields.WhyHidden(rule, layer))
+		default:
+			v.usable = append(v.usable, o)
+		}
+		own := slices.DeleteFunc(fields.For(policy.Layers, o.id), func(r *fields.Rule) bool { return r.Anywhere })
+		if v.refused[o] != "" || len(own) > 0 {
+			v.guarded = append(v.guarded, routeOf(o))
+		}
+		for _, rule := range s.owners.Expected(own) {
+			if misfit, found := s.misfit(o, rule); found {
+				v.misfits = append(v.misfits, misfit)
+			}
+		}
+	}
+	return v
+}
+
+// misfit reports a rule whose field the operation's reply does not declare. APIs send more than
+// they declare, so it blocks calls only when it looks like a slip for a field that is declared.
+func (s *spec) misfit(o *operation, rule *fields.Rule) (m fields.Misfit, found bool) {
+	declared := s.replyFields(o)
+	if len(declared) == 0 || s.declares(s.replySchema(o), rule.Path) {
+		return m, false
+	}
+	wanted := strings.Join(rule.Path, ".")
+	var slips []string
+	for _, field := range declared {
+		if name := strings.ToLower(field.Name); strings.HasSuffix(name, "."+wanted) || isSlip(name, wanted) {
+			slips = append(slips, field.Name)
+		}
+	}
+	m = rule.Misfit(slips)
+	if len(slips) == 0 {
+		m.Blocks, m.Warning = false, true
+		m.Message += " that the spec declares"
+	}
+	return m, true
+}
+
+// isSlip reports whether two names differ by one letter, or only in the order of their letters.
+func isSlip(a, b string) bool {
+	return levenshtein.Distance(a, b, nil) == 1 || slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b))))
+}
+
+// members returns the properties that a schema declares, for a value or its elements.
+func (s *spec) members(schema *node, depth int) (properties []*node) {
+	s.alternatives(schema, func(n *node) {
+		properties = append(properties, n.get("properties").all()...)
+		if items := n.get("items"); items != nil && depth < 4 {
+			properties = append(properties, s.members(items, depth+1)...)
+		}
+	})
+	return properties
+}
+
+func (s *spec) declares(schema *node, path []string) bool {
+	return len(path) == 0 || slices.ContainsFunc(s.members(schema, 0), func(property *node) bool {
+		return strings.EqualFold(property.name, path[0]) && s.declares(property, path[1:])
+	})
+}
+
+const maxReplyFields = 300
+
+// replyFields returns the paths that an operation's reply declares, shallow ones first. A cycle is cut.
+func (s *spec) replyFields(o *operation) (declared []connectors.Field) {
+	type pending struct {
+		prefix string
+		schema *node
+		above  []*node
+	}
+	seen := map[string]bool{}
+	for queue := []pending{{schema: s.replySchema(o)}}; len(queue) > 0 && len(declared) < maxReplyFields; queue = queue[1:] {
+		at := queue[0]
+		for _, property := range s.members(at.schema, 0) {
+			if name := at.prefix + property.name; !seen[name] && !slices.Contains(at.above, property) {
+				seen[name] = true
+				declared = append(declared, connectors.Field{Name: name, Type: strings.Join(slices.Compact(s.types(property)), "|")})
+				queue = append(queue, pending{name + ".", property, append(slices.Clip(at.above), property)})
+			}
+		}
+	}
+	return declared
+}
+
+// find returns an operation that the caller may use. A hidden one is answered like one that does not exist.
+func (v *view) find(id string, c *connector, policy *schema.Policy) (*operation, error) {
+	o := v.byID[id]
+	if o != nil && v.refused[o] == "" {
+		return o, nil
+	}
+	if rule, _ := policy.Access(schema.Name{Table: id}); o != nil && rule.Access > schema.None && slices.Contains(c.source.AllowMethods, o.method) {
+		return nil, refuse("The operation %q is read-only here: %s.", id, v.refused[o])
+	}
+	ids := make([]string, len(v.usable))
+	for i, o := range v.usable {
+		ids[i] = o.id
+	}
+	hint := "list_operations shows those that you can call."
+	if nearest := schema.Nearest(id, ids); len(nearest) > 0 {
+		hint = "Did you mean " + strings.Join(nearest, " or ") + "?"
+	}
+	return nil, connectors.Errorf(connectors.NotFound, "There is no operation %.200q. %s", id, hint)
+}
+
+// checkRoute refuses path parameters that spell the path of a guarded operation, as the id "export"
+// does in /users/{id} beside /users/export: the API would answer that one, free of its rules.
+func (v *view) checkRoute(o *operation, decoded string) error {
+	if len(v.guarded) == 0 || !strings.Contains(o.path, "{") {
+		return nil
+	}
+	own := routeOf(o)
+	// Servers differ in what they ignore, so each reading counts.
+	whole := strings.ToLower(strings.ReplaceAll(decoded, `\`, "/"))
+	readings := []string{whole, compiled(`;[^/]*`).ReplaceAllString(whole, ""), strings.TrimSuffix(whole, path.Ext(whole))}
+	for _, reading := range slices.Compact(readings) {
+		reading = strings.TrimRight(path.Clean(strings.TrimSpace(reading)), "/")
+		fitsOwn, _ := path.Match(own.pattern, reading)
+		for _, other := range v.guarded {
+			if other.operation == o || other.method != o.method || other.literals <= own.literals && (fitsOwn || reading != path.Clean(whole)) {
+				continue
+			}
+			if matches, _ := path.Match(other.pattern, reading); matches {
+				return refuse("These path parameters spell the path of another operation, so %s cannot be called with them.", o.id)
+			}
+		}
+	}
+	return nil
+}

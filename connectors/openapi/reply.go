@@ -1,0 +1,194 @@
+package openapi
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"sort"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/fields"
+)
+
+// A reply is what was read of the API's answer.
+type reply struct {
+	status      int
+	contentType string
+	body        []byte
+	cut         bool // the API sent more
+}
+
+func (c *connector) read(response *http.Response) (reply, error) {
+	// A little more than fits is read, so that a credential which straddles the limit is still recognized.
+	limit := c.source.Limits.MaxBytes + c.credential.longest()
+	body := bytes.NewBuffer(make([]byte, 0, min(max(response.ContentLength, 0), int64(limit))+bytes.MinRead))
+	_, err := body.ReadFrom(io.LimitReader(response.Body, int64(limit)+1))
+	return reply{response.StatusCode, response.Header.Get("Content-Type"), body.Bytes(), body.Len() > limit}, err
+}
+
+const closing = `,"encoding":"base64","truncated":false}`
+
+// write writes {status, body, truncated}.
+func (c *connector) write(call *connectors.Call, r reply, rules fields.Rules) error {
+	w := call.Out
+	w.Raw(`{"status":`)
+	w.Int(int64(r.status))
+	w.Raw(`,"body":`)
+	truncated, err := c.writeBody(w, r, rules)
+	if err != nil {
+		return err
+	}
+	w.Raw(`,"truncated":`)
+	w.Bool(truncated)
+	w.Byte('}')
+	call.Record.SetTruncated(truncated)
+	call.Failed = r.status < 200 || r.status > 299
+	return nil
+}
+
+func (c *connector) writeBody(w *connectors.Writer, r reply, rules fields.Rules) (truncated bool, err error) {
+	start, offset := w.Position(), w.Len()
+	body := bytes.TrimPrefix(r.body, []byte("\ufeff"))
+	guarded := (len(rules) > 0 || len(c.source.Redact.Keys) > 0) && (r.cut || len(bytes.TrimSpace(body)) > 0)
+	if !r.cut && (guarded || isJSON(r.contentType)) {
+		// A string could be a document in JSON text, which no rule reaches.
+		ok := !guarded || jsontext.Value(body).Kind() != '"'
+		if echoed := c.credential.mayAppearInJSON(body); ok && (guarded || echoed) {
+			body, ok = c.conceal(body, rules.Root(), echoed)
+		}
+		if ok && w.JSON(body) {
+			if w.Room() >= len(`,"truncated":false}`) {
+				return false, nil
+			}
+			// What does not fit as JSON goes as the start of its text, with all the rules applied.
+			text := w.Payload()[offset:]
+			w.Rewind(start)
+			writeText(w, text, true)
+			return true, nil
+		}
+	}
+	if guarded {
+		why := "is not JSON"
+		if r.cut {
+			why = "is larger than limits.maxBytes: ask the API for less"
+		}
+		return false, refuse("The request was made, and the API answered with status %d. Its reply is withheld, because the policy hides fields of it and it %s.", r.status, why)
+	}
+	text := c.credential.scrub(r.body)
+	if r.cut {
+		text = text[:max(len(text)-c.credential.longest(), 0)]
+	}
+	return writeText(w, text, r.cut), nil
+}
+
+// writeText writes as much of a body as fits: as a string, or in base64 if it is no text.
+func writeText(w *connectors.Writer, body []byte, cut bool) (truncated bool) {
+	whole := func(text []byte) []byte { // without the piece of a character at its end
+		for i := 1; i < utf8.UTFMax && i <= len(text); i++ {
+			if tail := text[len(text)-i:]; utf8.RuneStart(tail[0]) && !utf8.FullRune(tail) {
+				return text[:len(text)-i]
+			}
+		}
+		return text
+	}
+	if cut {
+		body = whole(body)
+	}
+	isText := utf8.Valid(body)
+	if isText { // first, so that a cut cannot leave part of a match
+		body = w.Redacted(body)
+	}
+	start := w.Position()
+	fits := func(n int) bool {
+		if w.Rewind(start); isText {
+			w.Verbatim(whole(body[:n]))
+		} else {
+			w.Base64(body[:n])
+		}
+		return w.Room() >= len(closing)
+	}
+	if !fits(len(body)) {
+		cut = true
+		fits(max(sort.Search(len(body), func(n int) bool { return !fits(n) })-1, 0))
+	}
+	if !isText {
+		w.Raw(`,"encoding":"base64"`)
+	}
+	return cut
+}
+
+// conceal returns a JSON value without its hidden fields and the credential. It fails if raw is not one valid value.
+func (c *connector) conceal(raw []byte, at fields.Position, echoed bool) ([]byte, bool) {
+	f := filter{jsontext.NewDecoder(bytes.NewBuffer(raw), lenient), make([]byte, 0, len(raw)), nil}
+	if echoed {
+		f.credential = c.credential
+	}
+	if f.value(at) != nil {
+		return nil, false
+	}
+	_, err := f.ReadToken()
+	return f.out, err == io.EOF
+}
+
+type filter struct {
+	*jsontext.Decoder
+	out        []byte
+	credential *credential // nil when it does not appear
+}
+
+func (f *filter) value(at fields.Position) error {
+	opener := f.PeekKind()
+	if opener != '{' && opener != '[' || !at.Guarded() && f.credential == nil {
+		value, err := f.ReadValue()
+		f.append(value)
+		return err
+	}
+	if _, err := f.ReadToken(); err != nil {
+		return err
+	}
+	f.out = append(f.out, byte(opener))
+	for empty := len(f.out); f.PeekKind() != '}' && f.PeekKind() != ']'; {
+		member := len(f.out)
+		if member > empty {
+			f.out = append(f.out, ',')
+		}
+		below, rule := at, (*fields.Rule)(nil)
+		if opener == '{' {
+			key, err := f.ReadValue()
+			if err != nil {
+				return err
+			}
+			below, rule = at.Enter(connectors.ScalarOf(key).Text)
+			f.append(key)
+			f.out = append(f.out, ':')
+		}
+		var err error
+		switch {
+		case rule == nil:
+			err = f.value(below)
+		case rule.Denies():
+			f.out, err = f.out[:member], f.SkipValue()
+		default:
+			f.out, err = append(f.out, `"`+connectors.Mask+`"`...), f.SkipValue()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	closer, err := f.ReadToken()
+	f.out = append(f.out, byte(closer.Kind()))
+	return err
+}
+
+func (f *filter) append(value jsontext.Value) {
+	if f.credential != nil {
+		if text := []byte(connectors.ScalarOf(value).Text); f.credential.appearsIn(text) {
+			f.out, _ = jsontext.AppendQuote(f.out, f.credential.scrub(text))
+			return
+		}
+	}
+	f.out = append(f.out, value...)
+}
