@@ -51,7 +51,7 @@ func collisions(tools []*Tool) (problems schema.Problems) {
 				reported[pair] = true
 				message := fmt.Sprintf("tool name collision: %q of source %q and %q of source %q are both named %q; rename a source or a query",
 					other.Verb, pair[0].ID, tool.Verb, pair[1].ID, name)
-problems = append(problems, schema.Problem{Origin: pair[1].Origin, Path: schema.KeyPath("sources", pair[1].ID), Message: message})
+				problems = append(problems, schema.Problem{Origin: pair[1].Origin, Path: schema.KeyPath("sources", pair[1].ID), Message: message})
 			}
 		}
 	}

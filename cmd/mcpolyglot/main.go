@@ -20,6 +20,7 @@ type cli struct {
 	Version kong.VersionFlag `short:"V" help:"Print the version."`
 
 	Serve  serveCmd  `cmd:"" help:"Serve the config's sources over MCP."`
+	Demo   demoCmd   `cmd:"" help:"Serve a sample shop to two agents, with no set-up."`
 	Tools  toolsCmd  `cmd:"" help:"List the tools that the config gives."`
 	Call   callCmd   `cmd:"" help:"Make one call through the real pipeline."`
 	Token  tokenCmd  `cmd:"" help:"Make and hash agent tokens."`

@@ -1,0 +1,121 @@
+package serve
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/mcpolyglot/mcpolyglot/internal/e2e"
+	"github.com/mcpolyglot/mcpolyglot/internal/testdb"
+)
+
+func TestAuditHoldsNoValues(t *testing.T) {
+	testdb.Each(t, testdb.SQL, func(t *testing.T, e *testdb.Engine) {
+		config := e2e.YAML(t, auditToFile+source(e.New(t, shopScript)))
+		c := e2e.Stdio(t, config)
+		c.Call(t, "db_query", e2e.Args{"sql": "SELECT note FROM orders o JOIN payroll p ON p.id = o.id WHERE note <> 'hush' AND salary < 987654"})
+		for range 2 {
+			c.Call(t, "db_execute", e2e.Args{"sql": "UPDATE orders SET note = 'hush' WHERE id = 1", "idempotencyKey": "hush"})
+		}
+		for _, sql := range []string{"SELECT CAST(note AS int) FROM orders", "SELECT 1 FROM 1 'hush'", "SELECT 'hush' FROM nothing"} {
+			c.Call(t, "db_query", e2e.Args{"sql": sql})
+		}
+		c.Call(t, "db_execute", e2e.Args{"sql": "UPDATE orders SET hits = 'hush', tenant = NULL WHERE id = 1"})
+		lines := readAudit(t, auditPath(config))
+		want(t, "lines", len(lines), 7)
+		holds(t, fmt.Sprint(lines[0].Tables), "orders", "payroll")
+		holds(t, lines[0].Statement, "SELECT note FROM orders")
+		want(t, "the write", fmt.Sprint(lines[1].Decision, lines[1].Rows, lines[1].WriteID, lines[1].Replayed), "allow1 1 false")
+		want(t, "its repeat", fmt.Sprint(lines[2].Decision, lines[2].Rows, lines[2].WriteID, lines[2].Replayed), "allow0 0 true")
+		lacks(t, fmt.Sprint(lines), "hush", "987654", "seven", "eight")
+	})
+}
+
+func TestEveryAnsweredCallHasItsLineThroughRotationAndKill(t *testing.T) {
+	config := e2e.YAML(t, sharedToken+noLimit+auditToFile+source(testdb.SQLite.New(t, shopScript)))
+	s, path := e2e.HTTP(t, config), auditPath(config)
+	const workers = 4
+	var answered atomic.Int64
+	var callers sync.WaitGroup
+	for range workers {
+		callers.Go(func() {
+			for query(s, "shared", "SELECT 1").JSON != "" {
+				answered.Add(1)
+			}
+		})
+	}
+	more := func() {
+		goal := answered.Load() + 300
+		e2e.Eventually(t, "more calls are answered", func() bool { return answered.Load() > goal })
+	}
+	more()
+	must(t, os.Rename(path, path+".1"))
+	more()
+	must(t, s.Kill())
+	callers.Wait()
+	old, fresh := len(readAudit(t, path+".1")), len(readAudit(t, path))
+	if extra := old + fresh - int(answered.Load()); extra < 0 || extra > workers || fresh == 0 {
+		t.Errorf("%d + %d lines for %d answers", old, fresh, answered.Load())
+	}
+}
+
+func TestNothingHappensWithoutItsLine(t *testing.T) {
+	testdb.Each(t, testdb.SQL, func(t *testing.T, e *testdb.Engine) {
+		db := e.New(t, shopScript)
+		config := e2e.YAML(t, sharedToken+auditToFile+source(db))
+		s, path := e2e.HTTP(t, config), auditPath(config)
+		must(t, os.Remove(path))
+		must(t, os.Mkdir(path, 0o700))
+		keyedHit(s, "k").WantError(t, "unavailable", "audit")
+		want(t, "writes", hits(t, db), "0")
+		query(s, "shared", salaries).WantError(t, "unavailable", "audit")
+		want(t, "/readyz", get(s.Base+"/readyz").status, 503)
+		want(t, "/healthz", get(s.Base+"/healthz").status, 200)
+
+		must(t, os.Remove(path))
+		holds(t, keyedHit(s, "k").JSON, "rowsAffected")
+		want(t, "writes", hits(t, db), "1")
+		want(t, "/readyz", get(s.Base+"/readyz").status, 200)
+	})
+}
+
+func TestFailedCommitCorrectsItsLine(t *testing.T) {
+	db := testdb.Postgres15.New(t, shopScript, "ALTER TABLE orders ADD UNIQUE (tenant) INITIALLY DEFERRED")
+	config := e2e.YAML(t, auditToFile+source(db))
+	e2e.Stdio(t, config).Call(t, "db_execute", e2e.Args{"sql": "UPDATE orders SET tenant = 8 WHERE id = 1"}).WantError(t, "23505")
+	lines := readAudit(t, auditPath(config))
+	last := lines[len(lines)-1]
+	want(t, "the last word", last.Decision, "error")
+	want(t, "the write that it corrects", last.WriteID, lines[0].WriteID)
+}
+
+func TestWebhookRetriesAndDrains(t *testing.T) {
+	var up atomic.Bool
+	var received e2e.Log
+	hook := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !up.Load() {
+			w.WriteHeader(http.StatusServiceUnavailable)
+			return
+		}
+		time.Sleep(20 * time.Millisecond)
+		line, _ := io.ReadAll(r.Body)
+		received.Write(line)
+	}))
+	defer hook.Close()
+	s := e2e.HTTP(t, e2e.YAML(t, sharedToken+source(testdb.SQLite.New(t, shopScript))+"audit: {webhookUrl: "+hook.URL+"/hush}"))
+	for range 20 {
+		holds(t, query(s, "shared", salaries).JSON, "5000")
+	}
+	await(t, &s.Stderr, "audit.webhook_failed")
+	up.Store(true)
+	want(t, "the exit code", s.Stop(t), 0)
+	want(t, "lines received", strings.Count(received.String(), `"tool":"db.query"`), 20)
+	lacks(t, s.Stderr.String(), "hush")
+}

@@ -1,0 +1,84 @@
+package serve
+
+import (
+	"os/exec"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/mcpolyglot/mcpolyglot/internal/e2e"
+	"github.com/mcpolyglot/mcpolyglot/internal/testdb"
+)
+
+func TestCreatedTokenWorksAsPrinted(t *testing.T) {
+	out := e2e.Run(t, "token", "create", "bot").Stdout
+	parts := regexp.MustCompile(`^token.*: (mcpg_[\w-]{43})\nsha256: (\w{64})\n\n((?s).*)`).FindStringSubmatch(out)
+	if parts == nil {
+		t.Fatal(out)
+	}
+	for _, end := range []string{"", "\n", "\r\n"} {
+		want(t, "its hash", e2e.Command{Args: []string{"token", "hash"}, Stdin: parts[1] + end}.Run(t).Stdout, parts[2]+"\n")
+	}
+	s := e2e.HTTP(t, e2e.YAML(t, source(testdb.SQLite.New(t, shopScript))+parts[3]+"    sources: {db: {}}"))
+	holds(t, query(s, parts[1], "SELECT note FROM orders").JSON, "seven")
+}
+
+func TestCommands(t *testing.T) {
+	config := e2e.YAML(t, source(testdb.SQLite.New(t, shopScript))+"audit: {console: false}\nagents:\n"+agent("reader", "{db: {policy: {tables: {payroll: none}}}}"))
+	const salary = `{"sql":"SELECT salary FROM payroll"}`
+	for _, c := range []struct {
+		args         []string
+		fails        bool
+		holds, lacks string
+	}{
+		{[]string{"tools", "-c", config}, false, "db_execute", "db.execute"},
+		{[]string{"tools", "-c", config, "--agent", "reader"}, false, "read-only", "read-write"},
+		{[]string{"call", "-c", config, "db.query", salary}, false, `{"salary":5000}`, "mcpolyglot:"},
+		{[]string{"call", "-c", config, "db_list_tables"}, false, "payroll", "mcpolyglot:"},
+		{[]string{"call", "-c", config, "--agent", "reader", "db_query", salary}, true, "forbidden.policy", "5000"},
+		{[]string{"call", "-c", config, "db_query", "SELECT 1"}, true, "not JSON", "rows"},
+		{[]string{"call", "-c", config, "nothing"}, true, "Unknown tool: nothing", "rows"},
+		{[]string{"serve", "-c", config, "--agent", "raeder"}, true, `no agent "raeder"`, "started"},
+		{[]string{"serve", "-c", config, "--agent", "reader", "--http"}, true, "stdio", "started"},
+		{[]string{"serve", "--port", "70000"}, true, "--port", "started"},
+		{[]string{"token", "hash"}, true, "empty", "e3b0"},
+		{[]string{"frobnicate"}, true, "frobnicate", "goroutine"},
+		{[]string{"help", "serve"}, false, "--http", "token create"},
+	} {
+		out := e2e.Run(t, c.args...)
+		text, silent, code := out.Stdout, out.Stderr, 0
+		if c.fails {
+			text, silent, code = out.Stderr, out.Stdout, 1
+		}
+		if out.Code != code || silent != "" || strings.HasPrefix(text, "mcpolyglot: ") != c.fails {
+			t.Errorf("%q: %+v", c.args, out)
+		}
+		holds(t, text, c.holds)
+		lacks(t, text, c.lacks)
+	}
+}
+
+func TestDemoDoesWhatItSays(t *testing.T) {
+	_, err := testdb.Find("curl")
+	testdb.Require(t, err)
+	cmd := e2e.Command{Env: []string{"TMPDIR=" + t.TempDir()}}.Cmd(t, "demo", "--port", "0")
+	var stdout e2e.Log
+	cmd.Stdout = &stdout
+	must(t, cmd.Start())
+	defer func() {
+		cmd.Process.Signal(syscall.SIGINT)
+		must(t, cmd.Wait())
+	}()
+	reply, err := exec.Command("sh", "-c", await(t, &stdout, `\n(curl .*)\n`)).Output()
+	must(t, err)
+	holds(t, string(reply), "Ana Duarte", "[REDACTED]", "[REDACTED:email]")
+	lacks(t, string(reply), "password_hash", "555-")
+
+	s := &e2e.Server{URL: await(t, &stdout, `"url": "(.*)"`)}
+	analyst, support := s.Connect(t, await(t, &stdout, `(?s)analyst.*?Bearer (\S+)"`)), s.Connect(t, await(t, &stdout, `(?s)shop-support.*?Bearer (\S+)"`))
+	analyst.Call(t, "shop_query", e2e.Args{"sql": "SELECT * FROM customers"}).WantError(t, "forbidden.policy")
+	holds(t, analyst.Call(t, "shop_query", e2e.Args{"sql": "SELECT * FROM products"}).JSON, "cost_cents")
+	holds(t, support.Call(t, "shop_execute", e2e.Args{"sql": "UPDATE orders SET status = 'cancelled' WHERE id = 40"}).JSON, `"rowsAffected":1`)
+	want(t, "validate's exit code", e2e.Run(t, "validate", "--live", "--strict", "-c", await(t, &stdout, `beside it: (.*)\n`)).Code, 0)
+}

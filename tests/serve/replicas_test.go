@@ -1,0 +1,88 @@
+package serve
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/mcpolyglot/mcpolyglot/internal/e2e"
+	"github.com/mcpolyglot/mcpolyglot/internal/testdb"
+)
+
+func replicaConfig(t *testing.T, db *testdb.DB, store *testdb.Server, limit string) string {
+	return e2e.YAML(t, sharedToken+limit+source(db)+fmt.Sprintf("    limits: {timeoutMs: 30000}\nstate: {url: %q}", store.New(t).URL))
+}
+
+func keyedHit(s *e2e.Server, key string) answer {
+	return call(s, "shared", "db_execute", e2e.Args{"sql": hit, "idempotencyKey": key})
+}
+
+func hits(t *testing.T, db *testdb.DB) string {
+	return db.Value(t, "SELECT hits FROM orders WHERE id = 1")
+}
+
+func TestReplicasShareALimitAndOutliveTheStore(t *testing.T) {
+	t.Parallel()
+	db, store := testdb.SQLite.New(t, shopScript), testdb.Redis.Private(t)
+	config := replicaConfig(t, db, store, "rateLimit: {defaultPerMinute: 3}\n")
+	a, b := e2e.HTTP(t, config), e2e.HTTP(t, config)
+	codes := func(servers ...*e2e.Server) (codes []string) {
+		for _, s := range servers {
+			codes = append(codes, query(s, "shared", "SELECT 1").Code)
+		}
+		return codes
+	}
+	want(t, "between two replicas", strings.Join(codes(a, b, a, b, a), ","), ",,,rate_limited,rate_limited")
+
+	store.Stop()
+	want(t, "with the store down", strings.Join(codes(a, a, a, a), ","), ",,,rate_limited")
+	keyedHit(a, "k").WantError(t, "unavailable", "nothing was written")
+	holds(t, call(a, "shared", "db_execute", e2e.Args{"sql": hit}).JSON, "rowsAffected")
+	want(t, "writes", hits(t, db), "1")
+
+	store.Restart(t)
+	e2e.Eventually(t, "the store is used again", func() bool {
+		codes(a)
+		return strings.Contains(a.Stderr.String(), "state.recovered")
+	})
+	holds(t, keyedHit(a, "k").JSON, "rowsAffected")
+	want(t, "writes", hits(t, db), "2")
+}
+
+func TestReplicasWriteOnceForOneKey(t *testing.T) {
+	t.Parallel()
+	db := testdb.Postgres15.New(t, shopScript, `
+		CREATE FUNCTION wait() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NULL; END';
+		CREATE CONSTRAINT TRIGGER at_commit AFTER UPDATE ON orders INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION wait()`)
+	config := replicaConfig(t, db, testdb.Redis.Private(t), noLimit)
+	survivor, victim := e2e.HTTP(t, config), e2e.HTTP(t, config)
+
+	var racing []<-chan answer
+	for i := range 12 {
+		racing = append(racing, inBackground(func() answer { return keyedHit([]*e2e.Server{survivor, victim}[i%2], "race") }))
+	}
+	for _, done := range racing {
+		want(t, "each reply", (<-done).JSON, `{"rowsAffected":1}`)
+	}
+	want(t, "writes after a race", hits(t, db), "1")
+	call(victim, "shared", "db_execute", e2e.Args{"sql": hit + " AND tenant = 7", "idempotencyKey": "race"}).WantError(t, "invalid_argument")
+
+	killWhileBlocked := func(lock, key string) {
+		release := hold(t, db, lock)
+		defer release()
+		lost := inBackground(func() answer { return keyedHit(victim, key) })
+		awaitBlocked(t, db)
+		must(t, victim.Kill())
+		want(t, "the killed call's status", (<-lost).status, 0)
+	}
+	killWhileBlocked("SELECT * FROM orders FOR UPDATE", "before commit")
+	want(t, "the retry", keyedHit(survivor, "before commit").JSON, `{"rowsAffected":1}`)
+	want(t, "writes after a kill before the commit", hits(t, db), "2")
+
+	victim = e2e.HTTP(t, config)
+	killWhileBlocked("SELECT pg_advisory_xact_lock(1)", "during commit")
+	keyedHit(survivor, "during commit").WantError(t, "outcome_unknown")
+	if n := hits(t, db); n != "2" && n != "3" {
+		t.Errorf("%s writes after a kill during the commit", n)
+	}
+}
