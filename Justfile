@@ -38,3 +38,7 @@ mutate *args:
 # Build dist/: archives for Linux, macOS and Windows, with checksums
 release *version:
     scripts/release "$@"
+
+# Hold 1,000 agents and 256 calls in flight through database crashes and reloads
+soak duration="10m":
+    go test -count=1 -timeout 0 -v ./tests/soak -soak "$1"

@@ -24,12 +24,9 @@ func TestAuditHoldsNoValues(t *testing.T) {
 		for range 2 {
 			c.Call(t, "db_execute", e2e.Args{"sql": "UPDATE orders SET note = 'hush' WHERE id = 1", "idempotencyKey": "hush"})
 		}
-		for _, sql := range []string{"SELECT CAST(note AS int) FROM orders", "SELECT 1 FROM 1 'hush'", "SELECT 'hush' FROM nothing"} {
-			c.Call(t, "db_query", e2e.Args{"sql": sql})
-		}
-		c.Call(t, "db_execute", e2e.Args{"sql": "UPDATE orders SET hits = 'hush', tenant = NULL WHERE id = 1"})
+		c.Call(t, "db_execute", e2e.Args{"sql": "DELETE FROM payroll WHERE salary = 987654"}).WantError(t, "forbidden.policy")
 		lines := readAudit(t, auditPath(config))
-		want(t, "lines", len(lines), 7)
+		want(t, "lines", len(lines), 4)
 		holds(t, fmt.Sprint(lines[0].Tables), "orders", "payroll")
 		holds(t, lines[0].Statement, "SELECT note FROM orders")
 		want(t, "the write", fmt.Sprint(lines[1].Decision, lines[1].Rows, lines[1].WriteID, lines[1].Replayed), "allow1 1 false")

@@ -1,0 +1,28 @@
+package serve
+
+import (
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/mcpolyglot/mcpolyglot/internal/e2e"
+)
+
+func TestConfigsInTheDocsAreValid(t *testing.T) {
+	for _, page := range []string{"deploying.md", "audit.md"} {
+		text, err := os.ReadFile("../../docs/" + page)
+		must(t, err)
+		blocks := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(text), -1)
+		want(t, page+" has examples", len(blocks) > 0, true)
+		for _, block := range blocks {
+			config := block[1]
+			if !strings.Contains(config, "sources:") {
+				config += "sources: {shop: {kind: sqlite, url: shop.db}}"
+			}
+			if out := e2e.Run(t, "validate", "--strict", "-c", e2e.YAML(t, config)); out.Code != 0 {
+				t.Errorf("%s\n%s", config, out.Stderr)
+			}
+		}
+	}
+}
