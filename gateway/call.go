@@ -63,7 +63,7 @@ func (g *Gateway) Call(ctx context.Context, request Request) *Reply {
 	}
 
 	if c.tool == nil {
-		name := harmless(redact.Shorten(redact.Scrub(request.Tool), 200))
+		name := harmless(redact.Scrub(redact.Shorten(request.Tool, 200)))
 		c.entry.Tool, c.entry.Scopes, c.entry.Denied = name, view.scopes, true
 		c.entry.Err = connectors.Errorf(unknownTool, "Unknown tool: %s", name)
 		if hidden := gen.view("").byName[request.Tool]; hidden != nil {

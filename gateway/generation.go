@@ -63,7 +63,11 @@ func (gen *generation) start(g *Gateway) (err error) {
 		nobody.Grants = append(nobody.Grants, src.Grant)
 	}
 	for _, agent := range append([]*schema.Agent{nobody}, gen.config.Agents...) {
-		gen.views[agent.ID] = sync.OnceValue(func() *view { return gen.newView(agent) })
+		gen.views[agent.ID] = sync.OnceValue(func() (v *view) {
+			v = new(view) // stands if a connector panics
+			defer g.survive("", nil)
+			return gen.newView(agent)
+		})
 	}
 	if problems := collisions(gen.view("").tools); problems != nil {
 		return problems

@@ -4,6 +4,7 @@ package state
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -20,7 +21,11 @@ const timeout = 500 * time.Millisecond
 
 // Open does no I/O.
 func Open(url schema.Secret) (*redis.Client, error) {
-	options, err := redis.ParseURL(url.Reveal())
+	address := url.Reveal()
+	if rest, ok := strings.CutPrefix(address, "valkey"); ok {
+		address = "redis" + rest
+	}
+	options, err := redis.ParseURL(address)
 	if err != nil { // its text quotes the URL
 		return nil, errors.New("state.url is not valid: write redis://[user:password@]host:port/db or rediss://..., with the password percent-encoded")
 	}
