@@ -127,10 +127,10 @@ func (f *fleet) narrowQueries(g *Grant, lists *node, layer *Layer) {
 }
 
 func (f *fleet) narrowRates(rates bounds, written *node, name string) RateLimit {
-	layer := &Layer{Name: name}
 	for _, setting := range written.items() {
 		for _, n := range setting.writings() {
-			f.lattice.bind(rates, key{settingPart, n.key}, &bound{limit: int64(n.int()), origin: n.origin(), layer: layer})
+			why := reasonAt(n, name)
+			f.lattice.bind(rates, key{settingPart, n.key}, &bound{limit: int64(n.int()), origin: why.Origin, layer: &Layer{Name: why.Layer}})
 		}
 	}
 	return RateLimit{int(rates[key{settingPart, perMinute}].limit), int(rates[key{settingPart, maxConcurrent}].limit)}

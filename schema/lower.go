@@ -9,11 +9,12 @@ import (
 	"time"
 )
 
-// The settings of a policy, by their keys.
+// The settings of a grant, by their keys.
 const (
 	defaultAccess     = "defaultAccess"
 	MaxRows           = "maxRows"
 	StatementTimeout  = "statementTimeoutMs"
+	MaxBytes          = "maxBytes"
 	MaxWritesPerCall  = "maxWritesPerCall"
 	IdempotencyWindow = "idempotencyWindowMinutes"
 )

@@ -30,10 +30,21 @@ func (b *bound) reason() Reason {
 	return ReasonOf(b.layer, b.origin)
 }
 
-// Why returns what decided one of the policy's caps: MaxRows, StatementTimeout, MaxWritesPerCall or IdempotencyWindow.
-func (p *Policy) Why(setting string) (Reason, bool) {
-	b, ok := p.lookup(key{settingPart, setting})
-	return b.reason(), ok
+// reasonAt is the reason behind a value that is in no policy.
+func reasonAt(n *node, layer string) Reason {
+	if n == nil || n.file == nil {
+		return Reason{Layer: "default"}
+	}
+	return Reason{layer, n.origin()}
+}
+
+// Why returns what decided a cap: MaxRows, StatementTimeout, MaxBytes, MaxWritesPerCall or IdempotencyWindow.
+func (g *Grant) Why(setting string) Reason {
+	b, set := g.Policy.lookup(key{settingPart, setting})
+	if !set || setting == MaxRows && g.RowCap() < g.Policy.MaxRows || setting == StatementTimeout && g.Timeout() < g.Policy.StatementTimeout {
+		return g.Source.limitReasons[setting]
+	}
+	return b.reason()
 }
 
 // Withheld is a scope, function or named query that a layer takes away.

@@ -124,8 +124,9 @@ type Source struct {
 
 	Origin Origin
 	// WrittenURL is url or spec as the config has it: with its references, and maybe relative.
-	WrittenURL Secret
-	home       string // see homeSchema
+	WrittenURL   Secret
+	home         string // see homeSchema
+	limitReasons map[string]Reason
 }
 
 // Limits bound every call of one source.

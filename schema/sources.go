@@ -70,7 +70,10 @@ func (f *fleet) sourceOf(n *node) *Source {
 	if !strings.Contains(s.Spec, "://") {
 		s.Spec = pathOf(n.get("spec"))
 	}
-	s.home = s.homeSchema()
+	s.home, s.limitReasons = s.homeSchema(), map[string]Reason{}
+	for setting, name := range map[string]string{MaxRows: "rowCap", StatementTimeout: "timeoutMs", MaxBytes: MaxBytes} {
+		s.limitReasons[setting] = reasonAt(limits.get(name), layerName(SourceLevel, s.ID))
+	}
 	for _, query := range n.get("queries").items() {
 		s.Queries = append(s.Queries, f.queryOf(query))
 	}

@@ -1,8 +1,8 @@
 package review
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -65,8 +65,8 @@ func (d *differ) tokens(old, now []schema.Token) {
 	pairs(old, now, func(t schema.Token) string { return fmt.Sprintf("%x", t.Hash) }, func(hash string, old, now schema.Token) {
 		was, is := tokenState(old), tokenState(now)
 		name := hash[:8] + "…"
-		if label := [2]string{now.Label, old.Label}; label[0] != "" || label[1] != "" {
-			name += " (" + label[slices.IndexFunc(label[:], func(l string) bool { return l != "" })] + ")"
+		if label := cmp.Or(now.Label, old.Label); label != "" {
+			name += " (" + label + ")"
 		}
 		switch before, after := validUntil(old), validUntil(now); {
 		case !before.Equal(after):

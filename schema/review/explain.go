@@ -208,22 +208,17 @@ func columnRule(g *schema.Grant, key string) (schema.ColumnRule, *schema.Layer) 
 }
 
 func capsOf(g *schema.Grant) map[string]Cap {
-	p, limits := g.Policy, g.Source.Limits
-	source := Why{"source " + g.Source.ID + " limits", g.Source.Origin.String()}
-	capOf := func(setting string, value float64, fromPolicy bool) Cap {
-		if reason, ok := p.Why(setting); ok && fromPolicy {
-			return Cap{value, why(reason)}
-		}
-		return Cap{value, source}
-	}
-	caps := map[string]Cap{
-		schema.MaxRows:          capOf(schema.MaxRows, float64(g.RowCap()), p.MaxRows <= limits.RowCap),
-		schema.StatementTimeout: capOf(schema.StatementTimeout, float64(g.Timeout()/time.Millisecond), p.StatementTimeout <= limits.Timeout),
-		"maxBytes":              {float64(limits.MaxBytes), source},
+	values := map[string]float64{
+		schema.MaxRows:          float64(g.RowCap()),
+		schema.StatementTimeout: float64(g.Timeout() / time.Millisecond),
+		schema.MaxBytes:         float64(g.Source.Limits.MaxBytes),
 	}
 	if g.Source.Kind.SQL() {
-		caps[schema.MaxWritesPerCall] = capOf(schema.MaxWritesPerCall, float64(p.MaxWritesPerCall), true)
-		caps[schema.IdempotencyWindow] = capOf(schema.IdempotencyWindow, p.IdempotencyWindow.Minutes(), true)
+		values[schema.MaxWritesPerCall], values[schema.IdempotencyWindow] = float64(g.Policy.MaxWritesPerCall), g.Policy.IdempotencyWindow.Minutes()
+	}
+	caps := map[string]Cap{}
+	for name, value := range values {
+		caps[name] = Cap{value, why(g.Why(name))}
 	}
 	return caps
 }
