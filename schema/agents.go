@@ -99,9 +99,9 @@ func (f *fleet) narrowGrant(above *Grant, n, entry *node, level Level, takesDefa
 			defaults = f.defaults
 		}
 		g.Policy = f.lattice.under(above.Policy, w.lower(defaults, above.Policy.Functions))
-		f.warnOfVoidPolicy(g, w.policy)
 	}
 	f.narrowScopes(g, n.get("scopes"), w.layer)
+	f.warnOfVoidPolicy(g, w.policy)
 	f.narrowQueries(g, entry.get("queries"), w.layer)
 	return g
 }

@@ -128,7 +128,7 @@ func (l *loader) wordChoices(path []string, causes []errors.Error) string {
 	count := map[string]int{}
 	var values []string
 	for _, cause := range causes {
-		if format, args := cause.Msg(); strings.HasPrefix(format, "conflicting values") {
+		if format, args := cause.Msg(); strings.HasPrefix(format, "conflicting values") || strings.Contains(format, "out of bound") {
 			for _, arg := range args[:2] {
 				value := fmt.Sprint(arg)
 				if count[value]++; count[value] == 1 {

@@ -58,7 +58,10 @@ func TestTheExportedSchemasAgreeWithTheLoader(t *testing.T) {
 		t.Error("the JSON Schema lacks the schema's comments")
 	}
 	ctx := cuecontext.New()
-	definition := ctx.CompileString(schema.CUE).LookupPath(cue.ParsePath("#Config"))
+	definition := ctx.CompileString(schema.CUE)
+	if err := definition.Validate(); err != nil {
+		t.Fatal(err)
+	}
 
 	var document map[string]any
 	sample, err := os.ReadFile("testdata/every-key.yaml")

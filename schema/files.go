@@ -133,10 +133,8 @@ func (l *loader) list(path string) []*file {
 
 func (f *file) belongsToFolder() bool {
 	name := strings.ToLower(filepath.Base(f.name))
-	for _, suffix := range []string{".schema.json", "_tool.cue", "_test.cue"} {
-		if strings.HasSuffix(name, suffix) {
-			return false
-		}
+	if strings.HasSuffix(name, "_tool.cue") || strings.HasSuffix(name, "_test.cue") {
+		return false
 	}
 	if f.script() {
 		return strings.HasPrefix(name, legacyPrefix)

@@ -1,6 +1,8 @@
 package schema
 
 import (
+	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -167,18 +169,26 @@ func (l *loader) readInputs(f *file) []input {
 	case ".json":
 		roots = l.readJSON(f)
 	default:
+		if heading, _, _ := strings.Cut(CUE, "\n"); f.inFolder && bytes.HasPrefix(f.data, []byte(heading)) {
+			return nil // what `mcpolyglot schema` printed
+		}
 		if p := l.addToPackage(f); p != nil {
 			return []input{{pkg: p}}
 		}
 	}
 	var inputs []input
 	for _, root := range roots {
-		isSpec := root.find("openapi") != nil || root.find("swagger") != nil
-		if !(f.inFolder && isSpec) && l.prepared(root) != nil {
+		if !(f.inFolder && isCompanion(root)) && l.prepared(root) != nil {
 			inputs, l.data = append(inputs, input{root: root}), append(l.data, root)
 		}
 	}
 	return inputs
+}
+
+// isCompanion reports whether a document in a config's folder is an API's spec or an editor's schema.
+func isCompanion(root *node) bool {
+	return root.find("paths") != nil && cmp.Or(root.find("openapi"), root.find("swagger")) != nil ||
+		root.find("properties") != nil && strings.Contains(root.find("$schema").string(), "json-schema.org")
 }
 
 // prepared brings one input into the form that merges, or returns nil.

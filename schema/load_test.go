@@ -144,9 +144,11 @@ server: {name: second document}
  "agents": [{"id": "bot", "tokens": [{"hash": "HASH_B"}]}],
  "tests": [{"tables": {"c": "none"}, "columns": {"a.x": "none", "a.y": "none"}}]}
 -- conf/api.yaml --
-openapi: 3.1.0
+{openapi: 3.1.0, paths: {}}
 -- conf/mcpolyglot.schema.json --
-{"type": "object"}
+{"$schema": "http://json-schema.org/draft-07/schema#", "properties": {}}
+-- conf/schema.cue --
+`+schema.CUE+`
 -- conf/.hidden.yaml --
 nonsense
 -- conf/notes.md --

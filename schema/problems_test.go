@@ -94,7 +94,7 @@ func FuzzLoad(f *testing.F) {
 	every, _ := os.ReadFile("testdata/every-key.yaml")
 	f.Add(every)
 	f.Fuzz(func(t *testing.T, data []byte) {
-		for _, name := range []string{"c.yaml", "c.json"} {
+		for _, name := range []string{"c.yaml", "c.json", "c.cue"} {
 			if config, err := schema.LoadBytes(name, data, schema.Options{SkipSecrets: true}); (config == nil) == (err == nil) {
 				t.Errorf("%s: got both or neither of a config and the error %v", name, err)
 			}

@@ -18,6 +18,8 @@ func (f *fleet) warnOfVoidPolicy(g *Grant, policy *node) {
 		name := g.Source.NameOf(rule.key, g.Policy)
 		if given, by := g.Policy.outer.Access(name); given.Access < asked && !g.opensElsewhere(rule.key, asked) {
 			f.warnf(rule, "void: %s is asked for, but %s gives %s; a lower layer only narrows", asked, ReasonOf(by, given.Origin), given.Access)
+		} else if asked == Write && g.Source.Kind.SQL() && !g.Scopes.Has(TablesWrite) {
+			f.warnf(rule, "void: write is asked for, but %s withholds the scope %s", g.limits[key{scopePart, TablesWrite.String()}].reason(), TablesWrite)
 		}
 	}
 	for _, n := range policy.get("functions").items() {

@@ -25,12 +25,13 @@ func (d *differ) policy(old, now *schema.Grant) {
 	}
 	c := &comparison{differ: d, old: old, now: now, names: map[string][]schema.Name{}, spelling: map[string]string{"": ""}}
 	c.collectNames()
+	first := len(d.changes)
 	c.tables()
 	if old != nil {
 		c.columns()
 		c.filters()
 		if now.Source.Kind != schema.OpenAPI {
-			c.views()
+			c.views(d.changes[first:].Count(Widened) > 0)
 		}
 	}
 }

@@ -12,14 +12,14 @@ import (
 // by name. Without the database any name may be such a view, so listing one, or moving a
 // restriction to a layer that lists one, may open it even though no table's access changes.
 
-func (c *comparison) views() {
+func (c *comparison) views(alreadyWidened bool) {
 	for _, side := range []struct {
 		direction Direction
 		from, to  *schema.Grant
 		old, now  string
 	}{{Widened, c.old, c.now, "hidden", "open"}, {Narrowed, c.now, c.old, "open", "hidden"}} {
-		// Any new restriction hides the views that are not listed; only a change of the lists is worth a line.
-		names := c.openedViews(side.from, side.to, side.direction == Widened)
+		// A restriction that comes or goes takes views with it, which needs no line of its own.
+		names := c.openedViews(side.from, side.to, side.direction == Widened && !alreadyWidened)
 		if len(names) == 0 {
 			continue
 		}
@@ -57,7 +57,8 @@ func (c *comparison) openedViews(from, to *schema.Grant, withMovedRestrictions b
 			}
 			return slices.ContainsFunc(from.Policy.Layers, func(hider *schema.Layer) bool {
 				sameLevel := func(l *schema.Layer) bool { return l.Level == hider.Level }
-				if hider.Lists(view) || !withMovedRestrictions && slices.ContainsFunc(unlisted, sameLevel) {
+				lists := func(l *schema.Layer) bool { return sameLevel(l) && l.Lists(view) }
+				if hider.Lists(view) || !withMovedRestrictions && !slices.ContainsFunc(to.Policy.Layers, lists) {
 					return false
 				}
 				// A source always restricts something: system tables, and the functions that it does not list.
