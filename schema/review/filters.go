@@ -2,6 +2,7 @@ package review
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/schema"
@@ -38,6 +39,9 @@ func conditions(g *schema.Grant, n schema.Name) map[string]condition {
 }
 
 func (c *comparison) filters() {
+	if !slices.ContainsFunc(c.bothLayers(), func(l *schema.Layer) bool { return len(l.Filters) > 0 }) {
+		return
+	}
 	type sides [2]map[string]condition // lost and gained
 	byLabel := map[string]sides{}
 	for _, key := range c.keys {

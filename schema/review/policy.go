@@ -58,7 +58,32 @@ func (c *comparison) bothLayers() []*schema.Layer {
 	return slices.Concat(c.old.Policy.Layers, c.now.Policy.Layers)
 }
 
+// playing returns a test for the table keys that are worth comparing. When a role or agent lists its tables on both
+// sides, the source's other tables are hidden from it either way, and what changes for them is said of the source.
+func (c *comparison) playing() func(layer *schema.Layer, key string) bool {
+	listed := map[string]bool{}
+	for _, g := range []*schema.Grant{c.old, c.now} {
+		if g == nil {
+			continue
+		}
+		own := g.Policy.Layers[len(g.Policy.Layers)-1]
+		closed := own.Level > schema.SourceLevel && own.Default == schema.None
+		for key := range own.Tables {
+			listed[tableOf(key)], closed = true, closed && tableOf(key) != "*"
+		}
+		if !closed {
+			return func(*schema.Layer, string) bool { return true }
+		}
+	}
+	return func(layer *schema.Layer, key string) bool {
+		return layer.Level > schema.SourceLevel || listed[tableOf(key)] || tableOf(key) == "*" || layer.Tables[key].Access == schema.None
+	}
+}
+
+func tableOf(key string) string { return key[strings.LastIndexByte(key, '.')+1:] }
+
 func (c *comparison) collectNames() {
+	inPlay := c.playing()
 	note := func(key string) {
 		if _, ok := c.spelling[key]; !ok && key != "*" {
 			c.spelling[key] = key
@@ -66,7 +91,7 @@ func (c *comparison) collectNames() {
 	}
 	for _, layer := range c.bothLayers() {
 		for key, rule := range layer.Tables {
-			if key != "*" {
+			if key != "*" && inPlay(layer, key) {
 				c.spelling[key] = rule.Key
 			}
 		}

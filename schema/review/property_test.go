@@ -41,7 +41,7 @@ var genes = func() map[string][]any {
 	}
 	for _, policy := range []string{"guardrails", "guardrails/sources/db", "sources/db/policy", "roles/r/sources/db/policy", "agents/x/sources/db/policy"} {
 		for key, values := range map[string][]any{
-			"defaultAccess": {"read", "none"}, "tables/s.*": {"none", "read"}, "maxRows": {3, 300}, "maxWritesPerCall": {2, 9},
+			"defaultAccess": {"read", "none", "none"}, "tables/s.*": {"none", "read"}, "maxRows": {3, 300}, "maxWritesPerCall": {2, 9},
 			"denyColumns": {list("*.c"), list("a.c"), list("s.a.c", "b.d")}, "maskColumns": {list("c"), list("b.c"), list("s.*.d")},
 			"rowFilters/*": {"p", "q"}, "rowFilters/a": {"p", "q"}, "rowFilters/s.b": {"p"}, "unfiltered": {list("a"), list("s.a", "b")},
 			"functions": {list("f"), list("f", "g")},
@@ -234,7 +234,11 @@ func TestDiffNeverMissesAWidening(t *testing.T) {
 	var widenings, passed int
 	for round := range 2500 {
 		kind := []string{"postgres", "mysql", "sqlite", "mongo", "mysql"}[round%5]
-		oldGenome := mutate(genome{"agents/x/role": "r"}, 6+r.IntN(25))
+		start := genome{"agents/x/role": "r"}
+		if round%3 == 0 {
+			start["agents/x/sources/db/policy/defaultAccess"], start["agents/x/sources/db/policy/tables/a"] = "none", "read"
+		}
+		oldGenome := mutate(start, 6+r.IntN(25))
 		before, oldText := oldGenome.load(t, kind, "c.json")
 		after, newText := mutate(oldGenome, 1+r.IntN(3)).load(t, kind, "c.json")
 		changes := review.Diff(before, after)

@@ -36,7 +36,7 @@ func (c *comparison) views(alreadyWidened bool) {
 func (c *comparison) openedViews(from, to *schema.Grant, withMovedRestrictions bool) []string {
 	type question struct {
 		hider    *schema.Layer
-		unlisted string // which layers of `to` do not list the view
+		unlisted uint // which layers of `to` do not list the view, a bit for each
 	}
 	answers := map[question]bool{}
 	var opened []string
@@ -46,10 +46,10 @@ func (c *comparison) openedViews(from, to *schema.Grant, withMovedRestrictions b
 				return false
 			}
 			var unlisted []*schema.Layer
-			var id strings.Builder
-			for _, layer := range to.Policy.Layers {
-				if fmt.Fprint(&id, layer.Lists(view)); !layer.Lists(view) {
-					unlisted = append(unlisted, layer)
+			var which uint
+			for i, layer := range to.Policy.Layers {
+				if !layer.Lists(view) {
+					unlisted, which = append(unlisted, layer), which|1<<i
 				}
 			}
 			if len(unlisted) == len(to.Policy.Layers) {
@@ -65,7 +65,7 @@ func (c *comparison) openedViews(from, to *schema.Grant, withMovedRestrictions b
 				if hider.Level == schema.SourceLevel && !slices.ContainsFunc(unlisted, sameLevel) {
 					return true
 				}
-				q := question{hider, id.String()}
+				q := question{hider, which}
 				if _, known := answers[q]; !known {
 					answers[q] = c.escapes(hider, to.Policy.Layers, unlisted)
 				}
