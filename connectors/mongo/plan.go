@@ -78,7 +78,9 @@ func (p *planner) read(t *target, in scope, pipeline any, how reading) ([]bson.D
 	if order.resort { // the caller's sort, skip and limit must wait for ours
 		s.filter, s.sort, s.window = slices.Clone(t.filter), nil, nil
 		rest = s.hoist(steps, false)
-		rest = slices.Insert(rest, 0, step{name: "$sort", spec: op("_id", 1), reads: reads{names: []string{"_id"}}})
+		// The server would drop a sort that another follows directly.
+		byID := step{name: "$sort", spec: op("_id", 1), after: []bson.D{barrier}, reads: reads{names: []string{"_id"}}}
+		rest = slices.Insert(rest, 0, byID)
 	}
 	var stages []bson.D
 	if order.unindexed {

@@ -120,8 +120,8 @@ func flatten(prefix string, spec any, f func(path string, value any)) {
 	}
 }
 
-// flag reads a projection's 0 or 1.
-func flag(v any) (included, isFlag bool) {
+// flagOf reads a projection's 0 or 1.
+func flagOf(v any) (included, isFlag bool) {
 	switch v := v.(type) {
 	case bool:
 		return v, true
@@ -142,7 +142,7 @@ func flag(v any) (included, isFlag bool) {
 func onlyFlags(spec any) bool {
 	only := true
 	flatten("", spec, func(_ string, value any) {
-		_, isFlag := flag(value)
+		_, isFlag := flagOf(value)
 		only = only && isFlag
 	})
 	return only
@@ -152,7 +152,7 @@ func (p *planner) project(in scope, s *step) *shape {
 	out := p.assign(missing, "_id", p.member(in.root, "_id"))
 	excludes := false
 	flatten("", s.spec, func(path string, value any) {
-		included, isFlag := flag(value)
+		included, isFlag := flagOf(value)
 		switch {
 		case isFlag && !included:
 			excludes = excludes || path != "_id"
