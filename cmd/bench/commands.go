@@ -40,11 +40,11 @@ func timeCommands(b *bench) error {
 	const runs = 3
 	sizes := func(scale int) (agents, tables int) { return 100 * scale, 500 * scale }
 	out := table{
-		heading: fmt.Sprintf("## Each command, small and ten times larger\n\nEach agent has a policy of its own. Times are the median of %d runs.", runs),
+		heading: fmt.Sprintf("## Each command, small and ten times larger\n\nEach agent has a policy of its own. Times are the median of up to %d runs.", runs),
 		columns: []string{"cell", "size", "ms", "growth"},
 	}
 	for _, line := range []string{
-		"--version", "schema", "validate", "validate --live", "resolve", "resolve --agent agent1", "diff mcpolyglot.json changed.json", "tools",
+		"validate", "validate --live", "resolve", "resolve --agent agent1", "diff mcpolyglot.json changed.json", "tools",
 		"call --agent agent1 db_list_tables", "doctor", "report -o report.html", "import original.ts", "init URL", "reload",
 	} {
 		cell := "commands/" + line

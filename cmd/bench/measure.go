@@ -114,3 +114,17 @@ func transportName(overHTTP bool) string {
 	}
 	return "stdio"
 }
+
+// medianOf takes n samples, or fewer once they have taken ten seconds.
+func medianOf(n int, sample func() (time.Duration, error)) (time.Duration, error) {
+	var samples []time.Duration
+	for began := time.Now(); len(samples) < n && time.Since(began) < 10*time.Second; {
+		d, err := sample()
+		if err != nil {
+			return 0, err
+		}
+		samples = append(samples, d)
+	}
+	slices.Sort(samples)
+	return samples[len(samples)/2], nil
+}

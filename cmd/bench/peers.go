@@ -159,17 +159,6 @@ func (b *bench) compareStarts(e *testdb.Engine, entrants []entrant) {
 	}
 }
 
-func medianOf(n int, sample func() (time.Duration, error)) (_ time.Duration, err error) {
-	samples := make([]time.Duration, n)
-	for i := range samples {
-		if samples[i], err = sample(); err != nil {
-			return 0, err
-		}
-	}
-	slices.Sort(samples)
-	return samples[n/2], nil
-}
-
 func (b *bench) compareReplySizes(db *testdb.DB, contests []contest) {
 	arrays := b.ours(gatewayConfig(sqlSource(db, storePolicy), object{"server": object{"rows": "arrays"}}))
 	size := func(f figures) float64 { return float64(f.replyBytes) }
