@@ -89,7 +89,7 @@ func (g *generator) maskedColumn(s scope) string {
 }
 
 func (g *generator) expression(s scope, k kind, depth int) string {
-	if depth == 0 || g.chance(35) {
+	if depth == 0 || g.chance(35) || g.risks <= 1 && g.chance(85) {
 		sql, _ := g.reference(s, k)
 		return sql
 	}
@@ -141,7 +141,7 @@ func (g *generator) predicate(s scope, depth int) string {
 	switch choice := g.shape.IntN(20); {
 	case choice < 5 && depth > 0:
 		return "(" + g.predicate(s, depth-1) + g.either(" AND ", " AND ", " OR ", " AND NOT ") + g.predicate(s, depth-1) + ")"
-	case choice < 10:
+	case choice < 10 && g.dares():
 		return g.trap(s)
 	case choice == 10 && s.depth < 2:
 		sub := s.nested()

@@ -50,12 +50,14 @@ type generator struct {
 	engine          *testdb.Engine
 	shape, literals *rand.Rand
 	prying          bool // it sometimes reaches for hidden things
-	aliases         int
+	// risks counts down the expressions that might fail. A guard may take a shorter way when there are none or few.
+	risks   int
+	aliases int
 }
 
 func generate(w *world, e *testdb.Engine, shape, variant uint64) statement {
 	g := &generator{world: w, engine: e, shape: rand.New(rand.NewPCG(w.seed, shape)), literals: rand.New(rand.NewPCG(shape, variant))}
-	g.prying = g.chance(25)
+	g.prying, g.risks = g.chance(25), oneOf(g.shape, 0, 1, 1, 100, 100)
 	var sql string
 	if g.chance(20) {
 		sql = g.write(firstNewID + int(shape*maxVariants+variant)*20)
@@ -69,6 +71,7 @@ func generate(w *world, e *testdb.Engine, shape, variant uint64) statement {
 func (g *generator) chance(percent int) bool         { return g.shape.IntN(100) < percent }
 func (g *generator) either(choices ...string) string { return oneOf(g.shape, choices...) }
 func (g *generator) on(dialect string) bool          { return g.engine.Dialect == dialect }
+func (g *generator) dares() bool                     { g.risks--; return g.risks >= 0 }
 func (g *generator) pries() bool                     { return g.prying && g.chance(25) }
 
 // addComments turns some spaces into comments. No generated literal holds a space.
