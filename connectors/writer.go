@@ -260,3 +260,26 @@ func (w *Writer) Items(n, reserve int, item func(i int)) int {
 	}
 	return n
 }
+
+// JSONOrText writes a value of a JSON type. One that is not valid is written as text,
+// unless it may hold a key that must be removed.
+func (w *Writer) JSONOrText(raw []byte) {
+	if w.JSON(raw) {
+		return
+	}
+	if w.redactor != nil && bytes.ContainsRune(raw, '{') && w.mayHoldDroppedKey(raw) {
+		w.redactions++
+		w.Name(Mask)
+		return
+	}
+	w.Text(raw)
+}
+
+func (w *Writer) mayHoldDroppedKey(raw []byte) bool {
+	for part := range bytes.SplitSeq(raw, []byte(`"`)) {
+		if w.redactor.DropsKey(part) {
+			return true
+		}
+	}
+	return false
+}

@@ -8,12 +8,15 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/mongo"
 	"github.com/mcpolyglot/mcpolyglot/connectors/openapi"
+	"github.com/mcpolyglot/mcpolyglot/connectors/postgres"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
 // NewConnector makes the connector for a source's kind. It does no I/O.
 func NewConnector(src *schema.Source, log zerolog.Logger) (connectors.Connector, error) {
 	switch src.Kind {
+	case schema.Postgres:
+		return postgres.New(src, log)
 	case schema.Mongo:
 		return mongo.New(src, log)
 	case schema.OpenAPI:

@@ -1,0 +1,275 @@
+package guard
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+// value is what is known of an expression.
+type value struct {
+	field    // set when it is a column, unchanged
+	class    Class
+	outer    bool      // the column belongs to an enclosing query
+	row      *relation // set when it is a whole row
+	constant bool
+	known    bool // text holds the constant
+	text     string
+	settled  bool // it is computed from an aggregate, and so after every row filter
+}
+
+func (r *resolver) fail() { r.failures++; r.exposed++ }
+
+// early resolves a part that the planner might run before a row filter.
+func (r *resolver) early(resolve func()) {
+	before := r.exposed
+	resolve()
+	r.exposedEarly = r.exposedEarly || r.exposed > before
+}
+
+// use resolves an expression whose value matters, which a masked column's must not.
+func (r *resolver) use(e *Expr, s *scope) value { return r.unmasked(r.pass(e, s)) }
+
+func (r *resolver) unmasked(v value) value {
+	if v.column != nil && v.visibility == schema.Masked {
+		Abort(maskedColumn(v.rule))
+	}
+	return v
+}
+
+func (r *resolver) useAll(exprs []*Expr, s *scope) []value {
+	values := make([]value, len(exprs))
+	for i, e := range exprs {
+		values[i] = r.use(e, s)
+	}
+	return values
+}
+
+// pass resolves an expression whose value may go straight to the reply.
+func (r *resolver) pass(e *Expr, s *scope) value {
+	switch e.Kind {
+	case ColumnOf:
+		return r.columnValue(e, s)
+	case Star:
+		r.protectTarget(e)
+		if rel, _ := r.findRelation(s, e.Schema, e.Table); rel != nil {
+			return r.wholeRow(rel)
+		}
+		r.unresolved = true
+		return value{}
+	case Literal:
+		return value{class: e.Class, constant: true, known: true, text: e.Name}
+	case Param:
+		return r.paramValue(e)
+	case Subquery, Exists, InQuery:
+		return r.subquery(e, s)
+	case Field:
+		return r.fieldOf(e, s)
+	case Call:
+		r.checkCall(e)
+	case Builtin:
+		// An older server, whose grammar lacks it, would call a user-defined function of the same name.
+		if fn := r.Catalog.Function("", e.Name); fn.Kind == UserFunction || fn.Rivals != nil {
+			r.checkCall(e)
+		}
+	case Cast:
+		r.checkCast(e)
+	}
+	if _, ok := r.constant(e); ok {
+		return value{class: Integer, constant: true}
+	}
+	exposed := r.exposed
+	return r.apply(e, r.useAll(e.Args, s), s, exposed)
+}
+
+// apply works out an operation on resolved arguments. exposed is the count from before they were resolved.
+func (r *resolver) apply(e *Expr, args []value, s *scope, exposed int) value {
+	r.checkOverloads(e, args)
+	if r.filter != nil && e.Kind == Compare {
+		r.filter.compared(r, e, args)
+	}
+	if class, ok := aggregateClass(e, args); ok && s.grouped && !s.correlates() {
+		r.failures++
+		r.exposed, r.aggregates = exposed, true
+		return value{class: class, settled: true}
+	}
+	class, total := r.classOf(e, args)
+	settled := slices.ContainsFunc(args, func(v value) bool { return v.settled })
+	if !total {
+		if r.failures++; !settled {
+			r.exposed++
+		}
+	}
+	return value{class: class, settled: settled && e.Kind != And && e.Kind != Logic}
+}
+
+func (r *resolver) paramValue(e *Expr) value {
+	r.rewrites++
+	v := value{class: Untyped, constant: true}
+	i := r.text.Index(e.Pos)
+	if r.text.kind(i) != ParamToken {
+		Abort(SyntaxError(r.text.SQL, e.Pos, "placeholders are written "+r.family.Placeholders()))
+	}
+	if n := int(r.text.Tokens[i].param); n < len(r.params) {
+		v.text, v.known = r.params[n].Text, true
+		if kind := r.params[n].Kind; kind == schema.Null {
+			v.class = NullClass
+		} else if kind != schema.String && r.family != Postgres {
+			v.class = Decimal
+		}
+	}
+	return v
+}
+
+func (r *resolver) subquery(e *Expr, s *scope) value {
+	r.rewrites++
+	args := r.useAll(e.Args, s)
+	before := r.failures
+	res := r.query(e.Query, s)
+	if r.failures > before {
+		r.fail()
+	}
+	switch e.Kind {
+	case Subquery:
+		r.fail() // it may give more than one row
+		if i := slices.IndexFunc(res.columns, func(c column) bool { return c.visibility == schema.Masked }); i >= 0 {
+			return value{field: field{column: &column{visibility: schema.Masked, rule: res.columns[i].rule}}}
+		}
+		if len(res.columns) == 1 {
+			return value{class: res.columns[0].class}
+		}
+		return value{}
+	case InQuery:
+		// The planner may turn this into a condition on the subquery's own tables.
+		refuseMasks(res)
+		safe := len(args) == 1 && len(res.columns) == 1 && mirrored[e.Name] != "" && r.failures == before
+		if len(res.columns) > 0 {
+			args = append(args, value{field: field{column: &res.columns[0]}, class: res.columns[0].class})
+		}
+		if !safe || !r.comparable(args[0], args[1]) {
+			r.fail()
+			r.exposedEarly = true
+		}
+		r.checkOverloads(e, args)
+	}
+	return value{class: Boolean}
+}
+
+// fieldOf resolves (x).name.
+func (r *resolver) fieldOf(e *Expr, s *scope) value {
+	r.names = append(r.names, e.Name)
+	v := r.use(e.Args[0], s)
+	if v.row != nil {
+		if c := r.findIn(v.row.columns, e.Name); c != nil && c.visibility == schema.Denied {
+			Abort(deniedColumn(c.rule))
+		} else if c != nil {
+			return value{field: field{column: c}}
+		}
+	}
+	r.fieldOrFunction(e.Name)
+	r.fail()
+	return value{}
+}
+
+// fieldOrFunction checks a name that Postgres takes for a function of one argument if it is no field.
+func (r *resolver) fieldOrFunction(name string) {
+	r.guessed = true
+	if fn := r.Catalog.Function("", name); fn.Kind != UnknownFunction && fn.Unary {
+		r.checkCall(Node(Call, name))
+	}
+}
+
+// checkCall refuses a function that does more than compute, unless the policy lists it.
+func (r *resolver) checkCall(e *Expr) {
+	fn := r.Catalog.Function(e.Schema, e.Name)
+	i := r.text.Index(e.Pos)
+	pinnable := e.Pos >= 0 && fn.Schema != "" && r.text.At(i+1) == "(" && r.touched == nil
+	var unlisted []string
+	for _, rival := range fn.Rivals {
+		if r.impure = append(r.impure, call{rival, e.Name, UserFunction}); !r.allowsFunction(rival, e.Name) {
+			unlisted = append(unlisted, rival)
+		}
+	}
+	if fn.Kind != PureFunction {
+		r.impure = append(r.impure, call{fn.Schema, e.Name, fn.Kind})
+	}
+	name := strings.ToLower(schema.Name{Schema: e.Schema, Table: e.Name}.String())
+	switch {
+	case r.policy == nil:
+		return
+	case fn.Kind == BlockedFunction:
+		Abort(refuse("The function %s is always blocked: it runs SQL, reads the server's state or has effects.", name))
+	case fn.Kind == UnknownFunction, fn.Kind == UserFunction && !r.allowsFunction(fn.Schema, e.Name), unlisted != nil && !pinnable,
+		slices.Contains(unlisted, fn.Schema):
+		Abort(refuse("The function %s is not a built-in one that only computes, and policy.functions does not list it. "+
+			"Check its spelling in this dialect, or do without it.", name))
+	}
+	if pinnable && e.Schema == "" && (unlisted != nil || fn.Rivals == nil && !fn.Shared) {
+		r.replace(Span{e.Pos, e.Pos}, " "+r.family.Quote(fn.Schema)+".")
+	}
+}
+
+// checkCast refuses the row type of a restricted table, which would name its hidden columns.
+func (r *resolver) checkCast(e *Expr) {
+	if r.family != Postgres || e.Class != Other || e.Schema == "pg_catalog" {
+		return
+	}
+	for _, name := range []string{e.Name, strings.TrimPrefix(e.Name, "_")} {
+		if t := r.Catalog.Lookup(e.Schema, name); t != nil && r.policy != nil {
+			if b := r.Bind(t); b.Access == schema.None || b.hidesColumns {
+				Abort(refuse("The type %q is not accessible. Name the columns that you need.", e.Name))
+			}
+		}
+	}
+}
+
+// checkOverloads refuses an operator or cast that may run a user-defined function which the policy does not list.
+func (r *resolver) checkOverloads(e *Expr, args []value) {
+	if len(r.Catalog.Overloads) == 0 {
+		return
+	}
+	names := []string{e.Name}
+	switch {
+	case e.Kind == Cast:
+		names[0] = "::" + e.Name
+	case e.Kind == Compare && (e.Name == "" || e.Name == "between" || e.Name == "in"), e.Kind == Builtin && e.Name == "nullif":
+		names = []string{"=", "<>", "<", "<=", ">", ">="}
+	case e.Kind != Compare && e.Kind != Operator && e.Kind != Like && e.Kind != InQuery:
+		return
+	}
+	for _, name := range names {
+		for _, o := range r.Catalog.Overloads[name] {
+			if !o.mayTake(args, e.Kind == Compare) {
+				continue
+			}
+			if r.impure = append(r.impure, call{o.Schema, o.Function, UserFunction}); !r.allowsFunction(o.Schema, o.Function) {
+				Abort(refuse("Here %s may run a user-defined function that policy.functions does not list. Cast its operands to built-in types.", name))
+			}
+			r.fail()
+		}
+	}
+}
+
+// mayTake reports whether the operands' types leave the overload possible.
+func (o Overload) mayTake(args []value, comparison bool) bool {
+	fits := func(operand Operand, v value) bool {
+		switch {
+		case v.class == Other && v.column != nil && v.base != nil:
+			return operand.Class == Other
+		case v.class == Other || v.class >= NullClass || operand.Polymorphic:
+			return true
+		}
+		return v.class == operand.Class || v.class.numeric() && operand.Class.numeric()
+	}
+	if len(o.Operands) == 1 || len(args) == 0 {
+		return len(args) == 1 && fits(o.Operands[0], args[0])
+	}
+	return fits(o.Operands[0], args[0]) && slices.ContainsFunc(args[1:], func(v value) bool {
+		// A quoted literal takes the type of the column that it is compared with.
+		if comparison && v.class == Untyped {
+			v = args[0]
+		}
+		return fits(o.Operands[1], v)
+	})
+}

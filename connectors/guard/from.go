@@ -1,0 +1,313 @@
+package guard
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+// reservedPrefix starts the names that the rewrite brings in. No statement may use it, so none can capture them.
+const reservedPrefix = "mcpolyglot_"
+
+func (s *scope) add(rel *relation) {
+	s.relations = append(s.relations, rel)
+	s.fields = rel.starFields(s.fields)
+}
+
+func (rel *relation) starFields(fields []field) []field {
+	fields = slices.Grow(fields, len(rel.columns))
+	for i := range rel.columns {
+		if c := &rel.columns[i]; c.inStar() {
+			fields = append(fields, field{c, rel})
+		}
+	}
+	return fields
+}
+
+// from adds one entry of a FROM clause to s.
+func (r *resolver) from(f *From, s *scope, joins *[]equality) {
+	checkNotReserved(f.Alias)
+	if f.Left != nil {
+		r.join(f, s, joins)
+		return
+	}
+	rel := &relation{name: f.Alias, from: f}
+	switch {
+	case f.Table != nil:
+		r.table(rel, s)
+	case f.Query != nil && f.Lateral:
+		r.early(func() { rel.result = r.query(f.Query, s) })
+	case f.Query != nil:
+		rel.result = r.query(f.Query, s.parent)
+	default:
+		r.tableFunction(rel, s)
+	}
+	r.expands = r.expands || len(f.Columns) > 0 && rel.binding != nil
+	rel.result = r.renamedTo(rel.result, f.Columns)
+	r.spend(len(rel.columns) + 50)
+	s.add(rel)
+}
+
+func checkNotReserved(name string) {
+	if len(name) >= len(reservedPrefix) && strings.EqualFold(name[:len(reservedPrefix)], reservedPrefix) {
+		Abort(refuse("Aliases that start with %s are reserved. Choose another.", reservedPrefix))
+	}
+}
+
+// tableFunction checks a function in FROM. Its arguments see the tables before it, and its columns are unknown.
+func (r *resolver) tableFunction(rel *relation, s *scope) {
+	rel.open = true
+	r.early(func() { r.useAll(rel.from.Calls, s) })
+	if rel.name == "" && len(rel.from.Calls) > 0 {
+		rel.name = rel.from.Calls[0].Name
+	}
+}
+
+func (r *resolver) table(rel *relation, s *scope) {
+	ref := rel.from.Table
+	if rel.name == "" {
+		rel.name = ref.Name
+	}
+	if c := r.findCTE(s, ref.Name); c != nil && ref.Schema == "" {
+		if r.resolveCTE(c); c.mayErr {
+			r.failures++
+		}
+		rel.result = c.result
+		r.pinCTE(c, rel.from)
+		return
+	}
+	r.named = append(r.named, rel)
+	rel.binding = r.bindRef(ref)
+	rel.columns = rel.binding.columns
+	if rel.binding.View {
+		r.failures++
+	}
+	for _, name := range ref.Indexes {
+		i := slices.IndexFunc(rel.binding.Indexes, func(index *Index) bool { return strings.EqualFold(index.Name, name) })
+		if i < 0 || !rel.binding.ShowsIndex(rel.binding.Indexes[i]) {
+			Abort(refuse("The index %q is not accessible. Leave the hint out; describe_table lists the indexes that you may use.", name))
+		}
+	}
+	if ref.Sampled && len(rel.binding.Filters) > 0 {
+		Abort(refuse("TABLESAMPLE depends on where hidden rows lie, so it cannot be used on %q. Use ORDER BY random() with a LIMIT.", ref.Name))
+	}
+	r.tables = append(r.tables, rel)
+}
+
+// pinCTE renames a MySQL CTE that shares a table's name. Should the server scope it otherwise than we do,
+// it then finds nothing, and not that table.
+func (r *resolver) pinCTE(c *cte, f *From) {
+	checkNotReserved(c.Name)
+	if r.family != MySQL || len(r.Catalog.byName[strings.ToLower(c.Name)]) == 0 {
+		return
+	}
+	n := slices.Index(r.renamed, c.Name)
+	fresh := n < 0
+	if fresh {
+		n, r.renamed = len(r.renamed), append(r.renamed, c.Name)
+	}
+	pinned, t := reservedPrefix+"with"+strconv.Itoa(n), r.text
+	for i := 0; fresh && i < len(t.Tokens); i++ {
+		if r.spend(1); t.Name(i) == c.Name && t.Is(i-1, "with", "recursive", ",") {
+			as := i + 1
+			if t.At(as) == "(" {
+				as = t.Closer(as) + 1
+			}
+			if t.Is(as, "as") && t.At(as+1) == "(" {
+				r.replace(t.Tokens[i].Span, " "+pinned+" ")
+			}
+		}
+	}
+	if f.Alias == "" {
+		pinned += " AS " + r.family.Quote(f.Table.Name)
+	}
+	r.replace(f.Table.Span, " "+pinned+" ")
+}
+
+// bindRef returns the table that a name leads to, or refuses it.
+func (r *resolver) bindRef(ref *TableRef) *Binding {
+	if ref.Database != "" && ref.Database != r.Catalog.Database {
+		Abort(refuse("The database %q is not accessible. Write the table as schema.table.", ref.Database))
+	}
+	advice := ""
+	if t := r.Catalog.Lookup(ref.Schema, ref.Name); t != nil {
+		b := r.Bind(t)
+		if b.Access > schema.None {
+			return b
+		}
+		advice = b.Advice
+	} else if r.Catalog.Foreign(ref.Schema, ref.Name) {
+		Abort(refuse("System table %q is not accessible, nor is any table outside this source. %s", written(ref), schemaAdvice))
+	} else if !r.wouldHide(ref) {
+		Abort(connectors.Errorf(connectors.NotFound, "There is no table %q.%s", written(ref), r.SuggestTables(ref.Name)))
+	}
+	if advice == "" {
+		advice = r.SuggestTables(ref.Name)
+	}
+	Abort(refuse("Table %q is not accessible.%s", written(ref), advice))
+	return nil
+}
+
+// wouldHide reports whether the policy hides a name that no table has. The reply is then the same as if one had.
+func (r *resolver) wouldHide(ref *TableRef) bool {
+	name := schema.Name{Schema: r.Catalog.schemaOf(ref.Schema), Table: ref.Name}
+	if name.Schema == "" && len(r.Catalog.SearchPath) > 0 {
+		name.Schema = r.Catalog.SearchPath[0]
+	}
+	if r.policy == nil {
+		return false
+	}
+	rule, _ := r.policy.Access(name)
+	return rule.Access == schema.None
+}
+
+func written(ref *TableRef) string { return schema.Name{Schema: ref.Schema, Table: ref.Name}.String() }
+
+// SuggestTables returns a sentence that names the nearest visible tables, or the tool that lists them.
+func (g *Guard) SuggestTables(name string) string {
+	var bare, suggestions []string
+	for _, b := range g.Visible() {
+		bare = append(bare, b.Name.Table)
+	}
+	for _, near := range schema.Nearest(name[strings.LastIndexByte(name, '.')+1:], bare) {
+		for _, b := range g.Visible() {
+			if b.Name.Table == near && len(suggestions) < 3 {
+				suggestions = append(suggestions, g.family.quoteIfNeeded(g.Catalog.ShortName(b.Table)))
+			}
+		}
+	}
+	if suggestions == nil {
+		return " list_tables and search_schema show the tables that you may use."
+	}
+	return DidYouMean(suggestions)
+}
+
+// quoteIfNeeded returns a dotted name as it must be written.
+func (f Family) quoteIfNeeded(name string) string {
+	parts := strings.Split(name, ".")
+	for i, part := range parts {
+		odd := strings.ContainsFunc(part, func(r rune) bool { return r < 0x80 && !isWordByte(byte(r)) })
+		if odd || f == Postgres && part != lowerASCII(part) {
+			parts[i] = f.Quote(part)
+		}
+	}
+	return strings.Join(parts, ".")
+}
+
+func (r *resolver) noSuchColumn(name string) error {
+	return connectors.Errorf(connectors.NotFound, "There is no column %q.%s", name, suggestColumns(r.family, r.tables, name))
+}
+
+func suggestColumns(f Family, tables []*relation, name string) string {
+	var names []string
+	for _, rel := range tables {
+		for _, c := range rel.binding.columns {
+			if c.inStar() {
+				names = append(names, c.name)
+			}
+		}
+	}
+	nearest := schema.Nearest(name, names)
+	if nearest == nil {
+		return " describe_table lists the columns that you may use."
+	}
+	for i := range nearest {
+		nearest[i] = f.quoteIfNeeded(nearest[i])
+	}
+	return DidYouMean(nearest)
+}
+
+func (r *resolver) join(f *From, s *scope, joins *[]equality) {
+	firstRelation, firstField := len(s.relations), len(s.fields)
+	r.from(f.Left, s, joins)
+	midRelation, midField := len(s.relations), len(s.fields)
+	r.from(f.Right, s, joins)
+
+	// A condition may be applied early only to a side whose unmatched rows are dropped.
+	var narrowed []*relation
+	switch f.Join {
+	case InnerJoin:
+		narrowed = s.relations[firstRelation:]
+	case LeftJoin:
+		narrowed = s.relations[midRelation:]
+	case RightJoin:
+		narrowed = s.relations[firstRelation:midRelation]
+	}
+	if f.Natural || len(f.Using) > 0 {
+		merged := r.merge(f, s.fields[firstField:midField], s.fields[midField:], s.relations[firstRelation:], narrowed, joins)
+		s.fields, s.merges = append(s.fields[:firstField], merged...), true
+	}
+	inner := &scope{parent: s.parent, relations: s.relations[firstRelation:], fields: s.fields[firstField:]}
+	if r.family == SQLite {
+		inner = s
+	}
+	r.condition(f.On, inner, narrowed, joins, false)
+	if f.Alias != "" {
+		rel := &relation{name: f.Alias, result: result{open: inner.isOpen()}}
+		for _, member := range s.fields[firstField:] {
+			rel.columns = append(rel.columns, *member.column)
+		}
+		rel.result, r.expands = r.renamedTo(rel.result, f.Columns), true
+		s.relations, s.fields = slices.Clone(s.relations[:firstRelation]), s.fields[:firstField]
+		s.add(rel)
+	}
+}
+
+// merge joins on the columns of USING or NATURAL, and returns what * gives for the join.
+func (r *resolver) merge(f *From, left, right []field, relations, narrowed []*relation, joins *[]equality) []field {
+	find := func(fields []field, key string) int {
+		r.spend(len(fields))
+		return slices.IndexFunc(fields, func(f field) bool { return f.key == key })
+	}
+	names := f.Using
+	if f.Natural {
+		r.expands = true
+		for _, l := range left {
+			if find(right, l.key) >= 0 {
+				names = append(names, l.name)
+			}
+		}
+	}
+	if f.Natural && (&scope{relations: relations}).isOpen() {
+		r.unresolved, r.exposedEarly = true, true
+	}
+	left, right = slices.Clone(left), slices.Clone(right)
+	var common []field
+	for _, name := range names {
+		r.names = append(r.names, name)
+		i, j := find(left, r.family.fold(name)), find(right, r.family.fold(name))
+		if i < 0 || j < 0 {
+			for _, rel := range relations {
+				r.checkAbsent(rel, name)
+			}
+			r.unresolved, r.exposedEarly = true, true
+			continue
+		}
+		r.early(func() {
+			a, b := r.unmasked(r.fieldValue(left[i], &scope{})), r.unmasked(r.fieldValue(right[j], &scope{}))
+			if !r.comparable(a, b) {
+				r.fail()
+			} else {
+				noteEquality(a, b, narrowed, joins)
+			}
+		})
+		switch f.Join {
+		case RightJoin:
+			left[i] = right[j]
+		case FullJoin:
+			left[i] = field{column: &column{name: left[i].name, key: left[i].key, visibility: schema.Visible, fails: true}}
+		}
+		right = slices.Delete(right, j, j+1)
+		if r.family != SQLite { // which leaves them where they are
+			common = append(common, left[i])
+			left = slices.Delete(left, i, i+1)
+		}
+	}
+	if r.family == MySQL && f.Join == RightJoin {
+		left, right = right, left
+	}
+	return slices.Concat(common, left, right)
+}

@@ -1,0 +1,212 @@
+package guard
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+// Parsed is a statement that has been read but not judged.
+type Parsed struct {
+	*Text
+	statement *Statement
+}
+
+// Read parses one statement. It needs no catalog.
+func (d *Dialect) Read(sql string) (p *Parsed, err error) {
+	defer catch(&err)
+	text, statement := d.mustParse(sql)
+	return &Parsed{text, statement}, nil
+}
+
+func (d *Dialect) mustParse(sql string) (*Text, *Statement) {
+	text := Must(d.Family.Read(sql))
+	if err := text.checkVerb(); err != nil {
+		Abort(err)
+	}
+	return text, Must(d.Parse(text))
+}
+
+// Verb returns select, insert, update or delete.
+func (p *Parsed) Verb() string {
+	if p.statement.Write != nil {
+		return p.statement.Write.Verb
+	}
+	return "select"
+}
+
+// OnlyAdds reports whether the statement is an INSERT that updates nothing.
+func (p *Parsed) OnlyAdds() bool { return p.Verb() == "insert" && len(p.statement.Write.Upsert) == 0 }
+
+// TakesParams reports whether the statement has placeholders.
+func (p *Parsed) TakesParams() bool { return p.params > 0 }
+
+// VerbOf returns the first word of a statement that was refused for its kind, or nothing.
+func (d *Dialect) VerbOf(sql string) string {
+	if t, err := d.Family.Read(sql); err == nil && statementVerbs[strings.ToLower(t.At(0))] {
+		return strings.ToLower(t.At(0))
+	}
+	return ""
+}
+
+// Request is a statement with all that it is to run with.
+type Request struct {
+	*Parsed
+	Params     []schema.Scalar
+	Attributes map[string]schema.Scalar
+	// Unbound judges without values: missing parameters and all attributes are taken as null.
+	Unbound bool
+	// Rows is how many rows the caller will read, or 0 to leave the statement's own limit alone.
+	Rows int
+	// Unindexed is for a second try, after SQLite chose one of Verdict.HiddenIndexes.
+	Unindexed bool
+}
+
+// Verdict is an allowed statement, ready to run. Of a refused one, only Uses is set.
+type Verdict struct {
+	SQL
+	Uses []Use
+	// Outputs describes the result's columns, unless some are unknown.
+	Outputs []Output
+	// Bounded says that the statement gives no more than Request.Rows rows.
+	Bounded bool
+	// Reusable says that one plan suits whatever values Args may hold.
+	Reusable bool
+
+	// Tables are those that must still be as the catalog has them, for the verdict to hold.
+	Tables []*Table
+	// ByName says that the statement reads only columns that it names and that no rule mentions,
+	// so that adding a column to a table cannot change what it means.
+	ByName bool
+	// Guessed says that the verdict relies on there being no function of some name.
+	Guessed       bool
+	HiddenIndexes []string
+
+	Write *WritePlan
+
+	relations []*relation
+	family    Family
+}
+
+// Use is a table that a statement reads or writes.
+type Use struct {
+	Written string   // its name in the statement
+	Binding *Binding // nil for the table that was refused
+	Writes  bool
+}
+
+// Output is a column of the result.
+type Output struct {
+	Name string // when set, it replaces the database's, which would quote the rewritten text
+	JSON bool
+}
+
+// SuggestColumns returns a sentence that names the visible columns nearest to an unknown one.
+func (v *Verdict) SuggestColumns(name string) string {
+	return suggestColumns(v.family, v.relations, name)
+}
+
+// Judge applies the policy to a statement. Errors are *connectors.Error.
+func (g *Guard) Judge(request Request) (v *Verdict, err error) {
+	r := g.newResolver(request.Text)
+	v = &Verdict{family: g.family}
+	defer func() {
+		for _, rel := range r.named {
+			write := request.statement.Write
+			v.Uses = append(v.Uses, Use{written(rel.from.Table), rel.binding, write != nil && rel.from == write.Target})
+		}
+	}()
+	defer catch(&err)
+	if err := g.Check(); err != nil {
+		return v, err
+	}
+	attributes := r.takeValues(request)
+
+	var res result
+	if q := request.statement.Query; q != nil {
+		res = r.query(q, nil)
+	} else {
+		res = r.write(request.statement.Write)
+	}
+	lift := r.family == MySQL || r.family == Postgres && r.plansAlike()
+	if lift {
+		r.edits = append(r.edits, r.constants...)
+	}
+	r.rewrite(request.statement, request.Unindexed)
+	v.Tables, v.relations, v.Guessed = r.dependencies(), r.tables, r.guessed
+	if w := request.statement.Write; w != nil {
+		v.Write = r.planWrite(w, v, func(f fragment) SQL { return r.render(f, attributes, lift) })
+	} else {
+		v.Bounded = r.bound(request.statement.Query, request.Rows)
+	}
+	v.SQL = r.render(r.splice(Span{0, len(r.text.SQL)}), attributes, lift)
+	v.Reusable = lift || len(v.Args) == 0
+	v.ByName = !r.dependsOnShape() && !r.namesARule() && !slices.ContainsFunc(r.tables, func(rel *relation) bool { return rel.binding.filtersBySubquery() })
+	for _, rel := range r.tables {
+		if rel.binding.hidesColumns {
+			v.HiddenIndexes = append(v.HiddenIndexes, rel.binding.hiddenIndexes()...)
+		}
+	}
+	if !res.open {
+		v.Outputs = make([]Output, len(res.columns))
+		for i, c := range res.columns {
+			if v.Outputs[i].JSON = c.class == JSON && c.visibility == schema.Visible; c.rewritten {
+				v.Outputs[i].Name = c.name
+			}
+		}
+	}
+	return v, nil
+}
+
+// takeValues checks the parameters and returns the attributes; nil means that none are bound.
+func (r *resolver) takeValues(request Request) map[string]schema.Scalar {
+	r.params = request.Params
+	if missing := r.text.params - len(r.params); missing > 0 && request.Unbound {
+		r.params = append(slices.Clone(r.params), make([]schema.Scalar, missing)...)
+	} else if missing != 0 {
+		Abort(connectors.Errorf(connectors.InvalidArgument, "The statement takes %d parameters, written %s, but params holds %d.",
+			r.text.params, r.family.Placeholders(), len(r.params)))
+	}
+	if request.Attributes == nil && !request.Unbound {
+		return noAttributes
+	}
+	return request.Attributes
+}
+
+var noAttributes = map[string]schema.Scalar{}
+
+// namesARule reports whether the statement spells a name that a column rule ends in.
+func (r *resolver) namesARule() bool {
+	return slices.ContainsFunc(r.names, func(name string) bool { return r.ruleNames()[strings.ToLower(name)] })
+}
+
+// plansAlike reports whether the best plan is the same whatever the values: every table is small,
+// or the only one is read by a unique key. Otherwise skewed data needs a plan for each value.
+func (r *resolver) plansAlike() bool {
+	if !slices.ContainsFunc(r.tables, func(rel *relation) bool { return !rel.binding.Small || rel.binding.filtersBySubquery() }) {
+		return true
+	}
+	rel := r.tables[0]
+	return len(r.tables) == 1 && len(rel.binding.children) == 0 && slices.ContainsFunc(rel.binding.Indexes, func(index *Index) bool {
+		return index.Unique && !index.Partial && !slices.ContainsFunc(index.Columns, func(name string) bool {
+			return !slices.ContainsFunc(rel.facts, func(f fact) bool { return f.pins && f.column.Name == name })
+		})
+	})
+}
+
+// bound reports whether a query gives at most the rows that will be read. Postgres uses no parallel
+// workers for a statement that is read in part, so one that groups gets a LIMIT instead.
+func (r *resolver) bound(q *Query, rows int) bool {
+	if q.Limit != nil {
+		limit, err := strconv.Atoi(q.Limit.Name)
+		return q.Limit.Kind == Literal && err == nil && limit <= rows
+	}
+	if r.family != Postgres || rows == 0 || !r.aggregates || r.text.At(0) == "(" {
+		return false
+	}
+	r.replace(Span{len(r.text.SQL), len(r.text.SQL)}, " LIMIT "+strconv.Itoa(rows))
+	return true
+}

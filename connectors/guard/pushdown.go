@@ -1,0 +1,217 @@
+package guard
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+// A barrier keeps the agent's conditions away from a table, and so from its indexes. The comparisons
+// that cannot fail are therefore copied inside it. The originals stay where they are.
+
+// fact is a comparison that every row of a table must pass to affect the result.
+type fact struct {
+	column *Column
+	test   fragment // what follows the column
+	// travels is set for a comparison with constants in WHERE, which holds for any column equal to this one.
+	travels bool
+	pins    bool      // it is an equality with a constant
+	via     *relation // instead of test: the value must be among this table's
+	viaKey  *Column
+}
+
+// equality says that rows of to's table matter only if to equals from.
+type equality struct{ from, to value }
+
+// condition resolves a WHERE or ON clause, whose conjuncts may narrow the given relations.
+func (r *resolver) condition(e *Expr, s *scope, narrowed []*relation, joins *[]equality, where bool) {
+	switch {
+	case e == nil:
+	case e.Kind == And:
+		for _, conjunct := range e.Args {
+			r.condition(conjunct, s, narrowed, joins, where)
+		}
+	case e.Kind == Compare && e.Name != "":
+		r.early(func() {
+			before := r.exposed
+			args := r.useAll(e.Args, s)
+			if r.apply(e, args, s, before); r.exposed == before {
+				r.noteComparison(e, args, narrowed, joins, where)
+			}
+		})
+	default:
+		r.early(func() { r.use(e, s) })
+	}
+}
+
+// stored reports whether v is a column of a table in this query's own FROM clause.
+func (v value) stored() bool { return v.rel != nil && v.rel.binding != nil && !v.outer }
+
+var mirrored = map[string]string{"=": "=", "<>": "<>", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+
+func (r *resolver) noteComparison(e *Expr, args []value, narrowed []*relation, joins *[]equality, where bool) {
+	op, operands := e.Name, e.Args
+	if flipped, ok := mirrored[op]; ok && (!args[0].stored() || args[1].rel == r.target && r.target != nil) {
+		op, operands, args = flipped, []*Expr{operands[1], operands[0]}, []value{args[1], args[0]}
+	}
+	subject := args[0]
+	if !subject.stored() {
+		return
+	}
+	if op == "=" && args[1].stored() {
+		noteEquality(subject, args[1], narrowed, joins)
+	}
+	f := fact{column: subject.base, travels: where, pins: op == "="}
+	opener, separator, closer := " "+op+" ", "", ""
+	if op == "between" {
+		separator = " AND "
+	} else if op == "in" {
+		opener, separator, closer = " IN (", ", ", ")"
+	}
+	f.test = make(fragment, 0, 2*len(args))
+	for i, v := range args[1:] {
+		operand, ok := r.operand(operands[i+1], v, subject)
+		if !ok {
+			return
+		}
+		f.test = append(f.test, piece{text: opener}, operand)
+		opener, f.travels, f.pins = separator, f.travels && v.constant, f.pins && v.constant
+	}
+	if f.test = append(f.test, piece{text: closer}); slices.Contains(narrowed, subject.rel) {
+		subject.rel.facts = append(subject.rel.facts, f)
+	}
+}
+
+// operand returns an expression as it can be repeated next to the subject's table.
+func (r *resolver) operand(e *Expr, v value, subject value) (piece, bool) {
+	if e.Kind == Param {
+		return piece{bind: r.paramBind(r.text.Index(e.Pos))}, true
+	}
+	if c, ok := r.constant(e); ok {
+		// Only where a parameter means just what the literal does.
+		if c.value.Kind == schema.Number && subject.class.numeric() || c.value.Kind == schema.String && (r.family == Postgres || subject.class == String) {
+			c.liftable = true
+			r.constants = append(r.constants, edit{c.span, fragment{{text: " "}, {bind: c}, {text: " "}}})
+		}
+		return piece{bind: c}, true
+	}
+	// A write's target is narrowed within the same WHERE. MariaDB's subqueries in FROM see no outer query.
+	inReach := v.outer && e.Table != "" && !r.Catalog.MariaDB && r.filter == nil || subject.rel == r.target && v.stored() && !v.base.Implicit
+	if e.Kind == ColumnOf && v.rel != nil && inReach {
+		return piece{text: r.family.Quote(v.rel.name) + "." + r.family.Quote(v.name)}, true
+	}
+	return piece{}, false
+}
+
+// constant returns a plainly written string or number, or the sum of two small integers.
+func (r *resolver) constant(e *Expr) (*bind, bool) {
+	t := r.text
+	if e.Kind == Operator && (e.Name == "+" || e.Name == "-") && len(e.Args) == 2 && e.Args[0].Kind == Literal && e.Args[1].Kind == Literal {
+		a, okA := r.constant(e.Args[0])
+		b, okB := r.constant(e.Args[1])
+		if !okA || !okB || a.value.Kind != schema.Number || b.value.Kind != schema.Number || t.Index(a.span.End)+1 != t.Index(b.span.Start) {
+			return nil, false
+		}
+		x, _ := strconv.Atoi(a.value.Text)
+		y, _ := strconv.Atoi(b.value.Text)
+		if e.Name == "-" {
+			y = -y
+		}
+		a.span.End, a.value.Text = b.span.End, strconv.Itoa(x+y)
+		a.literal = t.Slice(a.span)
+		return a, true
+	}
+	if e.Kind != Literal || e.Pos < 0 {
+		return nil, false
+	}
+	first := t.Index(e.Pos)
+	last, sign := first, ""
+	if t.At(first) == "-" {
+		last, sign = first+1, "-"
+	}
+	c, token := &bind{}, t.At(last)
+	switch {
+	case t.kind(last) == NumberToken && e.Class.numeric():
+		// Nine digits keep a sum within 32 bits, the type that such a literal has.
+		if len(token) <= 9 && !strings.ContainsFunc(token, func(r rune) bool { return r < '0' || r > '9' }) {
+			c.value = schema.Scalar{Kind: schema.Number, Text: sign + token}
+		}
+	case t.kind(first) == StringToken && e.Class == Untyped && t.kind(first+1) != StringToken:
+		if token[0] == '\'' && !strings.Contains(token, `\`) {
+			c.value = schema.Scalar{Kind: schema.String, Text: unquote(token)}
+		}
+	default:
+		return nil, false
+	}
+	c.span = t.Range(first, last)
+	c.literal = t.Slice(c.span)
+	return c, true
+}
+
+func noteEquality(a, b value, narrowed []*relation, joins *[]equality) {
+	alike := a.class == Integer && b.class == Integer || sameType(a, b)
+	if !a.stored() || !b.stored() || a.rel == b.rel || !alike {
+		return
+	}
+	for _, eq := range []equality{{a, b}, {b, a}} {
+		if slices.Contains(narrowed, eq.to.rel) {
+			*joins = append(*joins, eq)
+		}
+	}
+}
+
+// spread carries what WHERE says of one table along the joins to the others.
+func (r *resolver) spread(joins []equality) {
+	if !slices.ContainsFunc(joins, func(eq equality) bool { return len(eq.to.rel.binding.Filters) > 0 }) {
+		return
+	}
+	pinned := func(rel *relation) bool {
+		return slices.ContainsFunc(rel.facts, func(f fact) bool { return f.travels && f.pins || f.via != nil })
+	}
+	const farthest = 3
+	for range farthest {
+		type finding struct {
+			to *relation
+			fact
+		}
+		var found []finding
+		for _, eq := range joins {
+			from, to := eq.from.rel, eq.to.rel
+			if r.spend(len(from.facts) + len(to.facts) + len(found)); pinned(to) || to == r.target || from == r.target {
+				continue
+			}
+			i := slices.IndexFunc(from.facts, func(f fact) bool { return f.travels && f.column == eq.from.base })
+			switch {
+			case slices.ContainsFunc(found, func(f finding) bool { return f.to == to }):
+			case i >= 0 && sameType(eq.from, eq.to) && !slices.ContainsFunc(to.facts, func(f fact) bool { return f.column == eq.to.base }):
+				f := from.facts[i]
+				f.column = eq.to.base
+				found = append(found, finding{to, f})
+			case pinned(from) && !from.binding.View:
+				found = append(found, finding{to, fact{column: eq.to.base, via: from, viaKey: eq.from.base}})
+			}
+		}
+		for _, f := range found {
+			f.to.facts = append(f.to.facts, f.fact)
+		}
+	}
+}
+
+// narrowing returns " AND …" for each fact about a table whose rows go by the name row.
+func (r *resolver) narrowing(facts []fact, row string) fragment {
+	var out fragment
+	for _, f := range facts {
+		out = append(out, piece{text: " AND " + row + "." + r.family.Quote(f.column.Name)})
+		if out = append(out, f.test...); f.via == nil {
+			continue
+		}
+		inner := row + "_via"
+		out = append(out, piece{text: " IN (SELECT " + inner + "." + r.family.Quote(f.viaKey.Name) + " FROM " + f.via.binding.quotedName + " AS " + inner + " WHERE "})
+		out = append(out, f.via.binding.condition(inner)...)
+		known := slices.DeleteFunc(slices.Clone(f.via.facts), func(f fact) bool { return !f.travels && f.via == nil })
+		out = append(append(out, r.narrowing(known, inner)...), piece{text: ")"})
+	}
+	return out
+}

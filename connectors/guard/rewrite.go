@@ -1,0 +1,194 @@
+package guard
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+// rowAlias names a table inside the subquery that stands in for it.
+const rowAlias = reservedPrefix + "row"
+
+// rewrite pins each table to the one that was judged, and puts a subquery in place of each restricted one.
+// With unindexed, SQLite is kept off the indexes of tables that have one on a hidden column.
+func (r *resolver) rewrite(statement *Statement, unindexed bool) {
+	for _, p := range statement.Patches {
+		r.replace(p.Span, p.Text)
+	}
+	for i, token := range r.text.Tokens {
+		if token.Kind == ParamToken {
+			r.edits = append(r.edits, edit{token.Span, fragment{{bind: r.paramBind(i)}}})
+		}
+	}
+	for _, rel := range r.tables {
+		ref, b := rel.from.Table, rel.binding
+		name := " " + ref.Prefix + b.quotedName + ref.Suffix + " "
+		hints := r.hints(rel, unindexed)
+		if statement.Write != nil && rel.from == statement.Write.Target {
+			r.replace(ref.Span, name)
+		} else if r.needsSubquery(rel) {
+			r.replaceBySubquery(rel, name+"AS "+rowAlias+hints)
+		} else {
+			r.replace(ref.Span, name)
+			if hints != "" && hints != " "+r.text.Slice(ref.Hints) {
+				r.replace(ref.Hints, hints+" ")
+			}
+		}
+	}
+}
+
+// needsSubquery reports whether anything hidden in a table is within the statement's reach. It goes by
+// the names that the statement spells anywhere, so a mistake about scopes cannot let one through.
+func (r *resolver) needsSubquery(rel *relation) bool {
+	b := rel.binding
+	if !b.Restricted() {
+		return false
+	}
+	r.spend(len(r.names) * (1 + len(b.columns)/16))
+	return len(b.Filters) > 0 || r.dependsOnShape() || !b.Shows(r.names...) || r.family == Postgres && slices.Contains(r.names, rel.name)
+}
+
+// dependsOnShape reports whether the statement may read columns that it does not name.
+func (r *resolver) dependsOnShape() bool { return r.expands || r.wholeRows || r.unresolved }
+
+func (g *Guard) selectItem(c *column) string {
+	name := g.family.Quote(c.name)
+	switch {
+	case c.visibility == schema.Visible:
+		return rowAlias + "." + name + " AS " + name
+	case g.family == Postgres:
+		return "'" + connectors.Mask + "'::text AS " + name
+	}
+	return "'" + connectors.Mask + "' AS " + name
+}
+
+func (r *resolver) replaceBySubquery(rel *relation, source string) {
+	ref, b := rel.from.Table, rel.binding
+	list := b.selectList
+	for _, c := range rel.implicit {
+		if c.base.Pseudo && len(c.base.Inputs) == 0 && b.View {
+			Abort(refuse("%s searches all of %s, parts of which are hidden. Search a visible column with LIKE.", c.name, b.Name.Table))
+		}
+		list += ", " + r.selectItem(c)
+		r.spellOutStars(rel)
+	}
+	subquery := literal(" (SELECT " + list + " FROM" + source)
+	if len(b.Filters) > 0 {
+		subquery = slices.Concat(subquery, literal(" WHERE "), b.condition(rowAlias))
+		if r.needsBarrier(b) {
+			subquery = slices.Concat(subquery, r.narrowing(rel.facts, rowAlias), literal(r.innerOrder(rel)+r.family.barrier()))
+		}
+	}
+	subquery = append(subquery, piece{text: ") "})
+	if rel.from.Alias == "" {
+		subquery = append(subquery, piece{text: "AS " + r.family.Quote(ref.Name) + " "})
+	}
+	r.spend(len(subquery) + len(list)/4)
+	r.edits = append(r.edits, edit{ref.Span, subquery})
+	if ref.Hints.End > ref.Hints.Start {
+		r.replace(ref.Hints, "")
+	}
+	for _, qualifier := range rel.qualifiers {
+		r.replace(qualifier, " ")
+	}
+	if rel.groupedAt > 0 && r.family == Postgres {
+		for _, c := range rel.selected {
+			if !c.base.PrimaryKey && (!c.base.Ungroupable || c.visibility == schema.Masked) {
+				r.replace(Span{rel.groupedAt, rel.groupedAt}, " "+r.family.Quote(rel.name)+"."+r.family.Quote(c.name)+", ")
+			}
+		}
+	}
+}
+
+// needsBarrier reports whether something that might fail could run on a row that the filters reject.
+// A filter with a subquery may become a join, and then even a select list can run before it.
+func (r *resolver) needsBarrier(b *Binding) bool {
+	return r.exposedEarly || b.filtersBySubquery() && r.exposed > 0
+}
+
+// innerOrder repeats a top-N query's order inside the barrier, where an index can give it.
+func (r *resolver) innerOrder(rel *relation) string {
+	if r.topN == nil || r.topN.rel != rel || r.family == MySQL { // which stores the whole subquery first
+		return ""
+	}
+	return " ORDER BY " + rowAlias + "." + r.family.Quote(r.topN.base.Name) + map[bool]string{true: " DESC"}[r.topN.descending]
+}
+
+// spellOutStars lists the columns of each star over rel, whose subquery gains one that a star must leave out.
+func (r *resolver) spellOutStars(rel *relation) {
+	r.stars = slices.DeleteFunc(r.stars, func(star starUse) bool {
+		if !slices.ContainsFunc(star.fields, func(f field) bool { return f.rel == rel }) {
+			return false
+		}
+		var names []string
+		for _, f := range star.fields {
+			if star.inexact || star.expr.Pos < 0 || f.rel.name == "" {
+				Abort(refuse("Name the columns of %q instead of using * beside %s.", rel.name, rel.implicit[0].name))
+			}
+			names = append(names, r.family.Quote(f.rel.name)+"."+r.family.Quote(f.name))
+		}
+		i := r.text.Index(star.expr.Pos)
+		r.replace(r.text.Range(i, r.text.NameEnd(i)), " "+strings.Join(names, ", ")+" ")
+		return true
+	})
+}
+
+// hints returns what follows a table's alias. It keeps the planner off indexes on hidden columns,
+// which would give the rows in the order of those columns.
+func (r *resolver) hints(rel *relation, unindexed bool) string {
+	ref, b := rel.from.Table, rel.binding
+	written := ""
+	if ref.Hints.End > ref.Hints.Start {
+		written = " " + r.text.Slice(ref.Hints)
+	}
+	switch {
+	case r.family == Postgres || b.View || ref.ForcesIndex:
+		return written
+	case r.family == SQLite:
+		if unindexed && len(b.hiddenIndexes()) > 0 {
+			return " NOT INDEXED"
+		}
+		return written
+	}
+	// Naming an index also makes the statement fail if a view has since taken the table's name.
+	var usable []string
+	for _, index := range b.Indexes {
+		if b.ShowsIndex(index) {
+			usable = append(usable, r.family.Quote(index.Name))
+		}
+	}
+	if strings.Contains(strings.ToLower(written), "force") { // which cannot be mixed with USE
+		if hidden := b.hiddenIndexes(); hidden != nil {
+			Abort(refuse("Write FORCE INDEX on %q without a FOR clause, or leave the hint out.", ref.Name))
+		}
+		return written
+	}
+	return " USE INDEX (" + strings.Join(usable, ", ") + ")" + written
+}
+
+func (b *Binding) hiddenIndexes() []string {
+	var names []string
+	for _, index := range b.Indexes {
+		if !b.ShowsIndex(index) {
+			names = append(names, index.Name)
+		}
+	}
+	return names
+}
+
+// dependencies returns every table whose definition the rewrite relies on.
+func (r *resolver) dependencies() []*Table {
+	var tables []*Table
+	for _, rel := range r.tables {
+		r.spend(len(tables))
+		tables = r.Catalog.withSources(tables, rel.binding.Table)
+		for _, f := range rel.binding.Filters {
+			for _, t := range f.tables {
+				tables = r.Catalog.withSources(tables, t)
+			}
+		}
+	}
+	return tables
+}

@@ -1,0 +1,315 @@
+package guard
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+// resolver works out what each name in one statement means, applies the rules on columns and
+// functions, and notes what the rewrite needs. Where it is unsure, the rewrite does more, never less.
+type resolver struct {
+	*Guard
+	text   *Text
+	params []schema.Scalar // nil when the values are not known yet
+	steps  int
+
+	tables     []*relation
+	named      []*relation // the same, and last the one that was refused
+	target     *relation   // of a write, while the statement can see its rows
+	otherNames []string    // that the target's rows go by
+	names      []string    // every column name that the statement spells
+	edits      []edit
+	constants  []edit // literals that could be parameters instead
+	binds      map[int]*bind
+	stars      []starUse
+	renamed    []string // CTEs that share a table's name
+
+	expands    bool // a star, a natural join or column aliases depend on which columns exist
+	wholeRows  bool
+	unresolved bool
+	guessed    bool // x.name was taken for a column, since no function has that name
+
+	// failures counts the parts that might raise an error, and exposed those of them that are not
+	// safely behind an aggregate. exposedEarly is set when one might run before a row filter.
+	failures, exposed int
+	exposedEarly      bool
+	aggregates        bool
+	topN              *sortedBy // the first key of the last ORDER BY … LIMIT on a single table
+	rewrites          int       // subqueries and parameters so far, whose text the rewrite may change
+
+	touched map[*Column]bool // only while reading a view's definition
+	impure  []call
+	filter  *filterScope // only while reading a row filter
+}
+
+func (g *Guard) newResolver(text *Text) *resolver { return &resolver{Guard: g, text: text} }
+
+func (r *resolver) spend(steps int) {
+	if r.steps += steps; r.steps > maxSteps {
+		Abort(tooComplex("it names too many tables and columns"))
+	}
+}
+
+// column is a column of a table, or of a subquery's result.
+type column struct {
+	name, key  string
+	class      Class
+	base       *Column // the stored column whose values it shows unchanged
+	visibility schema.Visibility
+	rule       string
+	fails      bool // computing it might raise an error
+	rewritten  bool // the database would name it after text that the rewrite may change
+}
+
+func (c *column) inStar() bool {
+	return c.visibility != schema.Denied && (c.base == nil || !c.base.Implicit)
+}
+
+// result is the columns of a query or relation.
+type result struct {
+	columns []column
+	open    bool // it has columns whose names are unknown
+}
+
+// relation is one entry of a FROM clause.
+type relation struct {
+	result
+	name    string
+	from    *From
+	binding *Binding // nil unless it is a table or view
+
+	facts      []fact
+	qualifiers []Span    // the "schema." of schema.table.column
+	selected   []*column // those used after grouping
+	implicit   []*column // those named that a star leaves out
+	groupedAt  int       // where GROUP BY lists its primary key, or 0
+}
+
+// field is a column as an expression finds it.
+type field struct {
+	*column
+	rel *relation // nil for an output alias or a merged join column
+}
+
+// sortedBy is a key of ORDER BY.
+type sortedBy struct {
+	field
+	descending bool
+}
+
+// starUse is a star in a select list.
+type starUse struct {
+	expr    *Expr
+	fields  []field
+	inexact bool // fields may not be just what the database gives
+}
+
+// scope is one level of names.
+type scope struct {
+	parent    *scope
+	ctes      []*cte
+	relations []*relation
+	fields    []field // what * gives, in order
+	outputs   []column
+	// selectedFields holds, for each output, the column that it plainly shows.
+	selectedFields []field
+	merges         bool // a join merges columns, so * is no plain list of them
+	grouped        bool // the clause being read runs after grouping
+}
+
+func (s *scope) isOpen() bool {
+	return slices.ContainsFunc(s.relations, func(rel *relation) bool { return rel.open })
+}
+
+// correlates reports whether an outer query's rows are in reach.
+func (s *scope) correlates() bool {
+	for s = s.parent; s != nil; s = s.parent {
+		if len(s.relations) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *resolver) sameAlias(a, b string) bool {
+	return a == b || r.Catalog.FoldsTables && r.family.fold(a) == r.family.fold(b)
+}
+
+// findRelation returns the relation that a qualifier names, and its scope.
+func (r *resolver) findRelation(s *scope, schemaName, name string) (*relation, *scope) {
+	for ; s != nil; s = s.parent {
+		r.spend(len(s.relations) + 1)
+		for _, rel := range s.relations {
+			if r.sameAlias(rel.name, name) && (schemaName == "" || rel.binding != nil && r.sameAlias(rel.binding.Name.Schema, r.Catalog.schemaOf(schemaName))) {
+				return rel, s
+			}
+		}
+	}
+	return nil, nil
+}
+
+func (r *resolver) findIn(columns []column, key string) *column {
+	r.spend(len(columns))
+	for i := range columns {
+		if columns[i].key == key {
+			return &columns[i]
+		}
+	}
+	return nil
+}
+
+// match is the outcome of looking a column up.
+type match struct {
+	field
+	scope  *scope
+	denied field // a denied column of that name was passed over
+	unsure bool  // a nearer relation has unknown columns
+}
+
+// findColumn looks a name up as the database would if denied columns did not exist.
+func (r *resolver) findColumn(s *scope, e *Expr) (m match) {
+	key := r.family.fold(e.Name)
+	for ; s != nil; s = s.parent {
+		if e.Table == "" {
+			r.spend(len(s.fields) + 1)
+			if i := slices.IndexFunc(s.fields, func(f field) bool { return f.key == key }); i >= 0 {
+				m.field, m.scope = s.fields[i], s
+				return m
+			}
+		}
+		for _, rel := range s.relations {
+			if r.spend(1); e.Table != "" && !r.sameAlias(rel.name, e.Table) ||
+				e.Schema != "" && rel.binding != nil && !r.sameAlias(rel.binding.Name.Schema, r.Catalog.schemaOf(e.Schema)) {
+				continue
+			}
+			switch c := r.findIn(rel.columns, key); {
+			case c == nil:
+				m.unsure = m.unsure || rel.open
+			case c.visibility == schema.Denied:
+				m.denied = field{c, rel}
+			default:
+				m.field, m.scope = field{c, rel}, s
+				return m
+			}
+			if e.Table != "" && r.family == Postgres {
+				return m
+			}
+		}
+		if e.Table == "" && r.family != Postgres {
+			if c := r.findIn(s.outputs, key); c != nil {
+				m.field, m.scope = field{column: c}, s
+				return m
+			}
+		}
+	}
+	return m
+}
+
+// columnValue resolves a column reference.
+func (r *resolver) columnValue(e *Expr, s *scope) value {
+	r.names = append(r.names, e.Name)
+	r.protectTarget(e)
+	m := r.findColumn(s, e)
+	if m.column == nil {
+		return r.unknownColumn(e, s, m)
+	}
+	if alias := r.findIn(s.outputs, m.key); alias != nil && e.Table == "" && s.grouped && alias.fails || m.unsure {
+		r.fail() // the database may mean another column than we found
+	}
+	if m.rel != nil && m.rel.binding != nil {
+		if e.Schema != "" {
+			r.noteQualifier(m.rel, e)
+		}
+		if m.base.Implicit && !slices.Contains(m.rel.implicit, m.column) {
+			m.rel.implicit = append(m.rel.implicit, m.column)
+		}
+		if r.filter != nil && m.rel == r.filter.row {
+			r.filter.read(r, e, m.column, s)
+		}
+	}
+	v := r.fieldValue(m.field, m.scope)
+	v.outer = m.scope != s
+	return v
+}
+
+func (r *resolver) fieldValue(f field, s *scope) value {
+	if f.fails {
+		r.fail()
+	}
+	if r.touched != nil && f.base != nil {
+		r.touched[f.base] = true
+	}
+	if f.rel != nil && s.grouped && !slices.Contains(f.rel.selected, f.column) {
+		f.rel.selected = append(f.rel.selected, f.column)
+	}
+	return value{field: f, class: f.class}
+}
+
+func (r *resolver) noteQualifier(rel *relation, e *Expr) {
+	if i := r.text.Index(e.Pos); e.Pos >= 0 {
+		if last := r.text.NameEnd(i); last >= i+4 {
+			rel.qualifiers = append(rel.qualifiers, r.text.Range(i, last-3))
+		}
+	}
+}
+
+// unknownColumn handles a name that is no visible column. Unless a rule names it, the database decides.
+func (r *resolver) unknownColumn(e *Expr, s *scope, m match) value {
+	if r.family == Postgres && m.denied.column == nil {
+		if rel, _ := r.findRelation(s, e.Table, e.Name); rel != nil {
+			return r.wholeRow(rel)
+		}
+	}
+	if r.family == SQLite && e.Table == "" && (strings.EqualFold(e.Name, "true") || strings.EqualFold(e.Name, "false")) {
+		return value{class: Integer}
+	}
+	if m.denied.column != nil {
+		Abort(deniedColumn(m.denied.rule))
+	}
+	// A denied column that does not exist is refused in the same words, so the reply does not tell which it is.
+	for outer := s; outer != nil && !m.unsure; outer = outer.parent {
+		for _, rel := range outer.relations {
+			if e.Table == "" || r.sameAlias(rel.name, e.Table) {
+				r.checkAbsent(rel, e.Name)
+			}
+		}
+	}
+	if r.family == Postgres && e.Table != "" {
+		r.fieldOrFunction(e.Name)
+		r.wholeRows = true
+	}
+	if !m.unsure && (r.filter != nil || r.target != nil && r.target.binding.Restricted()) {
+		Abort(r.noSuchColumn(e.Name))
+	}
+	r.unresolved = true
+	r.fail()
+	return value{}
+}
+
+func (r *resolver) checkAbsent(rel *relation, name string) {
+	if rel.binding != nil && r.policy != nil {
+		if rule, _ := r.policy.Column(rel.binding.Name, name); rule.Visibility == schema.Denied {
+			Abort(deniedColumn(rule.Key))
+		}
+	}
+}
+
+func (r *resolver) wholeRow(rel *relation) value {
+	if r.filter != nil && rel == r.filter.row {
+		Abort(refuse("A row filter must name columns, not the whole row."))
+	}
+	r.wholeRows = true
+	r.fail()
+	return value{row: rel}
+}
+
+func deniedColumn(rule string) error {
+	return refuse("The statement names the denied column %q. Leave it out; describe_table lists the columns that you may use.", rule)
+}
+
+func maskedColumn(rule string) error {
+	return refuse("The masked column %q can only be selected as it is: its value is hidden, so filtering, joining, sorting, "+
+		"grouping, computing or writing with it would give a wrong answer.", rule)
+}

@@ -1,0 +1,161 @@
+package guard
+
+import (
+	"slices"
+	"strings"
+)
+
+// Text is one statement as tokens. Its comments are blanked out, so that the parser and the database
+// cannot disagree about them, and offsets still point into what the caller wrote.
+type Text struct {
+	SQL    string
+	Tokens []Token
+	family Family
+	params int // how many values its placeholders take
+}
+
+// Token is a word, literal or sign. Operators are split into single signs.
+type Token struct {
+	Span
+	Kind  TokenKind
+	param int32 // a placeholder's index, from 0
+}
+
+// TokenKind is the kind of a Token.
+type TokenKind uint8
+
+const (
+	SignToken TokenKind = iota
+	WordToken
+	QuotedToken // an identifier
+	StringToken
+	NumberToken
+	ParamToken
+)
+
+// Index returns the first token that starts at or after pos.
+func (t *Text) Index(pos int) int {
+	i, _ := slices.BinarySearchFunc(t.Tokens, pos, func(token Token, pos int) int { return token.Start - pos })
+	return i
+}
+
+// At returns the text of token i, or nothing when there is none.
+func (t *Text) At(i int) string {
+	if i < 0 || i >= len(t.Tokens) {
+		return ""
+	}
+	return t.SQL[t.Tokens[i].Start:t.Tokens[i].End]
+}
+
+func (t *Text) kind(i int) TokenKind {
+	if i < 0 || i >= len(t.Tokens) {
+		return SignToken
+	}
+	return t.Tokens[i].Kind
+}
+
+// Is reports whether token i is one of these signs or keywords. A word after a dot is no keyword.
+func (t *Text) Is(i int, choices ...string) bool {
+	text := t.At(i)
+	for _, choice := range choices {
+		if len(text) == len(choice) && strings.EqualFold(text, choice) {
+			return t.kind(i) != WordToken || t.At(i-1) != "."
+		}
+	}
+	return false
+}
+
+// Range returns the span of tokens first to last.
+func (t *Text) Range(first, last int) Span {
+	return Span{t.Tokens[first].Start, t.Tokens[min(last, len(t.Tokens)-1)].End}
+}
+
+// Slice returns the text of a span.
+func (t *Text) Slice(s Span) string { return t.SQL[s.Start:s.End] }
+
+// Find returns the first of the keywords at or after token i and at its depth.
+// Failing that, it returns the parenthesis that closes that depth, or the number of tokens.
+func (t *Text) Find(i int, keywords ...string) int {
+	for depth := 0; i < len(t.Tokens); i++ {
+		switch text := t.At(i); {
+		case depth == 0 && (text == ")" || t.Is(i, keywords...)):
+			return i
+		case text == "(":
+			depth++
+		case text == ")":
+			depth--
+		}
+	}
+	return i
+}
+
+// Closer returns the parenthesis that closes the one at token i.
+func (t *Text) Closer(i int) int { return t.Find(i + 1) }
+
+// NameEnd returns the last token of the dotted name that starts at token i.
+func (t *Text) NameEnd(i int) int {
+	for {
+		if t.family == Postgres && t.Is(i, "u") && t.At(i+1) == "&" && t.kind(i+2) == QuotedToken {
+			if i += 2; t.Is(i+1, "uescape") {
+				i += 2
+			}
+		}
+		if t.At(i+1) != "." {
+			return i
+		}
+		i += 2
+	}
+}
+
+// Name returns the identifier at token i without its quotes, or nothing if it is none.
+func (t *Text) Name(i int) string {
+	switch text := t.At(i); t.kind(i) {
+	case WordToken:
+		return text
+	case QuotedToken:
+		return unquote(text)
+	}
+	return ""
+}
+
+func unquote(quoted string) string {
+	quote := quoted[len(quoted)-1:]
+	return strings.ReplaceAll(quoted[1:len(quoted)-1], quote+quote, quote)
+}
+
+// Shape returns the statement with each literal replaced by ?, for the audit log.
+func (t *Text) Shape() string {
+	const longest = 2000
+	var b strings.Builder
+	b.Grow(min(len(t.SQL), longest))
+	for i, token := range t.Tokens {
+		if i > 0 && t.Tokens[i-1].End < token.Start {
+			b.WriteByte(' ')
+		}
+		if b.Len()+token.End-token.Start > longest && token.Kind != StringToken || b.Len() > longest {
+			b.WriteString("…")
+			break
+		}
+		if token.Kind == StringToken || token.Kind == NumberToken {
+			b.WriteByte('?')
+		} else {
+			b.WriteString(t.At(i))
+		}
+	}
+	return b.String()
+}
+
+// Identifiers returns the names in a piece of the database's own SQL, such as a CHECK constraint.
+func (f Family) Identifiers(sql string) []string {
+	t, err := f.Tokenize(sql)
+	if err != nil {
+		return strings.FieldsFunc(sql, func(r rune) bool { return r < 0x80 && !isWordByte(byte(r)) })
+	}
+	var names []string
+	for i := range t.Tokens {
+		if name := t.Name(i); name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}

@@ -1,0 +1,278 @@
+package guard
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+// A write's target cannot be replaced by a subquery. So here every name is checked against it,
+// its filters join the WHERE clause, and the rows that result must pass them before the commit.
+
+// WritePlan is what a connector must check while it runs a write.
+type WritePlan struct {
+	Target *Table
+	// Returns says that the caller asked for rows.
+	Returns bool
+	// Tested says that the first column of RETURNING is ours: 1 if the row passes the filters.
+	Tested bool
+	// Census, in MySQL, counts the rows that pass the filters. Across the write it must stay the same,
+	// or for an insert grow by the rows inserted.
+	Census *Census
+	// Spreads says that cascades or triggers may change rows that the statement's own count leaves out.
+	Spreads bool
+	// UpsertRows is the number of rows that a MySQL upsert lists; the server counts an updated one twice.
+	UpsertRows int
+}
+
+// Census is a count of rows before and after a write.
+type Census struct {
+	SQL
+	Grows     bool
+	AfterOnly bool // it finds only generated keys, so the count before is 0
+}
+
+func (r *resolver) write(w *Write) result {
+	// In strict mode, MySQL's writes turn the warnings of any conversion into errors.
+	r.exposedEarly = r.family == MySQL
+	target := &relation{from: w.Target}
+	checkNotReserved(w.Target.Alias)
+	r.table(target, nil)
+	b := target.binding
+	if b.Access < schema.Write {
+		Abort(refuse("Table %q is read-only.%s", written(w.Target.Table), map[bool]string{true: " Write to the tables behind the view."}[b.View]))
+	}
+	if b.NoRollback {
+		Abort(refuse("Table %q has no transactions, so a write past its limits could not be undone. It must use InnoDB.", written(w.Target.Table)))
+	}
+	r.target, r.otherNames = target, append([]string{target.name, b.Name.Table}, w.ConflictNames...)
+	s := &scope{parent: r.with(w.With, nil)}
+	r.checkWritten(w)
+	if w.Rows != nil {
+		r.target = nil
+		refuseMasks(r.query(w.Rows, s.parent))
+		r.target = target
+	}
+
+	var joins []equality
+	for _, from := range w.From {
+		r.from(from, s, &joins)
+	}
+	s.add(target)
+	for _, name := range w.ConflictNames {
+		s.relations = append(s.relations, &relation{name: name, result: target.result})
+	}
+	if w.Verb != "insert" {
+		checkWhere(w)
+		r.condition(w.Where, s, s.relations, &joins, true)
+		r.spread(joins)
+	}
+	r.useAll(w.Values, s)
+	return r.items(w.Returning, s)
+}
+
+// protectTarget refuses a name that could mean something hidden in the write's target. It ignores scopes:
+// a column of another table that has a hidden column's name must be qualified.
+func (r *resolver) protectTarget(e *Expr) {
+	if r.target == nil || !r.target.binding.hidesColumns {
+		return
+	}
+	mine := containsFold(r.otherNames, e.Table)
+	wholeRow := r.family == Postgres && e.Kind == ColumnOf && containsFold(r.otherNames, e.Name) && r.findIn(r.target.columns, e.Name) == nil
+	if wholeRow || e.Kind == Star && mine {
+		Abort(refuse("Whole-row use of %q would read its hidden columns. Name the columns that you need.", r.target.name))
+	}
+	if e.Kind == ColumnOf && (mine || e.Table == "") {
+		r.checkTargetColumn(e.Name)
+	}
+}
+
+func (r *resolver) checkTargetColumn(name string) {
+	r.spend(len(r.target.columns))
+	for _, c := range r.target.columns {
+		switch {
+		case c.visibility == schema.Visible || !strings.EqualFold(c.name, name):
+		case c.visibility == schema.Masked:
+			Abort(maskedColumn(c.rule))
+		default:
+			Abort(deniedColumn(c.rule))
+		}
+	}
+}
+
+// checkWritten checks the columns that a write sets.
+func (r *resolver) checkWritten(w *Write) {
+	b := r.target.binding
+	changed := slices.Concat(w.Columns, w.Upsert)
+	for _, name := range changed {
+		r.checkTargetColumn(name)
+		if r.checkAbsent(r.target, name); b.Column(name) == nil {
+			Abort(r.noSuchColumn(name))
+		}
+	}
+	if b.hidesColumns {
+		if w.Rows != nil && len(w.Columns) == 0 {
+			Abort(refuse("An INSERT with no column list, like SELECT *, covers the hidden columns of %q. Name the columns.", b.Name.Table))
+		}
+		if slices.ContainsFunc(w.Returning, func(item Item) bool { return item.Expr.Kind == Star && item.Expr.Table == "" }) {
+			Abort(refuse("RETURNING *, like SELECT *, covers the hidden columns of %q. Name the columns.", b.Name.Table))
+		}
+	}
+	if w.Verb == "insert" {
+		changed = w.Upsert
+	}
+	for _, check := range b.Checks {
+		if !b.Shows(check...) && overlaps(check, changed) {
+			Abort(refuse("A constraint ties a column that this statement sets to a hidden one, so its outcome would tell of hidden data."))
+		}
+	}
+	if len(w.Upsert) > 0 && len(b.Filters) > 0 {
+		Abort(refuse("An upsert on %q could meet a row outside its row filter. Send an UPDATE, and an INSERT if that changes no row.", b.Name.Table))
+	}
+}
+
+func overlaps(a, b []string) bool {
+	return slices.ContainsFunc(a, func(name string) bool { return containsFold(b, name) })
+}
+
+func checkWhere(w *Write) {
+	verb := strings.ToUpper(w.Verb)
+	if w.Where == nil {
+		Abort(refuse("%s without a WHERE clause is refused. Say which rows to change.", verb))
+	}
+	if !namesColumn(w.Where) {
+		Abort(refuse("The WHERE clause of this %s names no column that narrows it. Say which rows to change.", verb))
+	}
+}
+
+func namesColumn(e *Expr) bool {
+	if e.Kind == Compare && len(e.Args) == 2 {
+		if a, b := e.Args[0], e.Args[1]; a.Kind == ColumnOf && b.Kind == ColumnOf && a.Table == b.Table && a.Name == b.Name {
+			return false
+		}
+	}
+	isColumn := e.Kind == ColumnOf && !containsFold([]string{"true", "false"}, e.Name)
+	return isColumn || slices.ContainsFunc(e.Args, namesColumn) || e.Query != nil && e.Query.Where != nil && namesColumn(e.Query.Where)
+}
+
+// planWrite adds the target's filters to the statement, and works out what else it may change.
+func (r *resolver) planWrite(w *Write, v *Verdict, render func(fragment) SQL) *WritePlan {
+	b := r.target.binding
+	plan := &WritePlan{Target: b.Table, Returns: len(w.Returning) > 0}
+	effects := &effects{resolver: r, verdict: v, plan: plan, seen: map[*ForeignKey]Action{}}
+	if w.Verb == "insert" {
+		effects.follow(b.Table, w.Upsert, false)
+	} else {
+		effects.follow(b.Table, w.Columns, w.Verb == "delete")
+	}
+	if len(w.Upsert) > 0 && r.family == MySQL && w.Rows != nil {
+		plan.UpsertRows = len(w.Rows.Rows)
+	}
+	if b.Replaces && w.AfterVerb > 0 {
+		r.replace(Span{w.AfterVerb, w.AfterVerb}, " OR ABORT ")
+	}
+	if len(b.Filters) == 0 {
+		return plan
+	}
+	for _, f := range b.Filters {
+		if overlaps(f.captures, r.otherNames[:2]) {
+			Abort(refuse("The row filter of %q uses the name %q for another table. Give the table a different alias.", b.Name.Table, r.target.name))
+		}
+	}
+	if w.Verb != "insert" {
+		r.filterWhere()
+	}
+	switch {
+	case w.Verb == "delete":
+	case r.family == MySQL:
+		plan.Census = r.census(w, render)
+	default:
+		r.testReturnedRows()
+		plan.Tested = true
+	}
+	return plan
+}
+
+func (r *resolver) filterWhere() {
+	t, b, row := r.text, r.target.binding, r.family.Quote(r.target.name)
+	where := t.Find(0, "where")
+	enders := []string{"order", "limit", "returning"}
+	if r.family == MySQL {
+		enders = enders[:2]
+	}
+	span := t.Range(where+1, t.Find(where+1, enders...)-1)
+	filter := b.condition(row)
+	own := slices.Concat(literal("("), r.splice(span), literal(")"))
+	if r.needsBarrier(b) {
+		own = guarded(filter, own)
+		filter = slices.Concat(filter, r.narrowing(r.target.facts, row))
+	}
+	r.edits = slices.DeleteFunc(r.edits, func(e edit) bool { return e.Start >= span.Start && e.End <= span.End })
+	r.edits = append(r.edits, edit{span, slices.Concat(literal(" "), filter, literal(" AND "), own, literal(" "))})
+}
+
+func (r *resolver) testReturnedRows() {
+	row := r.target.name
+	if r.family == SQLite { // whose RETURNING does not know the alias
+		row = r.target.binding.Name.Table
+	}
+	test := guarded(r.target.binding.condition(r.family.Quote(row)), literal("1"))
+	at := len(r.text.SQL)
+	if i := r.text.Find(0, "returning"); i < len(r.text.Tokens) {
+		at, test = r.text.Tokens[i].End, slices.Concat(literal(" "), test, literal(", "))
+	} else {
+		test = slices.Concat(literal(" RETURNING "), test)
+	}
+	r.edits = append(r.edits, edit{Span{at, at}, test})
+}
+
+// census stands in for RETURNING, which MySQL lacks. It is narrowed by whatever the statement fixes of its rows.
+func (r *resolver) census(w *Write, render func(fragment) SQL) *Census {
+	b := r.target.binding
+	count := slices.Concat(literal("SELECT COUNT(*) FROM "+b.quotedName+" AS "+rowAlias+" WHERE "), b.condition(rowAlias))
+	if w.Verb == "update" {
+		steady := func(c *Column) bool { return !containsFold(w.Columns, c.Name) && len(c.Inputs) == 0 && !b.Triggers }
+		if !slices.ContainsFunc(b.Filters, func(f *Filter) bool {
+			return slices.ContainsFunc(f.columns, func(c *Column) bool { return !steady(c) })
+		}) {
+			return nil
+		}
+		facts := slices.DeleteFunc(slices.Clone(r.target.facts), func(f fact) bool { return !f.travels || !steady(f.column) })
+		return &Census{SQL: render(slices.Concat(count, r.narrowing(facts, rowAlias), literal(" FOR UPDATE")))}
+	}
+	for _, c := range b.Columns {
+		if !c.PrimaryKey || b.Triggers {
+			continue
+		}
+		key := " AND " + rowAlias + "." + r.family.Quote(c.Name)
+		i := slices.IndexFunc(w.Columns, func(name string) bool { return strings.EqualFold(name, c.Name) })
+		if i < 0 && c.Generated && len(w.Columns) > 0 {
+			return &Census{SQL: render(append(count, piece{text: key + " >= LAST_INSERT_ID()"})), Grows: true, AfterOnly: true}
+		}
+		if keys := r.insertedKeys(w.Rows, i); keys != nil {
+			count = slices.Concat(count, literal(key+" IN ("), keys, literal(")"))
+		}
+	}
+	return &Census{SQL: render(count), Grows: true}
+}
+
+// insertedKeys lists the constants in one column of VALUES, if none of them asks for a generated key.
+func (r *resolver) insertedKeys(rows *Query, column int) fragment {
+	var keys fragment
+	for i := 0; column >= 0 && rows != nil && i < len(rows.Rows) && column < len(rows.Rows[i]); i++ {
+		e := rows.Rows[i][column]
+		key, ok := r.constant(e)
+		if e.Kind == Param {
+			key, ok = r.paramBind(r.text.Index(e.Pos)), true
+		}
+		if !ok || containsFold([]string{"", "0"}, r.pass(e, nil).text) {
+			return nil
+		}
+		keys = append(keys, piece{text: ", "}, piece{bind: key})
+	}
+	if keys == nil {
+		return nil
+	}
+	return keys[1:]
+}

@@ -1,0 +1,211 @@
+package postgres
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+// The catalog is read from pg_catalog, which shows keys to any role; information_schema does not.
+
+func isSystem(schemaName, table string) bool {
+	return schemaName == "information_schema" || strings.HasPrefix(schemaName, "pg_") || schemaName == "" && strings.HasPrefix(table, "pg_")
+}
+
+// tableSet selects the tables to read: the user's, and those system tables that the source's policy names.
+func tableSet(source *schema.Source) string {
+	named := "NULL"
+	for _, name := range sqlsource.NamedTables(source) {
+		if isSystem(name.Schema, name.Table) {
+			named += ", '" + strings.ReplaceAll(name.String(), "'", "''") + "'"
+		}
+	}
+	return `WITH c AS (SELECT c.*, n.nspname FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
+		WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND (nspname !~ '^(pg_|information_schema$)' OR nspname || '.' || relname IN (` + named + `))) `
+}
+
+var tablesSQL = `SELECT c.oid, nspname, relname, relkind, relispartition, relhassubclass, relpages <= ` + smallPages + `, ` + tableVersion + `,
+	CASE WHEN relkind IN ('v', 'm') AND c.oid >= ` + firstUserOID + ` THEN pg_catalog.pg_get_viewdef(c.oid) END,
+	relhasrules OR EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal) FROM c`
+
+const (
+	columnsSQL = `SELECT attrelid, attname, pg_catalog.format_type(atttypid, atttypmod), atttypid, attnotnull, attcollation NOT IN (0, 100), attcollation,
+		CASE WHEN attgenerated <> '' THEN (SELECT pg_catalog.pg_get_expr(adbin, adrelid) FROM pg_catalog.pg_attrdef WHERE adrelid = attrelid AND adnum = attnum) END, attnum
+		FROM pg_catalog.pg_attribute WHERE attrelid IN (SELECT oid FROM c) AND attnum > 0 AND NOT attisdropped ORDER BY attrelid, attnum`
+	indexesSQL = `SELECT indrelid, i.relname, indisunique, indisprimary, indpred IS NOT NULL, array_to_string(indkey[0:indnkeyatts - 1], ' '),
+		CASE WHEN indexprs IS NOT NULL OR indpred IS NOT NULL OR indnatts > indnkeyatts THEN pg_catalog.pg_get_indexdef(indexrelid) END
+		FROM pg_catalog.pg_index JOIN pg_catalog.pg_class i ON i.oid = indexrelid WHERE indrelid IN (SELECT oid FROM c) AND indisvalid ORDER BY 2`
+	constraintsSQL = `SELECT conrelid, contype, array_to_string(conkey, ' '), confrelid, array_to_string(confkey, ' '), confdeltype, confupdtype
+		FROM pg_catalog.pg_constraint WHERE contype IN ('f', 'c') AND conrelid <> 0 ORDER BY conname`
+	parentsSQL  = `SELECT inhrelid, inhparent FROM pg_catalog.pg_inherits ORDER BY inhseqno`
+	commentsSQL = `SELECT objoid, objsubid, description FROM pg_catalog.pg_description WHERE objoid >= ` + firstUserOID + ` AND classoid = 1259`
+	typesSQL    = `SELECT oid, typname, typnamespace = 11, typbasetype, CASE WHEN typinput = 'array_in'::regproc THEN typelem ELSE 0 END, typdelim,
+		CASE WHEN typtype = 'e' THEN (SELECT json_agg(enumlabel ORDER BY enumsortorder) FROM pg_catalog.pg_enum WHERE enumtypid = t.oid) END
+		FROM pg_catalog.pg_type t WHERE typtype <> 'c'`
+	pathSQL = `SELECT pg_catalog.unnest(pg_catalog.current_schemas(true)), pg_catalog.current_database()`
+)
+
+// reader builds a catalog from the rows of the queries above.
+type reader struct {
+	*guard.Catalog
+	tables  map[string]*guard.Table
+	columns map[[2]string]*guard.Column // by table and number
+	types   map[string]pgType
+}
+
+type pgType struct {
+	name, base string
+	builtin    bool
+	enum       []string
+}
+
+func (c *conn) Catalog(ctx context.Context) (*guard.Catalog, error) {
+	set := tableSet(c.source)
+	results, err := c.script(ctx, false, pathSQL, typesSQL, set+tablesSQL, set+columnsSQL, set+indexesSQL, constraintsSQL, parentsSQL, commentsSQL, functionsSQL, overloadsSQL)
+	if err != nil {
+		return nil, err
+	}
+	r := &reader{&guard.Catalog{Dialect: Dialect, Foreign: isSystem, Arrays: map[uint32]guard.ArrayType{}},
+		map[string]*guard.Table{}, map[[2]string]*guard.Column{}, map[string]pgType{}}
+	var path []string
+	for _, row := range results[0] {
+		path, r.Database = append(path, row[0]), row[1]
+	}
+	// A name that no table has is taken to lie in the first schema, which should be the user's own.
+	r.SearchPath = append(slices.DeleteFunc(slices.Clone(path), func(s string) bool { return isSystem(s, "") }), "pg_catalog")
+	r.readTypes(results[1])
+	r.readTables(results[2])
+	r.readColumns(results[3])
+	r.readIndexes(results[4])
+	keys := r.readConstraints(results[5])
+	for _, row := range results[6] {
+		if child, parent := r.tables[row[0]], r.tables[row[1]]; child != nil && parent != nil {
+			child.Parents = append(child.Parents, parent)
+		}
+	}
+	for _, row := range results[7] {
+		if column := r.columns[[2]string{row[0], row[1]}]; column != nil {
+			column.Comment = row[2]
+		} else if t := r.tables[row[0]]; t != nil && row[1] == "0" {
+			t.Comment = row[2]
+		}
+	}
+	r.Function = readFunctions(results[8], path)
+	r.readOverloads(results[9])
+	return r.Link(keys), nil
+}
+
+func oid(text string) uint32 {
+	n, _ := strconv.ParseUint(text, 10, 32)
+	return uint32(n)
+}
+
+func (r *reader) readTypes(rows [][]string) {
+	for _, row := range rows {
+		t := pgType{name: row[1], builtin: row[2] == "t", base: row[3]}
+		if row[6] != "" {
+			json.Unmarshal([]byte(row[6]), &t.enum)
+		}
+		r.types[row[0]] = t
+	}
+	for _, row := range rows {
+		if row[4] != "0" {
+			r.Arrays[oid(row[0])] = guard.ArrayType{Element: oid(r.baseType(row[4])), Delimiter: row[5][0]}
+		}
+	}
+}
+
+// baseType looks through domains.
+func (r *reader) baseType(id string) string {
+	for t, ok := r.types[id]; ok && t.base != "0"; t, ok = r.types[id] {
+		id = t.base
+	}
+	return id
+}
+
+func (r *reader) classOf(id string) guard.Class {
+	switch t := r.types[r.baseType(id)]; {
+	case t.builtin:
+		return classesByType[t.name]
+	case t.enum != nil, t.name == "citext":
+		return guard.Key
+	}
+	return guard.Other
+}
+
+func (r *reader) readTables(rows [][]string) {
+	for _, row := range rows {
+		view := row[3] != "r" && row[3] != "p"
+		t := &guard.Table{ID: oid(row[0]), Name: schema.Name{Schema: row[1], Table: row[2], System: isSystem(row[1], row[2])},
+			View: view, Partition: row[4] == "t", Partitioned: row[3] == "p" || row[5] == "t", Version: row[7], Definition: row[8], Triggers: row[9] == "t"}
+		t.Small = row[6] == "t" && !view && !t.Partitioned
+		r.tables[row[0]], r.Tables = t, append(r.Tables, t)
+	}
+}
+
+var ungroupable = guard.Set("json xml point polygon box line lseg path circle _json _xml _point")
+
+func (r *reader) readColumns(rows [][]string) {
+	for _, row := range rows {
+		base := r.baseType(row[3])
+		column := &guard.Column{Name: row[1], Type: row[2], TypeID: oid(base), Class: r.classOf(base), Nullable: row[4] == "f",
+			Collation: row[6], Enum: r.types[base].enum, Ungroupable: ungroupable[r.types[base].name]}
+		if row[5] == "t" && column.Class == guard.String { // two collations may clash when they meet
+			column.Class = guard.Key
+		}
+		if row[7] != "" {
+			column.Inputs = guard.Postgres.Identifiers(row[7])
+		}
+		t := r.tables[row[0]]
+		r.columns[[2]string{row[0], row[8]}], t.Columns = column, append(t.Columns, column)
+	}
+}
+
+// named turns a table's column numbers into names.
+func (r *reader) named(table, numbers string) []string {
+	var names []string
+	for number := range strings.FieldsSeq(numbers) {
+		name := ""
+		if column := r.columns[[2]string{table, number}]; column != nil {
+			name = column.Name
+		}
+		names = append(names, name)
+	}
+	return names
+}
+
+func (r *reader) readIndexes(rows [][]string) {
+	for _, row := range rows {
+		t := r.tables[row[0]]
+		index := &guard.Index{Name: row[1], Unique: row[2] == "t", Partial: row[4] == "t", Columns: r.named(row[0], row[5])}
+		if _, keys, ok := strings.Cut(row[6], " USING "); ok {
+			index.Reads = guard.Postgres.Identifiers(keys)
+		}
+		for i := 0; row[3] == "t" && i < len(index.Columns); i++ {
+			t.Column(index.Columns[i]).PrimaryKey = true
+		}
+		t.Indexes = append(t.Indexes, index)
+	}
+}
+
+var actions = map[string]guard.Action{"c": guard.Cascade, "n": guard.SetColumns, "d": guard.SetColumns}
+
+func (r *reader) readConstraints(rows [][]string) (keys []*guard.ForeignKey) {
+	for _, row := range rows {
+		switch t := r.tables[row[0]]; {
+		case t == nil:
+		case row[1] == "c":
+			t.Checks = append(t.Checks, r.named(row[0], row[2]))
+		default:
+			keys = append(keys, &guard.ForeignKey{Table: t, Columns: r.named(row[0], row[2]), Target: r.tables[row[3]],
+				TargetColumns: r.named(row[3], row[4]), OnDelete: actions[row[5]], OnUpdate: actions[row[6]]})
+		}
+	}
+	return keys
+}

@@ -1,0 +1,307 @@
+package postgres
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/sqlc-dev/oliphant/ast"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+)
+
+// exprs converts nodes, leaving out absent ones and bare names.
+func (c *converter) exprs(nodes ...*ast.Node) []*guard.Expr {
+	if len(nodes) == 0 {
+		return nil
+	}
+	list := make([]*guard.Expr, 0, len(nodes))
+	for _, n := range nodes {
+		if n.GetNode() != nil && n.GetString_() == nil {
+			list = append(list, c.expr(n))
+		}
+	}
+	return list
+}
+
+func (c *converter) node(kind guard.ExprKind, name string, args ...*ast.Node) *guard.Expr {
+	return guard.Node(kind, name, c.exprs(args...)...)
+}
+
+func (c *converter) expr(n *ast.Node) *guard.Expr {
+	switch v := n.GetNode().(type) {
+	case nil:
+		return nil
+	case *ast.Node_ColumnRef:
+		return columnRef(v.ColumnRef)
+	case *ast.Node_AConst:
+		return constant(v.AConst)
+	case *ast.Node_ParamRef:
+		return &guard.Expr{Kind: guard.Param, Pos: int(v.ParamRef.Location)}
+	case *ast.Node_AExpr:
+		return c.operator(v.AExpr)
+	case *ast.Node_BoolExpr:
+		if v.BoolExpr.Boolop == ast.BoolExprType_AND_EXPR {
+			return c.node(guard.And, "", v.BoolExpr.Args...)
+		}
+		return c.node(guard.Logic, "", v.BoolExpr.Args...)
+	case *ast.Node_NullTest:
+		return c.node(guard.Logic, "", v.NullTest.Arg)
+	case *ast.Node_BooleanTest:
+		return c.node(guard.Logic, "", v.BooleanTest.Arg)
+	case *ast.Node_FuncCall:
+		return c.call(v.FuncCall)
+	case *ast.Node_TypeCast:
+		return cast(v.TypeCast.TypeName, c.expr(v.TypeCast.Arg))
+	case *ast.Node_SubLink:
+		return c.subLink(v.SubLink)
+	case *ast.Node_CaseExpr:
+		return c.caseExpr(v.CaseExpr)
+	case *ast.Node_CoalesceExpr:
+		return c.node(guard.Builtin, "coalesce", v.CoalesceExpr.Args...)
+	case *ast.Node_SqlvalueFunction:
+		return guard.Node(guard.Builtin, strings.ToLower(strings.TrimPrefix(v.SqlvalueFunction.Op.String(), "SVFOP_")))
+	case *ast.Node_AIndirection:
+		return c.indirection(v.AIndirection)
+	case *ast.Node_SortBy:
+		key := c.expr(v.SortBy.Node)
+		if key.Descending = v.SortBy.SortbyDir == ast.SortByDir_SORTBY_DESC; len(v.SortBy.UseOp) > 0 {
+			return operatorNode(v.SortBy.UseOp, key, guard.Node(guard.Opaque, ""))
+		}
+		return key
+	case *ast.Node_GroupingSet:
+		return c.node(guard.Opaque, guard.GroupingSet, v.GroupingSet.Content...)
+	case *ast.Node_JsonObjectConstructor, *ast.Node_JsonArrayConstructor, *ast.Node_JsonObjectAgg, *ast.Node_JsonArrayAgg,
+		*ast.Node_JsonFuncExpr, *ast.Node_JsonParseExpr, *ast.Node_JsonScalarExpr, *ast.Node_JsonSerializeExpr, *ast.Node_JsonArrayQueryConstructor:
+		return c.sqlJSON(n)
+	case *ast.Node_SelectStmt:
+		return guard.Node(guard.Opaque, "", &guard.Expr{Kind: guard.Subquery, Query: c.selectStmt(v.SelectStmt), Pos: -1})
+	case *ast.Node_List, *ast.Node_RowExpr, *ast.Node_AArrayExpr, *ast.Node_AIndices, *ast.Node_MinMaxExpr, *ast.Node_CollateClause,
+		*ast.Node_NamedArgExpr, *ast.Node_GroupingFunc, *ast.Node_SetToDefault, *ast.Node_WindowDef, *ast.Node_ColumnDef,
+		*ast.Node_XmlExpr, *ast.Node_XmlSerialize, *ast.Node_ResTarget, *ast.Node_RangeTableFuncCol, *ast.Node_Boolean, *ast.Node_Integer,
+		*ast.Node_JsonIsPredicate, *ast.Node_JsonKeyValue, *ast.Node_JsonValueExpr, *ast.Node_JsonArgument, *ast.Node_JsonTableColumn:
+		return guard.Node(guard.Opaque, "", c.parts(n)...)
+	}
+	guard.UnknownNode(n.Node)
+	return nil
+}
+
+// parts converts every expression and type within a node that does nothing but compute.
+func (c *converter) parts(m proto.Message) []*guard.Expr {
+	var parts []*guard.Expr
+	add := func(child proto.Message) {
+		switch v := child.(type) {
+		case *ast.Node:
+			parts = append(parts, c.exprs(v)...)
+		case *ast.TypeName:
+			parts = append(parts, cast(v, guard.Node(guard.Opaque, "")))
+		default:
+			parts = append(parts, c.parts(v)...)
+		}
+	}
+	message := m.ProtoReflect()
+	visit := func(field protoreflect.FieldDescriptor) {
+		switch {
+		case field.Message() == nil || !message.Has(field):
+		case field.IsList():
+			for list, i := message.Get(field).List(), 0; i < list.Len(); i++ {
+				add(list.Get(i).Message().Interface())
+			}
+		default:
+			add(message.Get(field).Message().Interface())
+		}
+	}
+	if _, wrapper := m.(*ast.Node); wrapper {
+		visit(message.WhichOneof(message.Descriptor().Oneofs().Get(0)))
+		return parts
+	}
+	// Range has no fixed order, and the first refusal must always be the same one.
+	for fields, i := message.Descriptor().Fields(), 0; i < fields.Len(); i++ {
+		visit(fields.Get(i))
+	}
+	return parts
+}
+
+// sqlJSON converts JSON_VALUE and its like. Postgres 15 reads them as calls of ordinary functions.
+func (c *converter) sqlJSON(n *ast.Node) *guard.Expr {
+	name := "json"
+	switch v := n.Node.(type) {
+	case *ast.Node_JsonObjectConstructor:
+		name = "json_object"
+	case *ast.Node_JsonArrayConstructor, *ast.Node_JsonArrayQueryConstructor:
+		name = "json_array"
+	case *ast.Node_JsonObjectAgg:
+		name = "json_objectagg"
+	case *ast.Node_JsonArrayAgg:
+		name = "json_arrayagg"
+	case *ast.Node_JsonScalarExpr:
+		name = "json_scalar"
+	case *ast.Node_JsonSerializeExpr:
+		name = "json_serialize"
+	case *ast.Node_JsonFuncExpr:
+		name = strings.ToLower(strings.TrimSuffix(v.JsonFuncExpr.Op.String(), "_OP"))
+	}
+	return guard.Node(guard.Builtin, name, c.parts(n)...)
+}
+
+// splitName returns the last two parts of a dotted name.
+func splitName(nodes []*ast.Node) (schemaName, name string) {
+	if len(nodes) > 1 {
+		schemaName = nodes[len(nodes)-2].GetString_().GetSval()
+	}
+	return schemaName, nodes[len(nodes)-1].GetString_().GetSval()
+}
+
+func columnRef(v *ast.ColumnRef) *guard.Expr {
+	e, last := &guard.Expr{Kind: guard.ColumnOf, Pos: int(v.Location)}, len(v.Fields)-1
+	if e.Name = v.Fields[last].GetString_().GetSval(); v.Fields[last].GetAStar() != nil {
+		e.Kind = guard.Star
+	}
+	if last > 0 {
+		e.Schema, e.Table = splitName(v.Fields[:last])
+	}
+	return e
+}
+
+func constant(v *ast.A_Const) *guard.Expr {
+	e := &guard.Expr{Kind: guard.Literal, Pos: int(v.Location)}
+	switch value := v.Val.(type) {
+	case nil:
+		e.Class = guard.NullClass
+	case *ast.A_Const_Sval:
+		e.Class, e.Name = guard.Untyped, value.Sval.Sval
+	case *ast.A_Const_Ival:
+		e.Class, e.Name = guard.Integer, strconv.Itoa(int(value.Ival.Ival))
+	case *ast.A_Const_Fval:
+		e.Class, e.Name = guard.Decimal, value.Fval.Fval
+	case *ast.A_Const_Boolval:
+		e.Class = guard.Boolean
+	}
+	return e
+}
+
+func operatorNode(name []*ast.Node, args ...*guard.Expr) *guard.Expr {
+	e := guard.Node(guard.Operator, "", args...)
+	e.Schema, e.Name = splitName(name)
+	return e
+}
+
+var comparisons = guard.Set("= <> < <= > >=")
+
+func (c *converter) operator(v *ast.A_Expr) *guard.Expr {
+	operands := []*ast.Node{v.Lexpr, v.Rexpr}
+	if list := v.Rexpr.GetList(); list != nil {
+		operands = append(operands[:1], list.Items...)
+	}
+	e := operatorNode(v.Name, c.exprs(operands...)...)
+	compares := comparisons[e.Name] && e.Schema == "" && len(e.Args) == 2
+	switch v.Kind {
+	case ast.A_Expr_Kind_AEXPR_OP:
+		if compares {
+			e.Kind = guard.Compare
+		}
+	case ast.A_Expr_Kind_AEXPR_IN:
+		e.Kind, e.Name = guard.Compare, map[string]string{"=": "in"}[e.Name]
+	case ast.A_Expr_Kind_AEXPR_BETWEEN:
+		e.Kind, e.Name = guard.Compare, "between"
+	case ast.A_Expr_Kind_AEXPR_DISTINCT, ast.A_Expr_Kind_AEXPR_NOT_DISTINCT, ast.A_Expr_Kind_AEXPR_NOT_BETWEEN,
+		ast.A_Expr_Kind_AEXPR_BETWEEN_SYM, ast.A_Expr_Kind_AEXPR_NOT_BETWEEN_SYM:
+		e.Kind, e.Name = guard.Compare, ""
+	case ast.A_Expr_Kind_AEXPR_OP_ANY, ast.A_Expr_Kind_AEXPR_OP_ALL:
+		// Against a parameter, a literal or a written array, it is as safe as the comparisons with the elements.
+		if array := e.Args[1]; compares && (array.Kind == guard.Param || array.Kind == guard.Literal) {
+			e.Kind, e.Name = guard.Compare, ""
+		} else if compares && v.Rexpr.GetAArrayExpr() != nil && len(array.Args) > 0 {
+			e.Kind, e.Name, e.Args = guard.Compare, "", append(e.Args[:1], array.Args...)
+		}
+	case ast.A_Expr_Kind_AEXPR_LIKE, ast.A_Expr_Kind_AEXPR_ILIKE:
+		e.Kind = guard.Like
+	case ast.A_Expr_Kind_AEXPR_NULLIF:
+		e.Kind, e.Name = guard.Builtin, "nullif"
+	}
+	return e
+}
+
+func (c *converter) call(v *ast.FuncCall) *guard.Expr {
+	e := c.node(guard.Call, "", v.Args...)
+	e.Schema, e.Name = splitName(v.Funcname)
+	e.Pos = int(v.Location)
+	e.Args = append(e.Args, c.exprs(append(v.AggOrder, v.AggFilter)...)...)
+	if v.Over != nil {
+		e.Args = append(e.Args, c.parts(v.Over)...)
+	}
+	return e
+}
+
+var classesByType = map[string]guard.Class{
+	"int2": guard.Integer, "int4": guard.Integer, "int8": guard.Integer, "numeric": guard.Decimal, "float4": guard.Float, "float8": guard.Float,
+	"text": guard.String, "varchar": guard.String, "bpchar": guard.String, "bool": guard.Boolean,
+	"date": guard.Time, "timestamp": guard.Time, "timestamptz": guard.Time, "json": guard.JSON, "jsonb": guard.JSON,
+	"uuid": guard.Key, "inet": guard.Key, "cidr": guard.Key, "macaddr": guard.Key, "bytea": guard.Key, "time": guard.Key, "interval": guard.Key,
+}
+
+// Their input functions look names up in the catalog, hidden ones too.
+var lookupTypes = guard.Set("regclass regtype regproc regprocedure regoper regoperator regnamespace regrole regcollation aclitem")
+
+func cast(to *ast.TypeName, arg *guard.Expr) *guard.Expr {
+	e := guard.Node(guard.Cast, "", arg)
+	e.Schema, e.Name = splitName(to.Names)
+	if lookupTypes[strings.TrimPrefix(e.Name, "_")] {
+		guard.Unsupported("The type "+e.Name, "Use the describe_table tool to read the schema.")
+	}
+	for _, modifier := range to.Typmods {
+		if modifier.GetAConst() == nil && modifier.GetColumnRef() == nil {
+			guard.UnknownNode(modifier.Node)
+		}
+	}
+	if len(to.ArrayBounds) == 0 && (e.Schema == "" || e.Schema == "pg_catalog") {
+		e.Class = classesByType[e.Name]
+	}
+	// A quoted literal is converted while the statement is read, so it cannot fail on a row.
+	if arg.Kind == guard.Literal && arg.Class == guard.Untyped && e.Class != guard.Other && len(to.Typmods) == 0 {
+		if e.Name == "interval" {
+			e.Class = guard.PeriodClass(arg.Name)
+		}
+		return &guard.Expr{Kind: guard.Literal, Name: arg.Name, Class: e.Class, Pos: -1}
+	}
+	return e
+}
+
+func (c *converter) subLink(v *ast.SubLink) *guard.Expr {
+	e := c.node(guard.InQuery, "=", v.Testexpr)
+	e.Query = c.subquery(v.Subselect)
+	switch v.SubLinkType {
+	case ast.SubLinkType_EXISTS_SUBLINK:
+		e.Kind = guard.Exists
+	case ast.SubLinkType_EXPR_SUBLINK:
+		e.Kind = guard.Subquery
+	case ast.SubLinkType_ARRAY_SUBLINK:
+		e.Kind = guard.Subquery
+		return guard.Node(guard.Opaque, "", e)
+	}
+	if len(v.OperName) > 0 {
+		_, e.Name = splitName(v.OperName)
+	}
+	return e
+}
+
+func (c *converter) caseExpr(v *ast.CaseExpr) *guard.Expr {
+	var arms [][2]*guard.Expr
+	for _, n := range v.Args {
+		arms = append(arms, [2]*guard.Expr{c.expr(n.GetCaseWhen().Expr), c.expr(n.GetCaseWhen().Result)})
+	}
+	return guard.CaseOf(c.expr(v.Arg), arms, c.expr(v.Defresult))
+}
+
+func (c *converter) indirection(v *ast.A_Indirection) *guard.Expr {
+	e := c.expr(v.Arg)
+	for _, step := range v.Indirection {
+		if step.GetAIndices() != nil {
+			e = guard.Node(guard.Opaque, "", e, c.expr(step))
+		} else {
+			e = guard.Node(guard.Field, step.GetString_().GetSval(), e)
+		}
+	}
+	return e
+}

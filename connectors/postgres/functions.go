@@ -1,0 +1,108 @@
+package postgres
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+)
+
+const userDefined = `p.oid >= ` + firstUserOID + ` AND NOT EXISTS (SELECT FROM pg_catalog.pg_depend WHERE classid = 1255 AND objid = p.oid AND deptype = 'e')`
+
+// functionsSQL gives one row for the overloads of each name, schema and origin. Those that SQL cannot call are left out.
+const functionsSQL = `SELECT proname, nspname, own, immutable, unary FROM (
+		SELECT proname, pronamespace, ` + userDefined + ` AS own, bool_and(provolatile = 'i') AS immutable, bool_or(pronargs >= 1 AND pronargs - pronargdefaults <= 1) AS unary
+		FROM pg_catalog.pg_proc p WHERE prokind <> 'p' AND 2281 <> ALL (proargtypes) GROUP BY 1, 2, 3
+	) f JOIN pg_catalog.pg_namespace n ON n.oid = pronamespace`
+
+const overloadsSQL = `SELECT name, (SELECT nspname FROM pg_catalog.pg_namespace WHERE oid = pronamespace), proname, first, second FROM (
+		SELECT oprname::text AS name, oprcode::oid AS code, oprleft AS first, oprright AS second FROM pg_catalog.pg_operator WHERE oid >= ` + firstUserOID + `
+		UNION ALL SELECT '::' || typname, castfunc, 0, castsource FROM pg_catalog.pg_cast c JOIN pg_catalog.pg_type t ON t.oid = casttarget WHERE c.oid >= ` + firstUserOID + `
+	) o JOIN pg_catalog.pg_proc p ON p.oid = code WHERE ` + userDefined
+
+// An immutable function of Postgres's own or of an extension only computes. So do these, which depend
+// on no more than the time, a random number or the session's formats.
+var computesOnly = guard.Set(`age array_to_json array_to_string clock_timestamp concat concat_ws convert convert_from convert_to
+	current_database current_schema date date_add date_part date_subtract date_trunc enum_first enum_last enum_range extract format
+	generate_series length make_timestamptz money now numeric overlaps quote_literal quote_nullable row_to_json statement_timestamp
+	time timeofday timestamp timestamptz timetz timezone transaction_timestamp version xml xml_is_well_formed
+	to_char to_date to_json to_jsonb to_number to_timestamp to_tsquery to_tsvector
+	phraseto_tsquery plainto_tsquery websearch_to_tsquery ts_headline ts_parse ts_token_type ts_debug
+	random random_normal gen_random_uuid uuidv4 uuidv7 array_sample array_shuffle
+	pg_typeof pg_column_size pg_size_pretty pg_size_bytes pg_collation_for
+	unaccent gen_salt gen_random_bytes uuid_generate_v1 uuid_generate_v1mc uuid_generate_v4 pgp_sym_encrypt pgp_sym_encrypt_bytea
+	st_asgeojson st_transform`)
+
+// These are marked immutable, yet read the catalog.
+var readsState = guard.Set("satisfies_hash_partition makeaclitem acldefault")
+
+func kindOf(name string, immutable bool) guard.FunctionKind {
+	jsonFunction := strings.HasPrefix(name, "json_") || strings.HasPrefix(name, "jsonb_")
+	if computesOnly[name] || (immutable || jsonFunction) && !strings.HasPrefix(name, "pg_") && !readsState[name] {
+		return guard.PureFunction
+	}
+	return guard.BlockedFunction
+}
+
+// readFunctions returns the lookup of what a call may run. path holds the schemas of a bare name, in order.
+func readFunctions(rows [][]string, path []string) func(schemaName, name string) guard.Function {
+	byName := make(map[string][]guard.Function, len(rows))
+	for _, row := range rows {
+		fn := guard.Function{Kind: guard.UserFunction, Schema: row[1], Unary: row[4] == "t"}
+		if row[2] == "f" {
+			fn.Kind = kindOf(row[0], row[3] == "t")
+		}
+		byName[row[0]] = append(byName[row[0]], fn)
+	}
+	return func(schemaName, name string) (found guard.Function) {
+		schemas := path
+		if schemaName != "" {
+			schemas = []string{schemaName}
+		}
+		for _, s := range schemas {
+			for _, fn := range byName[name] {
+				if fn.Schema == s {
+					found = either(found, fn)
+				}
+			}
+		}
+		// The blocked functions of extensions are refused by name even where they are not installed.
+		if found.Kind == guard.UnknownFunction && strings.HasPrefix(name, "dblink") {
+			found.Kind = guard.BlockedFunction
+		}
+		return found
+	}
+}
+
+// either describes a call that could mean a or b, which comes later on the path.
+func either(a, b guard.Function) guard.Function {
+	if a.Kind == guard.UnknownFunction {
+		return b
+	}
+	if a.Kind == guard.UserFunction && b.Kind != guard.UserFunction {
+		a, b = b, a
+	}
+	a.Unary = a.Unary || b.Unary
+	switch b.Kind {
+	case guard.UserFunction:
+		a.Rivals = slices.Concat(a.Rivals, b.Rivals, []string{b.Schema})
+	case guard.BlockedFunction:
+		a.Kind = guard.BlockedFunction
+	default:
+		a.Shared = true
+	}
+	return a
+}
+
+func (r *reader) readOverloads(rows [][]string) {
+	r.Overloads = map[string][]guard.Overload{}
+	for _, row := range rows {
+		overload := guard.Overload{Schema: row[1], Function: row[2]}
+		for _, id := range row[3:] {
+			if id != "0" {
+				overload.Operands = append(overload.Operands, guard.Operand{Class: r.classOf(id), Polymorphic: strings.HasPrefix(r.types[id].name, "any")})
+			}
+		}
+		r.Overloads[row[0]] = append(r.Overloads[row[0]], overload)
+	}
+}

@@ -1,0 +1,256 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+// attempt is one judged statement on its way through a connection.
+type attempt struct {
+	c *conn
+	*sqlsource.Statement
+	rows   *sqlsource.Rows
+	main   int // the step that is the statement itself
+	stale  bool
+	types  []uint32
+	unread int   // bytes of rows that came after the reply was full
+	passed int64 // written rows that passed their filter
+}
+
+// begin queues the start of a transaction, and the checks that the verdict's tables are as the catalog has them.
+// The checks also lock those tables, so they cannot change before the statement runs.
+func (c *conn) begin(s *sqlsource.Statement, rows *sqlsource.Rows, command string) *attempt {
+	a := &attempt{c: c, Statement: s, rows: rows}
+	if c.catalog != s.Catalog {
+		c.prepared.Purge()
+		c.catalog, c.probes = s.Catalog, map[*guard.Table]string{}
+	}
+	c.execute(command, true, nil, nil)
+	if !c.direct || s.Timeout != c.source.Limits.Timeout {
+		c.queueSettings(s.Timeout, true)
+	}
+	thorough := s.Write != nil || slices.ContainsFunc(s.Tables, func(t *guard.Table) bool { return t.View || t.Partitioned })
+	for _, t := range s.Tables {
+		// What lies behind a view may be in a schema that the account cannot name.
+		if thorough && !slices.ContainsFunc(s.Uses, func(u guard.Use) bool { return u.Binding.Table == t }) {
+			continue
+		}
+		if c.probes[t] == "" {
+			c.probes[t] = "SELECT * FROM " + s.Catalog.QuotedName(t)
+		}
+		c.describe(c.probes[t], nil, true, func(fields []pgproto3.FieldDescription) { a.stale = a.stale || !sameShape(t, fields) })
+	}
+	if thorough {
+		a.checkVersions()
+	}
+	return a
+}
+
+func sameShape(t *guard.Table, fields []pgproto3.FieldDescription) bool {
+	return slices.EqualFunc(t.Columns, fields, func(c *guard.Column, f pgproto3.FieldDescription) bool {
+		return f.TableOID == t.ID && string(f.Name) == c.Name && f.DataTypeOID == c.TypeID
+	})
+}
+
+func (a *attempt) checkVersions() {
+	for _, t := range a.Tables {
+		a.c.execute(tableVersionSQL, true, [][]byte{strconv.AppendUint(nil, uint64(t.ID), 10)}, func(row [][]byte) {
+			a.stale = a.stale || string(row[0]) != t.Version
+		})
+	}
+}
+
+var typeOIDs = [...]uint32{
+	sqlsource.Text: pgtype.TextOID, sqlsource.Int32: pgtype.Int4OID, sqlsource.Int64: pgtype.Int8OID, sqlsource.Numeric: pgtype.NumericOID,
+	sqlsource.Boolean: pgtype.BoolOID, sqlsource.Date: pgtype.DateOID, sqlsource.Timestamp: pgtype.TimestampOID, sqlsource.ZonedTimestamp: pgtype.TimestamptzOID,
+}
+
+func paramTypes(s *sqlsource.Statement) []uint32 {
+	var oids []uint32
+	for _, t := range s.Types {
+		oids = append(oids, typeOIDs[t])
+	}
+	return oids
+}
+
+// queue adds the statement itself. Values travel as text both ways, so nothing is rounded.
+func (a *attempt) queue(sql string, maxRows int, done func(tag []byte)) {
+	args := make([][]byte, len(a.Args))
+	for i, arg := range a.Args {
+		if arg.Kind != schema.Null {
+			args[i] = append([]byte{}, arg.Text...)
+		}
+	}
+	name, s := a.c.parse(sql, paramTypes(a.Statement), a.Reusable && !a.Explain)
+	s.fields, s.row, s.done = a.columns, a.row, done
+	a.main = len(a.c.steps)
+	a.c.run(name, args, maxRows, s)
+}
+
+func (a *attempt) columns(fields []pgproto3.FieldDescription) {
+	if a.Write != nil && a.Write.Tested {
+		fields = fields[1:]
+	}
+	if a.Write != nil && !a.Write.Returns {
+		return
+	}
+	names := make([]string, len(fields))
+	a.types = make([]uint32, len(fields))
+	for i, f := range fields {
+		names[i], a.types[i] = string(f.Name), f.DataTypeOID
+	}
+	a.rows.Columns(names)
+	a.c.pg.Frontend().SetMaxBodyLen(a.LargestRow())
+}
+
+func (a *attempt) row(values [][]byte) {
+	if a.Write != nil && a.Write.Tested {
+		if string(values[0]) == "1" {
+			a.passed++
+		}
+		values = values[1:]
+	}
+	if a.types == nil {
+		return
+	}
+	if a.stale || !a.rows.Begin() {
+		for _, value := range values {
+			a.unread += len(value)
+		}
+		a.c.broken = a.unread > sqlsource.WorthDraining && a.Write == nil
+		return
+	}
+	for i, value := range values {
+		if w := a.rows.Cell(i); w != nil {
+			a.c.encoder.value(w, a.Catalog, a.types[i], value)
+		}
+	}
+	a.rows.End()
+}
+
+// send runs what is queued, and says what came of it.
+func (a *attempt) send(ctx context.Context) error {
+	err := a.c.exchange(ctx)
+	a.c.pg.Frontend().SetMaxBodyLen(0)
+	refusal, refused := errors.AsType[*serverError](err)
+	_, tooLarge := errors.AsType[*pgproto3.ExceededMaxBodyLenErr](err)
+	switch {
+	case a.stale, refused && (refusal.Routine == "RevalidateCachedQuery" || refusal.step < a.main && (refusal.Code == "42P01" || refusal.Code == "3F000")):
+		return sqlsource.ErrStale
+	case tooLarge && a.Write != nil:
+		return connectors.Errorf(connectors.TooLarge, "A returned row is too large for the reply, so the write was rolled back. Return fewer columns.")
+	case tooLarge, err == errAbandoned:
+		a.rows.Overflow()
+		return nil
+	}
+	return translate(err, a.Statement)
+}
+
+func (c *conn) Read(ctx context.Context, s *sqlsource.Statement, rows *sqlsource.Rows) error {
+	a := c.begin(s, rows, "BEGIN READ ONLY")
+	sql, maxRows := s.Text, rows.Limit()+1
+	if s.Explain { // costs depend on the size of every column
+		sql = "EXPLAIN (COSTS " + strconv.FormatBool(!s.Restricted()) + ") " + sql
+	} else if s.Bounded {
+		maxRows = 0
+	}
+	a.queue(sql, maxRows, nil)
+	c.execute("ROLLBACK", true, nil, nil)
+	defer c.Rollback(ctx) // after an error the server skips the queued one
+	return a.send(ctx)
+}
+
+// rowsChanged counts what this session has changed. Between two readings in a transaction, that is all of a write's effects.
+const rowsChanged = `SELECT CASE WHEN pg_catalog.current_setting('track_counts')::bool THEN coalesce(sum(
+	pg_catalog.pg_stat_get_xact_tuples_inserted(oid) + pg_catalog.pg_stat_get_xact_tuples_updated(oid) + pg_catalog.pg_stat_get_xact_tuples_deleted(oid)), 0) END
+	FROM pg_catalog.pg_class WHERE relkind = 'r' AND oid >= ` + firstUserOID
+
+func (c *conn) Write(ctx context.Context, s *sqlsource.Statement, rows *sqlsource.Rows) (sqlsource.Changes, error) {
+	a := c.begin(s, rows, "BEGIN READ WRITE")
+	var changes sqlsource.Changes
+	uncounted := false
+	count := func(sign int64) {
+		c.execute(rowsChanged, true, nil, func(row [][]byte) {
+			n, err := strconv.ParseInt(string(row[0]), 10, 64)
+			changes.Total, uncounted = changes.Total+sign*n, uncounted || err != nil
+		})
+	}
+	if s.Write.Spreads {
+		count(-1)
+	}
+	a.queue(s.Text, 0, func(tag []byte) { changes.Affected = pgconn.NewCommandTag(string(tag)).RowsAffected() })
+	// Deferred triggers and constraints run now, so that they are counted and the commit has nothing left to refuse.
+	c.execute("SET CONSTRAINTS ALL IMMEDIATE", true, nil, nil)
+	if s.Write.Spreads {
+		count(+1)
+	}
+	err := a.send(ctx)
+	if err == nil && uncounted {
+		err = connectors.Errorf(connectors.ForbiddenPolicy, "The rows that cascades and triggers change cannot be counted while the server's track_counts is off.")
+	}
+	changes.Outside = s.Write.Tested && a.passed != changes.Affected
+	return changes, err
+}
+
+func (c *conn) Commit(ctx context.Context) error {
+	c.execute("COMMIT", true, nil, nil)
+	err := c.exchange(ctx)
+	// After a cancel or a shutdown the commit may still have been written.
+	if refusal, ok := errors.AsType[*serverError](err); ok && (strings.HasPrefix(refusal.Code, "57") || strings.HasPrefix(refusal.Code, "08")) {
+		return errors.New(refusal.Message)
+	}
+	return translate(err, nil)
+}
+
+func (c *conn) Prepare(ctx context.Context, s *sqlsource.Statement) error {
+	a := c.begin(s, nil, "BEGIN READ ONLY")
+	a.main = len(c.steps)
+	c.describe(s.Text, paramTypes(s), false, nil)
+	defer c.Rollback(ctx)
+	return a.send(ctx)
+}
+
+var missingColumn = regexp.MustCompile(`^column (?:"(.+?)"|\S+\.(\S+)) `)
+
+// translate turns the server's refusal into the agent's error. It drops the detail and the hint, which quote rows and name columns.
+func translate(err error, s *sqlsource.Statement) error {
+	refusal, ok := errors.AsType[*serverError](err)
+	if !ok {
+		return err
+	}
+	coded := &connectors.Error{Code: refusal.Code, Message: refusal.Message}
+	switch refusal.Code {
+	case "57014":
+		return sqlsource.ErrTimeout
+	case "25006":
+		coded.Code = connectors.ForbiddenReadOnly
+	case "23503", "23001":
+		return sqlsource.ForeignKeyError(coded.Code)
+	case "23505":
+		if s == nil || s.Restricted() {
+			return sqlsource.DuplicateError(coded.Code)
+		}
+	case "42703":
+		unknown := &sqlsource.UnknownName{Cause: coded}
+		if name := missingColumn.FindStringSubmatch(coded.Message); name != nil {
+			unknown.Column = name[1] + name[2]
+		}
+		return unknown
+	case "42P01", "42883":
+		return &sqlsource.UnknownName{Cause: coded}
+	}
+	return coded
+}

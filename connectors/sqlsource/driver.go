@@ -1,0 +1,122 @@
+// Package sqlsource holds the SQL tools, written once for all dialects. A dialect's package supplies a Driver.
+package sqlsource
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+// Driver opens connections to one database.
+type Driver struct {
+	Name    string // as shown to the model: PostgreSQL
+	Dialect *guard.Dialect
+	// Connect's errors hold no part of a password.
+	Connect func(context.Context) (Conn, error)
+}
+
+// Conn is one connection. What the database itself refuses is a *connectors.Error or an *UnknownName.
+// Any other error, but for ErrStale and ErrHiddenIndex, means that the connection failed.
+type Conn interface {
+	// Stamp returns a text that changes whenever the catalog does.
+	Stamp(context.Context) (string, error)
+	// Catalog reads the schema.
+	Catalog(context.Context) (*guard.Catalog, error)
+	// Read runs a query in a read-only transaction, until the rows are full.
+	Read(context.Context, *Statement, *Rows) error
+	// Write opens a transaction and runs a write in it. Commit or Rollback follows, whatever it returns.
+	Write(context.Context, *Statement, *Rows) (Changes, error)
+	// Commit fails with a *connectors.Error only when the transaction surely rolled back.
+	Commit(context.Context) error
+	Rollback(context.Context)
+	// Prepare has the database check a statement without running it.
+	Prepare(context.Context, *Statement) error
+	// Privileges reports what the account may do beyond its needs.
+	Privileges(context.Context, []*guard.Binding) ([]connectors.Finding, error)
+	// Broken reports whether the connection must not be used again.
+	Broken() bool
+	Close()
+}
+
+// Statement is a judged statement and the bounds to run it under.
+type Statement struct {
+	*guard.Verdict
+	Catalog  *guard.Catalog
+	Types    []ParamType // of the first arguments, when a named query declares them
+	Timeout  time.Duration
+	MaxBytes int
+	Explain  bool // give the plan instead of the rows
+}
+
+// ParamType is the declared type of an argument.
+type ParamType uint8
+
+const (
+	Inferred ParamType = iota
+	Text
+	Int32
+	Int64
+	Numeric
+	Boolean
+	Date
+	Timestamp
+	ZonedTimestamp
+)
+
+// Restricted reports whether the statement uses a table that has hidden columns or rows.
+func (s *Statement) Restricted() bool {
+	for _, use := range s.Uses {
+		if use.Binding.Restricted() {
+			return true
+		}
+	}
+	return false
+}
+
+// LargestRow is the size past which a row cannot fit in the reply, even if it shrinks as JSON may. It is not read.
+func (s *Statement) LargestRow() int { return 4*s.MaxBytes + 64<<10 }
+
+// WorthDraining is how many bytes to read past a full reply, before a new connection costs less.
+const WorthDraining = 4 << 20
+
+// NamedTables returns the tables that a source's own policy opens by name. Only these can be system tables.
+func NamedTables(source *schema.Source) []schema.Name {
+	var names []schema.Name
+	for _, layer := range source.Grant.Policy.Layers {
+		for key, rule := range layer.Tables {
+			if layer.Level == schema.SourceLevel && rule.Access > schema.None {
+				names = append(names, splitName(key))
+			}
+		}
+	}
+	return names
+}
+
+// Changes is what a write did.
+type Changes struct {
+	Affected int64 // rows of the target
+	Total    int64 // with cascades and triggers; 0 when there can be none
+	Outside  bool  // a row ended up outside its filter
+}
+
+var (
+	// ErrTimeout says that the database's own timer stopped the statement.
+	ErrTimeout = connectors.Errorf(connectors.Timeout, "The database stopped the statement, which ran too long. Narrow it, or filter on an indexed column.")
+	// ErrStale says that the schema is no longer as the catalog has it. The statement is judged again.
+	ErrStale = errors.New("the schema changed")
+	// ErrHiddenIndex says that the planner chose an index on a hidden column.
+	ErrHiddenIndex = errors.New("the plan uses a hidden index")
+)
+
+// UnknownName is the database's error for a name that it lacks. The catalog may be out of date.
+type UnknownName struct {
+	Cause  *connectors.Error
+	Column string // empty when the name is no column's
+}
+
+func (e *UnknownName) Error() string { return e.Cause.Error() }
+func (e *UnknownName) Unwrap() error { return e.Cause }

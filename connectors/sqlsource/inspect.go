@@ -1,0 +1,114 @@
+package sqlsource
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+// Inspect reports what a grant sees, and has the database check its filters and named queries.
+func (s *Source) Inspect(ctx context.Context, grant *schema.Grant) (*connectors.Inspection, error) {
+	// Inspecting a fleet of agents must not open a pool for each.
+	c := &session{s, grant, s.sessionFor(s.config.Grant).pool}
+	inspection := &connectors.Inspection{}
+	var g *guard.Guard
+	err := c.pool().with(ctx, func(conn Conn) error {
+		started := time.Now()
+		if _, err := conn.Stamp(ctx); err != nil {
+			return err
+		}
+		inspection.Latency = time.Since(started)
+		snap, err := s.catalogs.get(ctx, conn, freshness{})
+		if err != nil {
+			return err
+		}
+		g = guard.New(snap.catalog, grant.Policy)
+		inspection.Findings, err = conn.Privileges(ctx, g.Visible())
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	report := func(f connectors.Finding) { inspection.Findings = append(inspection.Findings, f) }
+	for _, p := range g.Unmatched() {
+		message := p.Message
+		if p.Blocks {
+			message += ", so every call under it is refused"
+		}
+		report(connectors.Finding{Message: message, Origin: p.Origin, Fix: strings.TrimSpace(guard.DidYouMean(p.Nearest) + " Correct the name, or remove the rule.")})
+	}
+	for _, name := range grant.Policy.Functions {
+		parts := splitName(name)
+		if fn := g.Catalog.Function(parts.Schema, parts.Table); fn.Kind == guard.UnknownFunction || fn.Kind == guard.BlockedFunction {
+			report(connectors.Finding{Message: fmt.Sprintf("policy.functions lists %q, which is no user-defined function", name), Fix: "Correct the name, or remove it."})
+		}
+	}
+	for _, t := range g.Catalog.Tables {
+		b := g.Bind(t)
+		if b.Fault != nil {
+			report(connectors.Finding{Message: b.Fault.Message, Origin: b.Fault.Origin, Fix: "Correct the filter. Until then the table is hidden."})
+		}
+		if t.Owner == nil && !t.Partition {
+			inspection.Resources = append(inspection.Resources, resourceOf(b))
+		}
+	}
+	if g.Check() == nil {
+		inspection.Findings = append(inspection.Findings, c.prepareAll(ctx, g)...)
+	}
+	return inspection, ctx.Err()
+}
+
+func resourceOf(b *guard.Binding) connectors.Resource {
+	r := connectors.Resource{Name: b.Name, Kind: "table", Access: b.Access, Reason: b.Reason}
+	if b.View {
+		r.Kind = "view"
+	}
+	for i, c := range b.Columns {
+		if !c.Pseudo {
+			r.Fields = append(r.Fields, connectors.Field{Name: c.Name, Type: c.Type, Visibility: b.Visibility(i)})
+		}
+	}
+	for _, f := range b.Filters {
+		r.Filters = append(r.Filters, f.Text)
+	}
+	return r
+}
+
+// prepareAll has the database read each row filter and named query.
+func (s *session) prepareAll(ctx context.Context, g *guard.Guard) []connectors.Finding {
+	var findings []connectors.Finding
+	prepare := func(j *job) *connectors.Error {
+		coded, _ := errors.AsType[*connectors.Error](j.run(ctx, func(conn Conn, s *Statement) error { return conn.Prepare(ctx, s) }))
+		return coded
+	}
+	for _, b := range g.Visible() {
+		if len(b.Filters) == 0 {
+			continue
+		}
+		j, err := s.newJob(&connectors.Call{}, "SELECT 1 FROM "+g.Catalog.QuotedName(b.Table), nil)
+		if err != nil {
+			continue
+		}
+		j.request.Unbound = true
+		if err := prepare(j); err != nil {
+			findings = append(findings, connectors.Finding{Origin: b.Filters[0].Origin, Fix: "Correct the filter.",
+				Message: fmt.Sprintf("the database rejects the row filter on %s: %s", b.Name, err.Message)})
+		}
+	}
+	for _, q := range s.grant.Queries {
+		err := prepare(s.sampleJob(s.queries[q]))
+		narrowed := slices.ContainsFunc(s.grant.Policy.Layers, func(l *schema.Layer) bool { return l.Level > schema.SourceLevel })
+		if err != nil && !(narrowed && err.Refusal()) { // an agent simply does not get what its own policy forbids
+			findings = append(findings, connectors.Finding{Origin: q.Origin, Fix: "Correct its SQL, or open what it needs in the source's policy.",
+				Message: fmt.Sprintf("query %q cannot run: %s", q.Name, err.Message)})
+		}
+	}
+	return findings
+}

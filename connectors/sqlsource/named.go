@@ -1,0 +1,232 @@
+package sqlsource
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+// namedQuery is a statement from the config, served as a tool. It passes the same guard as free SQL.
+type namedQuery struct {
+	*schema.Query
+	template *guard.Template
+	sample   *guard.Parsed // with one placeholder for each :name
+}
+
+func readNamedQuery(q *schema.Query, dialect *guard.Dialect) (*namedQuery, error) {
+	named := &namedQuery{Query: q}
+	var err error
+	if named.template, err = dialect.Family.ReadTemplate(q.SQL); err == nil {
+		named.sample, err = dialect.Read(named.template.Fill(func(p guard.Placeholder) int { return 1 }))
+	}
+	if coded, ok := errors.AsType[*connectors.Error](err); ok {
+		return nil, fmt.Errorf("%s:%d: query %q: %s", q.Origin.File, q.Origin.Line, q.Name, coded.Message)
+	}
+	for _, p := range named.template.Placeholders {
+		if named.param(p.Name) == nil {
+			return nil, fmt.Errorf("%s:%d: query %q uses :%s; declare it under params", q.Origin.File, q.Origin.Line, q.Name, p.Name)
+		}
+	}
+	return named, nil
+}
+
+func (q *namedQuery) param(name string) *schema.QueryParam {
+	if i := slices.IndexFunc(q.Params, func(p schema.QueryParam) bool { return p.Name == name }); i >= 0 {
+		return &q.Params[i]
+	}
+	return nil
+}
+
+func (q *namedQuery) writes() bool { return q.sample.Verb() != "select" }
+
+var formats = map[string]string{"date": "A date: 2027-01-31.", "timestamp": "A time: 2027-01-31T09:30:00, with a zone if it has one."}
+
+func toolParam(p *schema.QueryParam) connectors.Param {
+	types := map[string]connectors.Type{"integer": connectors.Integer, "number": connectors.Number, "boolean": connectors.Boolean}
+	param := connectors.Param{Name: p.Name, Type: types[p.Type], Required: !p.HasDefault, Min: p.Min, Max: p.Max, Enum: p.Enum,
+		Description: strings.TrimSpace(p.Description + " " + formats[p.Type])}
+	var defaults []string
+	for _, value := range p.Default {
+		defaults = append(defaults, string(connectors.JSONOf(value)))
+	}
+	text := strings.Join(defaults, ",")
+	if p.List {
+		param.Type, param.Items, text = connectors.Array, param.Type, "["+text+"]"
+	}
+	if p.HasDefault && !slices.Equal(defaults, []string{"null"}) {
+		param.Default = jsontext.Value(text)
+	}
+	return param
+}
+
+func (s *session) namedTool(q *namedQuery) *connectors.Tool {
+	tool := &connectors.Tool{Verb: q.Name, Description: cmp.Or(q.Description, "Run the query "+q.Name+"."), Scopes: schema.TablesRead}
+	for i, p := range q.Params {
+		if p.Attribute == "" {
+			tool.Params = append(tool.Params, toolParam(&q.Params[i]))
+		}
+	}
+	keyed := q.writes() && q.param(keyParam.Name) == nil
+	if q.writes() {
+		tool.Scopes, tool.Writes, tool.Destructive = schema.TablesWrite, true, !q.sample.OnlyAdds()
+	}
+	if keyed {
+		tool.Params = append(tool.Params, keyParam)
+	}
+	tool.Usable = func(ctx context.Context) bool {
+		// While the database is away the policy cannot be applied, and the call will say so.
+		code := connectors.CodeOf(s.sampleJob(q).check(ctx))
+		return !strings.HasPrefix(code, "forbidden.") && code != connectors.NotFound && (!q.writes() || mayWrite(s.grant.Policy))
+	}
+	tool.Run = func(ctx context.Context, call *connectors.Call) error {
+		j, err := s.bindNamed(q, call)
+		switch {
+		case err != nil:
+			return err
+		case keyed:
+			return j.write(ctx, call.Args.String(keyParam.Name))
+		case q.writes():
+			return j.write(ctx, "")
+		}
+		return j.read(ctx, s.grant.RowCap(), false)
+	}
+	return tool
+}
+
+// sampleJob is the query with no values, to be judged or prepared.
+func (s *session) sampleJob(q *namedQuery) *job {
+	j := &job{session: s, call: &connectors.Call{}, request: guard.Request{Parsed: q.sample, Unbound: true}}
+	for _, p := range q.template.Placeholders {
+		j.types = append(j.types, declaredType(q.param(p.Name), p, schema.Scalar{}))
+	}
+	return j
+}
+
+func (s *session) bindNamed(q *namedQuery, call *connectors.Call) (*job, error) {
+	values := map[string][]schema.Scalar{}
+	for i, p := range q.Params {
+		var err error
+		if values[p.Name], err = valuesOf(&q.Params[i], call, s.driver.Dialect.Family); err != nil {
+			return nil, err
+		}
+	}
+	var params []schema.Scalar
+	var types []ParamType
+	var empty string
+	sql := q.template.Fill(func(p guard.Placeholder) int {
+		declared, given := q.param(p.Name), values[p.Name]
+		if declared.List && p.Array {
+			given = []schema.Scalar{arrayLiteral(given)}
+		} else if p.Tested && len(given) != 1 {
+			given = []schema.Scalar{textOf("")} // a list that is not null
+		}
+		if len(given) == 0 {
+			empty = p.Name
+		}
+		for _, value := range given {
+			params, types = append(params, value), append(types, declaredType(declared, p, value))
+		}
+		return len(given)
+	})
+	if empty != "" {
+		return nil, connectors.Errorf(connectors.InvalidArgument, "The argument %q must hold at least one value.", empty)
+	}
+	j, err := s.newJob(call, sql, params)
+	if err == nil {
+		j.types = types
+	}
+	return j, err
+}
+
+// valuesOf returns a parameter's value, or the elements of a list. An attribute passes the same checks as an argument.
+func valuesOf(p *schema.QueryParam, call *connectors.Call, family guard.Family) ([]schema.Scalar, error) {
+	args := call.Args
+	if p.Attribute != "" {
+		value, ok := call.Attributes[p.Attribute]
+		if !ok {
+			return nil, connectors.Errorf(connectors.ForbiddenPolicy, "This tool needs the attribute %q, which this caller does not have.", p.Attribute)
+		}
+		if p.Type == "string" {
+			value.Kind = schema.String
+		}
+		var err error
+		if args, err = connectors.ParseArgs([]connectors.Param{toolParam(p)}, fmt.Appendf(nil, "{%s:%s}", connectors.JSONOf(textOf(p.Name)), connectors.JSONOf(value))); err != nil {
+			return nil, connectors.Errorf(connectors.ForbiddenPolicy, "The attribute %q is not a valid %s for this tool.", p.Attribute, p.Type)
+		}
+	}
+	if args.JSON(p.Name) == nil {
+		return []schema.Scalar{{}}, nil
+	}
+	values := args.Scalars(p.Name)
+	for i := 0; formats[p.Type] != "" && i < len(values); i++ {
+		at, zoned, ok := parseTime(p.Type, values[i].Text)
+		if !ok {
+			return nil, connectors.Errorf(connectors.InvalidArgument, "The argument %q is not valid. %s", p.Name, formats[p.Type])
+		}
+		// SQLite compares times as text, and its own functions write them in this way.
+		if p.Type == "timestamp" && (family == guard.SQLite || family == guard.MySQL && zoned) {
+			values[i].Text = at.UTC().Format(time.DateTime + ".999999999")
+		}
+	}
+	return values, nil
+}
+
+func parseTime(kind, text string) (at time.Time, zoned, ok bool) {
+	layouts := []string{time.DateOnly}
+	if kind == "timestamp" {
+		layouts = append(layouts, "2006-01-02T15:04:05", time.DateTime, "2006-01-02T15:04", time.RFC3339, time.DateTime+"Z07:00")
+	}
+	for _, layout := range layouts {
+		if at, err := time.Parse(layout, text); err == nil {
+			return at, strings.Contains(layout, "Z"), true
+		}
+	}
+	return at, false, false
+}
+
+// declaredType gives a value the type that the same literal would have.
+func declaredType(p *schema.QueryParam, at guard.Placeholder, value schema.Scalar) ParamType {
+	switch {
+	case at.Tested:
+		return Text
+	case at.Array:
+		return Inferred
+	case p.Type == "integer":
+		if _, err := strconv.ParseInt(cmp.Or(value.Text, "0"), 10, 32); err == nil {
+			return Int32
+		} else if _, err := strconv.ParseInt(value.Text, 10, 64); err == nil {
+			return Int64
+		}
+		return Numeric
+	case p.Type == "timestamp":
+		if _, zoned, _ := parseTime(p.Type, value.Text); zoned {
+			return ZonedTimestamp
+		}
+	}
+	return map[string]ParamType{"number": Numeric, "boolean": Boolean, "date": Date, "timestamp": Timestamp}[p.Type]
+}
+
+// arrayLiteral writes a list as one Postgres array.
+func arrayLiteral(values []schema.Scalar) schema.Scalar {
+	if len(values) == 1 && values[0].Kind == schema.Null {
+		return values[0]
+	}
+	elements := make([]string, len(values))
+	for i, value := range values {
+		elements[i] = `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(value.Text) + `"`
+	}
+	return textOf("{" + strings.Join(elements, ",") + "}")
+}
+
+func textOf(text string) schema.Scalar { return schema.Scalar{Kind: schema.String, Text: text} }

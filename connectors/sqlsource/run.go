@@ -1,0 +1,128 @@
+package sqlsource
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+// job is one statement on its way through the guard to the database.
+type job struct {
+	*session
+	call    *connectors.Call
+	request guard.Request
+	types   []ParamType
+	verdict *guard.Verdict // the latest
+}
+
+func (s *session) newJob(call *connectors.Call, sql string, params []schema.Scalar) (*job, error) {
+	parsed, err := s.driver.Dialect.Read(sql)
+	if err != nil {
+		return nil, err
+	}
+	call.Record.Statement = parsed.Shape()
+	return &job{session: s, call: call, request: guard.Request{Parsed: parsed, Params: params, Attributes: call.Attributes}}, nil
+}
+
+// run judges the statement and hands it to do. Whenever the catalog may be the cause of a refusal or
+// an error, it is brought up to date and the statement is judged again.
+func (j *job) run(ctx context.Context, do func(Conn, *Statement) error) error {
+	started := time.Now()
+	return j.pool().with(ctx, func(conn Conn) error {
+		var need freshness
+		for range 6 {
+			snap, err := j.catalogs.get(ctx, conn, need)
+			if err != nil {
+				return err
+			}
+			current := !snap.checked.Before(started)
+			err = j.judge(snap)
+			if !current && (err != nil || j.verdict.Guessed || j.verdict.Write != nil && j.driver.Dialect.Family == guard.MySQL) {
+				need.since = started
+				continue
+			}
+			if err != nil {
+				return err
+			}
+			err = do(conn, &Statement{Verdict: j.verdict, Catalog: snap.catalog, Types: j.types,
+				Timeout: j.grant.Timeout(), MaxBytes: j.config.Limits.MaxBytes})
+			unknown, isUnknown := errors.AsType[*UnknownName](err)
+			switch {
+			case err == ErrStale:
+				need.stale = snap.applied
+			case isUnknown && !current:
+				need.since = started
+			case isUnknown && unknown.Column != "":
+				return connectors.Errorf(unknown.Cause.Code, "%s.%s", unknown.Cause.Message, j.verdict.SuggestColumns(unknown.Column))
+			case err == ErrHiddenIndex:
+				j.request.Unindexed = true
+			default:
+				return err
+			}
+		}
+		return connectors.Errorf(connectors.Unavailable, "The schema keeps changing. Try again in a moment.")
+	})
+}
+
+func (j *job) judge(snap *snapshot) (err error) {
+	j.verdict, err = snap.guard(j.grant.Policy).Judge(j.request)
+	tables := j.call.Record.Tables[:0]
+	for _, use := range j.verdict.Uses {
+		if use.Binding != nil {
+			tables = append(tables, use.Binding.Name.String())
+		}
+	}
+	slices.Sort(tables)
+	j.call.Record.Tables = slices.Compact(tables)
+	return err
+}
+
+// check judges the statement without running it. An allowed one needs no connection once the catalog is known.
+func (j *job) check(ctx context.Context) error {
+	if snap := j.catalogs.current.Load(); snap != nil && time.Now().Before(snap.due) && j.judge(snap) == nil {
+		return nil
+	}
+	return j.run(ctx, func(Conn, *Statement) error { return nil })
+}
+
+// admit counts a running statement against maxConcurrentQueries. Unless it fails, the caller calls leave.
+func (s *session) admit() error {
+	if limit := int64(s.config.MaxConcurrentQueries); limit > 0 && s.pool().running.Add(1) > limit {
+		s.leave()
+		return connectors.Errorf(connectors.RateLimited, "This source runs at most %d statements at once. Try again when one has ended.", limit)
+	}
+	return nil
+}
+
+func (s *session) leave() {
+	if s.config.MaxConcurrentQueries > 0 {
+		s.pool().running.Add(-1)
+	}
+}
+
+// currentGuard returns the grant's guard over the schema as it is now.
+func (s *session) currentGuard(ctx context.Context) (snap *snapshot, g *guard.Guard, err error) {
+	need := freshness{since: time.Now()}
+	err = s.pool().with(ctx, func(conn Conn) (err error) {
+		snap, err = s.catalogs.get(ctx, conn, need)
+		return err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	g = snap.guard(s.grant.Policy)
+	return snap, g, g.Check()
+}
+
+func splitName(key string) schema.Name {
+	if schemaName, table, ok := strings.Cut(key, "."); ok {
+		return schema.Name{Schema: schemaName, Table: table}
+	}
+	return schema.Name{Table: key}
+}

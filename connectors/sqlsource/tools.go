@@ -1,0 +1,93 @@
+package sqlsource
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+// session is a source as one grant uses it.
+type session struct {
+	*Source
+	grant *schema.Grant
+	pool  func() *pool
+}
+
+func (s *Source) sessionFor(g *schema.Grant) *session {
+	return &session{s, g, sync.OnceValue(func() *pool { return s.poolFor(g) })}
+}
+
+var (
+	sqlParam    = connectors.Param{Name: "sql", Type: connectors.String, Required: true}
+	paramsParam = connectors.Param{Name: "params", Type: connectors.Array, Items: connectors.Scalar}
+	dryRunParam = connectors.Param{Name: "dryRun", Type: connectors.Boolean, Description: "Only check the policy."}
+	keyParam    = connectors.Param{Name: "idempotencyKey", Type: connectors.String, MaxLength: 200,
+		Description: "A retry with the same key never writes twice."}
+)
+
+// Tools returns the built-in tools, then the grant's named queries.
+func (s *Source) Tools(g *schema.Grant) []*connectors.Tool {
+	c := s.sessionFor(g)
+	placeholders := s.driver.Dialect.Family.Placeholders()
+	tools := []*connectors.Tool{{
+		Verb: "list_tables", Scopes: schema.SchemaRead, Run: c.listTables,
+		Description: "List the tables and views, with their columns.",
+		Params:      []connectors.Param{offsetParam},
+	}, {
+		Verb: "describe_table", Scopes: schema.SchemaRead, Run: c.describeTable,
+		Description: "Show a table's columns, comments, keys and indexes, and what you may do with it.",
+		Params:      []connectors.Param{{Name: "name", Type: connectors.String, Required: true}},
+	}, {
+		Verb: "query", Scopes: schema.TablesRead | schema.QueryRaw, Run: c.query,
+		Description: fmt.Sprintf("Run one %s SELECT, for up to %d rows. Bind params as %s.", s.driver.Name, g.RowCap(), placeholders),
+		Params:      []connectors.Param{sqlParam, paramsParam, connectors.LimitParam, dryRunParam},
+	}}
+	if mayWrite(g.Policy) {
+		tools = append(tools, &connectors.Tool{
+			Verb: "execute", Scopes: schema.TablesWrite, Writes: true, Destructive: true, Run: c.execute,
+			Description: fmt.Sprintf("Run one %s INSERT, UPDATE or DELETE, changing at most %d rows. Bind params as %s.",
+				s.driver.Name, g.Policy.MaxWritesPerCall, placeholders),
+			Params: []connectors.Param{sqlParam, paramsParam, dryRunParam, keyParam},
+		})
+	}
+	tools = append(tools, &connectors.Tool{
+		Verb: "search_schema", Scopes: schema.SchemaRead, Run: c.searchSchema,
+		Description: "Find tables by words in their names, columns and comments, and see how they join.",
+		Params: []connectors.Param{{Name: "query", Type: connectors.String, Required: true, MaxLength: 500},
+			{Name: "limit", Type: connectors.Integer, Min: "1", Max: "1000"}},
+	}, &connectors.Tool{
+		Verb: "explain", Scopes: schema.TablesRead | schema.QueryRaw, Run: c.explain,
+		Description: fmt.Sprintf("Show the plan of a %s SELECT without running it.", s.driver.Name),
+		Params:      []connectors.Param{sqlParam, paramsParam},
+	})
+	for _, q := range g.Queries {
+		tools = append(tools, c.namedTool(s.queries[q]))
+	}
+	return tools
+}
+
+// mayWrite reports whether some table could be writable, whatever the database holds.
+func mayWrite(policy *schema.Policy) bool {
+	// Each layer may spell the table with or without its schema.
+	var schemas, tables []string
+	for _, layer := range policy.Layers {
+		for key, rule := range layer.Tables {
+			if rule.Access == schema.Write {
+				name := splitName(key)
+				schemas, tables = append(schemas, name.Schema), append(tables, name.Table)
+			}
+		}
+	}
+	slices.Sort(schemas)
+	for _, schemaName := range slices.Compact(schemas) {
+		for _, table := range tables {
+			if rule, _ := policy.Access(schema.Name{Schema: schemaName, Table: table}); rule.Access == schema.Write {
+				return true
+			}
+		}
+	}
+	return false
+}
