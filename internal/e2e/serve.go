@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"regexp"
 	"strconv"
 	"syscall"
 	"testing"
@@ -25,6 +26,9 @@ type Process struct {
 	code   int
 }
 
+// routine matches the lines of stderr that would not explain a failure.
+var routine = regexp.MustCompile(`(?m)^(\{"level":"info"|MCP: |Health: ).*\n`)
+
 func (p *Process) start(t testing.TB, cmd *exec.Cmd) {
 	t.Helper()
 	cmd.Stderr = &p.Stderr
@@ -38,7 +42,7 @@ func (p *Process) start(t testing.TB, cmd *exec.Cmd) {
 	t.Cleanup(func() {
 		p.Kill()
 		<-p.exited
-		if log := p.Stderr.String(); t.Failed() && log != "" {
+		if log := routine.ReplaceAllString(p.Stderr.String(), ""); t.Failed() && log != "" {
 			t.Logf("the end of the gateway's stderr:\n%s", log[max(0, len(log)-2000):])
 		}
 	})

@@ -99,8 +99,9 @@ func TestAnUnknownOutcomeIsReportedAndNeverWrittenTwice(t *testing.T) {
 					Limits: limits{TimeoutMs: c.timeoutMs},
 					Policy: &policy{Tables: byTable{"orders": "write"}},
 				})
-				g.wantWrite(t, "UPDATE orders SET name = 'warm' WHERE id = 2", 1)
+				e2e.Eventually(t, "the source is connected", func() bool { return !g.query(t, "SELECT id FROM orders").IsError })
 
+				// This is the first write, so its COMMIT is spelt out and not the name of a prepared statement.
 				proxy.next.Store(int32(c.fault))
 				args := e2e.Args{"sql": "UPDATE orders SET tenant_id = tenant_id + 10 WHERE id = 1", "idempotencyKey": "once"}
 				g.Call(t, "db_execute", args).WantError(t, "outcome_unknown")

@@ -196,9 +196,9 @@ func sameCell(got json.RawMessage, want string) bool {
 	if text == want {
 		return true
 	}
-	if a, err := strconv.ParseFloat(text, 64); err == nil { // a sum of floats depends on the order of the rows
+	if a, err := strconv.ParseFloat(text, 64); err == nil { // drivers widen floats, and their sums depend on the rows' order
 		b, err := strconv.ParseFloat(want, 64)
-		return err == nil && math.Abs(a-b) <= 1e-9*math.Abs(b)
+		return err == nil && math.Abs(a-b) <= 1e-6*math.Abs(b)
 	}
 	if a, ok := parseTime(text); ok {
 		b, ok := parseTime(want)

@@ -68,9 +68,15 @@ func TestTriggersCountTowardTheWriteLimit(t *testing.T) {
 func TestReturningShowsOnlyWhatIsVisible(t *testing.T) {
 	onEvery(t, append(testdb.Postgreses, testdb.SQLite), func(t *testing.T, e *testdb.Engine) {
 		g := serve(t, e.New(t, shop), policy{Tables: byTable{"users": "write"}, DenyColumns: []string{"users.pw"}, MaskColumns: []string{"users.email"}})
-		table := g.execute(t, "UPDATE users SET name = 'Bo' WHERE id = 1 RETURNING id, name, email").Table(t)
-		if !slices.Equal(table.Columns, []string{"id", "name", "email"}) || flatten(table.Text()) != "1,Bo,"+mask || table.RowsAffected != 1 {
+		table := g.execute(t, "UPDATE users SET name = 'Bo' WHERE id = 1 RETURNING id, name").Table(t)
+		if !slices.Equal(table.Columns, []string{"id", "name"}) || flatten(table.Text()) != "1,Bo" || table.RowsAffected != 1 {
 			t.Errorf("got %+v", table)
+		}
+		for _, list := range []string{"*", "users.*", "pw", "email", "users"} {
+			reply := g.execute(t, "UPDATE users SET name = 'Bo' WHERE id = 1 RETURNING "+list)
+			if strings.Contains(reply.Text, "hunter2") || strings.Contains(reply.Text, "REDACTED:email") {
+				t.Errorf("RETURNING %s gave %s", list, reply.Text)
+			}
 		}
 	})
 }
