@@ -83,14 +83,22 @@ func TestNothingHappensWithoutItsLine(t *testing.T) {
 	})
 }
 
-func TestFailedCommitCorrectsItsLine(t *testing.T) {
-	db := testdb.Postgres15.New(t, shopScript, "ALTER TABLE orders ADD UNIQUE (tenant) INITIALLY DEFERRED")
-	config := e2e.YAML(t, auditToFile+source(db))
-	e2e.Stdio(t, config).Call(t, "db_execute", e2e.Args{"sql": "UPDATE orders SET tenant = 8 WHERE id = 1"}).WantError(t, "23505")
-	lines := readAudit(t, auditPath(config))
-	last := lines[len(lines)-1]
-	want(t, "the last word", last.Decision, "error")
-	want(t, "the write that it corrects", last.WriteID, lines[0].WriteID)
+func TestUnconfirmedCommitCorrectsItsLineAndIsNotRepeated(t *testing.T) {
+	db := withAbsentStandby(t)
+	stallCommits(t, db)
+	config := e2e.YAML(t, sharedToken+auditToFile+source(db))
+	s := e2e.HTTP(t, config)
+	first := inBackground(func() answer { return keyedHit(s, "k") })
+	awaitBlocked(t, db)
+	endStalledCommits(t, db)
+	(<-first).WantError(t, "outcome_unknown")
+	keyedHit(s, "k").WantError(t, "outcome_unknown")
+	want(t, "writes", hits(t, db), "1")
+	var got []string
+	for _, line := range readAudit(t, auditPath(config)) {
+		got = append(got, fmt.Sprint(line.Decision, line.WriteID))
+	}
+	want(t, "decisions and writes", strings.Join(got, " "), "allow1 error1 error0")
 }
 
 func TestWebhookRetriesAndDrains(t *testing.T) {

@@ -44,7 +44,7 @@ func TestConnectionStrings(t *testing.T) {
 		place := db.Server.Addr() + "/" + db.Name
 		holds(t, try(account+place), "5000")
 		if out := try(e.Dialect + "://" + db.Name + ":" + password + "@" + place); !strings.Contains(out, "5000") {
-			holds(t, out, "encode")
+			holds(t, out, "%2F")
 		}
 		holds(t, strings.ToLower(try(e.Dialect+"://"+db.Name+":qq1@"+place)), "unavailable", "password")
 		for _, parameter := range []string{"useSSL=false", "currentSchema=public"} {

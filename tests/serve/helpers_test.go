@@ -178,7 +178,7 @@ func hold(t *testing.T, db *testdb.DB, statement string) (release func()) {
 
 func awaitBlocked(t *testing.T, db *testdb.DB) {
 	t.Helper()
-	e2e.Eventually(t, "a statement waits for a lock", func() bool {
-		return db.Value(t, "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'") != "0"
+	e2e.Eventually(t, "a statement is held up", func() bool {
+		return db.Value(t, "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND (wait_event_type = 'Lock' OR wait_event = 'SyncRep')") != "0"
 	})
 }

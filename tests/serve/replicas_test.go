@@ -51,9 +51,7 @@ func TestReplicasShareALimitAndOutliveTheStore(t *testing.T) {
 
 func TestReplicasWriteOnceForOneKey(t *testing.T) {
 	t.Parallel()
-	db := testdb.Postgres15.New(t, shopScript, `
-		CREATE FUNCTION wait() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NULL; END';
-		CREATE CONSTRAINT TRIGGER at_commit AFTER UPDATE ON orders INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION wait()`)
+	db := withAbsentStandby(t)
 	config := replicaConfig(t, db, testdb.Redis.Private(t), noLimit)
 	survivor, victim := e2e.HTTP(t, config), e2e.HTTP(t, config)
 
@@ -67,22 +65,35 @@ func TestReplicasWriteOnceForOneKey(t *testing.T) {
 	want(t, "writes after a race", hits(t, db), "1")
 	call(victim, "shared", "db_execute", e2e.Args{"sql": hit + " AND tenant = 7", "idempotencyKey": "race"}).WantError(t, "invalid_argument")
 
-	killWhileBlocked := func(lock, key string) {
-		release := hold(t, db, lock)
-		defer release()
+	killMidWrite := func(key string) {
 		lost := inBackground(func() answer { return keyedHit(victim, key) })
 		awaitBlocked(t, db)
 		must(t, victim.Kill())
 		want(t, "the killed call's status", (<-lost).status, 0)
 	}
-	killWhileBlocked("SELECT * FROM orders FOR UPDATE", "before commit")
+	release := hold(t, db, "SELECT * FROM orders FOR UPDATE")
+	killMidWrite("before commit")
+	release()
 	want(t, "the retry", keyedHit(survivor, "before commit").JSON, `{"rowsAffected":1}`)
 	want(t, "writes after a kill before the commit", hits(t, db), "2")
 
+	stallCommits(t, db)
 	victim = e2e.HTTP(t, config)
-	killWhileBlocked("SELECT pg_advisory_xact_lock(1)", "during commit")
+	killMidWrite("during commit")
+	endStalledCommits(t, db)
 	keyedHit(survivor, "during commit").WantError(t, "outcome_unknown")
-	if n := hits(t, db); n != "2" && n != "3" {
-		t.Errorf("%s writes after a kill during the commit", n)
-	}
+	want(t, "writes after a kill during the commit", hits(t, db), "3")
+}
+
+func withAbsentStandby(t *testing.T) *testdb.DB {
+	return testdb.Postgres15.Private(t, "-c", "synchronous_standby_names=absent", "-c", "synchronous_commit=local").New(t, shopScript)
+}
+
+// stallCommits makes the commits of new sessions take effect, and then wait for the standby.
+func stallCommits(t *testing.T, db *testdb.DB) {
+	db.AdminExec(t, "ALTER ROLE "+db.Name+" SET synchronous_commit = on")
+}
+
+func endStalledCommits(t *testing.T, db *testdb.DB) {
+	db.AdminExec(t, "SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE wait_event = 'SyncRep'")
 }
