@@ -95,7 +95,7 @@ func (t *Text) Closer(i int) int { return t.Find(i + 1) }
 // NameEnd returns the last token of the dotted name that starts at token i.
 func (t *Text) NameEnd(i int) int {
 	for {
-		if t.family == Postgres && t.Is(i, "u") && t.At(i+1) == "&" && t.kind(i+2) == QuotedToken {
+		if t.family == Postgres && strings.EqualFold(t.At(i), "u") && t.At(i+1) == "&" && t.kind(i+2) == QuotedToken {
 			if i += 2; t.Is(i+1, "uescape") {
 				i += 2
 			}
