@@ -27,13 +27,15 @@ type suite struct {
 
 var suites = []suite{
 	{"peers", comparePeers},
+	{"mongo", compareMongo},
+	{"openapi", compareAPI},
 	{"wide", measureFeatures},
 	{"commands", timeCommands},
 }
 
 // bench is one run: its flags, and what its suites share.
 type bench struct {
-	Suites   []string       `default:"peers" help:"Suites to run, or all: ${suites}."`
+	Suites   []string       `default:"peers,mongo,openapi" help:"Suites to run, or all: ${suites}."`
 	Engines  string         `default:"postgres15,mysql,sqlite" help:"Databases for the peers suite: ${engines}."`
 	Servers  []string       `default:"${servers}" help:"MCP servers for the peers suite."`
 	Cells    *regexp.Regexp `default:"" placeholder:"REGEXP" help:"Run only the cells whose name matches, such as 'join/http' or 'agents'."`
