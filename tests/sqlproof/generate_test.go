@@ -264,6 +264,7 @@ func (g *generator) selectCore(s scope, kinds []kind, masks bool) (string, []col
 			item = g.aggregate(s, k)
 		case masks && !distinct && i > 0 && hidden != "" && g.chance(40):
 			item, out.visibility = hidden, masked
+			g.doubtful = g.doubtful || g.target != nil // a mask may only pass to the reply, and a write has none
 		case k == number && g.chance(15):
 			item = g.window(s)
 		case g.chance(50):
