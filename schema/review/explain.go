@@ -77,24 +77,29 @@ func why(r schema.Reason) Why {
 	return Why{strings.ReplaceAll(r.Layer, `"`, ""), r.Origin.String()}
 }
 
-// Explain returns the effective policy of every caller.
+// Explain returns the effective policy of every caller. Under a role or agent whose
+// defaultAccess is none it lists that caller's own tables, and not all that it leaves out.
 func Explain(config *schema.Resolved) *Explanation {
 	e := &Explanation{map[string]*Grant{}, map[string]*Caller{}, map[string]*Caller{}}
 	for _, source := range config.Sources {
-		e.Sources[source.ID] = ExplainGrant(source.Grant)
+		e.Sources[source.ID] = explainGrant(source.Grant, false)
 	}
 	for _, role := range config.Roles {
-		e.Roles[role.ID] = ExplainAgent(config, role)
+		e.Roles[role.ID] = explainAgent(config, role, true)
 		e.Roles[role.ID].Agent = ""
 	}
 	for _, agent := range config.Agents {
-		e.Agents[agent.ID] = ExplainAgent(config, agent)
+		e.Agents[agent.ID] = explainAgent(config, agent, true)
 	}
 	return e
 }
 
 // ExplainAgent returns the effective policy of one agent.
 func ExplainAgent(config *schema.Resolved, agent *schema.Agent) *Caller {
+	return explainAgent(config, agent, false)
+}
+
+func explainAgent(config *schema.Resolved, agent *schema.Agent, brief bool) *Caller {
 	perMinute, concurrent := agent.WhyRate()
 	c := &Caller{
 		Agent: agent.ID, Role: agent.Role, Attributes: map[string]string{}, Sources: map[string]*Grant{},
@@ -108,7 +113,7 @@ func ExplainAgent(config *schema.Resolved, agent *schema.Agent) *Caller {
 	}
 	for _, source := range config.Sources {
 		if g := agent.Grant(source); g != nil {
-			c.Sources[source.ID] = ExplainGrant(g)
+			c.Sources[source.ID] = explainGrant(g, brief)
 		} else {
 			c.NotGiven = append(c.NotGiven, source.ID)
 		}
@@ -128,22 +133,26 @@ func attributeText(config *schema.Resolved, agent *schema.Agent, name string) st
 	return "claim " + agent.Attributes[name].Claim
 }
 
-// ExplainGrant returns the effective policy of one caller on one source.
-func ExplainGrant(g *schema.Grant) *Grant {
+func explainGrant(g *schema.Grant, brief bool) *Grant {
 	e := &Grant{
 		Kind: g.Source.Kind, Scopes: g.Scopes.Names(), AllowMethods: g.Source.AllowMethods, Functions: g.Policy.Functions,
 		DefaultAccess: accessTo(g, g.Source.Names("", nil)[0], "defaultAccess"), Caps: capsOf(g),
 		Tables: map[string]Access{}, Columns: map[string]Access{}, RowFilters: map[string][]Filter{}, Withheld: map[string]map[string]Why{},
 	}
-	spelling := map[string]string{}
-	for _, layer := range g.Policy.Layers {
-		e.Layers = append(e.Layers, why(schema.Reason{Layer: layer.Name}).Layer)
+	layers := g.Policy.Layers
+	if closing := slices.IndexFunc(layers, listsItsTables); brief && closing >= 0 {
+		layers = layers[closing:]
+	}
+	seen := map[string]bool{}
+	for _, layer := range layers {
 		for key, rule := range layer.Tables {
-			if spelling[key] == "" {
-				spelling[key] = rule.Key
-				e.Tables[rule.Key] = accessTo(g, g.Source.NameOf(rule.Key, g.Policy), rule.Key)
+			if !seen[key] {
+				seen[key], e.Tables[rule.Key] = true, accessTo(g, g.Source.NameOf(rule.Key, g.Policy), rule.Key)
 			}
 		}
+	}
+	for _, layer := range g.Policy.Layers {
+		e.Layers = append(e.Layers, why(schema.Reason{Layer: layer.Name}).Layer)
 		for _, column := range layer.Columns {
 			rule, by := columnRule(g, column.Key)
 			e.Columns[column.Key] = Access{rule.Visibility.String(), unless(rule.Key, column.Key), why(schema.ReasonOf(by, rule.Origin))}
@@ -166,6 +175,19 @@ func ExplainGrant(g *schema.Grant) *Grant {
 	}
 	e.addWithheld(g)
 	return e
+}
+
+// listsItsTables reports whether a role's or agent's layer hides every table that it does not name.
+func listsItsTables(layer *schema.Layer) bool {
+	if layer.Level <= schema.SourceLevel || layer.Default != schema.None {
+		return false
+	}
+	for key := range layer.Tables {
+		if tableOf(key) == "*" {
+			return false
+		}
+	}
+	return true
 }
 
 func (e *Grant) addWithheld(g *schema.Grant) {

@@ -67,12 +67,11 @@ func (c *comparison) playing() func(layer *schema.Layer, key string) bool {
 			continue
 		}
 		own := g.Policy.Layers[len(g.Policy.Layers)-1]
-		closed := own.Level > schema.SourceLevel && own.Default == schema.None
-		for key := range own.Tables {
-			listed[tableOf(key)], closed = true, closed && tableOf(key) != "*"
-		}
-		if !closed {
+		if !listsItsTables(own) {
 			return func(*schema.Layer, string) bool { return true }
+		}
+		for key := range own.Tables {
+			listed[tableOf(key)] = true
 		}
 	}
 	return func(layer *schema.Layer, key string) bool {
