@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -21,6 +22,10 @@ func Check(ctx context.Context, config *schema.Resolved, live bool) schema.Probl
 	var tools []*Tool
 	for _, src := range config.Sources {
 		fail := func(err error) {
+			if placed, ok := errors.AsType[schema.Problems](err); ok {
+				problems = append(problems, placed...)
+				return
+			}
 			problems = append(problems, schema.Problem{Origin: src.Origin, Path: schema.KeyPath("sources", src.ID), Message: err.Error()})
 		}
 		connector, err := NewConnector(withStandIns(src), zerolog.Nop())

@@ -31,11 +31,11 @@ func readNamedQuery(q *schema.Query, dialect *guard.Dialect) (*namedQuery, error
 		named.sample, err = dialect.Read(named.template.Fill(func(p guard.Placeholder) int { return 1 }))
 	}
 	if coded, ok := errors.AsType[*connectors.Error](err); ok {
-		return nil, fmt.Errorf("%s:%d: query %q: %s", q.Origin.File, q.Origin.Line, q.Name, coded.Message)
+		return nil, fmt.Errorf("query %q: %s", q.Name, coded.Message)
 	}
 	for _, p := range named.template.Placeholders {
 		if named.param(p.Name) == nil {
-			return nil, fmt.Errorf("%s:%d: query %q uses :%s; declare it under params", q.Origin.File, q.Origin.Line, q.Name, p.Name)
+			return nil, fmt.Errorf("query %q uses :%s; declare it under params", q.Name, p.Name)
 		}
 	}
 	return named, nil

@@ -32,12 +32,17 @@ type Source struct {
 func New(config *schema.Source, driver Driver, log zerolog.Logger) (connectors.Connector, error) {
 	s := &Source{config: config, driver: driver, log: log, queries: map[*schema.Query]*namedQuery{}, pools: map[string]*pool{}, closed: make(chan struct{})}
 	s.catalogs.turn, s.catalogs.log = make(chan struct{}, 1), log.With().Str("id", config.ID).Logger()
-	var problems []error
+	var problems schema.Problems
 	for _, q := range config.Queries {
 		named, err := readNamedQuery(q, driver.Dialect)
-		s.queries[q], problems = named, append(problems, err)
+		if s.queries[q] = named; err != nil {
+			problems = append(problems, schema.Problem{Origin: q.Origin, Message: err.Error()})
+		}
 	}
-	return s, errors.Join(problems...)
+	if problems != nil {
+		return nil, problems
+	}
+	return s, nil
 }
 
 // pool is a set of connections, and the count of statements that run on it.
