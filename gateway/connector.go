@@ -22,5 +22,5 @@ func NewConnector(src *schema.Source, log zerolog.Logger) (connectors.Connector,
 	case schema.OpenAPI:
 		return openapi.New(src, log)
 	}
-	return nil, fmt.Errorf("source %q: there is no connector for the kind %q", src.ID, src.Kind)
+	return nil, fmt.Errorf("there is no connector for the kind %q", src.Kind)
 }

@@ -33,7 +33,7 @@ type connector struct {
 func New(src *schema.Source, log zerolog.Logger) (connectors.Connector, error) {
 	database, err := databaseOf(src)
 	if err != nil {
-		return nil, fmt.Errorf("source %q: %w", src.ID, err)
+		return nil, err
 	}
 	return &connector{source: src, database: database, log: log}, nil
 }

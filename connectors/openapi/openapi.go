@@ -41,7 +41,7 @@ type connector struct {
 func New(src *schema.Source, log zerolog.Logger) (connectors.Connector, error) {
 	base, err := url.Parse(src.BaseURL)
 	if err != nil || !isWeb(src.BaseURL) || base.Host == "" {
-		return nil, fmt.Errorf("source %q: baseUrl must be an http or https URL", src.ID)
+		return nil, errors.New("baseUrl must be an http or https URL")
 	}
 	c := &connector{source: src, log: log, base: base, credential: newCredential(src.Auth, base)}
 	base.User, base.Fragment = nil, ""

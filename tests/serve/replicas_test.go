@@ -86,7 +86,7 @@ func TestReplicasWriteOnceForOneKey(t *testing.T) {
 }
 
 func withAbsentStandby(t *testing.T) *testdb.DB {
-	return testdb.Postgres15.Private(t, "-c", "synchronous_standby_names=absent", "-c", "synchronous_commit=local").New(t, shopScript)
+	return testdb.Postgres15.Private(t, "--wal_level=replica", "--max_wal_senders=1", "--synchronous_standby_names=absent", "--synchronous_commit=local").New(t, shopScript)
 }
 
 // stallCommits makes the commits of new sessions take effect, and then wait for the standby.
