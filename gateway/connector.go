@@ -7,8 +7,10 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/mongo"
+	"github.com/mcpolyglot/mcpolyglot/connectors/mysql"
 	"github.com/mcpolyglot/mcpolyglot/connectors/openapi"
 	"github.com/mcpolyglot/mcpolyglot/connectors/postgres"
+	"github.com/mcpolyglot/mcpolyglot/connectors/sqlite"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
@@ -17,6 +19,10 @@ func NewConnector(src *schema.Source, log zerolog.Logger) (connectors.Connector,
 	switch src.Kind {
 	case schema.Postgres:
 		return postgres.New(src, log)
+	case schema.MySQL, schema.MariaDB:
+		return mysql.New(src, log)
+	case schema.SQLite:
+		return sqlite.New(src, log)
 	case schema.Mongo:
 		return mongo.New(src, log)
 	case schema.OpenAPI:

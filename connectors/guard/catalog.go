@@ -12,6 +12,7 @@ import (
 // Catalog is a database's schema at one moment. A connector fills it in and calls Link; then it never changes.
 type Catalog struct {
 	Dialect *Dialect
+	Version int64 // SQLite's count of schema changes
 	// Tables holds every table of the source, and those system tables that its policy names.
 	Tables     []*Table
 	Database   string   // Postgres lets a name start with it

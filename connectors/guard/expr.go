@@ -184,7 +184,7 @@ func (r *resolver) fieldOrFunction(name string) {
 func (r *resolver) checkCall(e *Expr) {
 	fn := r.Catalog.Function(e.Schema, e.Name)
 	i := r.text.Index(e.Pos)
-	pinnable := e.Pos >= 0 && fn.Schema != "" && r.text.At(i+1) == "(" && r.touched == nil
+	pinnable := e.Pos >= 0 && r.family == Postgres && r.text.At(i+1) == "(" && r.touched == nil
 	var unlisted []string
 	for _, rival := range fn.Rivals {
 		if r.impure = append(r.impure, call{rival, e.Name, UserFunction}); !r.allowsFunction(rival, e.Name) {
@@ -198,7 +198,7 @@ func (r *resolver) checkCall(e *Expr) {
 	switch {
 	case r.policy == nil:
 		return
-	case fn.Kind == BlockedFunction:
+	case fn.Kind == BlockedFunction, fn.Kind == UnknownFunction && notorious(strings.ToLower(e.Name)):
 		Abort(refuse("The function %s is always blocked: it runs SQL, reads the server's state or has effects.", name))
 	case fn.Kind == UnknownFunction, fn.Kind == UserFunction && !r.allowsFunction(fn.Schema, e.Name), unlisted != nil && !pinnable,
 		slices.Contains(unlisted, fn.Schema):
@@ -208,6 +208,13 @@ func (r *resolver) checkCall(e *Expr) {
 	if pinnable && e.Schema == "" && (unlisted != nil || fn.Rivals == nil && !fn.Shared) {
 		r.replace(Span{e.Pos, e.Pos}, " "+r.family.Quote(fn.Schema)+".")
 	}
+}
+
+var notoriousNames = Set("set_config load_file sleep benchmark load_extension readfile writefile edit fsdir")
+
+// notorious reports whether a function is known to be dangerous wherever it exists, so that listing it would be no cure.
+func notorious(name string) bool {
+	return notoriousNames[name] || slices.ContainsFunc([]string{"pg_", "lo_", "dblink", "sys_"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
 // checkCast refuses the row type of a restricted table, which would name its hidden columns.

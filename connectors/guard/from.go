@@ -71,7 +71,7 @@ func (r *resolver) table(rel *relation, s *scope) {
 	if rel.name == "" {
 		rel.name = ref.Name
 	}
-	if c := r.findCTE(s, ref.Name); c != nil && ref.Schema == "" {
+	if c := r.findCTE(s, ref.Name); c != nil && ref.Schema == "" && rel.from.Calls == nil {
 		if r.resolveCTE(c); c.mayErr {
 			r.failures++
 		}
@@ -85,6 +85,10 @@ func (r *resolver) table(rel *relation, s *scope) {
 	if rel.binding.View {
 		r.failures++
 	}
+	if rel.from.Calls != nil && rel.binding.Restricted() {
+		Abort(refuse("Searching %q in this way would cover its hidden parts. Search a visible column with LIKE.", ref.Name))
+	}
+	r.early(func() { r.useAll(rel.from.Calls, s) })
 	for _, name := range ref.Indexes {
 		i := slices.IndexFunc(rel.binding.Indexes, func(index *Index) bool { return strings.EqualFold(index.Name, name) })
 		if i < 0 || !rel.binding.ShowsIndex(rel.binding.Indexes[i]) {

@@ -192,7 +192,7 @@ func (g *Guard) applyLayer(b *Binding, layer *schema.Layer, above *Guard) {
 	default:
 		b.hide("", "%s does not list it", layer.Name)
 	}
-	if b.Owner != nil && g.restricts(layer, b.Owner, nil) {
+	if g.restrictsOwner(layer, b.Table) {
 		b.hide("", "it stores the data of %s, which %s restricts", b.Owner.Name.Table, layer.Name)
 	}
 	if b.View && g.reachesRestricted(layer, b.Table, 0) {

@@ -81,7 +81,7 @@ type Verdict struct {
 	// ByName says that the statement reads only columns that it names and that no rule mentions,
 	// so that adding a column to a table cannot change what it means.
 	ByName bool
-	// Guessed says that the verdict relies on there being no function of some name.
+	// Guessed says that the verdict relies on there being no function or column of some name.
 	Guessed       bool
 	HiddenIndexes []string
 
@@ -109,6 +109,19 @@ func (v *Verdict) SuggestColumns(name string) string {
 	return suggestColumns(v.family, v.relations, name)
 }
 
+// Hinted reports whether the statement names an index of t, and so fails if a view has taken its place.
+func (v *Verdict) Hinted(t *Table) bool {
+	return slices.ContainsFunc(v.relations, func(rel *relation) bool { return rel.hinted && rel.binding.Table == t })
+}
+
+// MayRead reports whether running the statement could need a column. It is for an engine that asks.
+func (v *Verdict) MayRead(t *Table, column string) bool {
+	if slices.ContainsFunc(v.relations, func(rel *relation) bool { return rel.binding.View || len(rel.binding.Filters) > 0 }) {
+		return slices.Contains(v.Tables, t) || slices.ContainsFunc(v.Tables, func(t *Table) bool { return t.View })
+	}
+	return slices.ContainsFunc(v.relations, func(rel *relation) bool { return rel.binding.Table == t && rel.binding.Shows(column) })
+}
+
 // Judge applies the policy to a statement. Errors are *connectors.Error.
 func (g *Guard) Judge(request Request) (v *Verdict, err error) {
 	r := g.newResolver(request.Text)
@@ -131,12 +144,12 @@ func (g *Guard) Judge(request Request) (v *Verdict, err error) {
 	} else {
 		res = r.write(request.statement.Write)
 	}
-	lift := r.family == MySQL || r.family == Postgres && r.plansAlike()
+	lift := r.family != Postgres || r.plansAlike()
 	if lift {
 		r.edits = append(r.edits, r.constants...)
 	}
 	r.rewrite(request.statement, request.Unindexed)
-	v.Tables, v.relations, v.Guessed = r.dependencies(), r.tables, r.guessed
+	v.Tables, v.relations, v.Guessed = r.dependencies(), r.tables, r.guessed || r.unresolved && r.family == MySQL
 	if w := request.statement.Write; w != nil {
 		v.Write = r.planWrite(w, v, func(f fragment) SQL { return r.render(f, attributes, lift) })
 	} else {
@@ -146,7 +159,7 @@ func (g *Guard) Judge(request Request) (v *Verdict, err error) {
 	v.Reusable = lift || len(v.Args) == 0
 	v.ByName = !r.dependsOnShape() && !r.namesARule() && !slices.ContainsFunc(r.tables, func(rel *relation) bool { return rel.binding.filtersBySubquery() })
 	for _, rel := range r.tables {
-		if rel.binding.hidesColumns {
+		if rel.binding.hidesColumns && !request.Unindexed {
 			v.HiddenIndexes = append(v.HiddenIndexes, rel.binding.hiddenIndexes()...)
 		}
 	}

@@ -83,16 +83,15 @@ func (r *resolver) renamedTo(res result, names []string) result {
 	r.spend(len(res.columns))
 	columns := slices.DeleteFunc(slices.Clone(res.columns), func(c column) bool { return !c.inStar() })
 	for i, name := range names {
-		if i == len(columns) {
-			columns = append(columns, column{fails: true})
+		if i == len(columns) && !res.open {
+			break // the database refuses it
+		} else if i == len(columns) {
+			columns = append(columns, column{visibility: schema.Visible})
 		}
-		if res.open { // positions are unknown, so nothing is known of the values
-			columns[i] = column{fails: true, visibility: schema.Visible}
+		if res.open { // positions are uncertain, and so are the values
+			columns[i].class, columns[i].base, columns[i].fails = Other, nil, true
 		}
 		columns[i].name, columns[i].key, columns[i].rewritten = name, r.family.fold(name), false
-		if columns[i].rule == "" {
-			columns[i].visibility = schema.Visible
-		}
 	}
 	return result{columns, res.open}
 }

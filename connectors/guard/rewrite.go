@@ -68,9 +68,6 @@ func (r *resolver) replaceBySubquery(rel *relation, source string) {
 	ref, b := rel.from.Table, rel.binding
 	list := b.selectList
 	for _, c := range rel.implicit {
-		if c.base.Pseudo && len(c.base.Inputs) == 0 && b.View {
-			Abort(refuse("%s searches all of %s, parts of which are hidden. Search a visible column with LIKE.", c.name, b.Name.Table))
-		}
 		list += ", " + r.selectItem(c)
 		r.spellOutStars(rel)
 	}
@@ -147,7 +144,7 @@ func (r *resolver) hints(rel *relation, unindexed bool) string {
 	case r.family == Postgres || b.View || ref.ForcesIndex:
 		return written
 	case r.family == SQLite:
-		if unindexed && len(b.hiddenIndexes()) > 0 {
+		if unindexed && written == "" && len(b.hiddenIndexes()) > 0 {
 			return " NOT INDEXED"
 		}
 		return written
@@ -165,6 +162,7 @@ func (r *resolver) hints(rel *relation, unindexed bool) string {
 		}
 		return written
 	}
+	rel.hinted = usable != nil
 	return " USE INDEX (" + strings.Join(usable, ", ") + ")" + written
 }
 

@@ -84,6 +84,7 @@ type relation struct {
 	qualifiers []Span    // the "schema." of schema.table.column
 	selected   []*column // those used after grouping
 	implicit   []*column // those named that a star leaves out
+	hinted     bool      // the rewrite names its indexes
 	groupedAt  int       // where GROUP BY lists its primary key, or 0
 }
 

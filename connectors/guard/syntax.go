@@ -58,7 +58,7 @@ type From struct {
 	Table   *TableRef
 	Query   *Query
 	Lateral bool
-	Calls   []*Expr
+	Calls   []*Expr // with Table, the arguments of a SQLite virtual table
 	Alias   string
 	Columns []string // column aliases
 
@@ -186,6 +186,14 @@ func CaseOf(subject *Expr, arms [][2]*Expr, otherwise *Expr) *Expr {
 	}
 	e.Args = append(e.Args, otherwise)
 	return e
+}
+
+// Unless returns the name of a Compare, which a negated one does not have.
+func Unless(negated bool, name string) string {
+	if negated {
+		return ""
+	}
+	return name
 }
 
 // SelectAll returns SELECT * FROM from.

@@ -68,7 +68,7 @@ var (
 	currentTime  = Set("now current_date current_timestamp curdate localtimestamp")
 	timeToNumber = Set("year month day quarter hour")
 	sqliteTotal  = Set("date time datetime julianday unixepoch round substr substring instr typeof min max iif")
-	jsonResults  = Set("json_object json_array json_extract json_arrayagg json_objectagg json_query json_keys json_set json_insert json_replace json_remove json_merge_patch")
+	jsonResults  = Set("json json_group_array json_group_object json_object json_array json_extract json_arrayagg json_objectagg json_query json_keys json_set json_insert json_replace json_remove json_merge_patch")
 )
 
 // classOf returns the class of an operation's result, and whether the operation itself cannot fail.
@@ -130,7 +130,7 @@ func (r *resolver) callClass(name string, args []value) (Class, bool) {
 		return Now, true
 	case r.family == MySQL && timeToNumber[name] && is(Time):
 		return Integer, true
-	case r.family == MySQL && jsonResults[name]:
+	case jsonResults[name] && (r.family == MySQL || r.family == SQLite && name != "json_extract"):
 		return JSON, false
 	}
 	return Other, r.family == SQLite && sqliteTotal[name]

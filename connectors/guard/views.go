@@ -76,7 +76,7 @@ func (g *Guard) reachesRestricted(layer *schema.Layer, view *Table, depth int) b
 
 // restricts reports whether the layer hides the table, any of its rows, or one of these columns (nil: any).
 func (g *Guard) restricts(layer *schema.Layer, t *Table, columns map[*Column]bool) bool {
-	if t.Owner != nil && g.restricts(layer, t.Owner, nil) {
+	if g.restrictsOwner(layer, t) {
 		return true
 	}
 	below := t.descendants()
@@ -89,6 +89,11 @@ func (g *Guard) restricts(layer *schema.Layer, t *Table, columns map[*Column]boo
 	return slices.ContainsFunc(t.Columns, func(c *Column) bool {
 		return (columns == nil || columns[c]) && columnRule(layer, family, c).Visibility != schema.Visible
 	})
+}
+
+// restrictsOwner reports whether t is the shadow table of one that the layer restricts in any way.
+func (g *Guard) restrictsOwner(layer *schema.Layer, t *Table) bool {
+	return t.Owner != nil && (g.restricts(layer, t.Owner, nil) || g.reachesRestricted(layer, t.Owner, 0))
 }
 
 func restrictsAnything(layer *schema.Layer) bool {

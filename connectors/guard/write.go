@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
@@ -69,7 +70,44 @@ func (r *resolver) write(w *Write) result {
 		r.spread(joins)
 	}
 	r.useAll(w.Values, s)
-	return r.items(w.Returning, s)
+	return r.items(r.maskReturning(w), s)
+}
+
+// maskReturning spells out what RETURNING shows of a target that has hidden columns.
+func (r *resolver) maskReturning(w *Write) (items []Item) {
+	t, row := r.text, r.family.Quote(r.target.name)+"."
+	if r.family == SQLite {
+		row = ""
+	}
+	for _, item := range w.Returning {
+		e := item.Expr
+		mine := r.target.binding.hidesColumns && (r.sameAlias(e.Table, r.target.name) || e.Table == "" && len(w.From) == 0)
+		first := t.Index(e.Pos)
+		last, list := t.NameEnd(first), []string(nil)
+		for i := range r.target.columns {
+			c := &r.target.columns[i]
+			switch name := r.family.Quote(c.name); {
+			case !mine:
+			case e.Kind == Star && c.inStar() && c.visibility == schema.Visible:
+				list, items = append(list, row+name), append(items, Item{Node(ColumnOf, c.name), c.name})
+			case c.visibility == schema.Masked && (e.Kind == Star && c.inStar() || e.Kind == ColumnOf && c.key == r.family.fold(e.Name)):
+				mask := "'" + connectors.Mask + "'"
+				if t.Is(last+1, ",", "") { // it has no alias of its own
+					mask += " AS " + name
+				}
+				list, items = append(list, mask), append(items, Item{Node(Literal, ""), c.name})
+			}
+		}
+		if list == nil {
+			if e.Kind == Star && e.Table == "" && r.target.binding.hidesColumns {
+				Abort(refuse("RETURNING *, like SELECT *, covers the hidden columns of %q. Name the columns.", r.target.name))
+			}
+			items = append(items, item)
+		} else {
+			r.replace(t.Range(first, last), " "+strings.Join(list, ", ")+" ")
+		}
+	}
+	return items
 }
 
 // protectTarget refuses a name that could mean something hidden in the write's target. It ignores scopes:
@@ -111,12 +149,10 @@ func (r *resolver) checkWritten(w *Write) {
 			Abort(r.noSuchColumn(name))
 		}
 	}
-	if b.hidesColumns {
-		if w.Rows != nil && len(w.Columns) == 0 {
-			Abort(refuse("An INSERT with no column list, like SELECT *, covers the hidden columns of %q. Name the columns.", b.Name.Table))
-		}
-		if slices.ContainsFunc(w.Returning, func(item Item) bool { return item.Expr.Kind == Star && item.Expr.Table == "" }) {
-			Abort(refuse("RETURNING *, like SELECT *, covers the hidden columns of %q. Name the columns.", b.Name.Table))
+	for _, c := range b.columns {
+		if w.Rows != nil && len(w.Columns) == 0 && c.visibility != schema.Visible && !c.base.Implicit {
+			Abort(refuse("An INSERT with no column list, like SELECT *, covers the %s column %q. Name the columns.",
+				map[bool]string{false: "denied", true: "masked"}[c.visibility == schema.Masked], c.rule))
 		}
 	}
 	if w.Verb == "insert" {

@@ -66,10 +66,6 @@ func readFunctions(rows [][]string, path []string) func(schemaName, name string)
 				}
 			}
 		}
-		// The blocked functions of extensions are refused by name even where they are not installed.
-		if found.Kind == guard.UnknownFunction && strings.HasPrefix(name, "dblink") {
-			found.Kind = guard.BlockedFunction
-		}
 		return found
 	}
 }

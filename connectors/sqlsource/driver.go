@@ -45,6 +45,7 @@ type Conn interface {
 // Statement is a judged statement and the bounds to run it under.
 type Statement struct {
 	*guard.Verdict
+	Written  string // as the caller wrote it
 	Catalog  *guard.Catalog
 	Types    []ParamType // of the first arguments, when a named query declares them
 	Timeout  time.Duration

@@ -87,7 +87,7 @@ func (s *session) namedTool(q *namedQuery) *connectors.Tool {
 	tool.Usable = func(ctx context.Context) bool {
 		// While the database is away the policy cannot be applied, and the call will say so.
 		code := connectors.CodeOf(s.sampleJob(q).check(ctx))
-		return !strings.HasPrefix(code, "forbidden.") && code != connectors.NotFound && (!q.writes() || mayWrite(s.grant.Policy))
+		return !strings.HasPrefix(code, "forbidden.") && code != connectors.NotFound && (!q.writes() || MayWrite(s.grant.Policy))
 	}
 	tool.Run = func(ctx context.Context, call *connectors.Call) error {
 		j, err := s.bindNamed(q, call)

@@ -19,6 +19,7 @@ type Rows struct {
 	row       connectors.Position
 	count     int
 	truncated bool
+	oversized bool
 	overflow  bool // a row did not fit
 }
 
@@ -89,8 +90,20 @@ func makeUnique(names []string) {
 	}
 }
 
-// IsJSON reports whether the guard knows column i to hold JSON, which the database may report as text.
-func (r *Rows) IsJSON(i int) bool { return r.outputs != nil && r.outputs[i].JSON }
+// Text writes what the database reports as text, but which the guard may know to be JSON.
+func (r *Rows) Text(i int, text []byte) {
+	if r.outputs != nil && r.outputs[i].JSON {
+		r.w.JSONOrText(text)
+	} else {
+		r.w.Text(text)
+	}
+}
+
+// Fits reports whether a value of this size is worth encoding. If not, End drops its row.
+func (r *Rows) Fits(size int) bool {
+	r.oversized = r.oversized || size > 4*r.w.Room()+64<<10
+	return !r.oversized
+}
 
 // Begin starts a row, or reports that the reply is full.
 func (r *Rows) Begin() bool {
@@ -127,7 +140,7 @@ func (r *Rows) End() bool {
 	} else {
 		r.w.Byte('}')
 	}
-	if r.w.Room() < tailSize {
+	if r.w.Room() < tailSize || r.oversized {
 		r.w.Rewind(r.row)
 		r.Overflow()
 		return false

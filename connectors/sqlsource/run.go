@@ -50,7 +50,7 @@ func (j *job) run(ctx context.Context, do func(Conn, *Statement) error) error {
 			if err != nil {
 				return err
 			}
-			err = do(conn, &Statement{Verdict: j.verdict, Catalog: snap.catalog, Types: j.types,
+			err = do(conn, &Statement{Verdict: j.verdict, Written: j.request.SQL, Catalog: snap.catalog, Types: j.types,
 				Timeout: j.grant.Timeout(), MaxBytes: j.config.Limits.MaxBytes})
 			unknown, isUnknown := errors.AsType[*UnknownName](err)
 			switch {

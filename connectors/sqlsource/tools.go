@@ -45,7 +45,7 @@ func (s *Source) Tools(g *schema.Grant) []*connectors.Tool {
 		Description: fmt.Sprintf("Run one %s SELECT, for up to %d rows. Bind params as %s.", s.driver.Name, g.RowCap(), placeholders),
 		Params:      []connectors.Param{sqlParam, paramsParam, connectors.LimitParam, dryRunParam},
 	}}
-	if mayWrite(g.Policy) {
+	if MayWrite(g.Policy) {
 		tools = append(tools, &connectors.Tool{
 			Verb: "execute", Scopes: schema.TablesWrite, Writes: true, Destructive: true, Run: c.execute,
 			Description: fmt.Sprintf("Run one %s INSERT, UPDATE or DELETE, changing at most %d rows. Bind params as %s.",
@@ -69,8 +69,8 @@ func (s *Source) Tools(g *schema.Grant) []*connectors.Tool {
 	return tools
 }
 
-// mayWrite reports whether some table could be writable, whatever the database holds.
-func mayWrite(policy *schema.Policy) bool {
+// MayWrite reports whether some table could be writable, whatever the database holds.
+func MayWrite(policy *schema.Policy) bool {
 	// Each layer may spell the table with or without its schema.
 	var schemas, tables []string
 	for _, layer := range policy.Layers {

@@ -1,0 +1,246 @@
+package mysql
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/sqlc-dev/marino/ast"
+	types "github.com/sqlc-dev/marino/mysql"
+	"github.com/sqlc-dev/marino/opcode"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+)
+
+// exprs converts expressions, leaving out absent ones.
+func (c *converter) exprs(list ...ast.ExprNode) []*guard.Expr {
+	converted := make([]*guard.Expr, 0, len(list))
+	for _, e := range list {
+		if e != nil {
+			converted = append(converted, c.expr(e))
+		}
+	}
+	return converted
+}
+
+func (c *converter) node(kind guard.ExprKind, name string, args ...ast.ExprNode) *guard.Expr {
+	return guard.Node(kind, name, c.exprs(args...)...)
+}
+
+func (c *converter) subquery(kind guard.ExprKind, query ast.ExprNode, args ...ast.ExprNode) *guard.Expr {
+	e := c.node(kind, "=", args...)
+	e.Query = c.query(query)
+	return e
+}
+
+// position returns where an expression starts, or -1 where the parser does not record it.
+func position(e ast.ExprNode) int {
+	if pos := e.OriginTextPosition(); pos > 0 {
+		return pos
+	}
+	return -1
+}
+
+func column(name *ast.ColumnName, pos int) *guard.Expr {
+	return &guard.Expr{Kind: guard.ColumnOf, Schema: name.Schema.O, Table: name.Table.O, Name: name.Name.O, Pos: pos}
+}
+
+var castClasses = map[byte]guard.Class{
+	types.TypeLonglong: guard.Integer, types.TypeNewDecimal: guard.Decimal, types.TypeDate: guard.Time, types.TypeDatetime: guard.Time, types.TypeJSON: guard.JSON,
+}
+
+func (c *converter) expr(e ast.ExprNode) *guard.Expr {
+	switch v := e.(type) {
+	case nil:
+		return nil
+	case *ast.ColumnNameExpr:
+		return column(v.Name, position(v))
+	case *ast.ParamMarkerExprBase:
+		return &guard.Expr{Kind: guard.Param, Pos: v.Offset}
+	case *ast.ValueExprBase:
+		return literal(v)
+	case *ast.PositionExpr:
+		if v.P != nil {
+			return c.expr(v.P)
+		}
+		return &guard.Expr{Kind: guard.Literal, Class: guard.Integer, Name: strconv.Itoa(v.N), Pos: -1}
+	case *ast.ParenthesesExpr:
+		return c.expr(v.Expr)
+	case *ast.BinaryOperationExpr:
+		return c.binary(v)
+	case *ast.UnaryOperationExpr:
+		return c.unary(v)
+	case *ast.IsNullExpr:
+		return c.node(guard.Logic, "", v.Expr)
+	case *ast.IsTruthExpr:
+		return c.node(guard.Logic, "", v.Expr)
+	case *ast.BetweenExpr:
+		return c.node(guard.Compare, guard.Unless(v.Not, "between"), v.Expr, v.Left, v.Right)
+	case *ast.PatternInExpr:
+		if v.Sel != nil {
+			return c.subquery(guard.InQuery, v.Sel, v.Expr)
+		}
+		return c.node(guard.Compare, guard.Unless(v.Not, "in"), append([]ast.ExprNode{v.Expr}, v.List...)...)
+	case *ast.PatternLikeOrIlikeExpr:
+		if v.EscapeExplicit {
+			return c.node(guard.Opaque, "", v.Expr, v.Pattern)
+		}
+		return c.node(guard.Like, "", v.Expr, v.Pattern)
+	case *ast.SubqueryExpr:
+		return c.subquery(guard.Subquery, v)
+	case *ast.ExistsSubqueryExpr:
+		return c.subquery(guard.Exists, v.Sel)
+	case *ast.CompareSubqueryExpr:
+		return c.subquery(guard.InQuery, v.R, v.L)
+	case *ast.CaseExpr:
+		var arms [][2]*guard.Expr
+		for _, when := range v.WhenClauses {
+			arms = append(arms, [2]*guard.Expr{c.expr(when.Expr), c.expr(when.Result)})
+		}
+		return guard.CaseOf(c.expr(v.Value), arms, c.expr(v.ElseClause))
+	case *ast.FuncCallExpr:
+		return c.call(v)
+	case *ast.FuncCastExpr:
+		cast := c.node(guard.Cast, "", v.Expr)
+		cast.Class = castClasses[v.Tp.GetType()]
+		return cast
+	case *ast.AggregateFuncExpr:
+		return guard.Node(guard.Builtin, strings.ToLower(v.F), append(c.exprs(v.Args...), c.ordering(v.Order)...)...)
+	case *ast.WindowFuncExpr:
+		return guard.Node(guard.Builtin, strings.ToLower(v.Name), append(c.exprs(v.Args...), c.window(&v.Spec)...)...)
+	case *ast.JSONValueExpr:
+		return guard.Node(guard.Builtin, "json_value", append(c.exprs(v.Doc, v.Path), c.responses(v.OnEmpty, v.OnError)...)...)
+	case *ast.MatchAgainst:
+		match := c.node(guard.Opaque, "", v.Against)
+		for _, name := range v.ColumnNames {
+			match.Args = append(match.Args, column(name, -1))
+		}
+		return match
+	case *ast.DefaultExpr:
+		if v.Name != nil {
+			return guard.Node(guard.Opaque, "", column(v.Name, -1))
+		}
+		return guard.Node(guard.Opaque, "")
+	case *ast.ValuesExpr:
+		return guard.Node(guard.Opaque, "", column(v.Column.Name, -1))
+	case *ast.PatternRegexpExpr:
+		return c.node(guard.Opaque, "", v.Expr, v.Pattern)
+	case *ast.RowExpr:
+		return c.node(guard.Opaque, "", v.Values...)
+	case *ast.SetCollationExpr:
+		return c.node(guard.Opaque, "", v.Expr)
+	case *ast.TimeUnitExpr, *ast.TrimDirectionExpr, *ast.GetFormatSelectorExpr:
+		return guard.Node(guard.Literal, "")
+	case *ast.VariableExpr:
+		guard.Unsupported("A variable", "It is state of the session or the server. Use params, a subquery or a window function.")
+	}
+	guard.UnknownNode(e)
+	return nil
+}
+
+func literal(v *ast.ValueExprBase) *guard.Expr {
+	e := &guard.Expr{Kind: guard.Literal, Pos: position(v)}
+	switch value := v.GetValue().(type) {
+	case nil:
+		e.Class = guard.NullClass
+	case string:
+		e.Class, e.Name = guard.Untyped, value
+	case int64, uint64:
+		e.Class, e.Name = guard.Integer, fmt.Sprint(value)
+	case *ast.MyDecimal:
+		e.Class = guard.Decimal
+	case float64:
+		e.Class = guard.Float
+	}
+	return e
+}
+
+var (
+	comparisons = map[opcode.Op]string{opcode.EQ: "=", opcode.NE: "<>", opcode.LT: "<", opcode.LE: "<=", opcode.GT: ">", opcode.GE: ">=", opcode.NullEQ: ""}
+	operators   = map[opcode.Op]string{opcode.Plus: "+", opcode.Minus: "-"}
+)
+
+func (c *converter) binary(v *ast.BinaryOperationExpr) *guard.Expr {
+	switch name, compares := comparisons[v.Op]; {
+	case compares:
+		return c.node(guard.Compare, name, v.L, v.R)
+	case v.Op == opcode.LogicAnd:
+		return c.node(guard.And, "", v.L, v.R)
+	case v.Op == opcode.LogicOr || v.Op == opcode.LogicXor:
+		return c.node(guard.Logic, "", v.L, v.R)
+	}
+	return c.node(guard.Operator, operators[v.Op], v.L, v.R)
+}
+
+func (c *converter) unary(v *ast.UnaryOperationExpr) *guard.Expr {
+	operand := c.expr(v.V)
+	_, plain := v.V.(*ast.ValueExprBase)
+	switch {
+	case v.Op == opcode.Not || v.Op == opcode.Not2:
+		return guard.Node(guard.Logic, "", operand)
+	case v.Op == opcode.Minus && plain && (operand.Class == guard.Integer || operand.Class == guard.Decimal):
+		operand.Name, operand.Pos = "-"+operand.Name, position(v)
+		return operand
+	}
+	return guard.Node(guard.Operator, "", operand)
+}
+
+func (c *converter) call(v *ast.FuncCallExpr) *guard.Expr {
+	e := c.node(guard.Call, v.FnName.L, v.Args...)
+	switch e.Schema = v.Schema.O; {
+	case e.Schema != "":
+	case v.FnName.L == ast.DateLiteral || v.FnName.L == ast.TimestampLiteral:
+		return &guard.Expr{Kind: guard.Literal, Class: guard.Time, Pos: -1}
+	case v.FnName.L == ast.TimeLiteral:
+		return guard.Node(guard.Literal, "")
+	case (v.FnName.L == "date_add" || v.FnName.L == "date_sub") && len(e.Args) == 3 && e.Args[1].Kind == guard.Literal:
+		if unit, ok := v.Args[2].(*ast.TimeUnitExpr); ok {
+			e.Args[1].Class, e.Args[1].Pos = guard.PeriodClass(e.Args[1].Name+" "+unit.Unit.String()), -1
+			return guard.Node(guard.Operator, "+", e.Args[:2]...)
+		}
+	}
+	return e
+}
+
+func (c *converter) keys(items []*ast.ByItem) []*guard.Expr {
+	var keys []*guard.Expr
+	for _, item := range items {
+		keys = append(keys, c.expr(item.Expr))
+	}
+	return keys
+}
+
+func (c *converter) ordering(order *ast.OrderByClause) []*guard.Expr {
+	if order == nil {
+		return nil
+	}
+	return c.keys(order.Items)
+}
+
+func (c *converter) window(w *ast.WindowSpec) []*guard.Expr {
+	parts := c.ordering(w.OrderBy)
+	if w.PartitionBy != nil {
+		parts = append(parts, c.keys(w.PartitionBy.Items)...)
+	}
+	if w.Frame != nil {
+		parts = append(parts, c.exprs(w.Frame.Extent.Start.Expr, w.Frame.Extent.End.Expr)...)
+	}
+	return parts
+}
+
+func (c *converter) responses(list ...*ast.JSONOnResponse) (parts []*guard.Expr) {
+	for _, response := range list {
+		if response != nil {
+			parts = append(parts, c.exprs(response.Value)...)
+		}
+	}
+	return parts
+}
+
+func (c *converter) jsonColumns(columns []*ast.JSONTableColumn) (parts []*guard.Expr) {
+	for _, col := range columns {
+		parts = append(parts, c.exprs(col.Path, col.NestedPath)...)
+		parts = append(append(parts, c.responses(col.OnEmpty, col.OnError)...), c.jsonColumns(col.NestedColumns)...)
+	}
+	return parts
+}

@@ -1,0 +1,310 @@
+package mysql
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/sqlc-dev/marino/ast"
+	"github.com/sqlc-dev/marino/parser"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+)
+
+// Dialect reads SQL with MySQL's grammar, which also serves MariaDB.
+var Dialect = &guard.Dialect{Family: guard.MySQL, Parse: parse}
+
+var parsers = sync.Pool{New: func() any { return parser.New() }}
+
+// converter turns the parser's tree into the guard's.
+type converter struct {
+	text    *guard.Text
+	patches []guard.Patch
+}
+
+func parse(text *guard.Text) (*guard.Statement, error) {
+	p := parsers.Get().(*parser.Parser)
+	defer parsers.Put(p)
+	trees, _, err := p.ParseSQL(text.SQL)
+	if err != nil || len(trees) != 1 {
+		return nil, syntaxError(text.SQL, err)
+	}
+	c, statement := &converter{text: text}, &guard.Statement{}
+	switch s := trees[0].(type) {
+	case *ast.InsertStmt:
+		statement.Write = c.insert(s)
+	case *ast.UpdateStmt:
+		w := c.write("update", s.With, s.TableRefs, s.Where, s.Order, s.Limit)
+		w.Columns, statement.Write = c.assignments(s.List, w), w
+	case *ast.DeleteStmt:
+		if s.IsMultiTable {
+			refuseManyTables()
+		}
+		statement.Write = c.write("delete", s.With, s.TableRefs, s.Where, s.Order, s.Limit)
+	default:
+		statement.Query = c.query(s)
+	}
+	statement.Patches = c.patches
+	return statement, nil
+}
+
+var nearText = regexp.MustCompile(`(?s)near "(.*)"(?:.*\(total length (\d+)\))?`)
+
+// syntaxError finds the place from the rest of the text, which the parser quotes.
+func syntaxError(sql string, err error) error {
+	if err == nil {
+		return guard.SyntaxError(sql, 0, "it is not one statement")
+	}
+	near := nearText.FindStringSubmatch(err.Error())
+	if near == nil {
+		_, problem, _ := strings.Cut(err.Error(), "]")
+		return guard.SyntaxError(sql, 0, problem)
+	}
+	rest := len(near[1])
+	if near[2] != "" {
+		rest, _ = strconv.Atoi(near[2])
+	}
+	return guard.SyntaxError(sql, len(sql)-rest, "syntax error")
+}
+
+func names(list []ast.CIStr) []string {
+	var converted []string
+	for _, name := range list {
+		converted = append(converted, name.O)
+	}
+	return converted
+}
+
+func (c *converter) with(w *ast.WithClause) (with guard.With) {
+	if w == nil {
+		return with
+	}
+	for _, cte := range w.CTEs {
+		with.CTEs = append(with.CTEs, guard.CTE{Name: cte.Name.O, Columns: names(cte.ColNameList), Query: c.query(cte.Query.Query)})
+	}
+	with.Recursive = w.IsRecursive
+	return with
+}
+
+func (c *converter) query(n ast.Node) *guard.Query {
+	switch s := n.(type) {
+	case *ast.SelectStmt:
+		return c.selectStmt(s)
+	case *ast.SubqueryExpr:
+		return c.query(s.Query)
+	case *ast.SetOprStmt:
+		return c.finish(&guard.Query{Arms: []*guard.Query{c.query(s.SelectList)}}, s.With, s.OrderBy, s.Limit)
+	case *ast.SetOprSelectList:
+		q := &guard.Query{}
+		for _, arm := range s.Selects {
+			var op *ast.SetOprType
+			if one, ok := arm.(*ast.SelectStmt); ok {
+				op = one.AfterSetOperator
+			} else if list, ok := arm.(*ast.SetOprSelectList); ok {
+				op = list.AfterSetOperator
+			}
+			q.Arms, q.Distinct = append(q.Arms, c.query(arm)), q.Distinct || len(q.Arms) > 0 && (op == nil || *op != ast.UnionAll)
+		}
+		return c.finish(q, s.With, s.OrderBy, s.Limit)
+	}
+	guard.UnknownNode(n)
+	return nil
+}
+
+func (c *converter) finish(q *guard.Query, with *ast.WithClause, order *ast.OrderByClause, limit *ast.Limit) *guard.Query {
+	if q.With, q.OrderBy = c.with(with), c.ordering(order); limit != nil {
+		q.Limit, q.Rest = c.expr(limit.Count), append(q.Rest, c.exprs(limit.Offset)...)
+	}
+	return q
+}
+
+func (c *converter) selectStmt(s *ast.SelectStmt) *guard.Query {
+	if s.SelectIntoOpt != nil {
+		guard.RefuseInto()
+	}
+	if s.LockInfo != nil && s.LockInfo.LockType != ast.SelectLockNone {
+		guard.RefuseLocks()
+	}
+	q := &guard.Query{Distinct: s.Distinct, Where: c.expr(s.Where)}
+	switch s.Kind {
+	case ast.SelectStmtKindValues:
+		for _, row := range s.Lists {
+			q.Rows = append(q.Rows, c.exprs(row.Values...))
+		}
+	case ast.SelectStmtKindTable:
+		q = guard.SelectAll(c.shorthand(s.From.TableRefs))
+	default:
+		if q.Items = c.items(s.Fields.Fields); s.From != nil {
+			q.From = []*guard.From{c.from(s.From.TableRefs)}
+		}
+	}
+	if s.GroupBy != nil {
+		q.GroupBy = c.keys(s.GroupBy.Items)
+	}
+	if s.Having != nil {
+		q.Having = c.expr(s.Having.Expr)
+	}
+	for i := range s.WindowSpecs {
+		q.Rest = append(q.Rest, c.window(&s.WindowSpecs[i])...)
+	}
+	return c.finish(q, s.With, s.OrderBy, s.Limit)
+}
+
+var itemEnders = strings.Fields(", from where group having order limit union except intersect window on")
+
+func (c *converter) items(fields []*ast.SelectField) []guard.Item {
+	items := make([]guard.Item, len(fields))
+	for i, field := range fields {
+		if star := field.WildCard; star != nil {
+			items[i].Expr = &guard.Expr{Kind: guard.Star, Schema: star.Schema.O, Table: star.Table.O, Pos: field.Offset}
+			continue
+		}
+		e := c.expr(field.Expr)
+		switch items[i].Expr = e; {
+		case field.AsName.O != "":
+			items[i].Name = field.AsName.O
+		case e.Kind == guard.ColumnOf, e.Kind == guard.Literal && e.Class == guard.Untyped:
+			items[i].Name = e.Name
+		default:
+			first := c.text.Index(field.Offset)
+			items[i].Name = c.text.Slice(c.text.Range(first, max(c.text.Find(first, itemEnders...)-1, first)))
+		}
+	}
+	return items
+}
+
+var joinKinds = map[ast.JoinType]guard.JoinKind{ast.LeftJoin: guard.LeftJoin, ast.RightJoin: guard.RightJoin}
+
+func (c *converter) from(n ast.ResultSetNode) *guard.From {
+	switch v := n.(type) {
+	case *ast.Join:
+		if v.Right == nil {
+			return c.from(v.Left)
+		}
+		f := &guard.From{Left: c.from(v.Left), Right: c.from(v.Right), Join: joinKinds[v.Tp], Natural: v.NaturalJoin}
+		for _, column := range v.Using {
+			f.Using = append(f.Using, column.Name.O)
+		}
+		if v.On != nil {
+			f.On = c.expr(v.On.Expr)
+		}
+		return f
+	case *ast.TableSource:
+		f := &guard.From{Alias: v.AsName.O, Columns: names(v.ColumnNames), Lateral: v.Lateral}
+		switch source := v.Source.(type) {
+		case *ast.TableName:
+			f.Table = c.table(source, c.text.Index(source.OriginTextPosition()), f.Alias != "")
+		case *ast.JSONTableExpr:
+			f.Calls = append(c.exprs(source.Doc, source.Path), c.jsonColumns(source.Columns)...)
+		default:
+			f.Query = c.query(source)
+		}
+		return f
+	}
+	guard.UnknownNode(n)
+	return nil
+}
+
+// table describes the name at a token. The parser gives only some positions, so each is checked against the text.
+func (c *converter) table(v *ast.TableName, first int, aliased bool) *guard.TableRef {
+	t := c.text
+	last := t.NameEnd(first)
+	if t.Name(last) != v.Name.O || t.Name(first) != v.Schema.O && (first != last || v.Schema.O != "") || v.TableSample != nil || v.AsOf != nil {
+		guard.Unsupported("This way of naming a table", "Write its name plainly.")
+	}
+	ref := &guard.TableRef{Schema: v.Schema.O, Name: v.Name.O}
+	if t.Is(last+1, "partition") && t.At(last+2) == "(" {
+		ref.Suffix = " " + t.Slice(t.Range(last+1, t.Closer(last+2)))
+		last = t.Closer(last + 2)
+	}
+	if ref.Span = t.Range(first, last); t.Is(last+1, "as") {
+		last += 2
+	} else if aliased {
+		last++
+	}
+	ref.Hints = guard.Span{Start: t.Range(last, last).End, End: t.Range(last, last).End}
+	for _, hint := range v.IndexHints {
+		last = t.Closer(t.Find(last+1, "("))
+		ref.Hints.End, ref.Indexes = t.Range(last, last).End, append(ref.Indexes, names(hint.IndexNames)...)
+		ref.ForcesIndex = ref.ForcesIndex || hint.HintType != ast.HintIgnore && hint.HintScope == ast.HintForScan
+	}
+	return ref
+}
+
+// onlyTable returns the single table of a clause, and its alias.
+func onlyTable(n ast.ResultSetNode) (*ast.TableName, string) {
+	switch v := n.(type) {
+	case *ast.Join:
+		if v.Right == nil {
+			return onlyTable(v.Left)
+		}
+	case *ast.TableSource:
+		if name, ok := v.Source.(*ast.TableName); ok {
+			return name, v.AsName.O
+		}
+	}
+	refuseManyTables()
+	return nil, ""
+}
+
+func refuseManyTables() {
+	guard.Unsupported("A write that joins tables", "Name one table, and put the others in subqueries.")
+}
+
+// shorthand converts TABLE t, taking the first such text that is not yet accounted for.
+func (c *converter) shorthand(n ast.ResultSetNode) *guard.From {
+	name, _ := onlyTable(n)
+	t := c.text
+	for i, token := range t.Tokens {
+		if t.Is(i, "table") && t.Name(t.NameEnd(i+1)) == name.Name.O && !slices.ContainsFunc(c.patches, func(p guard.Patch) bool { return p.Span == token.Span }) {
+			c.patches = append(c.patches, guard.Patch{Span: token.Span, Text: "SELECT * FROM"})
+			return &guard.From{Table: c.table(name, i+1, false)}
+		}
+	}
+	guard.UnknownNode(n)
+	return nil
+}
+
+func (c *converter) write(verb string, with *ast.WithClause, target *ast.TableRefsClause, where ast.ExprNode, order *ast.OrderByClause, limit *ast.Limit) *guard.Write {
+	name, alias := onlyTable(target.TableRefs)
+	first := c.text.Find(0, verb) + 1
+	for c.text.Is(first, "low_priority", "high_priority", "quick", "ignore", "into", "from") {
+		first++
+	}
+	rest := c.finish(&guard.Query{}, with, order, limit)
+	return &guard.Write{Verb: verb, With: rest.With, Target: &guard.From{Table: c.table(name, first, alias != ""), Alias: alias},
+		Where: c.expr(where), Values: rest.OrderBy}
+}
+
+func (c *converter) insert(s *ast.InsertStmt) *guard.Write {
+	if s.IsReplace {
+		guard.RefuseReplace()
+	}
+	w := c.write("insert", nil, s.Table, nil, nil, nil)
+	for _, column := range s.Columns {
+		w.Columns = append(w.Columns, column.Name.O)
+	}
+	if s.Select != nil {
+		w.Rows = c.query(s.Select)
+	} else if len(s.Lists[0]) > 0 {
+		w.Rows = &guard.Query{}
+		for _, row := range s.Lists {
+			w.Rows.Rows = append(w.Rows.Rows, c.exprs(row...))
+		}
+	}
+	if s.RowAlias != nil {
+		w.ConflictNames = []string{s.RowAlias.O}
+	}
+	w.Upsert = c.assignments(s.OnDuplicate, w)
+	return w
+}
+
+// assignments returns the columns that are set, and adds their values to w.
+func (c *converter) assignments(list []*ast.Assignment, w *guard.Write) (columns []string) {
+	for _, assignment := range list {
+		columns, w.Values = append(columns, assignment.Column.Name.O), append(w.Values, c.expr(assignment.Expr))
+	}
+	return columns
+}

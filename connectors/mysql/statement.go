@@ -1,0 +1,321 @@
+package mysql
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-sql-driver/mysql"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+// ready brings the session in line with a statement.
+func (c *conn) ready(s *sqlsource.Statement) (err error) {
+	if c.catalog != s.Catalog {
+		c.prepared.Purge()
+		c.catalog = s.Catalog
+	}
+	if c.timeout != s.Timeout {
+		limit := fmt.Sprintf("max_execution_time = %d", max(s.Timeout.Milliseconds(), 1))
+		if c.mariaDB {
+			limit = fmt.Sprintf("max_statement_time = %.3f", max(s.Timeout.Seconds(), 0.001))
+		}
+		if _, err = c.rows("SET SESSION " + limit); err == nil {
+			c.timeout = s.Timeout
+		}
+	}
+	return err
+}
+
+// begin starts a transaction, and checks that the verdict's tables are as the catalog has them.
+// The checks also lock those tables, so they cannot change before the statement runs.
+func (c *conn) begin(s *sqlsource.Statement, command string) error {
+	var checks []func(columns []string, rows [][]string) bool
+	for _, t := range s.Tables {
+		if slices.ContainsFunc(s.Uses, func(u guard.Use) bool { return u.Binding.Table == t }) {
+			command += "; SELECT * FROM " + s.Catalog.QuotedName(t) + " LIMIT 0"
+			starred := slices.DeleteFunc(slices.Clone(t.Columns), func(c *guard.Column) bool { return c.Implicit })
+			checks = append(checks, func(columns []string, _ [][]string) bool {
+				return slices.EqualFunc(starred, columns, func(c *guard.Column, name string) bool { return c.Name == name })
+			})
+		}
+		if !s.Hinted(t) {
+			command += "; SELECT CONCAT('view ', VIEW_DEFINITION) FROM information_schema.VIEWS WHERE TABLE_SCHEMA = " + quote(t.Name.Schema) + " AND TABLE_NAME = " + quote(t.Name.Table)
+			checks = append(checks, func(_ []string, rows [][]string) bool {
+				return len(rows) == 0 && t.Version == "" || len(rows) == 1 && rows[0][0] == t.Version
+			})
+		}
+	}
+	stale := false
+	err := c.results(command, func(columns []string, rows [][]string) {
+		stale, checks = stale || !checks[0](columns, rows), checks[1:]
+	})
+	// An account that may read only some columns cannot select *. It cannot read a new one either.
+	if refusal, ok := errors.AsType[*mysql.MySQLError](err); ok && (refusal.Number == 1142 || refusal.Number == 1143) {
+		err = nil
+	}
+	if err == nil && stale {
+		return sqlsource.ErrStale
+	}
+	return err
+}
+
+func (c *conn) prepare(sql guard.SQL) (driver.Stmt, []driver.NamedValue, error) {
+	args := make([]driver.NamedValue, len(sql.Args))
+	for i, arg := range sql.Args {
+		args[i] = driver.NamedValue{Ordinal: i + 1, Value: valueOf(arg)}
+	}
+	if stmt, ok := c.prepared.Get(sql.Text); ok {
+		return stmt, args, nil
+	}
+	stmt, err := c.session.Prepare(sql.Text)
+	if err != nil {
+		return nil, nil, err
+	}
+	if c.prepared.Add(sql.Text, stmt); stmt.NumInput() != len(args) {
+		return nil, nil, connectors.Errorf(connectors.InvalidArgument, "The server finds %d placeholders in the statement, not %d.", stmt.NumInput(), len(args))
+	}
+	return stmt, args, nil
+}
+
+// valueOf sends a decimal as text; the guard has put a CAST around its placeholder.
+func valueOf(arg schema.Scalar) driver.Value {
+	switch arg.Kind {
+	case schema.Null:
+		return nil
+	case schema.Bool:
+		return arg.Text == "true"
+	case schema.Number:
+		if n, err := strconv.ParseInt(arg.Text, 10, 64); err == nil {
+			return n
+		}
+		if f, err := strconv.ParseFloat(arg.Text, 64); err == nil && strings.ContainsAny(arg.Text, "eE") {
+			return f
+		}
+	}
+	return arg.Text
+}
+
+func (c *conn) query(sql guard.SQL) (driver.Rows, error) {
+	stmt, args, err := c.prepare(sql)
+	if err != nil {
+		return nil, err
+	}
+	return stmt.(driver.StmtQueryContext).QueryContext(context.Background(), args)
+}
+
+func (c *conn) Read(ctx context.Context, s *sqlsource.Statement, rows *sqlsource.Rows) error {
+	return c.translate(s, c.watch(ctx, func() error {
+		if err := c.ready(s); err != nil {
+			return err
+		}
+		if !s.ByName || slices.ContainsFunc(s.Tables, func(t *guard.Table) bool { return !s.Hinted(t) }) {
+			defer c.rollback()
+			if err := c.begin(s, "START TRANSACTION READ ONLY"); err != nil {
+				return err
+			}
+		}
+		sql := s.SQL
+		if s.Explain {
+			sql.Text = "EXPLAIN FORMAT=TRADITIONAL " + sql.Text
+		}
+		result, err := c.query(sql)
+		if err != nil {
+			return err
+		}
+		return c.stream(result, s, rows)
+	}))
+}
+
+func (c *conn) stream(result driver.Rows, s *sqlsource.Statement, rows *sqlsource.Rows) (err error) {
+	names := slices.Clone(result.Columns())
+	encoders, values := make([]encoder, len(names)), make([]driver.Value, len(names))
+	for i := range names {
+		encoders[i] = encoderFor(result.(driver.RowsColumnTypeDatabaseTypeName).ColumnTypeDatabaseTypeName(i))
+	}
+	rows.Columns(names)
+	for more := true; more; {
+		c.socket.allowance = s.LargestRow()
+		if err = result.Next(values); err != nil || !rows.Begin() {
+			break
+		}
+		for i, value := range values {
+			if w := rows.Cell(i); w != nil {
+				encoders[i].write(w, rows, i, value)
+			}
+		}
+		more = rows.End()
+	}
+	if c.socket.allowance <= 0 && err != nil {
+		rows.Overflow()
+		return nil
+	}
+	c.socket.allowance = sqlsource.WorthDraining
+	if result.Close(); c.socket.allowance > 0 {
+		c.socket.allowance = unlimited
+	}
+	if err == io.EOF {
+		return nil
+	}
+	return err
+}
+
+// count runs a query for one number.
+func (c *conn) count(sql guard.SQL) (int64, error) {
+	result, err := c.query(sql)
+	if err != nil {
+		return 0, err
+	}
+	defer result.Close()
+	values := make([]driver.Value, 1)
+	err = result.Next(values)
+	n, _ := values[0].(int64)
+	return n, err
+}
+
+// rowsChanged counts the rows that this session has written, those of its triggers too.
+func (c *conn) rowsChanged() (total int64, err error) {
+	rows, err := c.rows("SHOW SESSION STATUS WHERE Variable_name IN ('Handler_write', 'Handler_update', 'Handler_delete')")
+	for _, row := range rows {
+		n, _ := strconv.ParseInt(row[1], 10, 64)
+		total += n
+	}
+	return total, err
+}
+
+func (c *conn) Write(ctx context.Context, s *sqlsource.Statement, _ *sqlsource.Rows) (changes sqlsource.Changes, err error) {
+	err = c.watch(ctx, func() (err error) {
+		// measure takes a reading, unless an earlier step has failed.
+		measure := func(wanted bool, read func() (int64, error)) (n int64) {
+			if wanted && err == nil {
+				n, err = read()
+			}
+			return n
+		}
+		if err = c.ready(s); err == nil {
+			err = c.begin(s, "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ WRITE")
+		}
+		plan, census := s.Write, s.Write.Census
+		countPassing := func() (int64, error) { return c.count(census.SQL) }
+		passing := measure(census != nil && !census.AfterOnly, countPassing)
+		changed := measure(plan.Spreads, c.rowsChanged)
+		changes.Affected = measure(true, func() (int64, error) { return c.execute(s.SQL) })
+		changes.Total = measure(plan.Spreads, c.rowsChanged) - changed
+		if plan.UpsertRows > 0 {
+			changes.Affected = min(changes.Affected, int64(plan.UpsertRows))
+		}
+		if census != nil && changes.Affected > 0 {
+			if census.Grows {
+				passing += changes.Affected
+			}
+			changes.Outside = measure(true, countPassing) != passing
+		}
+		return err
+	})
+	return changes, c.translate(s, err)
+}
+
+func (c *conn) execute(sql guard.SQL) (int64, error) {
+	stmt, args, err := c.prepare(sql)
+	if err != nil {
+		return 0, err
+	}
+	result, err := stmt.(driver.StmtExecContext).ExecContext(context.Background(), args)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+func (c *conn) Commit(ctx context.Context) error {
+	err := c.watch(ctx, func() error {
+		_, err := c.rows("COMMIT AND NO CHAIN")
+		return err
+	})
+	c.broken = c.broken || err != nil
+	if refusal, ok := errors.AsType[*mysql.MySQLError](err); ok && refusal.Number == 1213 { // a deadlock
+		return c.translate(nil, err)
+	}
+	return err
+}
+
+func (c *conn) rollback() error {
+	if c.broken || !c.IsValid() {
+		return nil
+	}
+	_, err := c.rows("ROLLBACK AND NO CHAIN")
+	c.broken = err != nil
+	return err
+}
+
+func (c *conn) Rollback(ctx context.Context) { c.watch(ctx, c.rollback) }
+
+func (c *conn) Prepare(ctx context.Context, s *sqlsource.Statement) error {
+	return c.translate(s, c.watch(ctx, func() error {
+		// MariaDB will not even prepare a write in a read-only transaction.
+		defer c.rollback()
+		_, err := c.rows("START TRANSACTION READ WRITE")
+		if err == nil {
+			_, _, err = c.prepare(s.SQL)
+		}
+		return err
+	}))
+}
+
+var missingColumn = regexp.MustCompile(`^Unknown column '(?:[^']*\.)?([^'.]*)'`)
+
+// translate turns the server's refusal into the agent's error.
+func (c *conn) translate(s *sqlsource.Statement, err error) error {
+	refusal, ok := errors.AsType[*mysql.MySQLError](err)
+	if !ok {
+		return err
+	}
+	coded := &connectors.Error{Code: strconv.Itoa(int(refusal.Number)), Message: refusal.Message}
+	switch refusal.Number {
+	case 1053, 1927, 4031, 1461: // the server is closing the session, or has no room for its statements
+		c.broken = true
+		return errors.New(refusal.Message)
+	case 1146, 1176, 1615: // a table or index that the catalog has is gone
+		return sqlsource.ErrStale
+	case 3024, 1969:
+		return sqlsource.ErrTimeout
+	case 1792:
+		coded.Code = connectors.ForbiddenReadOnly
+	case 1216, 1217, 1451, 1452:
+		return sqlsource.ForeignKeyError(coded.Code)
+	case 1062, 1586:
+		if s == nil || s.Restricted() {
+			return sqlsource.DuplicateError(coded.Code)
+		}
+	case 1064:
+		return syntaxRefusal(s, refusal.Message)
+	case 1054:
+		unknown := &sqlsource.UnknownName{Cause: coded}
+		if name := missingColumn.FindStringSubmatch(coded.Message); name != nil {
+			unknown.Column = name[1]
+		}
+		return unknown
+	}
+	return coded
+}
+
+// syntaxRefusal points into the agent's own text, where the server quotes the rewritten one.
+func syntaxRefusal(s *sqlsource.Statement, message string) error {
+	_, near, _ := strings.Cut(message, " near '")
+	for near = near[:max(strings.LastIndex(near, "' at line"), 0)]; s != nil && len(near) > 2; near = near[:len(near)-1] {
+		if i := strings.Index(s.Written, near); i >= 0 {
+			return guard.SyntaxError(s.Written, i, "this server does not have that syntax")
+		}
+	}
+	return connectors.Errorf("1064", "This server does not have some of the statement's syntax.")
+}

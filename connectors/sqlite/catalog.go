@@ -1,0 +1,196 @@
+package sqlite
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/ncruces/go-sqlite3"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+func isSystem(schemaName, table string) bool {
+	table = strings.ToLower(table)
+	return schemaName != "" && !strings.EqualFold(schemaName, "main") || strings.HasPrefix(table, "sqlite_") ||
+		strings.HasPrefix(table, "pragma_") || table == "dbstat"
+}
+
+// These read or change the state of the connection, which agents share, or read whole tables.
+var blocked = guard.Set("changes total_changes last_insert_rowid load_extension fts3_tokenizer fts5 rtreecheck sqlite_offset sqlite_log")
+
+// reader builds a catalog from the pragmas.
+type reader struct {
+	*conn
+	catalog *guard.Catalog
+	sql     map[string]string // CREATE statements by name
+	err     error
+}
+
+// pragma returns nothing for an object that cannot be read, such as a broken view.
+func (r *reader) pragma(name, argument string) [][]string {
+	rows, err := r.rows("PRAGMA main." + name + "(" + guard.SQLite.Quote(argument) + ")")
+	if !errors.Is(err, sqlite3.ERROR) {
+		r.err = cmp.Or(r.err, err)
+	}
+	return rows
+}
+
+func (c *conn) Catalog(ctx context.Context) (*guard.Catalog, error) {
+	c.db.SetInterrupt(ctx)
+	defer c.version.Reset()
+	version, err := c.readVersion()
+	objects, objectsErr := c.rows("SELECT type, name, tbl_name, sql FROM main.sqlite_schema")
+	functions, functionsErr := c.rows("PRAGMA function_list")
+	if err := cmp.Or(err, objectsErr, functionsErr); err != nil {
+		return nil, translate(err, nil)
+	}
+	r := &reader{conn: c, sql: map[string]string{}, catalog: &guard.Catalog{Dialect: Dialect, Version: version,
+		SearchPath: []string{""}, Foreign: isSystem, FoldsTables: true, Function: lookupIn(functions)}}
+	triggered := map[string]bool{}
+	for _, row := range objects {
+		if row[0] == "trigger" {
+			triggered[strings.ToLower(row[2])] = true
+		} else {
+			r.sql[row[1]] = row[3]
+		}
+	}
+	byName := map[string]*guard.Table{}
+	add := func(name string) {
+		if t := r.table(name); len(t.Columns) > 0 && byName[strings.ToLower(name)] == nil {
+			t.Triggers = triggered[strings.ToLower(name)]
+			byName[strings.ToLower(name)], r.catalog.Tables = t, append(r.catalog.Tables, t)
+		}
+	}
+	for _, row := range objects {
+		if (row[0] == "table" || row[0] == "view") && !strings.HasPrefix(row[1], "sqlite_") {
+			add(row[1])
+		}
+	}
+	for _, name := range sqlsource.NamedTables(c.source) {
+		if strings.HasPrefix(name.Table, "sqlite_") {
+			add(name.Table)
+		}
+	}
+	var keys []*guard.ForeignKey
+	for _, t := range r.catalog.Tables {
+		t.Owner = r.ownerOf(t, byName)
+		keys = append(keys, r.foreignKeys(t, byName)...)
+	}
+	return r.catalog.Link(keys), translate(r.err, nil)
+}
+
+func lookupIn(functions [][]string) func(schemaName, name string) guard.Function {
+	kinds := map[string]guard.FunctionKind{}
+	for _, row := range functions {
+		if kinds[row[0]] = guard.PureFunction; blocked[row[0]] {
+			kinds[row[0]] = guard.BlockedFunction
+		}
+	}
+	return func(_, name string) guard.Function { return guard.Function{Kind: kinds[strings.ToLower(name)]} }
+}
+
+func (r *reader) table(name string) *guard.Table {
+	t := &guard.Table{Name: schema.Name{Table: name, System: strings.HasPrefix(name, "sqlite_")}, Small: true}
+	var hidden []*guard.Column
+	var stored, key []string
+	for _, row := range r.pragma("table_xinfo", name) {
+		column := &guard.Column{Name: row[1], Type: cmp.Or(row[2], "ANY"), Class: classOf(row[2]), Nullable: row[3] == "0", PrimaryKey: row[5] != "0"}
+		if t.Columns = append(t.Columns, column); row[6] == "1" {
+			hidden = append(hidden, column)
+		} else if stored = append(stored, column.Name); column.PrimaryKey {
+			key = append(key, column.Name)
+		}
+	}
+	// A virtual table's hidden columns search, rank or quote all of the others.
+	for _, column := range hidden {
+		column.Implicit, column.Pseudo, column.Inputs = true, true, stored
+	}
+	hasRowID := readDefinition(t, r.sql[name], stored)
+	if len(key) == 1 && strings.EqualFold(t.Column(key[0]).Type, "integer") {
+		t.Column(key[0]).Nullable = false
+	} else {
+		key = nil
+	}
+	for _, alias := range []string{"rowid", "oid", "_rowid_"} {
+		if hasRowID && len(stored) > 0 && t.Column(alias) == nil {
+			t.Columns = append(t.Columns, &guard.Column{Name: alias, Class: guard.Integer, Implicit: true, Pseudo: true, Inputs: key})
+		}
+	}
+	for i, indexes := 0, r.pragma("index_list", name); i < len(indexes); i++ {
+		index := &guard.Index{Name: indexes[i][1], Unique: indexes[i][2] == "1", Partial: indexes[i][4] == "1"}
+		for _, row := range r.pragma("index_info", index.Name) {
+			index.Columns = append(index.Columns, row[2])
+		}
+		if _, keys, ok := strings.Cut(r.sql[index.Name], "("); ok && (index.Partial || slices.Contains(index.Columns, "")) {
+			index.Reads = guard.SQLite.Identifiers(keys)
+		}
+		t.Indexes = append(t.Indexes, index)
+	}
+	return t
+}
+
+// classOf follows SQLite's rules of affinity.
+func classOf(declared string) guard.Class {
+	declared = strings.ToUpper(declared)
+	has := func(parts ...string) bool {
+		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(declared, part) })
+	}
+	switch {
+	case has("INT"):
+		return guard.Integer
+	case has("JSON"):
+		return guard.JSON
+	case has("CHAR", "CLOB", "TEXT"):
+		return guard.String
+	case has("REAL", "FLOA", "DOUB", "NUMERIC", "DECIMAL"):
+		return guard.Float
+	}
+	return guard.Other
+}
+
+var shadowSuffixes = guard.Set("content data idx docsize config segdir segments stat node parent rowid")
+
+// ownerOf returns the virtual table whose data t stores. SQLite itself knows only those of the modules that it has loaded.
+func (r *reader) ownerOf(t *guard.Table, byName map[string]*guard.Table) *guard.Table {
+	name := strings.ToLower(t.Name.Table)
+	for i := range name {
+		if name[i] != '_' {
+			continue
+		}
+		owner := t.Name.Table[:min(i, len(t.Name.Table))]
+		if module := moduleOf(r.sql[owner]); module != "" && (shadowSuffixes[name[i+1:]] || !selfContained[module]) {
+			// A table whose module is missing has no columns, and nothing is known of what it holds.
+			return cmp.Or(byName[name[:i]], &guard.Table{Name: schema.Name{Table: owner}, View: true})
+		}
+	}
+	return nil
+}
+
+func (r *reader) foreignKeys(t *guard.Table, byName map[string]*guard.Table) []*guard.ForeignKey {
+	var keys []*guard.ForeignKey
+	for _, row := range r.pragma("foreign_key_list", t.Name.Table) {
+		if row[1] == "0" {
+			keys = append(keys, &guard.ForeignKey{Table: t, Target: byName[strings.ToLower(row[2])], OnUpdate: guard.ActionOf(row[5]), OnDelete: guard.ActionOf(row[6])})
+		}
+		key := keys[len(keys)-1]
+		if key.Columns = append(key.Columns, row[3]); row[4] != "" {
+			key.TargetColumns = append(key.TargetColumns, row[4])
+		}
+	}
+	for _, key := range keys {
+		if key.Target == nil || key.TargetColumns != nil {
+			continue
+		}
+		for _, column := range key.Target.Columns {
+			if column.PrimaryKey {
+				key.TargetColumns = append(key.TargetColumns, column.Name)
+			}
+		}
+	}
+	return keys
+}

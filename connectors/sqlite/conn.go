@@ -1,0 +1,122 @@
+// Package sqlite is the SQLite source: its grammar, catalog, connection and values.
+package sqlite
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+	"github.com/ncruces/go-sqlite3"
+	"github.com/ncruces/go-sqlite3/ext/fts5"
+	"github.com/ncruces/go-sqlite3/ext/rtree"
+	"github.com/rs/zerolog"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+// New returns the connector for a SQLite source.
+func New(source *schema.Source, log zerolog.Logger) (connectors.Connector, error) {
+	return sqlsource.New(source, sqlsource.Driver{Name: "SQLite", Dialect: Dialect,
+		Connect: func(context.Context) (sqlsource.Conn, error) { return open(source) }}, log)
+}
+
+type conn struct {
+	db      *sqlite3.Conn
+	source  *schema.Source
+	file    os.FileInfo
+	version *sqlite3.Stmt
+	broken  bool
+
+	prepared *simplelru.LRU[string, *sqlite3.Stmt] // nil: its plan uses a hidden index
+	catalog  *guard.Catalog                        // that they were prepared under
+	judged   *sqlsource.Statement                  // the one being prepared, for the authorizer
+}
+
+const maxPrepared = 128
+
+func open(source *schema.Source) (*conn, error) {
+	path, flags := source.URL.Reveal(), sqlite3.OPEN_READONLY
+	if sqlsource.MayWrite(source.Grant.Policy) {
+		flags = sqlite3.OPEN_READWRITE
+	}
+	file, err := os.Stat(path)
+	if err != nil {
+		return nil, fmt.Errorf("its file must exist: %w", err)
+	}
+	db, err := sqlite3.OpenFlags(path, flags)
+	if err != nil {
+		return nil, err
+	}
+	c := &conn{db: db, source: source, file: file}
+	c.prepared, _ = simplelru.NewLRU(maxPrepared, func(_ string, stmt *sqlite3.Stmt) { stmt.Close() })
+	// SQLite runs in this process, so the size of a value is our memory.
+	db.Limit(sqlite3.LIMIT_LENGTH, max(16*source.Limits.MaxBytes, 16<<20))
+	db.Limit(sqlite3.LIMIT_ATTACHED, 0)
+	_, defensive := db.Config(sqlite3.DBCONFIG_DEFENSIVE, true)
+	if err = errors.Join(defensive, fts5.Register(db), rtree.Register(db), db.BusyTimeout(source.Limits.Timeout), db.SetAuthorizer(c.authorize)); err == nil {
+		c.version, _, err = db.Prepare("PRAGMA schema_version")
+	}
+	if err != nil {
+		c.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+var errReplaced = errors.New("the database file was replaced")
+
+func (c *conn) Stamp(ctx context.Context) (string, error) {
+	now, err := os.Stat(c.source.URL.Reveal())
+	if c.broken = err != nil || !os.SameFile(c.file, now); c.broken {
+		return "", errReplaced
+	}
+	c.db.SetInterrupt(ctx)
+	defer c.version.Reset()
+	version, err := c.readVersion()
+	return strconv.FormatInt(version, 10), translate(err, nil)
+}
+
+// readVersion starts a read, which holds the schema still until c.version is reset.
+func (c *conn) readVersion() (int64, error) {
+	if !c.version.Step() {
+		return 0, c.version.Err()
+	}
+	return c.version.ColumnInt64(0), nil
+}
+
+// rows runs a statement of our own, and returns its rows as text.
+func (c *conn) rows(sql string) ([][]string, error) {
+	stmt, _, err := c.db.Prepare(sql)
+	if err != nil {
+		return nil, err
+	}
+	defer stmt.Close()
+	var rows [][]string
+	for stmt.Step() {
+		row := make([]string, stmt.ColumnCount())
+		for i := range row {
+			row[i] = stmt.ColumnText(i)
+		}
+		rows = append(rows, row)
+	}
+	return rows, stmt.Err()
+}
+
+// Privileges finds nothing: a file has no accounts.
+func (c *conn) Privileges(context.Context, []*guard.Binding) ([]connectors.Finding, error) {
+	return nil, nil
+}
+
+func (c *conn) Broken() bool { return c.broken }
+
+func (c *conn) Close() {
+	c.prepared.Purge()
+	c.version.Close()
+	c.db.Close()
+}

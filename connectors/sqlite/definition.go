@@ -1,0 +1,85 @@
+package sqlite
+
+import (
+	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+)
+
+// Some of what the guard needs stands only in a table's CREATE statement.
+
+// selfContained lists the modules whose tables hold their own data, unless an option names another table.
+var selfContained = guard.Set("fts3 fts4 fts5 rtree rtree_i32 geopoly")
+
+// moduleOf returns the module of a virtual table, or nothing.
+func moduleOf(create string) string {
+	if !strings.HasPrefix(create, "CREATE VIRTUAL") {
+		return ""
+	}
+	t, err := guard.SQLite.Tokenize(create)
+	if err != nil {
+		return "unknown"
+	}
+	return strings.ToLower(strings.Trim(t.At(t.Find(0, "using")+1), "'\"`[]"))
+}
+
+// readDefinition fills in a table from its CREATE statement, and reports whether it has a rowid.
+func readDefinition(table *guard.Table, create string, columns []string) (hasRowID bool) {
+	t, err := guard.SQLite.Tokenize(create)
+	switch {
+	case err != nil:
+		table.View = true
+	case t.Is(1, "view"):
+		if as := t.Find(0, "as"); as+1 < len(t.Tokens) {
+			table.Definition = t.SQL[t.Tokens[as+1].Start:]
+		}
+		table.View = true
+		return false
+	case t.Is(1, "virtual"):
+		if table.View = true; selfContained[moduleOf(create)] {
+			table.Definition = contentOf(t, columns)
+		}
+	default:
+		return readColumns(table, t)
+	}
+	return true
+}
+
+// contentOf returns a query for what a full-text table indexes. One with no content gives none, since it could be anything.
+func contentOf(t *guard.Text, columns []string) string {
+	for i := range t.Tokens {
+		if !strings.EqualFold(t.Name(i), "content") || t.At(i+1) != "=" {
+			continue
+		}
+		source := strings.Trim(t.At(i+2), "'\"`[]")
+		if source == "" {
+			return ""
+		}
+		list := "rowid"
+		for _, column := range columns {
+			list += ", " + guard.SQLite.Quote(column)
+		}
+		return "SELECT " + list + " FROM " + guard.SQLite.Quote(source)
+	}
+	return "SELECT 1"
+}
+
+func readColumns(table *guard.Table, t *guard.Text) (hasRowID bool) {
+	inside := func(open int) []string { return guard.SQLite.Identifiers(t.Slice(t.Range(open, t.Closer(open)))) }
+	first, position := t.Find(0, "(")+1, 0
+	for i := first; i < len(t.Tokens); i++ {
+		switch i = t.Find(i, ",", "check", "as", "conflict"); {
+		case t.At(i) == ",":
+			position++
+		case t.Is(i, "check") && t.At(i+1) == "(":
+			table.Checks = append(table.Checks, inside(i+1))
+		case t.Is(i, "as") && t.At(i+1) == "(" && position < len(table.Columns):
+			table.Columns[position].Inputs = inside(i + 1)
+		case t.Is(i, "conflict"):
+			table.Replaces = table.Replaces || t.Is(i+1, "replace")
+		case t.At(i) == ")":
+			return t.Find(i+1, "without") == len(t.Tokens)
+		}
+	}
+	return true
+}

@@ -1,0 +1,145 @@
+package sqlite
+
+import (
+	"strings"
+
+	"github.com/sqlc-dev/meyer/ast"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+)
+
+// exprs converts expressions, leaving out absent ones.
+func (c *converter) exprs(list ...ast.Expr) []*guard.Expr {
+	converted := make([]*guard.Expr, 0, len(list))
+	for _, e := range list {
+		if e != nil {
+			converted = append(converted, c.expr(e))
+		}
+	}
+	return converted
+}
+
+func (c *converter) node(kind guard.ExprKind, name string, args ...ast.Expr) *guard.Expr {
+	return guard.Node(kind, name, c.exprs(args...)...)
+}
+
+var literalClasses = map[ast.LiteralKind]guard.Class{
+	ast.LitNull: guard.NullClass, ast.LitInteger: guard.Integer, ast.LitFloat: guard.Float, ast.LitString: guard.Untyped,
+}
+
+func (c *converter) expr(e ast.Expr) *guard.Expr {
+	switch v := e.(type) {
+	case nil:
+		return nil
+	case *ast.Ident:
+		return &guard.Expr{Kind: guard.ColumnOf, Name: v.Name, Pos: v.Pos()}
+	case *ast.QualifiedRef:
+		parts := append([]string{""}, names(v.Parts)...)
+		parts = parts[len(parts)-3:]
+		return &guard.Expr{Kind: guard.ColumnOf, Schema: parts[0], Table: parts[1], Name: parts[2], Pos: v.Pos()}
+	case *ast.Star:
+		return &guard.Expr{Kind: guard.Star, Table: name(v.Table), Pos: v.Pos()}
+	case *ast.Literal:
+		return &guard.Expr{Kind: guard.Literal, Name: v.Value, Class: literalClasses[v.Kind], Pos: v.Pos()}
+	case *ast.BindParam:
+		return &guard.Expr{Kind: guard.Param, Pos: v.Pos()}
+	case *ast.ParenExpr:
+		return c.expr(v.X)
+	case *ast.BinaryExpr:
+		return c.binary(v)
+	case *ast.UnaryExpr:
+		if number, ok := v.X.(*ast.Literal); ok && v.Op == ast.OpMinus && (number.Kind == ast.LitInteger || number.Kind == ast.LitFloat) {
+			return &guard.Expr{Kind: guard.Literal, Name: "-" + number.Value, Class: literalClasses[number.Kind], Pos: v.Pos()}
+		}
+		return c.node(guard.Logic, "", v.X)
+	case *ast.LikeExpr:
+		if op := strings.ToLower(v.Op.Name); v.Escape != nil || op != "like" && op != "glob" {
+			return c.node(guard.Opaque, "", v.X, v.Y, v.Escape)
+		}
+		return c.node(guard.Like, "", v.X, v.Y)
+	case *ast.IsExpr:
+		return c.node(guard.Logic, "", v.X, v.Y)
+	case *ast.NullCheckExpr:
+		return c.node(guard.Logic, "", v.X)
+	case *ast.CollateExpr:
+		return c.node(guard.Logic, "", v.X)
+	case *ast.VectorExpr:
+		return c.node(guard.Logic, "", v.List...)
+	case *ast.BetweenExpr:
+		return c.node(guard.Compare, guard.Unless(v.Not, "between"), v.X, v.Lo, v.Hi)
+	case *ast.InExpr:
+		return c.in(v)
+	case *ast.CaseExpr:
+		var arms [][2]*guard.Expr
+		for _, when := range v.Whens {
+			arms = append(arms, [2]*guard.Expr{c.expr(when.When), c.expr(when.Then)})
+		}
+		return guard.CaseOf(c.expr(v.Operand), arms, c.expr(v.Else))
+	case *ast.CastExpr:
+		return c.node(guard.Cast, "", v.X)
+	case *ast.FuncCall:
+		call := c.node(guard.Call, v.Name.Name, v.Args...)
+		call.Args = append(append(append(call.Args, c.ordering(v.OrderBy)...), c.exprs(v.Filter)...), c.window(v.Over)...)
+		return call
+	case *ast.ExistsExpr:
+		return &guard.Expr{Kind: guard.Exists, Query: c.selectStmt(v.Select), Pos: -1}
+	case *ast.SubqueryExpr:
+		return &guard.Expr{Kind: guard.Subquery, Query: c.selectStmt(v.Select), Pos: -1}
+	}
+	guard.UnknownNode(e)
+	return nil
+}
+
+var (
+	comparisons = map[ast.Operator]string{ast.OpEq: "=", ast.OpNe: "<>", ast.OpLt: "<", ast.OpLe: "<=", ast.OpGt: ">", ast.OpGe: ">="}
+	operators   = map[ast.Operator]string{ast.OpAdd: "+", ast.OpSub: "-", ast.OpConcat: "||", ast.OpPtr: "->", ast.OpPtr2: "->>"}
+)
+
+func (c *converter) binary(v *ast.BinaryExpr) *guard.Expr {
+	switch {
+	case v.Op == ast.OpAnd:
+		return c.node(guard.And, "", v.X, v.Y)
+	case v.Op == ast.OpOr:
+		return c.node(guard.Logic, "", v.X, v.Y)
+	case comparisons[v.Op] != "":
+		return c.node(guard.Compare, comparisons[v.Op], v.X, v.Y)
+	}
+	return c.node(guard.Operator, operators[v.Op], v.X, v.Y)
+}
+
+func (c *converter) in(v *ast.InExpr) *guard.Expr {
+	e := c.node(guard.InQuery, "=", v.X)
+	switch {
+	case v.Select != nil:
+		e.Query = c.selectStmt(v.Select)
+	case v.Table != nil:
+		e.Query = guard.SelectAll(c.tableOrFunction(v.Table, v.HasArgs, v.Args))
+		c.patches = append(c.patches, guard.Patch{Span: guard.Span{Start: v.Table.Pos(), End: v.Table.Pos()}, Text: "(SELECT * FROM "},
+			guard.Patch{Span: guard.Span{Start: v.End(), End: v.End()}, Text: ")"})
+	default:
+		e.Kind, e.Name, e.Args = guard.Compare, guard.Unless(v.Not || len(v.List) == 0, "in"), append(e.Args, c.exprs(v.List...)...)
+	}
+	return e
+}
+
+func (c *converter) ordering(terms []*ast.OrderingTerm) []*guard.Expr {
+	var keys []*guard.Expr
+	for _, term := range terms {
+		key := c.expr(term.Expr)
+		key.Descending, keys = term.Order == ast.SortDesc, append(keys, key)
+	}
+	return keys
+}
+
+func (c *converter) window(w *ast.WindowDef) []*guard.Expr {
+	if w == nil {
+		return nil
+	}
+	parts := append(c.exprs(w.Partition...), c.ordering(w.OrderBy)...)
+	for _, bound := range []*ast.FrameBound{w.StartBound, w.EndBound} {
+		if bound != nil {
+			parts = append(parts, c.exprs(bound.Expr)...)
+		}
+	}
+	return parts
+}

@@ -1,0 +1,267 @@
+package sqlite
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/ncruces/go-sqlite3"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+// authorize is the second wall. While a judged statement is compiled, it may touch only what the verdict accounts for.
+func (c *conn) authorize(action sqlite3.AuthorizerActionCode, table, column, _, trigger string) sqlite3.AuthorizerReturnCode {
+	s, allowed := c.judged, true
+	if s == nil {
+		return sqlite3.AUTH_OK
+	}
+	switch action {
+	case sqlite3.AUTH_SELECT, sqlite3.AUTH_FUNCTION, sqlite3.AUTH_RECURSIVE, sqlite3.AUTH_PRAGMA: // full-text tables use pragmas
+	case sqlite3.AUTH_READ:
+		// A write also reads for its foreign keys and triggers. A bare count may be of a CTE.
+		t := s.Catalog.Lookup("", table)
+		allowed = t == nil || column == "" || s.Write != nil || s.MayRead(t, column)
+	case sqlite3.AUTH_INSERT, sqlite3.AUTH_UPDATE, sqlite3.AUTH_DELETE:
+		// Connecting a virtual table prepares, but never runs, writes to the schema and to its shadow tables.
+		t := s.Catalog.Lookup("", table)
+		allowed = t == nil || t.Owner != nil || t.Name.System || s.Write != nil && (t == s.Write.Target || s.Write.Spreads || trigger != "")
+	default:
+		allowed = false
+	}
+	if !allowed {
+		return sqlite3.AUTH_DENY
+	}
+	return sqlite3.AUTH_OK
+}
+
+// prepare compiles a statement under the schema that it was judged against, and binds its values.
+// The caller resets c.version.
+func (c *conn) prepare(s *sqlsource.Statement) (*sqlite3.Stmt, error) {
+	if version, err := c.readVersion(); err != nil {
+		return nil, err
+	} else if version != s.Catalog.Version {
+		return nil, sqlsource.ErrStale
+	}
+	if c.catalog != s.Catalog {
+		c.prepared.Purge()
+		c.catalog = s.Catalog
+	}
+	sql := s.Text
+	if s.Explain {
+		sql = "EXPLAIN QUERY PLAN " + sql
+	}
+	// What is hidden differs between the agents that share a connection.
+	key := sql + strings.Join(append([]string{""}, s.HiddenIndexes...), "\x00")
+	stmt, known := c.prepared.Get(key)
+	if !known {
+		var err error
+		if stmt, err = c.compile(s, sql); err != nil {
+			return nil, err
+		}
+		c.prepared.Add(key, stmt)
+	}
+	if stmt == nil {
+		return nil, sqlsource.ErrHiddenIndex
+	}
+	for i, arg := range s.Args[:min(len(s.Args), stmt.BindCount())] {
+		if err := bind(stmt, i+1, arg); err != nil {
+			return nil, err
+		}
+	}
+	return stmt, nil
+}
+
+func (c *conn) compile(s *sqlsource.Statement, sql string) (*sqlite3.Stmt, error) {
+	c.judged = s
+	stmt, tail, err := c.db.Prepare(sql)
+	c.judged = nil
+	if err != nil {
+		return nil, err
+	}
+	if strings.TrimSpace(tail) != "" || s.Write == nil && !stmt.ReadOnly() {
+		stmt.Close()
+		return nil, connectors.Errorf(connectors.ForbiddenReadOnly, "SQLite does not read this as one read-only statement.")
+	}
+	if len(s.HiddenIndexes) == 0 {
+		return stmt, nil
+	}
+	plan, err := c.rows("EXPLAIN QUERY PLAN " + s.Text)
+	if err != nil || slices.ContainsFunc(plan, func(row []string) bool {
+		return slices.ContainsFunc(s.HiddenIndexes, func(index string) bool { return strings.Contains(row[3]+" ", " INDEX "+index+" ") })
+	}) {
+		stmt.Close()
+		return nil, err
+	}
+	return stmt, nil
+}
+
+func bind(stmt *sqlite3.Stmt, i int, arg schema.Scalar) error {
+	switch arg.Kind {
+	case schema.String:
+		return stmt.BindText(i, arg.Text)
+	case schema.Bool:
+		return stmt.BindBool(i, arg.Text == "true")
+	case schema.Null:
+		return stmt.BindNull(i)
+	}
+	if n, err := strconv.ParseInt(arg.Text, 10, 64); err == nil {
+		return stmt.BindInt64(i, n)
+	}
+	if f, err := strconv.ParseFloat(arg.Text, 64); err == nil && strings.ContainsAny(arg.Text, ".eE") {
+		return stmt.BindFloat(i, f)
+	}
+	return connectors.Errorf(connectors.InvalidArgument, "Parameter %d is too large for SQLite to hold exactly. Send it as a string.", i)
+}
+
+func startRows(stmt *sqlite3.Stmt, first int, rows *sqlsource.Rows) {
+	names := make([]string, stmt.ColumnCount()-first)
+	for i := range names {
+		names[i] = stmt.ColumnName(first + i)
+	}
+	rows.Columns(names)
+}
+
+// writeRow reports whether the reply has room for more.
+func writeRow(stmt *sqlite3.Stmt, first int, rows *sqlsource.Rows) bool {
+	if !rows.Begin() {
+		return false
+	}
+	for column, count := first, stmt.ColumnCount(); column < count; column++ {
+		w := rows.Cell(column - first)
+		if w == nil {
+			break
+		}
+		switch stmt.ColumnType(column) {
+		case sqlite3.INTEGER:
+			w.Int(stmt.ColumnInt64(column))
+		case sqlite3.FLOAT:
+			w.Float(stmt.ColumnFloat(column), 64)
+		case sqlite3.NULL:
+			w.Null()
+		case sqlite3.BLOB:
+			if data := stmt.ColumnRawBlob(column); rows.Fits(len(data)) {
+				w.Base64(data)
+			}
+		default:
+			if text := stmt.ColumnRawText(column); rows.Fits(len(text)) {
+				rows.Text(column-first, text)
+			}
+		}
+	}
+	return rows.End()
+}
+
+func (c *conn) Read(ctx context.Context, s *sqlsource.Statement, rows *sqlsource.Rows) error {
+	c.db.SetInterrupt(ctx)
+	defer c.version.Reset()
+	stmt, err := c.prepare(s)
+	if err != nil {
+		return translate(err, s)
+	}
+	first := 0
+	if s.Explain {
+		first = stmt.ColumnCount() - 1 // the plan's text
+	}
+	startRows(stmt, first, rows)
+	for stmt.Step() && writeRow(stmt, first, rows) {
+	}
+	err = stmt.Err()
+	stmt.Reset()
+	return translate(err, s)
+}
+
+func (c *conn) Write(ctx context.Context, s *sqlsource.Statement, rows *sqlsource.Rows) (changes sqlsource.Changes, err error) {
+	c.db.SetInterrupt(ctx)
+	if err := c.db.Exec("BEGIN IMMEDIATE"); err != nil {
+		return changes, translate(err, s)
+	}
+	stmt, err := c.prepare(s)
+	if c.version.Reset(); err != nil {
+		return changes, translate(err, s)
+	}
+	first, before := 0, c.db.TotalChanges()
+	if s.Write.Tested {
+		first = 1
+	}
+	if s.Write.Returns {
+		startRows(stmt, first, rows)
+	}
+	for stmt.Step() {
+		changes.Outside = changes.Outside || s.Write.Tested && stmt.ColumnInt(0) != 1
+		if s.Write.Returns {
+			writeRow(stmt, first, rows)
+		}
+	}
+	err = stmt.Err()
+	stmt.Reset()
+	changes.Affected, changes.Total = c.db.Changes(), c.db.TotalChanges()-before
+	return changes, translate(err, s)
+}
+
+func (c *conn) Commit(ctx context.Context) error {
+	c.db.SetInterrupt(ctx)
+	err := c.db.Exec("COMMIT")
+	if errors.Is(err, sqlite3.BUSY) || errors.Is(err, sqlite3.CONSTRAINT) || errors.Is(err, sqlite3.INTERRUPT) && !c.db.GetAutocommit() {
+		c.Rollback(ctx)
+		return translate(err, nil)
+	}
+	c.broken = err != nil
+	return err
+}
+
+func (c *conn) Rollback(context.Context) {
+	if c.db.SetInterrupt(context.Background()); !c.db.GetAutocommit() {
+		c.broken = c.db.Exec("ROLLBACK") != nil
+	}
+}
+
+func (c *conn) Prepare(ctx context.Context, s *sqlsource.Statement) error {
+	c.db.SetInterrupt(ctx)
+	defer c.version.Reset()
+	_, err := c.prepare(s)
+	return translate(err, s)
+}
+
+var codeNames = map[error]string{
+	sqlite3.CONSTRAINT_CHECK: "CONSTRAINT_CHECK", sqlite3.CONSTRAINT_NOTNULL: "CONSTRAINT_NOTNULL", sqlite3.CONSTRAINT_TRIGGER: "CONSTRAINT_TRIGGER",
+	sqlite3.CONSTRAINT_UNIQUE: "CONSTRAINT_UNIQUE", sqlite3.CONSTRAINT_PRIMARYKEY: "CONSTRAINT_PRIMARYKEY", sqlite3.CONSTRAINT_FOREIGNKEY: "CONSTRAINT_FOREIGNKEY",
+	sqlite3.CONSTRAINT: "CONSTRAINT", sqlite3.MISMATCH: "MISMATCH", sqlite3.BUSY: "BUSY", sqlite3.READONLY: "READONLY",
+	sqlite3.CORRUPT: "CORRUPT", sqlite3.NOTADB: "NOTADB", sqlite3.IOERR: "IOERR", sqlite3.FULL: "FULL", sqlite3.CANTOPEN: "CANTOPEN",
+}
+
+// translate turns SQLite's refusal into the agent's error.
+func translate(err error, s *sqlsource.Statement) error {
+	var extended sqlite3.ExtendedErrorCode
+	if !errors.As(err, &extended) {
+		return err
+	}
+	coded := &connectors.Error{Code: "SQLITE_ERROR", Message: strings.TrimPrefix(strings.TrimPrefix(err.Error(), "sqlite3: "), "SQL logic error: ")}
+	for _, code := range []error{extended.Code(), extended} {
+		if name := codeNames[code]; name != "" {
+			coded.Code = "SQLITE_" + name
+		}
+	}
+	switch extended.Code() {
+	case sqlite3.INTERRUPT:
+		return context.Canceled // the context says which it was
+	case sqlite3.AUTH:
+		return connectors.Errorf(connectors.ForbiddenPolicy, "The statement reaches something that is not accessible.")
+	case sqlite3.TOOBIG:
+		return connectors.Errorf(connectors.TooLarge, "The statement reads or makes a value too large to hold in memory. Leave that column or row out.")
+	case sqlite3.CONSTRAINT:
+		coded.Message = strings.TrimPrefix(coded.Message, "constraint failed: ")
+		if s != nil && s.Restricted() && (extended == sqlite3.CONSTRAINT_UNIQUE || extended == sqlite3.CONSTRAINT_PRIMARYKEY) {
+			return sqlsource.DuplicateError(coded.Code)
+		}
+	}
+	if column, ok := strings.CutPrefix(coded.Message, "no such column: "); ok {
+		column, _, _ = strings.Cut(column, " - should this be")
+		return &sqlsource.UnknownName{Cause: coded, Column: strings.Trim(column[strings.LastIndexByte(column, '.')+1:], `"`)}
+	}
+	return coded
+}
