@@ -136,6 +136,20 @@ func (g *generator) window(s scope) string {
 	return g.either("rank()", "dense_rank()", "sum("+value+")", "count(*)") + " OVER (" + g.either("ORDER BY ", "PARTITION BY "+value+" ORDER BY ") + key + ")"
 }
 
+// conjunction mixes in plain comparisons, which a guard may move next to a table to keep its indexes.
+func (g *generator) conjunction(s scope, depth int) string {
+	if g.chance(50) {
+		return g.predicate(s, depth)
+	}
+	k := oneOf(g.shape, number, number, number, word)
+	subject, _ := g.qualified(s.local, k)
+	plain := subject + g.either(" = ", " = ", " < ", " >= ", " <> ") + g.operand(k)
+	if g.chance(30) {
+		return plain
+	}
+	return plain + " AND " + g.predicate(s, depth-1)
+}
+
 func (g *generator) predicate(s scope, depth int) string {
 	k := oneOf(g.shape, number, number, code, word)
 	switch choice := g.shape.IntN(20); {

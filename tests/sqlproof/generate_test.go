@@ -187,7 +187,7 @@ func (g *generator) fromItem(s *scope) string {
 // from returns a FROM clause, and fills in the scope. Every relation's first column is a visible number.
 func (g *generator) from(s *scope) string {
 	sql := " FROM " + g.fromItem(s)
-	for joins := 0; joins < 2-min(s.depth, 1) && g.chance(40); joins++ {
+	for joins := 0; joins < 2-min(s.depth, 1) && g.chance(55-15*s.depth); joins++ {
 		left := scope{local: s.local}
 		item := g.fromItem(s)
 		right := s.local[len(s.local)-1]
@@ -197,8 +197,8 @@ func (g *generator) from(s *scope) string {
 		}
 		key, _ := g.qualified(left.local, number)
 		sql += fmt.Sprintf(" %s %s ON %s = %s.%s", join, item, key, right.name, right.columns[0].name)
-		if join != "FULL JOIN" && g.chance(40) {
-			sql += " AND " + g.predicate(*s, 1)
+		if join != "FULL JOIN" && g.chance(60) {
+			sql += " AND " + g.conjunction(*s, 1)
 		}
 	}
 	return sql
@@ -208,7 +208,7 @@ func (g *generator) where(s scope) string {
 	if g.chance(25) {
 		return ""
 	}
-	return " WHERE " + g.predicate(s, 2)
+	return " WHERE " + g.conjunction(s, 2)
 }
 
 // query returns a SELECT and its columns. With kinds, it has those columns, none of them masked.
