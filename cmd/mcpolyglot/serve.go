@@ -64,7 +64,7 @@ func (c *serveCmd) serve(ctx context.Context, load func() (*schema.Resolved, err
 	if err != nil {
 		return err
 	}
-	observer, err := monitor.Start(ctx, g, log)
+	observer, err := monitor.Start(g, log)
 	if err != nil {
 		g.Close()
 		return err

@@ -3,7 +3,6 @@
 package monitor
 
 import (
-	"fmt"
 	"net"
 	"net/http"
 	"time"
@@ -55,14 +54,6 @@ func serveMetrics(g *gateway.Gateway, listener net.Listener) *metrics {
 	m.server = &http.Server{Handler: mux, ReadTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute}
 	go m.server.Serve(listener)
 	return m
-}
-
-func listenForMetrics(address string) (net.Listener, error) {
-	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		return nil, fmt.Errorf("metrics.listen: %w", err)
-	}
-	return listener, nil
 }
 
 func gauge(b bool) float64 {

@@ -1,7 +1,8 @@
 package monitor
 
 import (
-	"context"
+	"fmt"
+	"net"
 	"time"
 
 	"github.com/rs/zerolog"
@@ -18,20 +19,17 @@ type Monitor struct {
 
 // Start observes a gateway that is not serving yet. Metrics are for HTTP alone, because
 // a client may start many stdio servers with one config, and they could not share a port.
-func Start(ctx context.Context, g *gateway.Gateway, log zerolog.Logger) (*Monitor, error) {
+func Start(g *gateway.Gateway, log zerolog.Logger) (*Monitor, error) {
 	m := new(Monitor)
-	var err error
-	if m.traces, err = startTraces(ctx, g, log); err != nil {
-		return nil, err
-	}
 	if config := g.Config(); config.Transport.HTTP && config.Metrics.Listen != "" {
-		listener, err := listenForMetrics(config.Metrics.Listen)
+		listener, err := net.Listen("tcp", config.Metrics.Listen)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("metrics.listen: %w", err)
 		}
 		m.metrics = serveMetrics(g, listener)
 		log.Info().Stringer("address", listener.Addr()).Msg("metrics.listening")
 	}
+	m.traces = startTraces(g, log)
 	g.Observe(m)
 	return m, nil
 }

@@ -2,15 +2,13 @@ package monitor
 
 import (
 	"context"
-	"os"
-	"strings"
 	"time"
 
 	"github.com/rs/zerolog"
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/codes"
-	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/sdk/resource"
 	sdk "go.opentelemetry.io/otel/sdk/trace"
@@ -26,22 +24,21 @@ type traces struct {
 	tracer   trace.Tracer
 }
 
-// startTraces returns nil unless OpenTelemetry's standard variables name a collector.
-func startTraces(ctx context.Context, g *gateway.Gateway, log zerolog.Logger) (*traces, error) {
-	if os.Getenv("OTEL_EXPORTER_OTLP_ENDPOINT")+os.Getenv("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT") == "" ||
-		strings.EqualFold(os.Getenv("OTEL_SDK_DISABLED"), "true") || os.Getenv("OTEL_TRACES_EXPORTER") == "none" {
-		return nil, nil
+// startTraces returns nil when traces are off. Other programs share their settings, so one that we cannot follow only warns.
+func startTraces(g *gateway.Gateway, log zerolog.Logger) *traces {
+	collector, err := collectorFromEnvironment()
+	if err != nil {
+		log.Warn().Err(err).Msg("traces.off")
+	}
+	if collector == nil {
+		return nil
 	}
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) {
 		log.Warn().Str("error", redact.Scrub(err.Error())).Msg("traces.export_failed")
 	}))
-	exporter, err := otlptracehttp.New(ctx)
-	if err != nil {
-		return nil, err
-	}
 	service := resource.NewSchemaless(attribute.String("service.name", g.Config().Server.Name), attribute.String("service.version", g.Version()))
-	provider := sdk.NewTracerProvider(sdk.WithBatcher(exporter), sdk.WithResource(withEnvironment(service)))
-	return &traces{provider, provider.Tracer("mcpolyglot")}, nil
+	provider := sdk.NewTracerProvider(sdk.WithBatcher(otlptrace.NewUnstarted(collector)), sdk.WithResource(withEnvironment(service)))
+	return &traces{provider, provider.Tracer("mcpolyglot")}
 }
 
 // withEnvironment lets OTEL_SERVICE_NAME and OTEL_RESOURCE_ATTRIBUTES have the last word.

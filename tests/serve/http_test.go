@@ -14,6 +14,9 @@ import (
 	"testing"
 	"time"
 
+	tracepb "go.opentelemetry.io/proto/otlp/trace/v1"
+	"google.golang.org/protobuf/proto"
+
 	"github.com/mcpolyglot/mcpolyglot/internal/e2e"
 	"github.com/mcpolyglot/mcpolyglot/internal/testdb"
 )
@@ -138,11 +141,17 @@ func TestStoppingLetsCallsFinish(t *testing.T) {
 
 func TestMetricsAndTracesHoldNoData(t *testing.T) {
 	var spans e2e.Log
-	collector := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { io.Copy(&spans, r.Body) }))
+	collector := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		var traces tracepb.TracesData
+		body, _ := io.ReadAll(r.Body)
+		if proto.Unmarshal(body, &traces) == nil && r.URL.Path == "/v1/traces" && r.Header.Get("Authorization") == "Bearer key" {
+			spans.Write(body)
+		}
+	}))
 	defer collector.Close()
 	s := e2e.Command{
 		Config: e2e.YAML(t, sharedToken+withMetrics+source(testdb.Postgres15.New(t, shopScript))),
-		Env:    []string{"OTEL_EXPORTER_OTLP_ENDPOINT=" + collector.URL},
+		Env:    []string{"OTEL_EXPORTER_OTLP_ENDPOINT=" + collector.URL, "OTEL_EXPORTER_OTLP_HEADERS=Authorization=Bearer%20key"},
 	}.HTTP(t)
 	const traceID = "the trace's name"
 	query(s, "shared", "SELECT note FROM orders WHERE note <> 'hush'", "Traceparent", fmt.Sprintf("00-%x-0102030405060708-01", traceID))
