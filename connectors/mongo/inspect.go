@@ -3,11 +3,14 @@ package mongo
 import (
 	"context"
 	"fmt"
+	"net"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
+	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/fields"
@@ -57,7 +60,7 @@ func (s *session) inspectAccount(ctx context.Context, found *connectors.Inspecti
 	for _, granted := range status.AuthInfo.Roles {
 		if powerfulRoles[granted.Role] {
 			found.Findings = append(found.Findings, connectors.Finding{
-				Warning: granted.Role != "root" && granted.Role != "__system",
+				Warning: granted.Role != "root" && granted.Role != "__system" || s.isLocal(),
 				Account: true,
 				Message: fmt.Sprintf("the account has the role %q, and the gateway only reads", granted.Role),
 				Fix:     fmt.Sprintf(`Connect as a user made with db.createUser({user: "mcpolyglot", pwd: passwordPrompt(), roles: [{role: "read", db: %q}]}).`, s.database),
@@ -65,6 +68,15 @@ func (s *session) inspectAccount(ctx context.Context, found *connectors.Inspecti
 		}
 	}
 	return nil
+}
+
+// isLocal reports whether every server is on this machine, where an all-powerful account is usual.
+func (c *connector) isLocal() bool {
+	hosts := options.Client().ApplyURI(c.source.URL.Reveal()).Hosts
+	return len(hosts) > 0 && !slices.ContainsFunc(hosts, func(address string) bool {
+		host := (&url.URL{Host: address}).Hostname()
+		return host != "localhost" && !net.ParseIP(host).IsLoopback() && !strings.HasSuffix(address, ".sock")
+	})
 }
 
 func (s *session) inspectCollection(ctx context.Context, c *collection, found *connectors.Inspection) error {

@@ -55,7 +55,9 @@ func Survey(ctx context.Context, target *Target) (*Plan, error) {
 			}
 		}
 		if resource.Access == schema.None {
-			table.LeftOut = resource.Reason
+			if table.LeftOut = resource.Reason; resource.Kind == "view" {
+				table.LeftOut = unsafeView
+			}
 		} else if unnameable.MatchString(table.Name.String()) || slices.ContainsFunc(table.Denied, unnameable.MatchString) {
 			table.LeftOut, table.Denied = "a policy cannot spell its name, or that of a field to deny", nil
 		}
@@ -63,6 +65,8 @@ func Survey(ctx context.Context, target *Target) (*Plan, error) {
 	}
 	return plan, nil
 }
+
+const unsafeView = "it reads something that is hidden, or that cannot be checked"
 
 // unnameable matches what a policy would read as a wildcard, an empty part or a secret reference.
 var unnameable = regexp.MustCompile(`\*|^\.|\.\.|\.$|\$\{`)
@@ -112,7 +116,7 @@ func (p *Plan) LeaveOutViews(ctx context.Context) error {
 	unsure := slices.ContainsFunc(p.Tables, func(t *Table) bool { return t.LeftOut != "" && shown[t.Name] })
 	for _, table := range p.Opened() {
 		if !shown[table.Name] || unsure && table.Kind == "view" {
-			table.LeftOut = "it can read something that is hidden"
+			table.LeftOut = unsafeView
 		}
 	}
 	return nil
