@@ -27,7 +27,7 @@ type Process struct {
 }
 
 // routine matches the lines of stderr that would not explain a failure.
-var routine = regexp.MustCompile(`(?m)^(\{"level":"info"|MCP: |Health: ).*\n`)
+var routine = regexp.MustCompile(`(?m)^(\{"level":"info"|.*"config.warning"|MCP: |Health: ).*\n`)
 
 func (p *Process) start(t testing.TB, cmd *exec.Cmd) {
 	t.Helper()

@@ -193,7 +193,7 @@ func (q ordinaryQuery) check(t *testing.T, reply e2e.Reply, reference *testdb.DB
 // sameCell compares a value in a reply with a driver's text for it. Exact spellings are tested elsewhere.
 func sameCell(got json.RawMessage, want string) bool {
 	text := e2e.Table{Rows: [][]json.RawMessage{{got}}}.Text()[0][0]
-	if text == want {
+	if text == want || text == "1" && want == "true" || text == "0" && want == "false" { // SQLite's driver makes up booleans
 		return true
 	}
 	if a, err := strconv.ParseFloat(text, 64); err == nil { // drivers widen floats, and their sums depend on the rows' order

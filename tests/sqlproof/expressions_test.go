@@ -141,13 +141,16 @@ func (g *generator) conjunction(s scope, depth int) string {
 	if g.chance(50) {
 		return g.predicate(s, depth)
 	}
+	if g.chance(30) {
+		return g.comparison(s)
+	}
+	return g.comparison(s) + " AND " + g.predicate(s, depth-1)
+}
+
+func (g *generator) comparison(s scope) string {
 	k := oneOf(g.shape, number, number, number, word)
 	subject, _ := g.qualified(s.local, k)
-	plain := subject + g.either(" = ", " = ", " < ", " >= ", " <> ") + g.operand(k)
-	if g.chance(30) {
-		return plain
-	}
-	return plain + " AND " + g.predicate(s, depth-1)
+	return subject + g.either(" = ", " = ", " < ", " >= ", " <> ") + g.operand(k)
 }
 
 func (g *generator) predicate(s scope, depth int) string {
