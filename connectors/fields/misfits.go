@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agext/levenshtein"
+
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
@@ -29,6 +31,17 @@ func newMisfit(what, key string, layer *schema.Layer, origin schema.Origin, near
 // Misfit reports that the rule matches none of its owner's paths.
 func (r *Rule) Misfit(paths []string) Misfit {
 	return newMisfit("the column rule", r.Key, r.Layer, r.Origin, schema.Nearest(strings.Join(r.Path, "."), paths))
+}
+
+// Slips returns the paths for which wanted looks like a mistake: it differs by one letter or in
+// the order of its letters, or it leaves out the start.
+func Slips(wanted string, paths []string) []string {
+	letters := func(text string) []rune { return slices.Sorted(slices.Values([]rune(text))) }
+	wanted = strings.ToLower(wanted)
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		path = strings.ToLower(path)
+		return !strings.HasSuffix(path, "."+wanted) && levenshtein.Distance(path, wanted, nil) != 1 && !slices.Equal(letters(path), letters(wanted))
+	})
 }
 
 // Refusal is the error of a call that the misfit blocks.

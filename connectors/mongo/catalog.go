@@ -106,52 +106,6 @@ func (s *session) indexes(ctx context.Context, c *collection) (indexes, error) {
 	})
 }
 
-// A probe asks whether a collection has a field, which its documents alone can tell.
-type probe struct {
-	collection string
-	path       string
-	anywhere   bool
-	within     int // how many documents to look at; 0 means all
-}
-
-// evidence answers a probe. It is neither found nor absent for an empty collection, or when the search took too long.
-type evidence struct {
-	found, absent bool
-	id            bson.RawValue // of the document that has the field: it is looked at first the next time
-}
-
-const probeTime = 2 * time.Second
-
-func (s *session) probe(ctx context.Context, p probe) (evidence, error) {
-	return s.evidence.get(ctx, p, time.Time{}, func(previous evidence) (e evidence, err error) {
-		budget := min(probeTime, s.grant.Timeout()/4)
-		limited, cancel := context.WithTimeout(ctx, budget)
-		defer cancel()
-		first := func(stages ...bson.D) (found bool) {
-			if err == nil {
-				stages = append(stages, op("$limit", 1), op("$project", op("_id", 1)))
-				err = s.each(limited, aggregate(p.collection, stages, 1), func(raw bson.Raw) (bool, error) {
-					found, e.id = true, slices.Clone(raw).Lookup("_id")
-					return false, nil
-				})
-			}
-			return found
-		}
-		rule := &fields.Rule{Path: strings.Split(p.path, "."), Anywhere: p.anywhere}
-		has := op("$match", op("$expr", op("$ne", bson.A{"$$ROOT", conceal("$$ROOT", fields.Rules{rule}, maxDepth)})))
-		search := []bson.D{has}
-		if p.within > 0 {
-			search = []bson.D{op("$limit", p.within), has}
-		}
-		e.found = previous.found && !previous.id.IsZero() && first(op("$match", op("_id", op("$eq", previous.id))), has) || first(search...)
-		e.absent = !e.found && first()
-		if ctx.Err() == nil && (isTimeout(err) || nestedTooDeep.tripped(err) || hasCode(err, unauthorized)) {
-			return evidence{}, nil
-		}
-		return e, err
-	})
-}
-
 // A target is a collection as one caller may read it.
 type target struct {
 	*collection
@@ -191,7 +145,7 @@ func (s *session) open(ctx context.Context, name string) (*target, error) {
 		return nil, notAccessible(name)
 	}
 	t := &target{collection: c, rules: fields.For(s.grant.Policy.Layers, name)}
-	absent, err := s.absentFields(ctx, name, t.rules)
+	absent, _, err := s.unmatchedRules(ctx, c, t.rules)
 	if err != nil {
 		return nil, err
 	}
@@ -203,20 +157,6 @@ func (s *session) open(ctx context.Context, name string) (*target, error) {
 
 func notAccessible(name string) error {
 	return refuse("The collection %.200q is not accessible. list_collections shows those that are.", name)
-}
-
-// absentFields returns the rules that should match a field of the collection, and match none.
-func (s *session) absentFields(ctx context.Context, name string, rules fields.Rules) (absent fields.Rules, err error) {
-	for _, rule := range s.catalog.owners.Expected(rules) {
-		e, err := s.probe(ctx, probe{collection: name, path: strings.Join(rule.Path, ".")})
-		if err != nil {
-			return nil, err
-		}
-		if e.absent {
-			absent = append(absent, rule)
-		}
-	}
-	return absent, nil
 }
 
 // visible returns the names of the collections that the caller can read. System collections show only when the policy opens them.

@@ -104,16 +104,16 @@ func (c concealment) level(remaining int) bson.D {
 	}
 	not := func(v any) bson.D { return op("$not", bson.A{v}) }
 
-	var branches bson.A
+	isLeaf, leaf := bson.A{not(isContainer("$$e.v"))}, any("$$e.v")
 	if c.masked != "" {
-		branches = append(branches, doc("case", matches("$$e.p", c.masked), "then", connectors.Mask))
+		isLeaf, leaf = append(isLeaf, matches("$$e.p", c.masked)), op("$cond", bson.A{matches("$$e.p", c.masked), connectors.Mask, leaf})
 	}
-	branches = append(branches, doc("case", not(isContainer("$$e.v")), "then", "$$e.v"))
 	if c.leading != "" {
-		branches = append(branches, doc("case", not(matches("$$e.p", c.leading)), "then", "$$e.v"))
+		isLeaf = append(isLeaf, not(matches("$$e.p", c.leading)))
 	}
+	unlessLeaf := func(v bson.D) bson.D { return op("$cond", bson.A{op("$or", isLeaf), leaf, v}) }
 	if remaining == 0 {
-		return op("$switch", doc("branches", branches, "default", nestedTooDeep.when(isContainer("$$e.v"))))
+		return unlessLeaf(nestedTooDeep.when(isContainer("$$e.v")))
 	}
 
 	isArray := op("$isArray", "$$e.v")
@@ -125,6 +125,7 @@ func (c concealment) level(remaining int) bson.D {
 	}
 	rebuilt := op("$map", doc("input", op("$cond", bson.A{isArray, ofArray, ofObject}), "as", "e",
 		"in", doc("k", "$$e.k", "v", c.level(remaining-1))))
-	return op("$switch", doc("branches", branches, "default",
-		op("$let", doc("vars", op("r", rebuilt), "in", op("$cond", bson.A{isArray, "$$r.v", op("$arrayToObject", "$$r")})))))
+	// A $reduce of one step names the result. With $let, the server's time to plan would double at each level.
+	return unlessLeaf(op("$reduce", doc("input", bson.A{0}, "initialValue", rebuilt,
+		"in", op("$cond", bson.A{isArray, "$$value.v", op("$arrayToObject", "$$value")}))))
 }

@@ -120,12 +120,17 @@ func (s *session) inspectCollection(ctx context.Context, c *collection, found *c
 		_, rule := rules.Root().Enter(path)
 		resource.Fields = append(resource.Fields, connectors.Field{Name: path, Type: strings.Join(slices.Compact(types), "|"), Visibility: rule.Shows()})
 	}
-	absent, err := s.absentFields(ctx, c.name, rules)
+	absent, unknown, err := s.unmatchedRules(ctx, c, rules)
 	if err != nil {
 		return err
 	}
 	for _, rule := range absent {
 		report(rule.Misfit(stored.paths()).Finding)
+	}
+	for _, rule := range unknown {
+		finding := rule.Misfit(stored.paths()).Finding
+		finding.Warning, finding.Message = true, finding.Message+" in the documents that there was time to search"
+		report(finding)
 	}
 
 	for _, layer := range layers {

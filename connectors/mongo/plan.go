@@ -194,26 +194,35 @@ func (s *scan) finish(rest []step, top bool) []bson.D {
 		s.conceal = s.rules.Root()
 		return stagesOf(rest)
 	}
-	stages := []bson.D{barrier}
-	guarded := len(s.rules) > 0
-	if needed := needs(rest); guarded && !needed.all && !slices.ContainsFunc(needed.names, unprojectable) {
-		// Concealing costs time for each field, so the unread ones go first.
-		kept := op("_id", 0)
-		guarded = false
-		for _, name := range needed.names {
-			at, hidden := s.key(name)
-			kept, guarded = with(kept, name, 1), guarded || hidden || at.guarded()
-		}
-		if len(needed.names) == 0 {
-			stages = append(stages, op("$replaceWith", op("$literal", bson.D{})))
-		} else {
-			stages = append(stages, op("$project", kept))
+	return slices.Concat([]bson.D{barrier}, s.concealing(needs(rest)), stagesOf(rest))
+}
+
+// concealing returns the stages that remove the hidden fields. That costs time for each field,
+// so those that the caller's stages do not read go first, and a document of scalars is left alone.
+func (s *scan) concealing(needed reads) []bson.D {
+	if len(s.rules) == 0 {
+		return nil
+	}
+	concealed := conceal("$$ROOT", s.rules, s.depth)
+	if needed.all || slices.ContainsFunc(needed.names, unprojectable) {
+		return []bson.D{op("$replaceWith", concealed)}
+	}
+	if len(needed.names) == 0 {
+		return []bson.D{op("$replaceWith", op("$literal", bson.D{}))}
+	}
+	kept, needsWork := op("_id", 0), bson.A{}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(needed.names))) {
+		kept = with(kept, name, 1)
+		if at, hidden := s.key(name); hidden {
+			needsWork = append(needsWork, true)
+		} else if at.guarded() {
+			needsWork = append(needsWork, isContainer("$"+name))
 		}
 	}
-	if guarded {
-		stages = append(stages, op("$replaceWith", conceal("$$ROOT", s.rules, s.depth)))
+	if len(needsWork) == 0 {
+		return []bson.D{op("$project", kept)}
 	}
-	return append(stages, stagesOf(rest)...)
+	return []bson.D{op("$project", kept), op("$replaceWith", op("$cond", bson.A{op("$or", needsWork), concealed, "$$ROOT"}))}
 }
 
 func unprojectable(name string) bool { return name == "" || strings.HasPrefix(name, "$") }

@@ -97,7 +97,7 @@ func (s *session) lackedField(ctx context.Context, c *collection, filter schema.
 		in, lacked := scope{reads: new(reads)}, 0
 		filterCheck{checker: new(checker)}.clause(in, clause)
 		for _, name := range in.reads.names {
-			e, err := s.probe(ctx, probe{collection: c.name, path: name})
+			e, err := s.probe(ctx, c, name, exactPath)
 			if err != nil {
 				return "", err
 			}
@@ -114,8 +114,6 @@ func (s *session) lackedField(ctx context.Context, c *collection, filter schema.
 
 // opaque operators can bring out a field without naming it.
 var opaque = setOf("$objectToArray $getField $function $accumulator $where $jsonSchema $bsonSize $convert $toString $toHashedIndexKey $text $meta")
-
-const viewProbeDocuments = 1000
 
 // reachesRestricted returns what a view reads, at any depth, that a layer restricts. outer holds the pipelines of the views above it.
 func (s *session) reachesRestricted(ctx context.Context, view *collection, layer *schema.Layer, outer bson.A, seen map[string]bool) (string, error) {
@@ -138,6 +136,7 @@ func (s *session) reachesRestricted(ctx context.Context, view *collection, layer
 			continue
 		}
 		seen[name] = true
+		c := s.catalog.collections[name]
 		if layer.Access(nameOf(name)).Access == schema.None || len(layer.RowFilters(nameOf(name))) > 0 {
 			return name, nil
 		}
@@ -145,12 +144,15 @@ func (s *session) reachesRestricted(ctx context.Context, view *collection, layer
 			if !rule.Anywhere || mayReveal(pipelines, rule) {
 				return name, nil
 			}
-			e, err := s.probe(ctx, probe{name, strings.Join(rule.Path, "."), true, viewProbeDocuments})
+			if c == nil || c.view {
+				continue
+			}
+			e, err := s.probe(ctx, c, strings.Join(rule.Path, "."), anyDepth)
 			if err != nil || e.found {
 				return name, err
 			}
 		}
-		if c := s.catalog.collections[name]; c != nil && c.view {
+		if c != nil && c.view {
 			if deeper, err := s.reachesRestricted(ctx, c, layer, pipelines, seen); err != nil || deeper != "" {
 				return deeper, err
 			}

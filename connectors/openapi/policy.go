@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agext/levenshtein"
-
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/fields"
 	"github.com/mcpolyglot/mcpolyglot/schema"
@@ -72,24 +70,17 @@ func (s *spec) misfit(o *operation, rule *fields.Rule) (m fields.Misfit, found b
 	if len(declared) == 0 || s.declares(s.replySchema(o), rule.Path) {
 		return m, false
 	}
-	wanted := strings.Join(rule.Path, ".")
-	var slips []string
-	for _, field := range declared {
-		if name := strings.ToLower(field.Name); strings.HasSuffix(name, "."+wanted) || isSlip(name, wanted) {
-			slips = append(slips, field.Name)
-		}
+	paths := make([]string, len(declared))
+	for i, field := range declared {
+		paths[i] = field.Name
 	}
+	slips := fields.Slips(strings.Join(rule.Path, "."), paths)
 	m = rule.Misfit(slips)
 	if len(slips) == 0 {
 		m.Blocks, m.Warning = false, true
 		m.Message += " that the spec declares"
 	}
 	return m, true
-}
-
-// isSlip reports whether two names differ by one letter, or only in the order of their letters.
-func isSlip(a, b string) bool {
-	return levenshtein.Distance(a, b, nil) == 1 || slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b))))
 }
 
 // members returns the properties that a schema declares, for a value or its elements.

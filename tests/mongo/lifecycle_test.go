@@ -106,3 +106,7 @@ func TestCommands(t *testing.T) {
 		t.Error("the report lacks the hidden field")
 	}
 }
+
+func TestTheDocsExamplesRun(t *testing.T) {
+	e2e.Command{Dir: t.TempDir(), Env: []string{"SHOP_URL=" + shop(t).URL}}.RunCalls(t, "mongodb.md")
+}

@@ -166,3 +166,12 @@ func TestCommands(t *testing.T) {
 		t.Error("the report lacks the hidden operation")
 	}
 }
+
+func TestTheDocsExamplesRun(t *testing.T) {
+	api, dir := newMock(t), t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS("testdata")); err != nil {
+		t.Fatal(err)
+	}
+	api.answer(200, "application/json", `{"id":7,"name":"Ann","ssn":"1","phone":"2"}`)
+	e2e.Command{Dir: dir, Env: []string{"CRM_URL=" + api.URL, "CRM_TOKEN=sesame-42"}}.RunCalls(t, "openapi.md")
+}
