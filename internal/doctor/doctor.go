@@ -83,7 +83,7 @@ func (c *checkup) source(ctx context.Context, source *schema.Source) {
 		c.line(2, "tool %s (%s)%s", tool.Name, tool.Scopes, missing(tool, source.Grant))
 	}
 	if err == nil {
-		c.resources(2, seen.Resources)
+		c.resources(2, seen.Resources, len(seen.Resources))
 		c.findings(2, source, seen.Findings)
 	}
 }
@@ -114,12 +114,18 @@ func (c *checkup) findings(depth int, source *schema.Source, findings []connecto
 	}
 }
 
-func (c *checkup) resources(depth int, resources []connectors.Resource) {
+// mostHidden bounds the hidden tables named under an agent: a fleet would otherwise repeat the whole catalog for each.
+const mostHidden = 100
+
+func (c *checkup) resources(depth int, resources []connectors.Resource, hiddenLimit int) {
+	unnamed := 0
 	var readable, writable, hidden, denied, masked, filtered, views []string
 	for _, r := range resources {
 		name := r.Name.String()
 		if r.Access == schema.None {
-			if hidden = append(hidden, name); r.Kind == "view" {
+			if len(hidden) == hiddenLimit {
+				unnamed++
+			} else if hidden = append(hidden, name); r.Kind == "view" {
 				views = append(views, name+": "+r.Reason)
 			}
 			continue
@@ -138,6 +144,9 @@ func (c *checkup) resources(depth int, resources []connectors.Resource) {
 				masked = append(masked, name+"."+field.Name)
 			}
 		}
+	}
+	if unnamed > 0 {
+		hidden = append(hidden, fmt.Sprintf("and %d more", unnamed))
 	}
 	c.list(depth, "readable", readable)
 	c.list(depth, "writable", writable)
@@ -211,7 +220,7 @@ func (c *checkup) grant(ctx context.Context, grant *schema.Grant, usable map[str
 	}
 	seen, err := c.inspector.Inspect(ctx, grant)
 	if err == nil {
-		c.resources(3, seen.Resources)
+		c.resources(3, seen.Resources, mostHidden)
 		c.findings(3, grant.Source, seen.Findings)
 	} else if _, sourceErr := c.inspector.Inspect(ctx, grant.Source.Grant); sourceErr != nil {
 		c.line(3, "its policy was not checked, since the source cannot be read")

@@ -24,6 +24,7 @@ type matrix struct {
 
 	source  *schema.Source
 	indexes map[string]int
+	hidden  map[schema.Reason]int
 	columns map[*schema.Layer]map[string][]string // a layer's restricted columns, by their owner's key
 }
 
@@ -63,7 +64,7 @@ func newMatrix(source *schema.Source, grants []*schema.Grant) *matrix {
 	m := &matrix{
 		ID: source.ID, Kind: source.Kind, Description: source.Description, Rows: []*row{},
 		Cells:  []cell{{Access: "none", Why: "it does not have this source"}},
-		source: source, indexes: map[string]int{}, columns: map[*schema.Layer]map[string][]string{},
+		source: source, indexes: map[string]int{}, hidden: map[schema.Reason]int{}, columns: map[*schema.Layer]map[string][]string{},
 	}
 	for _, grant := range grants {
 		var s *summary
@@ -100,8 +101,12 @@ func (m *matrix) fillFromConfig(grants []*schema.Grant) {
 	for _, r := range m.Rows {
 		r.Cells = make([]int, len(grants))
 		for i, grant := range grants {
-			if grant != nil {
-				rule, _ := grant.Policy.Access(r.name)
+			if grant == nil {
+				continue
+			}
+			if rule, layer := grant.Policy.Access(r.name); rule.Access == schema.None {
+				r.Cells[i] = m.hiddenBy(schema.ReasonOf(layer, rule.Origin))
+			} else {
 				r.Cells[i] = m.add(cellOf(grant, r.name, rule.Access, m.restrictedColumns(grant, r.name)))
 			}
 		}
@@ -216,6 +221,14 @@ func cellOf(grant *schema.Grant, name schema.Name, access schema.Access, columns
 		}
 	}
 	return c
+}
+
+// hiddenBy is add for the cell that most of a fleet's are, without wording it each time.
+func (m *matrix) hiddenBy(reason schema.Reason) int {
+	if m.hidden[reason] == 0 {
+		m.hidden[reason] = m.add(cell{Access: "none", Why: reason.String()})
+	}
+	return m.hidden[reason]
 }
 
 func (m *matrix) add(c cell) int {
