@@ -86,6 +86,9 @@ func (r *resolver) pass(e *Expr, s *scope) value {
 // apply works out an operation on resolved arguments. exposed is the count from before they were resolved.
 func (r *resolver) apply(e *Expr, args []value, s *scope, exposed int) value {
 	r.checkOverloads(e, args)
+	if e.Kind == Search && slices.ContainsFunc(args, r.isFiltered) {
+		Abort(refuse("A full-text score depends on all rows, hidden ones too. On this table, use MATCH only as a condition of WHERE, with no query expansion."))
+	}
 	if r.filter != nil && e.Kind == Compare {
 		r.filter.compared(r, e, args)
 	}
@@ -102,6 +105,13 @@ func (r *resolver) apply(e *Expr, args []value, s *scope, exposed int) value {
 		}
 	}
 	return value{class: class, settled: settled && e.Kind != And && e.Kind != Logic}
+}
+
+// isFiltered reports whether v is a column of a table that has a row filter.
+func (r *resolver) isFiltered(v value) bool {
+	return v.column != nil && slices.ContainsFunc(r.tables, func(rel *relation) bool {
+		return len(rel.binding.Filters) > 0 && slices.Contains(rel.binding.Columns, v.base)
+	})
 }
 
 func (r *resolver) paramValue(e *Expr) value {

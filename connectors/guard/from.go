@@ -9,8 +9,8 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
-// reservedPrefix starts the names that the rewrite brings in. No statement may use it, so none can capture them.
-const reservedPrefix = "mcpolyglot_"
+// ReservedPrefix starts the names that the rewrite brings in. No statement may use it, so none can capture them.
+const ReservedPrefix = "mcpolyglot_"
 
 func (s *scope) add(rel *relation) {
 	s.relations = append(s.relations, rel)
@@ -52,8 +52,8 @@ func (r *resolver) from(f *From, s *scope, joins *[]equality) {
 }
 
 func checkNotReserved(name string) {
-	if len(name) >= len(reservedPrefix) && strings.EqualFold(name[:len(reservedPrefix)], reservedPrefix) {
-		Abort(refuse("Aliases that start with %s are reserved. Choose another.", reservedPrefix))
+	if len(name) >= len(ReservedPrefix) && strings.EqualFold(name[:len(ReservedPrefix)], ReservedPrefix) {
+		Abort(refuse("Aliases that start with %s are reserved. Choose another.", ReservedPrefix))
 	}
 }
 
@@ -61,6 +61,9 @@ func checkNotReserved(name string) {
 func (r *resolver) tableFunction(rel *relation, s *scope) {
 	rel.open = true
 	r.early(func() { r.useAll(rel.from.Calls, s) })
+	for _, earlier := range s.relations {
+		earlier.feedsFunction = true
+	}
 	if rel.name == "" && len(rel.from.Calls) > 0 {
 		rel.name = rel.from.Calls[0].Name
 	}
@@ -113,7 +116,7 @@ func (r *resolver) pinCTE(c *cte, f *From) {
 	if fresh {
 		n, r.renamed = len(r.renamed), append(r.renamed, c.Name)
 	}
-	pinned, t := reservedPrefix+"with"+strconv.Itoa(n), r.text
+	pinned, t := ReservedPrefix+"with"+strconv.Itoa(n), r.text
 	for i := 0; fresh && i < len(t.Tokens); i++ {
 		if r.spend(1); t.Name(i) == c.Name && t.Is(i-1, "with", "recursive", ",") {
 			as := i + 1
@@ -225,6 +228,8 @@ func suggestColumns(f Family, tables []*relation, name string) string {
 }
 
 func (r *resolver) join(f *From, s *scope, joins *[]equality) {
+	// SQLite reads a join in parentheses as SELECT * of it.
+	r.expands = r.expands || r.family == SQLite && f.Right.Left != nil
 	firstRelation, firstField := len(s.relations), len(s.fields)
 	r.from(f.Left, s, joins)
 	midRelation, midField := len(s.relations), len(s.fields)

@@ -41,6 +41,8 @@ func (r *resolver) condition(e *Expr, s *scope, narrowed []*relation, joins *[]e
 				r.noteComparison(e, args, narrowed, joins, where)
 			}
 		})
+	case e.Kind == Search && e.Name != "":
+		r.early(func() { r.useAll(e.Args, s) }) // whether a row matches depends on that row alone
 	default:
 		r.early(func() { r.use(e, s) })
 	}

@@ -212,13 +212,18 @@ func (r *resolver) items(items []Item, s *scope) result {
 			if v.column != nil {
 				c.base, c.visibility, c.rule = v.base, v.visibility, v.rule
 			}
-			if c.base != nil && c.base.Implicit {
-				c.base = nil
-			}
 			if c.class >= NullClass {
 				c.class = Other
 			}
 			c.name, c.key, c.rewritten = item.Name, r.family.fold(item.Name), r.rewrites > rewrites && r.family != Postgres
+			// Through a subquery, MariaDB respells a column's name and SQLite forgets what rowid stands for.
+			c.rewritten = c.rewritten || r.family == MySQL && item.Expr.Kind == ColumnOf
+			if c.base != nil && c.base.Implicit {
+				if r.family == SQLite && c.base.Class == Integer && len(c.base.Inputs) == 1 && item.Name == item.Expr.Name {
+					c.name, c.rewritten = c.base.Inputs[0], true
+				}
+				c.base = nil
+			}
 			res.columns, res.open = append(res.columns, c), res.open || item.Name == ""
 			s.selectedFields = append(s.selectedFields, v.field)
 		}

@@ -9,7 +9,7 @@ import (
 )
 
 // rowAlias names a table inside the subquery that stands in for it.
-const rowAlias = reservedPrefix + "row"
+const rowAlias = ReservedPrefix + "row"
 
 // rewrite pins each table to the one that was judged, and puts a subquery in place of each restricted one.
 // With unindexed, SQLite is kept off the indexes of tables that have one on a hidden column.
@@ -68,15 +68,20 @@ func (r *resolver) replaceBySubquery(rel *relation, source string) {
 	ref, b := rel.from.Table, rel.binding
 	list := b.selectList
 	for _, c := range rel.implicit {
+		if b.View && c.class != Integer {
+			Abort(refuse("%s searches or scores all of %q, hidden rows too. Search a visible column with LIKE.", c.name, b.Name.Table))
+		}
 		list += ", " + r.selectItem(c)
 		r.spellOutStars(rel)
 	}
 	subquery := literal(" (SELECT " + list + " FROM" + source)
-	if len(b.Filters) > 0 {
+	// MySQL refuses to give JSON_TABLE a column of a subquery that it has merged.
+	barrier := len(b.Filters) > 0 && r.needsBarrier(b) || rel.feedsFunction && r.family == MySQL && !r.Catalog.MariaDB
+	if len(b.Filters) > 0 || barrier {
 		subquery = slices.Concat(subquery, literal(" WHERE "), b.condition(rowAlias))
-		if r.needsBarrier(b) {
-			subquery = slices.Concat(subquery, r.narrowing(rel.facts, rowAlias), literal(r.innerOrder(rel)+r.family.barrier()))
-		}
+	}
+	if barrier {
+		subquery = slices.Concat(subquery, r.narrowing(rel.facts, rowAlias), literal(r.innerOrder(rel)+r.family.barrier()))
 	}
 	subquery = append(subquery, piece{text: ") "})
 	if rel.from.Alias == "" {

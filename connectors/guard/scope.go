@@ -80,12 +80,13 @@ type relation struct {
 	from    *From
 	binding *Binding // nil unless it is a table or view
 
-	facts      []fact
-	qualifiers []Span    // the "schema." of schema.table.column
-	selected   []*column // those used after grouping
-	implicit   []*column // those named that a star leaves out
-	hinted     bool      // the rewrite names its indexes
-	groupedAt  int       // where GROUP BY lists its primary key, or 0
+	facts         []fact
+	qualifiers    []Span    // the "schema." of schema.table.column
+	selected      []*column // those used after grouping
+	implicit      []*column // those named that a star leaves out
+	feedsFunction bool      // a table function after it may read its columns
+	hinted        bool      // the rewrite names its indexes
+	groupedAt     int       // where GROUP BY lists its primary key, or 0
 }
 
 // field is a column as an expression finds it.
@@ -284,7 +285,7 @@ func (r *resolver) unknownColumn(e *Expr, s *scope, m match) value {
 	if !m.unsure && (r.filter != nil || r.target != nil && r.target.binding.Restricted()) {
 		Abort(r.noSuchColumn(e.Name))
 	}
-	r.unresolved = true
+	r.unresolved = r.unresolved || !m.unsure || r.family == Postgres
 	r.fail()
 	return value{}
 }

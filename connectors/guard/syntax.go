@@ -140,6 +140,7 @@ const (
 	Builtin // a call that the grammar itself provides, such as COALESCE
 	Cast
 	Field    // (x).name, which Postgres may also read as name(x)
+	Search   // MATCH … AGAINST Args[0]. Name is empty when it widens the search by what it finds
 	Subquery // one value
 	Exists
 	InQuery // Args against the rows of Query

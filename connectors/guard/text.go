@@ -54,6 +54,9 @@ func (t *Text) kind(i int) TokenKind {
 	return t.Tokens[i].Kind
 }
 
+// IsNumber reports whether token i is a number.
+func (t *Text) IsNumber(i int) bool { return t.kind(i) == NumberToken }
+
 // Is reports whether token i is one of these signs or keywords. A word after a dot is no keyword.
 func (t *Text) Is(i int, choices ...string) bool {
 	text := t.At(i)

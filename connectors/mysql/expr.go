@@ -41,8 +41,8 @@ func position(e ast.ExprNode) int {
 	return -1
 }
 
-func column(name *ast.ColumnName, pos int) *guard.Expr {
-	return &guard.Expr{Kind: guard.ColumnOf, Schema: name.Schema.O, Table: name.Table.O, Name: name.Name.O, Pos: pos}
+func (c *converter) column(name *ast.ColumnName, pos int) *guard.Expr {
+	return &guard.Expr{Kind: guard.ColumnOf, Schema: c.spelled(name.Schema), Table: c.spelled(name.Table), Name: c.spelled(name.Name), Pos: pos}
 }
 
 var castClasses = map[byte]guard.Class{
@@ -54,7 +54,7 @@ func (c *converter) expr(e ast.ExprNode) *guard.Expr {
 	case nil:
 		return nil
 	case *ast.ColumnNameExpr:
-		return column(v.Name, position(v))
+		return c.column(v.Name, position(v))
 	case *ast.ParamMarkerExprBase:
 		return &guard.Expr{Kind: guard.Param, Pos: v.Offset}
 	case *ast.ValueExprBase:
@@ -105,24 +105,28 @@ func (c *converter) expr(e ast.ExprNode) *guard.Expr {
 		cast.Class = castClasses[v.Tp.GetType()]
 		return cast
 	case *ast.AggregateFuncExpr:
-		return guard.Node(guard.Builtin, strings.ToLower(v.F), append(c.exprs(v.Args...), c.ordering(v.Order)...)...)
+		name := v.F
+		if c.text.Is(c.text.Index(position(v)-1), "json_arrayagg") { // it may have been respelled
+			name = "json_arrayagg"
+		}
+		return guard.Node(guard.Builtin, strings.ToLower(name), append(c.exprs(v.Args...), c.ordering(v.Order)...)...)
 	case *ast.WindowFuncExpr:
 		return guard.Node(guard.Builtin, strings.ToLower(v.Name), append(c.exprs(v.Args...), c.window(&v.Spec)...)...)
 	case *ast.JSONValueExpr:
 		return guard.Node(guard.Builtin, "json_value", append(c.exprs(v.Doc, v.Path), c.responses(v.OnEmpty, v.OnError)...)...)
 	case *ast.MatchAgainst:
-		match := c.node(guard.Opaque, "", v.Against)
+		match := c.node(guard.Search, guard.Unless(v.Modifier.WithQueryExpansion(), "plain"), v.Against)
 		for _, name := range v.ColumnNames {
-			match.Args = append(match.Args, column(name, -1))
+			match.Args = append(match.Args, c.column(name, -1))
 		}
 		return match
 	case *ast.DefaultExpr:
 		if v.Name != nil {
-			return guard.Node(guard.Opaque, "", column(v.Name, -1))
+			return guard.Node(guard.Opaque, "", c.column(v.Name, -1))
 		}
 		return guard.Node(guard.Opaque, "")
 	case *ast.ValuesExpr:
-		return guard.Node(guard.Opaque, "", column(v.Column.Name, -1))
+		return guard.Node(guard.Opaque, "", c.column(v.Column.Name, -1))
 	case *ast.PatternRegexpExpr:
 		return c.node(guard.Opaque, "", v.Expr, v.Pattern)
 	case *ast.RowExpr:
@@ -187,7 +191,7 @@ func (c *converter) unary(v *ast.UnaryOperationExpr) *guard.Expr {
 
 func (c *converter) call(v *ast.FuncCallExpr) *guard.Expr {
 	e := c.node(guard.Call, v.FnName.L, v.Args...)
-	switch e.Schema = v.Schema.O; {
+	switch e.Schema = c.spelled(v.Schema); {
 	case e.Schema != "":
 	case v.FnName.L == ast.DateLiteral || v.FnName.L == ast.TimestampLiteral:
 		return &guard.Expr{Kind: guard.Literal, Class: guard.Time, Pos: -1}

@@ -20,18 +20,25 @@ var parsers = sync.Pool{New: func() any { return parser.New() }}
 
 // converter turns the parser's tree into the guard's.
 type converter struct {
-	text    *guard.Text
-	patches []guard.Patch
+	text      *guard.Text
+	patches   []guard.Patch
+	respelled map[string]string
 }
 
 func parse(text *guard.Text) (*guard.Statement, error) {
 	p := parsers.Get().(*parser.Parser)
 	defer parsers.Put(p)
 	trees, _, err := p.ParseSQL(text.SQL)
+	c, statement := &converter{text: text}, &guard.Statement{}
+	if err != nil {
+		var sql string
+		if sql, c.respelled = respell(text); sql != text.SQL {
+			trees, _, err = p.ParseSQL(sql)
+		}
+	}
 	if err != nil || len(trees) != 1 {
 		return nil, syntaxError(text.SQL, err)
 	}
-	c, statement := &converter{text: text}, &guard.Statement{}
 	switch s := trees[0].(type) {
 	case *ast.InsertStmt:
 		statement.Write = c.insert(s)
@@ -69,10 +76,10 @@ func syntaxError(sql string, err error) error {
 	return guard.SyntaxError(sql, len(sql)-rest, "syntax error")
 }
 
-func names(list []ast.CIStr) []string {
+func (c *converter) names(list []ast.CIStr) []string {
 	var converted []string
 	for _, name := range list {
-		converted = append(converted, name.O)
+		converted = append(converted, c.spelled(name))
 	}
 	return converted
 }
@@ -82,7 +89,7 @@ func (c *converter) with(w *ast.WithClause) (with guard.With) {
 		return with
 	}
 	for _, cte := range w.CTEs {
-		with.CTEs = append(with.CTEs, guard.CTE{Name: cte.Name.O, Columns: names(cte.ColNameList), Query: c.query(cte.Query.Query)})
+		with.CTEs = append(with.CTEs, guard.CTE{Name: c.spelled(cte.Name), Columns: c.names(cte.ColNameList), Query: c.query(cte.Query.Query)})
 	}
 	with.Recursive = w.IsRecursive
 	return with
@@ -158,13 +165,13 @@ func (c *converter) items(fields []*ast.SelectField) []guard.Item {
 	items := make([]guard.Item, len(fields))
 	for i, field := range fields {
 		if star := field.WildCard; star != nil {
-			items[i].Expr = &guard.Expr{Kind: guard.Star, Schema: star.Schema.O, Table: star.Table.O, Pos: field.Offset}
+			items[i].Expr = &guard.Expr{Kind: guard.Star, Schema: c.spelled(star.Schema), Table: c.spelled(star.Table), Pos: field.Offset}
 			continue
 		}
 		e := c.expr(field.Expr)
 		switch items[i].Expr = e; {
-		case field.AsName.O != "":
-			items[i].Name = field.AsName.O
+		case c.spelled(field.AsName) != "":
+			items[i].Name = c.spelled(field.AsName)
 		case e.Kind == guard.ColumnOf, e.Kind == guard.Literal && e.Class == guard.Untyped:
 			items[i].Name = e.Name
 		default:
@@ -185,14 +192,14 @@ func (c *converter) from(n ast.ResultSetNode) *guard.From {
 		}
 		f := &guard.From{Left: c.from(v.Left), Right: c.from(v.Right), Join: joinKinds[v.Tp], Natural: v.NaturalJoin}
 		for _, column := range v.Using {
-			f.Using = append(f.Using, column.Name.O)
+			f.Using = append(f.Using, c.spelled(column.Name))
 		}
 		if v.On != nil {
 			f.On = c.expr(v.On.Expr)
 		}
 		return f
 	case *ast.TableSource:
-		f := &guard.From{Alias: v.AsName.O, Columns: names(v.ColumnNames), Lateral: v.Lateral}
+		f := &guard.From{Alias: c.spelled(v.AsName), Columns: c.names(v.ColumnNames), Lateral: v.Lateral}
 		switch source := v.Source.(type) {
 		case *ast.TableName:
 			f.Table = c.table(source, c.text.Index(source.OriginTextPosition()), f.Alias != "")
@@ -211,10 +218,10 @@ func (c *converter) from(n ast.ResultSetNode) *guard.From {
 func (c *converter) table(v *ast.TableName, first int, aliased bool) *guard.TableRef {
 	t := c.text
 	last := t.NameEnd(first)
-	if t.Name(last) != v.Name.O || t.Name(first) != v.Schema.O && (first != last || v.Schema.O != "") || v.TableSample != nil || v.AsOf != nil {
+	if t.Name(last) != c.spelled(v.Name) || t.Name(first) != c.spelled(v.Schema) && (first != last || c.spelled(v.Schema) != "") || v.TableSample != nil || v.AsOf != nil {
 		guard.Unsupported("This way of naming a table", "Write its name plainly.")
 	}
-	ref := &guard.TableRef{Schema: v.Schema.O, Name: v.Name.O}
+	ref := &guard.TableRef{Schema: c.spelled(v.Schema), Name: c.spelled(v.Name)}
 	if t.Is(last+1, "partition") && t.At(last+2) == "(" {
 		ref.Suffix = " " + t.Slice(t.Range(last+1, t.Closer(last+2)))
 		last = t.Closer(last + 2)
@@ -227,7 +234,7 @@ func (c *converter) table(v *ast.TableName, first int, aliased bool) *guard.Tabl
 	ref.Hints = guard.Span{Start: t.Range(last, last).End, End: t.Range(last, last).End}
 	for _, hint := range v.IndexHints {
 		last = t.Closer(t.Find(last+1, "("))
-		ref.Hints.End, ref.Indexes = t.Range(last, last).End, append(ref.Indexes, names(hint.IndexNames)...)
+		ref.Hints.End, ref.Indexes = t.Range(last, last).End, append(ref.Indexes, c.names(hint.IndexNames)...)
 		ref.ForcesIndex = ref.ForcesIndex || hint.HintType != ast.HintIgnore && hint.HintScope == ast.HintForScan
 	}
 	return ref
@@ -258,7 +265,7 @@ func (c *converter) shorthand(n ast.ResultSetNode) *guard.From {
 	name, _ := onlyTable(n)
 	t := c.text
 	for i, token := range t.Tokens {
-		if t.Is(i, "table") && t.Name(t.NameEnd(i+1)) == name.Name.O && !slices.ContainsFunc(c.patches, func(p guard.Patch) bool { return p.Span == token.Span }) {
+		if t.Is(i, "table") && t.Name(t.NameEnd(i+1)) == c.spelled(name.Name) && !slices.ContainsFunc(c.patches, func(p guard.Patch) bool { return p.Span == token.Span }) {
 			c.patches = append(c.patches, guard.Patch{Span: token.Span, Text: "SELECT * FROM"})
 			return &guard.From{Table: c.table(name, i+1, false)}
 		}
@@ -284,7 +291,7 @@ func (c *converter) insert(s *ast.InsertStmt) *guard.Write {
 	}
 	w := c.write("insert", nil, s.Table, nil, nil, nil)
 	for _, column := range s.Columns {
-		w.Columns = append(w.Columns, column.Name.O)
+		w.Columns = append(w.Columns, c.spelled(column.Name))
 	}
 	if s.Select != nil {
 		w.Rows = c.query(s.Select)
@@ -304,7 +311,7 @@ func (c *converter) insert(s *ast.InsertStmt) *guard.Write {
 // assignments returns the columns that are set, and adds their values to w.
 func (c *converter) assignments(list []*ast.Assignment, w *guard.Write) (columns []string) {
 	for _, assignment := range list {
-		columns, w.Values = append(columns, assignment.Column.Name.O), append(w.Values, c.expr(assignment.Expr))
+		columns, w.Values = append(columns, c.spelled(assignment.Column.Name)), append(w.Values, c.expr(assignment.Expr))
 	}
 	return columns
 }

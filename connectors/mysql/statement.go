@@ -286,7 +286,10 @@ func (c *conn) translate(s *sqlsource.Statement, err error) error {
 		c.broken = true
 		return errors.New(refusal.Message)
 	case 1146, 1176, 1615: // a table or index that the catalog has is gone
-		return sqlsource.ErrStale
+		if strings.Contains(coded.Message, guard.ReservedPrefix) {
+			return connectors.Errorf(connectors.ForbiddenPolicy, "This server would take a name from the WITH clause for the table of that name. Give it another name.")
+		}
+		return &sqlsource.UnknownName{Cause: coded, Listed: true}
 	case 3024, 1969:
 		return sqlsource.ErrTimeout
 	case 1792:

@@ -206,7 +206,7 @@ func (c *conn) Write(ctx context.Context, s *sqlsource.Statement, rows *sqlsourc
 }
 
 func (c *conn) Commit(ctx context.Context) error {
-	c.execute("COMMIT", true, nil, nil)
+	c.execute("COMMIT", false, nil, nil)
 	err := c.exchange(ctx)
 	// After a cancel or a shutdown the commit may still have been written.
 	if refusal, ok := errors.AsType[*serverError](err); ok && (strings.HasPrefix(refusal.Code, "57") || strings.HasPrefix(refusal.Code, "08")) {

@@ -117,6 +117,7 @@ var (
 type UnknownName struct {
 	Cause  *connectors.Error
 	Column string // empty when the name is no column's
+	Listed bool   // the catalog has it, so it must be read again whatever its stamp says
 }
 
 func (e *UnknownName) Error() string { return e.Cause.Error() }

@@ -54,7 +54,7 @@ func (j *job) run(ctx context.Context, do func(Conn, *Statement) error) error {
 				Timeout: j.grant.Timeout(), MaxBytes: j.config.Limits.MaxBytes})
 			unknown, isUnknown := errors.AsType[*UnknownName](err)
 			switch {
-			case err == ErrStale:
+			case err == ErrStale, isUnknown && unknown.Listed && need.stale == nil:
 				need.stale = snap.applied
 			case isUnknown && !current:
 				need.since = started

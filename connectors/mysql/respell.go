@@ -1,0 +1,107 @@
+package mysql
+
+import (
+	"strings"
+
+	"github.com/sqlc-dev/marino/ast"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+)
+
+// The parser lacks some of MariaDB's syntax. For the parser alone, that is respelled as syntax which reads
+// the same tables and columns, at the same offsets. Only keywords and numbers are ever left out.
+
+type respeller struct {
+	*guard.Text
+	out []byte
+}
+
+// put replaces tokens first to last with text, which must be no longer.
+func (r respeller) put(first, last int, text string) {
+	span := r.Range(first, last)
+	copy(r.out[span.Start:span.End], strings.Repeat(" ", span.End-span.Start-len(text))+text)
+}
+
+// numbersFrom returns the last token of "n", "n, m" or "n OFFSET m" at token i, or i-1.
+func (r respeller) numbersFrom(i int) int {
+	if !r.IsNumber(i) {
+		return i - 1
+	}
+	if r.Is(i+1, ",", "offset") && r.IsNumber(i+2) {
+		return i + 2
+	}
+	return i
+}
+
+// MariaDB lets these words be names.
+var unreserved = strings.Fields("rank dense_rank row_number ntile lead lag system groups function empty cube member ilike tablesample")
+
+// respell returns the text for the parser, and the true spelling of the names that it changed.
+func respell(t *guard.Text) (sql string, names map[string]string) {
+	r, names := respeller{t, []byte(t.SQL)}, map[string]string{}
+	upsert := t.Find(0, "duplicate")
+	for i := range t.Tokens {
+		switch called := t.At(i+1) == "("; {
+		case called && t.Is(i, "cast"):
+			r.cast(i)
+		case called && t.Is(i, "median", "percentile_cont", "percentile_disc"):
+			r.percentile(i)
+		case called && t.Is(i, "json_arrayagg", "group_concat"):
+			if limit := t.Find(i+2, "limit"); t.Is(limit, "limit") {
+				r.put(limit, r.numbersFrom(limit+1), "")
+			}
+			if !t.Is(t.Closer(i+1)+1, "over") {
+				r.put(i, i, "GROUP_CONCAT")
+			}
+		case called && t.Is(i, "linestring", "polygon", "multipoint", "multilinestring", "multipolygon", "geometrycollection"):
+			r.put(i, i, "ST_X")
+		case called && t.Is(i, "values") && i < upsert && (i == 0 || t.Is(i-1, "(", "union", "all")):
+			r.put(i, i, "SELECT")
+		case called && t.Is(i, "rollup") && t.Is(i-1, "by"):
+			r.put(i, i, "CONCAT")
+		case t.Is(i, "offset") && t.IsNumber(i+1) && t.Is(i+2, "row", "rows"):
+			r.put(i, i+2, "")
+		case t.Is(i, "with") && t.Is(i+1, "ties") && t.Is(i-1, "row", "rows"):
+			r.put(i, i+1, "ONLY")
+		case t.Is(i, "collate") && len(t.Name(i+1)) >= len("binary"):
+			r.put(i+1, i+1, "binary")
+		case !called && t.Is(i, unreserved...) && !t.Is(i+1, "of") && !t.Is(i-1, "on"):
+			word := t.At(i)
+			if changed := word[:len(word)-1] + "$"; names[changed] != "" || !strings.Contains(t.SQL, changed) {
+				names[changed] = word
+				r.put(i, i, changed)
+			}
+		}
+	}
+	return string(r.out), names
+}
+
+// cast turns CAST(x AS INT) into SIGN(x).
+func (r respeller) cast(i int) {
+	as, end := r.Find(i+2, "as"), r.Closer(i+1)
+	sized := end == as+5 && r.At(as+2) == "(" && r.IsNumber(as+3)
+	if r.Is(as+1, "int", "integer", "varchar", "uuid", "inet4", "inet6") && (end == as+2 || sized) {
+		r.put(i, i, "SIGN")
+		r.put(as, end-1, "")
+	}
+}
+
+// percentile turns MEDIAN(x) and PERCENTILE_CONT(0.5) WITHIN GROUP (ORDER BY x) into SUM(x), before OVER.
+func (r respeller) percentile(i int) {
+	if r.Is(i, "median") && r.Is(r.Closer(i+1)+1, "over") {
+		r.put(i, i, "SUM")
+	} else if r.IsNumber(i+2) && r.At(i+3) == ")" && r.Is(i+4, "within") && r.Is(i+5, "group") && r.At(i+6) == "(" && r.Is(i+7, "order") && r.Is(i+8, "by") {
+		if last := r.Closer(i+6) - 1; r.Is(last, "asc", "desc") {
+			r.put(last, last, "")
+		}
+		r.put(i, i+8, "SUM(")
+	}
+}
+
+// spelled returns a name as the statement has it.
+func (c *converter) spelled(name ast.CIStr) string {
+	if word, ok := c.respelled[name.O]; ok {
+		return word
+	}
+	return name.O
+}
