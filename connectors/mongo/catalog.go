@@ -57,7 +57,8 @@ func (s *session) loadCatalog(ctx context.Context, since time.Time) (err error) 
 			err = s.each(ctx, doc("listCollections", 1, "nameOnly", true, "authorizedCollections", true), add)
 		}
 		slices.Sort(c.names)
-		c.owners = fields.NewOwners(c.names)
+		// A rule may name a system collection that the server has not made yet.
+		c.owners = fields.NewOwners(append([]string{"system.js", "system.profile", "system.users", "system.views"}, c.names...))
 		return c, err
 	})
 	return err

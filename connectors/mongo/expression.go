@@ -7,8 +7,7 @@ import (
 )
 
 var (
-	javaScript      = setOf("$where $function $accumulator")
-	systemVariables = setOf("NOW REMOVE KEEP PRUNE DESCEND IDX")
+	javaScript = setOf("$where $function $accumulator")
 	// The other kinds of $meta show index keys and storage details.
 	harmlessMeta = setOf("textScore geoNearDistance geoNearPoint")
 
@@ -29,6 +28,8 @@ func (c *checker) checkOperators(v any) {
 			c.fail(refuse("%s runs JavaScript on the server, which is always blocked. Use $expr and aggregation operators.", key))
 		case strings.HasPrefix(key, "$_") || strings.HasPrefix(key, "$internal"):
 			c.fail(refuse("%s is internal to the server, and always blocked.", key))
+		case strings.HasPrefix(text(value), "$$USER_ROLES") || strings.HasPrefix(text(value), "$$CLUSTER_TIME"):
+			c.fail(refuse("The variable %.20s reads the server's state, and is always blocked.", value))
 		case key == "$meta" && !harmlessMeta[text(value)]:
 			c.fail(refuse("$meta is allowed only for textScore, geoNearDistance and geoNearPoint."))
 		}
@@ -83,9 +84,6 @@ func (c *checker) reference(in scope, text string) *shape {
 		} else if v.name == name {
 			return v.shape
 		}
-	}
-	if name != "" && name[0] >= 'A' && name[0] <= 'Z' && !systemVariables[name] {
-		c.fail(refuse("The variable $$%s reads the server's state, and is always blocked.", name))
 	}
 	return missing
 }

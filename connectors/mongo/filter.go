@@ -19,7 +19,7 @@ var (
 	pointNames = strings.Fields("type coordinates geometries x y lat lon lng long latitude longitude")
 )
 
-// A filterCheck checks query documents. geoIndexed may be nil.
+// A filterCheck checks query documents. geoIndexed is set only for a scan, which knows the indexes.
 type filterCheck struct {
 	*checker
 	geoIndexed func(path string) bool
@@ -41,8 +41,10 @@ func (c filterCheck) clause(in scope, e bson.E) (plain bool) {
 			plain = c.query(in, branch) && plain
 		}
 		return plain
-	case "$comment", "$text": // the planner checks what a text index covers
+	case "$comment":
 		return true
+	case "$text": // a scan checks what the text index covers
+		return c.geoIndexed != nil
 	case "$expr":
 		c.compute(in, e.Value)
 		return c.plainExpression(in, e.Value)

@@ -104,7 +104,8 @@ func (g generator) filter(depth int) string {
 		return g.fill(pick(g, `{}`, `{"status":"on"}`, `{"age":{"$gte":21}}`, `{"_id":{"$gt":9}}`, `{"@P":@V}`, `{"@P":{"$gt":@V}}`, `{"@P":{"$lte":@V}}`,
 			`{"@P":{"$ne":@V}}`, `{"@P":{"$in":[@V,@V]}}`, `{"@P":{"$exists":true}}`, `{"@P":{"$type":"object"}}`, `{"@P":{"$all":[@V]}}`,
 			`{"profile":{"$gt":{"o":"s1"}}}`, `{"card":{"$elemMatch":{"kind":"visa"}}}`, `{"@P":{"$elemMatch":{"$gt":@V}}}`, `{"@P":{"$not":{"$lt":@V}}}`,
-			`{"profile":{"$geoWithin":{"$box":[[0,0],[1,1]]}}}`, `{"$jsonSchema":{"minProperties":9}}`), 0)
+			`{"profile":{"$geoWithin":{"$box":[[0,0],[1,1]]}}}`, `{"$jsonSchema":{"minProperties":9}}`,
+			`{"status":"on","x":{"$ne":"$$near"},"$comment":{"$near":1}}`), 0)
 	}
 	return g.fill(pick(g, `{"$and":[@F,@F]}`, `{"$or":[@F,@F]}`, `{"$nor":[@F]}`, `{"$expr":@E}`, `{"$expr":{"$gt":["$@P","$@P"]}}`,
 		`{"$expr":{"$gt":[{"$toInt":"$code"},3]}}`, `{"$expr":{"$and":[{"$eq":["$status","on"]},@E]}}`), depth)

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -153,7 +154,7 @@ func (s *session) find(ctx context.Context, call *connectors.Call) error {
 	return s.reply(ctx, call, pipeline, true)
 }
 
-const maxStages = 500
+const maxStages, maxNameBytes = 500, 255
 
 func (s *session) aggregate(ctx context.Context, call *connectors.Call) error {
 	parsed, err := parser{}.value(call.Args.JSON("pipeline"), place{})
@@ -171,11 +172,15 @@ func (s *session) aggregate(ctx context.Context, call *connectors.Call) error {
 func (s *session) reply(ctx context.Context, call *connectors.Call, pipeline bson.A, isFind bool) error {
 	const closing = len(`],"truncated":false,"rowCount":10000}`)
 	w, limit, name := call.Out, call.RowLimit(s.grant), call.Args.String("collection")
-	call.Record.Tables = []string{fmt.Sprintf("%.255s", name)}
 	w.Raw(`{"documents":[`)
 	start, count, truncated := w.Position(), 0, false
 	err := s.run(ctx, query{
 		collection: name, pipeline: pipeline, most: limit + 1, isFind: isFind,
+		opened: func(name string) {
+			if name = name[:min(len(name), maxNameBytes)]; !slices.Contains(call.Record.Tables, name) {
+				call.Record.Tables = append(call.Record.Tables, name)
+			}
+		},
 		begin: func() { w.Rewind(start); count, truncated = 0, false },
 		visit: func(document bson.Raw, conceal fields.Position) bool {
 			if truncated = count == limit; truncated {

@@ -49,10 +49,9 @@ func (s *scan) order() (o ordering) {
 	if used["$text"] {
 		s.requireVisible("$text", index.isText)
 	}
-	if used["$near"] || used["$nearSphere"] {
-		s.requireVisible("$near", index.isGeo)
-		if s.sort == nil {
-			return o
+	if slices.ContainsFunc(s.filter, isNear) {
+		if s.requireVisible("$near", index.isGeo); s.sort == nil {
+			return o // distance gives the order
 		}
 	}
 	for _, clause := range s.filter {
@@ -65,8 +64,9 @@ func (s *scan) order() (o ordering) {
 
 	var keys []string
 	for _, i := range s.indexes {
-		leading := rootOf(i.keys[0])
-		if used[leading] || leading == "$**" && len(used) > 0 && !pinned["_id"] || i.text && used["$text"] || slices.ContainsFunc(i.geo, func(path string) bool { return used[rootOf(path)] }) {
+		isUsed := func(path string) bool { return used[rootOf(path)] }
+		wildcard := i.keys[0] == "$**" && len(used) > 0 && !pinned["_id"]
+		if isUsed(i.keys[0]) || wildcard || i.text && used["$text"] || slices.ContainsFunc(i.geo, isUsed) {
 			// A key that equals one value orders nothing, and a join's key is never a document.
 			keys = append(keys, slices.DeleteFunc(slices.Clone(i.keys), func(key string) bool { return pinned[key] || key == s.joinKey })...)
 		}
@@ -84,6 +84,10 @@ func (s *scan) order() (o ordering) {
 		}
 	}
 	return ordering{watched: s.watch(keys)}
+}
+
+func isNear(clause bson.E) bool {
+	return !strings.HasPrefix(clause.Key, "$") && isOperators(clause.Value) && (get(clause.Value, "$near") != nil || get(clause.Value, "$nearSphere") != nil)
 }
 
 func (s *scan) leaksOrder(key string) bool {
@@ -108,7 +112,11 @@ func (s *scan) watch(keys []string) (tests []any) {
 
 // requireVisible refuses an operator that searches an index, if such an index covers a hidden field.
 func (s *scan) requireVisible(operator string, serves func(index) bool) {
-	for _, i := range s.indexes {
+	searched := s.indexes
+	if s.view {
+		searched = unknownIndexes
+	}
+	for _, i := range searched {
 		covers := func(key string) bool {
 			at, hidden := s.key(key)
 			return hidden || strings.HasSuffix(key, "$**") || slices.Contains(i.geo, key) && !isWholeLocation(at)

@@ -24,6 +24,7 @@ type planner struct {
 	attempt
 	ctx     context.Context
 	session *session
+	opened  func(collection string)
 	// conceal is what is left for the encoder to hide.
 	conceal fields.Position
 	// fallible says that a row filter can fail, so the server's errors may quote a hidden document.
@@ -46,6 +47,7 @@ func (p *planner) open(name string) *target {
 	if p.err != nil {
 		return nil
 	}
+	p.opened(name)
 	t, err := p.session.open(p.ctx, name)
 	if err != nil {
 		p.fail(err)
@@ -212,7 +214,11 @@ func (s *scan) concealing(needed reads) []bson.D {
 	}
 	kept, needsWork := op("_id", 0), bson.A{}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(needed.names))) {
-		kept = with(kept, name, 1)
+		if name == "_id" {
+			kept[0].Value = 1
+		} else {
+			kept = append(kept, bson.E{Key: name, Value: 1})
+		}
 		if at, hidden := s.key(name); hidden {
 			needsWork = append(needsWork, true)
 		} else if at.guarded() {

@@ -87,7 +87,7 @@ func (s *session) search(ctx context.Context, collection, path string, kind prob
 	// The cheaper searches come first.
 	e.found = previous.found && !previous.id.IsZero() && first(op("$match", op("_id", op("$eq", previous.id))), has) ||
 		first(op("$limit", probeDocuments), has) ||
-		kind != anyDepth && !strings.Contains(path, "$") && first(exists) ||
+		kind != anyDepth && !strings.Contains(path, "$") && !hasIndex(path) && first(exists) ||
 		kind == rulePath && first(has)
 	e.absent = !e.found && first()
 	return e, err

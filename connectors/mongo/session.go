@@ -109,6 +109,7 @@ type query struct {
 	pipeline   bson.A
 	most       int
 	isFind     bool
+	opened     func(collection string)
 	// begin is called before each attempt, to forget the documents of the last.
 	begin func()
 	visit func(document bson.Raw, conceal fields.Position) (more bool)
@@ -117,7 +118,7 @@ type query struct {
 // run plans a query and runs it, again with a more careful plan whenever a tripwire says so.
 func (s *session) run(ctx context.Context, q query) error {
 	for try := (attempt{depth: firstDepth}); ; {
-		p := &planner{attempt: try, ctx: ctx, session: s}
+		p := &planner{attempt: try, ctx: ctx, session: s, opened: q.opened}
 		p.checkOperators(q.pipeline)
 		stages, _ := p.read(p.open(q.collection), scope{}, q.pipeline, reading{top: true})
 		if p.err != nil {

@@ -46,8 +46,8 @@ func newCredential(auth schema.APIAuth, base *url.URL) *credential {
 		}
 	}
 	for name, values := range base.Query() {
-		if compiled("(?i)key|token|secret|sig|pass|auth|code").MatchString(name) {
-			secrets = append(secrets, values...)
+		if compiled("(?i)key|token|secret|sig|pass|auth").MatchString(name) && len(values[0]) >= 8 {
+			secrets = append(secrets, values[0])
 		}
 	}
 	for _, secret := range secrets {

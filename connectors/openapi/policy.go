@@ -25,14 +25,28 @@ type view struct {
 type route struct {
 	*operation
 	pattern  string
-	literals int
+	literals []int // for each segment, how much of it is fixed
 }
 
 var globSyntax = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`)
 
 func routeOf(o *operation) route {
 	template := strings.ToLower(strings.TrimRight(o.path, "/"))
-	return route{o, placeholder.ReplaceAllString(globSyntax.Replace(template), "*"), len(placeholder.ReplaceAllString(template, ""))}
+	r := route{operation: o, pattern: placeholder.ReplaceAllString(globSyntax.Replace(template), "*")}
+	for segment := range strings.SplitSeq(placeholder.ReplaceAllString(template, ""), "/") {
+		r.literals = append(r.literals, len(segment))
+	}
+	return r
+}
+
+// mayBeat reports whether a router could prefer r to other, for a path that fits both.
+func (r route) mayBeat(other route) bool {
+	for i := range min(len(r.literals), len(other.literals)) {
+		if r.literals[i] > other.literals[i] {
+			return true
+		}
+	}
+	return false
 }
 
 func (c *connector) newView(s *spec, policy *schema.Policy) *view {
@@ -155,9 +169,10 @@ func (v *view) checkRoute(o *operation, decoded string) error {
 	readings := []string{whole, compiled(`;[^/]*`).ReplaceAllString(whole, ""), strings.TrimSuffix(whole, path.Ext(whole))}
 	for _, reading := range slices.Compact(readings) {
 		reading = strings.TrimRight(path.Clean(strings.TrimSpace(reading)), "/")
-		fitsOwn, _ := path.Match(own.pattern, reading)
+		// Slashes in a value change the number of segments, and then any route is a rival.
+		reshaped := strings.Count(reading, "/") != len(own.literals)-1
 		for _, other := range v.guarded {
-			if other.operation == o || other.method != o.method || other.literals <= own.literals && (fitsOwn || reading != path.Clean(whole)) {
+			if other.operation == o || other.method != o.method || !reshaped && !other.mayBeat(own) {
 				continue
 			}
 			if matches, _ := path.Match(other.pattern, reading); matches {

@@ -137,8 +137,8 @@ func (c *connector) request(ctx context.Context, s *spec, o *operation, args con
 		case value == nil:
 		case p.in == "path":
 			inPath[p.name] = p.style.inline(p.name, value, escape)
-			if decoded := joined(value, ",", ",", verbatim); decoded == "" || strings.HasPrefix(decoded, "/") || hasDotSegment(decoded) {
-				return nil, "", invalid(`The path parameter %q cannot be empty, start with "/", or hold "." or ".." as a segment.`, p.name)
+			if decoded := joined(value, ",", ",", verbatim); decoded == "" || hasDotSegment(decoded) {
+				return nil, "", invalid(`The path parameter %q cannot be empty, or hold "." or ".." as a segment.`, p.name)
 			}
 		case p.in == "header":
 			text := p.style.inline(p.name, value, verbatim)

@@ -55,7 +55,7 @@ func TestOperationsUnderAPolicy(t *testing.T) {
 	if requests := api.taken(); len(requests) > 0 {
 		t.Errorf("the API got %v", requests)
 	}
-	for _, line := range []string{`putUser "path":{"id":"export"}`, `getUser "path":{"id":"exports"}`, `getUser "path":{"id":"a/b.c"}`} {
+	for _, line := range []string{`putUser "path":{"id":"export"}`, `getUser "path":{"id":"exports"}`, `getUser "path":{"id":"/a/b.c"}`} {
 		wantJSON(t, call(t, c, line), `{"status":200,"body":{},"truncated":false}`)
 	}
 	agent := e2e.Stdio(t, file, "--agent", "a")
