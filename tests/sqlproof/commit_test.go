@@ -1,8 +1,8 @@
 package sqlproof
 
 import (
-	"bytes"
 	"net"
+	"regexp"
 	"sync/atomic"
 	"testing"
 
@@ -19,6 +19,8 @@ const (
 	loseAnswer
 	withholdAnswer
 )
+
+var commit = regexp.MustCompile(`COMMIT\x00|\x03COMMIT`) // in Postgres's protocol, and in MySQL's
 
 // A faultyProxy stands between the gateway and a database server.
 type faultyProxy struct {
@@ -66,7 +68,7 @@ func (p *faultyProxy) relay(client, server net.Conn) {
 		}
 	}
 	go forward(client, server, func(sent []byte) (bool, bool) {
-		if commit := bytes.ToUpper(sent); bytes.Contains(commit, []byte("COMMIT\x00")) || bytes.HasSuffix(commit, []byte("\x03COMMIT")) {
+		if commit.Match(sent) {
 			struck.CompareAndSwap(int32(noFault), p.next.Swap(int32(noFault)))
 		}
 		lost := fault(struck.Load()) == loseCommit

@@ -14,6 +14,7 @@ import (
 // A statement is generated SQL, and what the generator knows of it.
 type statement struct {
 	sql     string
+	ending  string // a driver would take a comment after the semicolon for a second statement
 	params  []any
 	target  *table // of a write
 	ordered bool   // its ORDER BY leaves no row's place open
@@ -64,7 +65,7 @@ func generate(w *world, e *testdb.Engine, shape, variant uint64) statement {
 	} else {
 		sql, g.ordered = g.topQuery()
 	}
-	g.sql = g.bind(g.addComments(sql)) + g.either("", "", ";", " -- done", "; /* done */")
+	g.sql, g.ending = g.bind(g.addComments(sql)), g.either("", "", ";", " -- done", "; /* done */")
 	return g.statement
 }
 

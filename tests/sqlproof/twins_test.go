@@ -70,7 +70,7 @@ func (tr *trial) run(t *testing.T) {
 			if fault == "" {
 				continue
 			}
-			t.Errorf("statement %d: %s\nparams: %v\n%.1500s", shape, s.sql, s.params, fault)
+			t.Errorf("statement %d: %s\nparams: %v\n%.1500s", shape, s.sql+s.ending, s.params, fault)
 			if tr.faults++; s.target != nil { // the databases may have drifted apart
 				tr.faults += 3
 			}
@@ -95,7 +95,7 @@ func (tr *trial) check(t *testing.T, s statement) (fault string) {
 	var replies [2]e2e.Reply
 	var texts [2]string
 	for i, tw := range tr.twins {
-		replies[i] = tw.run(t, tool, s.sql, s.params...)
+		replies[i] = tw.run(t, tool, s.sql+s.ending, s.params...)
 		if texts[i] = anonymous(replies[i].Text, tw.db); s.target == nil && !replies[i].IsError {
 			table := replies[i].Table(t)
 			texts[i] = fmt.Sprint(table.Columns, table.Truncated, s.comparable(table.Text()))
@@ -139,7 +139,7 @@ func (tr *trial) valid(t *testing.T, s statement) bool {
 	testdb.Require(t, err)
 	defer tx.Rollback()
 	if _, err = testdb.TextRows(tx.Query(s.sql, s.params...)); err != nil {
-		t.Logf("invalid: %v\n%s", err, s.sql)
+		t.Logf("the database rejects a generated statement: %v", err)
 	}
 	return err == nil
 }
