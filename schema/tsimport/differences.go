@@ -34,7 +34,7 @@ func (t *translation) compareTransport(config *schema.Resolved) {
 		t.note(at, "HTTP requests must now pass Origin and Host checks (transport.allowedOrigins and allowedHosts), and serve --http keeps this host and port.")
 	}
 	if config.Transport.OAuth != nil && config.Transport.OAuth.JWKSURI == "" {
-		t.note(t.config.Get("transport", "auth"), "The signing keys are now found by the issuer's discovery document. Set jwksUri to fix their address.")
+		t.note(t.config.Get("transport", "auth"), "The signing keys are now looked for in the issuer's metadata first, and a token needs an exp claim. Set jwksUri to fix their address.")
 	}
 	if config.Agents != nil {
 		t.note(t.config.Get("agents"), "Changes to agents and tokens now take effect when the file is saved, with no restart.")
@@ -138,7 +138,7 @@ func (t *translation) compareSQL(source *schema.Source, at *draft.Node) {
 				tell(rule, "a schema.table key now says nothing of a table of that name in another schema, even when a query leaves the schema out.")
 			}
 			if rule.Text() == "write" {
-				tell(rule, "writes that could get round maxWritesPerCall, such as one inside WITH or a REPLACE, are now counted or refused.")
+				tell(rule, "maxWritesPerCall now also counts the rows that WITH, cascades and triggers change, so a write that passed may need a higher one.")
 			}
 		}
 	}
