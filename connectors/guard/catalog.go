@@ -189,8 +189,9 @@ func (c *Catalog) Link(keys []*ForeignKey) *Catalog {
 
 // Lookup returns the table that the database would take a name for, or nil.
 func (c *Catalog) Lookup(schemaName, name string) *Table {
+	folds := c.FoldsTables || c.Dialect.Family == MySQL && strings.EqualFold(schemaName, "information_schema")
 	same := func(a, b string) bool {
-		return a == b || c.FoldsTables && c.Dialect.Family.fold(a) == c.Dialect.Family.fold(b)
+		return a == b || folds && c.Dialect.Family.fold(a) == c.Dialect.Family.fold(b)
 	}
 	path := c.SearchPath
 	if schemaName != "" {

@@ -73,7 +73,7 @@ type Binding struct {
 	selectList   string
 }
 
-// Visibility returns how much of the table's i-th column shows.
+// Visibility returns how much of a visible table's i-th column shows.
 func (b *Binding) Visibility(i int) schema.Visibility { return b.columns[i].visibility }
 
 // Shows reports whether all of the named columns are fully visible. Names that are no column are ignored.
@@ -99,6 +99,14 @@ func containsFold(names []string, name string) bool {
 func (g *Guard) Bind(t *Table) *Binding {
 	if b, ok := g.bindings.Load(t); ok {
 		return b.(*Binding)
+	}
+	// Most tables are hidden from most agents of a fleet, so those cost little and are not kept.
+	for _, layer := range g.layers() {
+		if rule := tableRule(layer, t); rule.Access == schema.None && rule.Key == "" {
+			return &Binding{Table: t, Reason: layer.Name + " does not list it"}
+		} else if rule.Access == schema.None {
+			return &Binding{Table: t, Reason: fmt.Sprintf("%s sets %q to none", layer.Name, rule.Key)}
+		}
 	}
 	b := &Binding{Table: t, Access: schema.Write, quotedName: g.Catalog.QuotedName(t)}
 	g.bindColumns(b)
@@ -183,15 +191,7 @@ func columnRule(layer *schema.Layer, family []*Table, c *Column) schema.ColumnRu
 }
 
 func (g *Guard) applyLayer(b *Binding, layer *schema.Layer, above *Guard) {
-	rule := tableRule(layer, b.Table)
-	switch {
-	case rule.Access > schema.None:
-		b.Access = min(b.Access, rule.Access)
-	case rule.Key != "":
-		b.hide("", "%s sets %q to none", layer.Name, rule.Key)
-	default:
-		b.hide("", "%s does not list it", layer.Name)
-	}
+	b.Access = min(b.Access, tableRule(layer, b.Table).Access)
 	if g.restrictsOwner(layer, b.Table) {
 		b.hide("", "it stores the data of %s, which %s restricts", b.Owner.Name.Table, layer.Name)
 	}

@@ -50,6 +50,7 @@ func (s *Source) Inspect(ctx context.Context, grant *schema.Grant) (*connectors.
 			report(connectors.Finding{Message: fmt.Sprintf("policy.functions lists %q, which is no user-defined function", name), Fix: "Correct the name, or remove it."})
 		}
 	}
+	inspection.Resources = make([]connectors.Resource, 0, len(g.Catalog.Tables))
 	for _, t := range g.Catalog.Tables {
 		b := g.Bind(t)
 		if b.Fault != nil {
@@ -71,7 +72,7 @@ func resourceOf(b *guard.Binding) connectors.Resource {
 		r.Kind = "view"
 	}
 	for i, c := range b.Columns {
-		if !c.Pseudo {
+		if !c.Pseudo && b.Access > schema.None {
 			r.Fields = append(r.Fields, connectors.Field{Name: c.Name, Type: c.Type, Visibility: b.Visibility(i)})
 		}
 	}
