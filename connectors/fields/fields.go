@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
@@ -66,6 +67,16 @@ func (rules Rules) Root() Position {
 		}
 	}
 	return root
+}
+
+// Judge returns the fields, each with how much of it the rules show.
+func (rules Rules) Judge(found []connectors.Field) []connectors.Field {
+	root, judged := rules.Root(), slices.Clone(found)
+	for i := range judged {
+		_, rule := root.Enter(judged[i].Name)
+		judged[i].Visibility = rule.Shows()
+	}
+	return judged
 }
 
 // Position is a place in a document, with the rules that can still match below it.

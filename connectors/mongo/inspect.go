@@ -100,7 +100,8 @@ func (s *session) inspectCollection(ctx context.Context, c *collection, found *c
 		}
 	}
 
-	stored, err := s.storedSample(ctx, c)
+	// A fleet's grants are inspected one after another, and all see the same documents.
+	stored, err := s.samples.get(ctx, c.name, time.Time{}, func(*sample) (*sample, error) { return s.storedSample(ctx, c) })
 	if ctx.Err() == nil && (isQueryError(err) || isTimeout(err)) {
 		report(connectors.Finding{
 			Warning: true,
@@ -117,9 +118,9 @@ func (s *session) inspectCollection(ctx context.Context, c *collection, found *c
 			types = append(types, typeName(t))
 		}
 		slices.Sort(types)
-		_, rule := rules.Root().Enter(path)
-		resource.Fields = append(resource.Fields, connectors.Field{Name: path, Type: strings.Join(slices.Compact(types), "|"), Visibility: rule.Shows()})
+		resource.Fields = append(resource.Fields, connectors.Field{Name: path, Type: strings.Join(slices.Compact(types), "|")})
 	}
+	resource.Fields = rules.Judge(resource.Fields)
 	absent, unknown, err := s.unmatchedRules(ctx, c, rules)
 	if err != nil {
 		return err

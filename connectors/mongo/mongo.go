@@ -27,6 +27,7 @@ type connector struct {
 
 	catalogs   cache[struct{}, *catalog]
 	indexLists cache[string, indexes]
+	samples    cache[string, *sample]
 	evidence   cache[probe, evidence]
 }
 

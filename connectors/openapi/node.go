@@ -45,38 +45,58 @@ func (n *node) all() []*node {
 	return n.children
 }
 
+// split keeps the last value of a repeated key, which published specs do have.
 func (n *node) split() {
-	d := jsontext.NewDecoder(bytes.NewBuffer(n.raw), lenient)
+	d, isObject := jsontext.NewDecoder(bytes.NewBuffer(n.raw), lenient), n.kind() == '{'
 	for _, err := d.ReadToken(); err == nil && d.PeekKind() != '}' && d.PeekKind() != ']'; {
-		child := new(node)
-		if n.kind() == '{' {
+		var child *node
+		if isObject {
 			key, _ := d.ReadToken()
-			child.name = key.String()
+			child = n.member(key.String())
+		} else {
+			child = new(node)
+			n.children = append(n.children, child)
 		}
 		child.raw, err = d.ReadValue()
-		n.children = append(n.children, child)
-	}
-	if n.kind() == '{' && len(n.children) > 16 {
-		n.byName = make(map[string]*node, len(n.children))
-		for _, child := range n.children {
-			n.byName[child.name] = child
-		}
 	}
 }
 
-func (n *node) get(name string) (found *node) {
-	if n.kind() != '{' {
-		return nil
+// member returns the member with this name, which it adds if need be.
+func (n *node) member(name string) *node {
+	if child := n.find(name); child != nil {
+		return child
 	}
-	if n.all(); n.byName != nil {
+	child := &node{name: name}
+	n.children = append(n.children, child)
+	if len(n.children) > 16 {
+		if n.byName == nil {
+			n.byName = map[string]*node{}
+		}
+		for _, unindexed := range n.children[len(n.byName):] {
+			n.byName[unindexed.name] = unindexed
+		}
+	}
+	return child
+}
+
+func (n *node) find(name string) *node {
+	if n.byName != nil {
 		return n.byName[name]
 	}
 	for _, child := range n.children {
 		if child.name == name {
-			found = child
+			return child
 		}
 	}
-	return found
+	return nil
+}
+
+func (n *node) get(name string) *node {
+	if n.kind() != '{' {
+		return nil
+	}
+	n.once.Do(n.split)
+	return n.find(name)
 }
 
 // text returns a scalar as text: a string without its quotes, and null as nothing.

@@ -258,12 +258,8 @@ func (c *connector) Inspect(ctx context.Context, g *schema.Grant) (*connectors.I
 		warn(warning, "Mend the spec, and bundle it into one file.")
 	}
 	for _, o := range v.operations {
-		resource := connectors.Resource{Name: schema.Name{Table: o.id}, Kind: "operation", Reason: v.refused[o], Fields: v.replyFields(o)}
-		root := fields.For(g.Policy.Layers, o.id).Root()
-		for i := range resource.Fields {
-			_, rule := root.Enter(resource.Fields[i].Name)
-			resource.Fields[i].Visibility = rule.Shows()
-		}
+		resource := connectors.Resource{Name: schema.Name{Table: o.id}, Kind: "operation", Reason: v.refused[o]}
+		resource.Fields = fields.For(g.Policy.Layers, o.id).Judge(o.replyFields())
 		if resource.Reason == "" {
 			if resource.Access = schema.Read; o.writes() {
 				resource.Access = schema.Write

@@ -80,7 +80,7 @@ func (c *connector) newView(s *spec, policy *schema.Policy) *view {
 // misfit reports a rule whose field the operation's reply does not declare. APIs send more than
 // they declare, so it blocks calls only when it looks like a slip for a field that is declared.
 func (s *spec) misfit(o *operation, rule *fields.Rule) (m fields.Misfit, found bool) {
-	declared := s.replyFields(o)
+	declared := o.replyFields()
 	if len(declared) == 0 || s.declares(s.replySchema(o), rule.Path) {
 		return m, false
 	}

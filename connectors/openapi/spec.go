@@ -9,9 +9,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/fields"
 )
 
@@ -29,6 +31,7 @@ type spec struct {
 type operation struct {
 	id, method, path string
 	item, node       *node
+	replyFields      func() []connectors.Field
 }
 
 var methods = []string{"get", "head", "options", "post", "put", "patch", "delete"}
@@ -85,8 +88,13 @@ func (s *spec) addPath(path *node) {
 		if !slices.Contains(methods, n.name) {
 			continue
 		}
-		o := &operation{method: strings.ToUpper(n.name), path: path.name, item: item, node: n}
-		o.id = cmp.Or(n.get("operationId").text(), o.method+" "+o.path)
+		o := &operation{method: strings.ToUpper(n.name), path: path.name, item: item}
+		if o.node, err = s.resolve(n); err != nil {
+			s.warnings = append(s.warnings, fmt.Sprintf("%s %s is left out: %v", o.method, o.path, err))
+			continue
+		}
+		o.id = cmp.Or(o.node.get("operationId").text(), o.method+" "+o.path)
+		o.replyFields = sync.OnceValue(func() []connectors.Field { return s.replyFields(o) })
 		if first := s.byID[o.id]; first != nil { // under any other id it would escape the rules on this one
 			s.warnings = append(s.warnings, fmt.Sprintf("%s %s is left out: %s %s already has the operationId %q", o.method, o.path, first.method, first.path, o.id))
 			continue

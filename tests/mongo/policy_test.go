@@ -197,3 +197,41 @@ func TestAttributesAreValues(t *testing.T) {
 	c = e2e.Stdio(t, config(t, db, `policy: {rowFilters: {users: {$expr: {$toInt: $name}}}}`))
 	call(t, c, "find", `{"collection":"users"}`).WantError(t, "invalid_argument", "withheld")
 }
+
+// Arrays within arrays stop the search for a rule's field, as a collection too large to scan does.
+func TestARuleWhoseSearchGivesUp(t *testing.T) {
+	db := testdb.MongoDB.New(t)
+	run(t, db, `{"insert":"users","documents":[{"_id":1,"card":[[[[[[[[{"Number":"N"}]]]]]]]]}]}`)
+	for rule, want := range map[string]string{"number": `[{}]`, "numbr": "matches nothing", "holder": `[{"Number":"N"}]`} {
+		file := config(t, db, "policy: {denyColumns: [users.card."+rule+"]}")
+		if r := call(t, e2e.Stdio(t, file), "find", `{"collection":"users"}`); !strings.Contains(r.Text, want) {
+			t.Errorf("under %s: %s", rule, r.Text)
+		}
+		if out := e2e.Run(t, "doctor", "-c", file); strings.Contains(out.Stdout, "time to search") != (rule == "holder") {
+			t.Errorf("doctor under %s: %s", rule, out.Stdout)
+		}
+	}
+}
+
+func TestAHiddenIDOrdersNothing(t *testing.T) {
+	db := testdb.MongoDB.New(t)
+	run(t, db, `{"insert":"users","documents":[{"_id":"c","on":1,"n":1},{"_id":"a","on":1,"n":2},{"_id":"b","on":1,"n":3}]}`,
+		`{"createIndexes":"users","indexes":[{"key":{"on":1,"_id":1},"name":"i"}]}`)
+	c := e2e.Stdio(t, config(t, db, "policy: {denyColumns: [users._id]}"))
+	wantDocuments(t, call(t, c, "find", `{"collection":"users","filter":{"on":1},"projection":{"n":1}}`), `{"n":1},{"n":2},{"n":3}`)
+	wantDocuments(t, aggregate(t, c, "users", `{"$match":{"on":1}},{"$project":{"m":"$n"}},{"$group":{"_id":0,"all":{"$push":"$$ROOT"}}}`), `{"_id":0,"all":[{"m":1},{"m":2},{"m":3}]}`)
+}
+
+func TestTimeSeriesAndCollations(t *testing.T) {
+	db := testdb.MongoDB.New(t)
+	run(t, db, `{"create":"readings","timeseries":{"timeField":"at","metaField":"of"},"collation":{"locale":"en","strength":1}}`,
+		`{"insert":"readings","documents":[{"_id":1,"at":{"$date":"2026-01-01T00:00:00Z"},"of":{"tenant":7,"ssn":"S"},"v":"É"},
+		{"_id":2,"at":{"$date":"2026-01-02T00:00:00Z"},"of":{"tenant":8},"v":"e"}]}`)
+	c := e2e.Stdio(t, config(t, db, `policy: {denyColumns: [readings.of.ssn], rowFilters: {readings: {of.tenant: 7}}}`))
+	wantDocuments(t, call(t, c, "find", `{"collection":"readings","filter":{"v":"e"},"projection":{"of":1,"_id":0}}`), `{"of":{"tenant":7}}`)
+	wantDocuments(t, aggregate(t, c, "readings", `{"$group":{"_id":"$of"}}`), `{"_id":{"tenant":7}}`)
+	call(t, c, "find", `{"collection":"system.buckets.readings"}`).WantError(t, "forbidden.policy")
+	if listing := call(t, c, "list_collections", `{}`).Text; !strings.Contains(listing, `"of.tenant"`) || strings.Contains(listing, "buckets") {
+		t.Errorf("the listing is %s", listing)
+	}
+}

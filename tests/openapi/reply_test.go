@@ -98,8 +98,9 @@ func TestRedirectsAndRemoteReferencesAreNotFollowed(t *testing.T) {
 
 	api.answer(200, "application/json", `{}`)
 	remote := `{"$ref":"` + other.URL + `/x.json"}`
-	c := e2e.Stdio(t, api.config(t, e2e.WriteFile(t, "spec.json", `{"openapi":"3.0.0","paths":{"/a":`+remote+`,"@b":{"get":{}},"/../c":{"get":{}},
+	c := e2e.Stdio(t, api.config(t, e2e.WriteFile(t, "spec.json", `{"openapi":"3.0.0","paths":{"/a":`+remote+`,"@b":{"get":{}},"/f":{"get":`+remote+`},"/../c":{"get":{}},
 		"/d":{"get":{"parameters":[`+remote+`]}},"/e":{"get":{"parameters":[{"name":"q","in":"query","schema":`+remote+`}]}}}}`)))
+	call(t, c, "GET /f").WantError(t, "not_found")
 	call(t, c, "GET @b").WantError(t, "not_found")
 	call(t, c, "GET /../c").WantError(t, "forbidden.policy", "leave")
 	call(t, c, "GET /d").WantError(t, "unavailable", "not followed")

@@ -1,6 +1,7 @@
 package openapi_test
 
 import (
+	"encoding/json"
 	"net/http"
 	"strings"
 	"testing"
@@ -103,9 +104,15 @@ func TestBadArgumentsAreRefusedBeforeAnyRequest(t *testing.T) {
 func TestSchemasOfVersion31(t *testing.T) {
 	api := newMock(t)
 	c := e2e.Stdio(t, api.config(t, e2e.WriteFile(t, "spec.json", `{"openapi":"3.1.0","paths":{"/a":{"post":{"operationId":"a","requestBody":{"content":{"application/json":{"schema":{
-		"properties":{"n":{"type":["number","null"],"exclusiveMinimum":0,"multipleOf":0.1},"k":{"const":"x"},"p":{"prefixItems":[{"type":"string"}],"items":false},
+		"properties":{"n":{"type":["number","null"],"exclusiveMinimum":0,"multipleOf":0.1},"k":{"const":"y","const":"x"},"p":{"prefixItems":[{"type":"string"}],"items":false},
 		"o":{"oneOf":[{"type":"boolean"},{"$ref":"#/components/schemas/a~1b","maxLength":2}]},"loop":{"$ref":"#/components/schemas/loop"}}}}}}}}},
 		"components":{"schemas":{"a/b":{"type":"string"},"loop":{"allOf":[{"$ref":"#/components/schemas/loop"}]}}}}`), allMethods))
+	var described struct {
+		BodySchema struct{ Properties map[string]json.RawMessage }
+	}
+	if use(t, c, "describe_operation", `"operationId":"a"`).Decode(t, &described); string(described.BodySchema.Properties["k"]) != `{"const":"x"}` {
+		t.Errorf("a repeated key is described as %s", described.BodySchema.Properties["k"])
+	}
 	for body, valid := range map[string]bool{
 		`{"n":null,"k":"x","p":["a"],"o":"ab","loop":1}`: true, `{"n":0.3,"o":true}`: true,
 		`{"n":0}`: false, `{"n":0.35}`: false, `{"k":"y"}`: false, `{"p":[1]}`: false, `{"p":["a","b"]}`: false, `{"o":"abc"}`: false,
