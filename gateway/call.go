@@ -121,6 +121,13 @@ func (c *callState) run(ctx context.Context, rateLimit schema.RateLimit) (err er
 		}
 		return err
 	}
+	if fair := c.tool.source.fair; fair != nil && c.sharesPool() {
+		caller := limit.Key{Agent: c.caller.Agent, Subject: c.caller.Subject}
+		if err := fair.Enter(ctx, caller); err != nil {
+			return c.blameContext(ctx, err)
+		}
+		defer fair.Leave(caller)
+	}
 	if err := c.tool.Run(ctx, &c.Call); err != nil {
 		return c.blameContext(ctx, err)
 	}
@@ -133,6 +140,12 @@ func (c *callState) run(ctx context.Context, rateLimit schema.RateLimit) (err er
 		return connectors.Errorf(connectors.TooLarge, "The result does not fit in %d bytes (limits.maxBytes). %s", grant.Source.Limits.MaxBytes, advice)
 	}
 	return nil
+}
+
+// sharesPool reports whether other callers may need the connections that this one uses.
+func (c *callState) sharesPool() bool {
+	config := c.gen.config
+	return config.Transport.HTTP && (c.caller.Subject != "" || len(config.Agents) > 1 && !c.tool.Grant.OwnPool())
 }
 
 // blameContext names the timeout or the cancellation behind an error that does not.

@@ -8,6 +8,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/gateway/audit"
 	"github.com/mcpolyglot/mcpolyglot/gateway/auth"
+	"github.com/mcpolyglot/mcpolyglot/gateway/limit"
 	"github.com/mcpolyglot/mcpolyglot/gateway/redact"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
@@ -27,6 +28,7 @@ type generation struct {
 type source struct {
 	connector connectors.Connector
 	redactor  *redact.Rules
+	fair      *limit.Fair // nil when no call ever waits for a connection
 }
 
 var errClosed = connectors.Errorf(connectors.Unavailable, "The server is shutting down.")
@@ -59,7 +61,10 @@ func (gen *generation) start(g *Gateway) (err error) {
 		if err != nil {
 			return sourceError(src, err)
 		}
-		gen.sources[src.ID] = &source{connector, redact.New(src.Redact)}
+		gen.sources[src.ID] = &source{connector: connector, redactor: redact.New(src.Redact)}
+		if src.Kind != schema.OpenAPI && (src.MaxConcurrentQueries == 0 || src.MaxConcurrentQueries > src.Pool.Max) {
+			gen.sources[src.ID].fair = limit.NewFair(src.Pool.Max)
+		}
 		nobody.Grants = append(nobody.Grants, src.Grant)
 	}
 	for _, agent := range append([]*schema.Agent{nobody}, gen.config.Agents...) {

@@ -1,7 +1,10 @@
 package limit
 
 import (
+	"context"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -73,4 +76,32 @@ func TestLimiters(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestFairQueuesEachCallerApart(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f, greedy := NewFair(4), Key{Agent: "greedy"}
+		began := time.Now()
+		var served atomic.Int64
+		var calls sync.WaitGroup
+		call := func(caller Key) {
+			ctx, cancel := context.WithTimeout(t.Context(), 2500*time.Millisecond)
+			defer cancel()
+			if f.Enter(ctx, caller) == nil {
+				served.Add(1)
+				time.Sleep(time.Second)
+				f.Leave(caller)
+			}
+		}
+		for range 20 {
+			calls.Go(func() { call(greedy) })
+		}
+		synctest.Wait()
+		if call(Key{Agent: "modest"}); time.Since(began) != time.Second {
+			t.Error("the modest caller had to wait")
+		}
+		if calls.Wait(); served.Load() != 1+3*3 || len(f.callers) > 0 {
+			t.Errorf("%d calls were served, and %d callers are still on record", served.Load(), len(f.callers))
+		}
+	})
 }

@@ -88,3 +88,20 @@ func TestGeneratedTokenIsTheOnlySecretPrinted(t *testing.T) {
 	s.Stop(t)
 	lacks(t, s.Stderr.String(), "zyxw", "vuts", "Token:")
 }
+
+func TestGreedyAgentLeavesRoomOnASharedPool(t *testing.T) {
+	db := testdb.Postgres15.New(t, shopScript)
+	s := e2e.HTTP(t, e2e.YAML(t, noLimit+withMetrics+source(db)+"agents:\n"+agent("greedy", "{db: {}}")+agent("modest", "{db: {}}")))
+	holds(t, query(s, "modest", salaries).Text, "5000")
+	release := hold(t, db, "LOCK orders")
+	var stuck []<-chan answer
+	for range 20 {
+		stuck = append(stuck, inBackground(func() answer { return query(s, "greedy", "SELECT note FROM orders") }))
+	}
+	e2e.Eventually(t, "all its calls are in", func() bool { return strings.Contains(scrape(t, s), "calls_in_flight 20") })
+	holds(t, query(s, "modest", salaries).Text, "5000")
+	release()
+	for _, done := range stuck {
+		holds(t, (<-done).Text, "seven")
+	}
+}

@@ -34,13 +34,13 @@ const (
 func fleetConfig(url string, revision int) []byte {
 	config := fmt.Appendf(nil, `
 audit: {path: audit.log, console: false}
-rateLimit: {defaultPerMinute: %d, maxConcurrent: 5}
+rateLimit: {defaultPerMinute: %d, maxConcurrent: 20}
 sources:
   db:
     kind: postgres
     url: %q
     scopes: [tables:read, tables:write, query:raw]
-    pool: {max: 16, shared: true}
+    pool: {max: 8, shared: true}
     policy: {tables: {notes: write}}
 roles:
   tenant:
