@@ -1,0 +1,126 @@
+package guard_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/mysql"
+	"github.com/mcpolyglot/mcpolyglot/connectors/postgres"
+	"github.com/mcpolyglot/mcpolyglot/connectors/sqlite"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+var dialects = map[string]*guard.Dialect{"postgres": postgres.Dialect, "mysql": mysql.Dialect, "sqlite": sqlite.Dialect}
+
+// testGuard has one table, t, with a denied column and a row filter.
+func testGuard(t testing.TB, d *guard.Dialect) *guard.Guard {
+	config, err := schema.LoadBytes("test.yaml", []byte(`sources: {db: {kind: postgres, url: "postgres://localhost/db",
+    policy: {denyColumns: [t.secret], rowFilters: {t: "tenant = 1"}}}}`), schema.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	table := &guard.Table{Name: schema.Name{Schema: "s", Table: "t"}}
+	for _, name := range []string{"id", "n", "tenant", "secret"} {
+		table.Columns = append(table.Columns, &guard.Column{Name: name, Class: guard.Integer})
+	}
+	catalog := &guard.Catalog{Dialect: d, Tables: []*guard.Table{table}, SearchPath: []string{"s"},
+		Foreign: func(string, string) bool { return false },
+		Function: func(string, string) guard.Function {
+			return guard.Function{Kind: guard.PureFunction, Schema: "pg_catalog"}
+		}}
+	return guard.New(catalog.Link(nil), config.Sources[0].Grant.Policy)
+}
+
+func judge(g *guard.Guard, sql string) (*guard.Verdict, error) {
+	parsed, err := g.Catalog.Dialect.Read(sql)
+	if err != nil {
+		return nil, err
+	}
+	return g.Judge(guard.Request{Parsed: parsed, Unbound: true})
+}
+
+func nest(before, core, after string, depth int) string {
+	return strings.Repeat(before, depth) + core + strings.Repeat(after, depth)
+}
+
+func list(n int, format, separator string) string {
+	parts := make([]string, n)
+	for i := range parts {
+		parts[i] = strings.ReplaceAll(strings.ReplaceAll(format, "#", fmt.Sprint(i)), "@", fmt.Sprint(i+1))
+	}
+	return strings.Join(parts, separator)
+}
+
+// shapes are the ways in which a statement can grow, with a size that tools really write and that must pass.
+var shapes = map[string]struct {
+	usual int
+	sql   func(n int) string
+}{
+	"parenthesised subqueries": {6, func(n int) string { return "SELECT " + nest("((SELECT ", "1", ")+1)", n) }},
+	"the same, broken":         {0, func(n int) string { return "SELECT " + nest("((SELECT ", "+", ")+1)", n) }},
+	"derived tables":           {60, func(n int) string { return nest("SELECT id FROM (", "SELECT id FROM t", ") x", n) }},
+	"scalar subqueries":        {60, func(n int) string { return "SELECT " + nest("(SELECT 1+", "1", ")", n) }},
+	"parentheses":              {150, func(n int) string { return "SELECT " + nest("(", "1", "+1)", n) }},
+	"parentheses, broken":      {0, func(n int) string { return "SELECT " + nest("(", "1 1", "+1)", n) }},
+	"calls, broken":            {0, func(n int) string { return "SELECT " + nest("json_value(convert(", "1 1", "))", n) }},
+	"lists, broken":            {0, func(n int) string { return "SELECT " + nest("1 IN ((", "1 1", "))", n) }},
+	"joins in parentheses": {30, func(n int) string {
+		return "SELECT 1 FROM " + strings.Repeat("(", n) + "(SELECT 1 AS id) x " + list(n, "JOIN t t# ON t#.id = x.id)", " ")
+	}},
+	"intervals":  {0, func(n int) string { return "SELECT " + strings.Repeat("INTERVAL day + ", n) + "1" }},
+	"prefixes":   {100, func(n int) string { return "SELECT " + strings.Repeat("NOT ", n) + "true" }},
+	"sums":       {500, func(n int) string { return "SELECT " + list(n, "n", "+") + " FROM t" }},
+	"cases":      {50, func(n int) string { return "SELECT " + nest("CASE WHEN n = 1 THEN ", "1", " END", n) + " FROM t" }},
+	"a list":     {10_000, func(n int) string { return "SELECT id FROM t WHERE 1/n = 1 AND id IN (" + list(n, "#", ",") + ")" }},
+	"conditions": {1000, func(n int) string { return "SELECT id FROM t WHERE 1/n = 1 AND " + list(n, "id <> #", " AND ") }},
+	"joins": {60, func(n int) string {
+		return "SELECT 1 FROM t t0 " + list(n, "JOIN t t@ ON t@.id = t#.id", " ") + " WHERE t0.id = 1/t0.n AND t0.id = 1"
+	}},
+	"unions": {300, func(n int) string { return list(n, "SELECT * FROM t WHERE id = #", " UNION ALL ") }},
+	"doubling stars": {5, func(n int) string {
+		return "WITH c0 AS (SELECT * FROM t), " + list(n, "c@ AS (SELECT *, c#.* FROM c#)", ",") + " SELECT 1"
+	}},
+	"named parts": {200, func(n int) string {
+		return "WITH c0 AS (SELECT * FROM t), " + list(n, "c@ AS (SELECT id FROM c#)", ",") + " SELECT 1"
+	}},
+	"outputs": {1000, func(n int) string { return "SELECT " + list(n, "(SELECT n)", ",") + " FROM t" }},
+}
+
+func TestLargeStatementsPassAndEndlessOnesAreRefused(t *testing.T) {
+	for dialect, d := range dialects {
+		g := testGuard(t, d)
+		for name, shape := range shapes {
+			if _, err := judge(g, shape.sql(shape.usual)); err != nil && shape.usual > 0 {
+				t.Errorf("%s, %s × %d: %v", dialect, name, shape.usual, err)
+			}
+			// Without the limits, the first of these would outlast the test.
+			for _, n := range []int{45, 100_000} {
+				if _, err := judge(g, shape.sql(n)); n > 45 && (err == nil || !strings.Contains(err.Error(), "limit")) {
+					t.Errorf("%s, %s × %d: got %v, want a refusal that names the limit", dialect, name, n, err)
+				}
+			}
+		}
+	}
+}
+
+// BenchmarkCostliestStatement times each shape at the largest size that the limits let through to the parser.
+func BenchmarkCostliestStatement(b *testing.B) {
+	for dialect, d := range dialects {
+		g := testGuard(b, d)
+		for name, shape := range shapes {
+			n := 1
+			for step := 1 << 16; step > 0; step /= 2 {
+				if _, err := d.Family.Read(shape.sql(n + step)); err == nil {
+					n += step
+				}
+			}
+			b.Run(dialect+"/"+name, func(b *testing.B) {
+				for sql := shape.sql(n); b.Loop(); {
+					judge(g, sql)
+				}
+			})
+		}
+	}
+}
