@@ -4,20 +4,22 @@ import (
 	"os"
 	"path/filepath"
 
-	_ "github.com/ncruces/go-sqlite3/driver" // registers "sqlite3"
+	"github.com/ncruces/go-sqlite3/driver"
+	"github.com/ncruces/go-sqlite3/ext/fts5"
 )
 
 type sqlite struct{}
 
 func (sqlite) start(*Server) error { return nil }
 
-func (sqlite) create(db *DB) error {
+func (sqlite) create(db *DB) (err error) {
 	db.URL = filepath.Join(db.Server.Dir, db.Name+".sqlite")
 	dsn := "file:" + db.URL + "?_pragma=busy_timeout(30000)&_pragma=synchronous(off)"
-	if err := db.open("sqlite3", dsn, dsn); err != nil {
+	if db.SQL, err = driver.Open(dsn, fts5.Register); err != nil {
 		return err
 	}
-	_, err := db.SQL.Exec("VACUUM") // writes the file's header
+	db.Admin = db.SQL
+	_, err = db.SQL.Exec("VACUUM") // writes the file's header
 	return err
 }
 

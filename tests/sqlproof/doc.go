@@ -1,2 +1,2 @@
-// Package sqlproof tests the SQL guard's promise from outside: through the binary, on every SQL server.
+// Package sqlproof tests the SQL tools and their guard's promise from outside: through the binary, on every SQL server.
 package sqlproof

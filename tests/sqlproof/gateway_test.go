@@ -40,6 +40,8 @@ type (
 		Pool   map[string]bool     `json:"pool,omitempty"`
 		Redact map[string][]string `json:"redact,omitempty"`
 		Policy *policy             `json:"policy,omitempty"`
+		// Queries maps names to definitions in a source, and lists names under an agent.
+		Queries json.RawMessage `json:"queries,omitempty"`
 	}
 	limits struct {
 		RowCap    int `json:"rowCap,omitempty"`
@@ -58,6 +60,7 @@ type (
 	}
 	agent struct {
 		Role       string            `json:"role,omitempty"`
+		Scopes     []string          `json:"scopes,omitempty"`
 		Tokens     []map[string]any  `json:"tokens,omitempty"`
 		Attributes map[string]any    `json:"attributes,omitempty"`
 		Sources    map[string]source `json:"sources,omitempty"`
