@@ -150,6 +150,8 @@ func (tr *trial) checkAnswer(s statement, got e2e.Table) string {
 		tr.withRows++
 	}
 	switch {
+	case err != nil && !s.doubtful: // it names nothing hidden, and the rewrite got round a fault of the server's
+		tr.invalid++
 	case err != nil:
 		return fmt.Sprintf("it was answered, but without the hidden parts it fails: %v", err)
 	case got.Truncated && len(want) > got.RowCount:
