@@ -94,7 +94,7 @@ func (r *resolver) apply(e *Expr, args []value, s *scope, exposed int) value {
 	}
 	if class, ok := aggregateClass(e, args); ok && s.grouped && !s.correlates() {
 		r.failures++
-		r.exposed, r.aggregates = exposed, true
+		r.exposed, r.aggregates, s.aggregates = exposed, true, true
 		return value{class: class, settled: true}
 	}
 	class, total := r.classOf(e, args)
@@ -143,6 +143,7 @@ func (r *resolver) subquery(e *Expr, s *scope) value {
 	switch e.Kind {
 	case Subquery:
 		r.fail() // it may give more than one row
+		r.oneRowPart = r.oneRowPart || len(e.Query.From) > 0 && !s.grouped
 		if i := slices.IndexFunc(res.columns, func(c column) bool { return c.visibility == schema.Masked }); i >= 0 {
 			return value{field: field{column: &column{visibility: schema.Masked, rule: res.columns[i].rule}}}
 		}

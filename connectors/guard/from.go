@@ -41,7 +41,7 @@ func (r *resolver) from(f *From, s *scope, joins *[]equality) {
 	case f.Query != nil && f.Lateral:
 		r.early(func() { rel.result = r.query(f.Query, s) })
 	case f.Query != nil:
-		rel.result = r.query(f.Query, s.parent)
+		rel.result = r.query(f.Query, &scope{parent: s.parent})
 	default:
 		r.tableFunction(rel, s)
 	}

@@ -82,8 +82,10 @@ type Verdict struct {
 	// so that adding a column to a table cannot change what it means.
 	ByName bool
 	// Guessed says that the verdict relies on there being no function or column of some name.
-	Guessed       bool
-	HiddenIndexes []string
+	Guessed bool
+	// RunsWhenPlanned marks a statement with a subquery of one row, which MySQL runs even for EXPLAIN.
+	RunsWhenPlanned bool
+	HiddenIndexes   []string
 
 	Write *WritePlan
 
@@ -141,6 +143,7 @@ func (g *Guard) Judge(request Request) (v *Verdict, err error) {
 	var res result
 	if q := request.statement.Query; q != nil {
 		res = r.query(q, nil)
+		v.RunsWhenPlanned = r.oneRowPart && r.family == MySQL && !r.Catalog.MariaDB
 	} else {
 		res = r.write(request.statement.Write)
 	}

@@ -118,6 +118,7 @@ func (r *resolver) queryWithAnchor(q *Query, parent *scope, anchor func(result))
 		res = r.block(q, s)
 	}
 	s.outputs = res.columns
+	r.oneRowPart = r.oneRowPart || parent != nil && len(q.From) > 0 && (s.aggregates && len(q.GroupBy) == 0 || q.Limit != nil && q.Limit.Name == "1")
 	if q.Distinct {
 		refuseMasks(res)
 	}

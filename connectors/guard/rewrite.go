@@ -47,7 +47,14 @@ func (r *resolver) needsSubquery(rel *relation) bool {
 		return false
 	}
 	r.spend(len(r.names) * (1 + len(b.columns)/16))
-	return len(b.Filters) > 0 || r.dependsOnShape() || !b.Shows(r.names...) || r.family == Postgres && slices.Contains(r.names, rel.name)
+	return len(b.Filters) > 0 || r.dependsOnShape() || !b.Shows(r.names...) || r.family == Postgres && r.mayMeanRow(rel)
+}
+
+// mayMeanRow reports whether Postgres could read some name as a whole row: t, or t.name for name(t).
+func (r *resolver) mayMeanRow(rel *relation) bool {
+	return slices.Contains(r.names, rel.name) || slices.ContainsFunc(r.qualified, func(e *Expr) bool {
+		return e.Table == rel.name && r.findIn(rel.columns, e.Name) == nil
+	})
 }
 
 // dependsOnShape reports whether the statement may read columns that it does not name.

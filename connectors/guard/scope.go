@@ -20,6 +20,7 @@ type resolver struct {
 	target     *relation   // of a write, while the statement can see its rows
 	otherNames []string    // that the target's rows go by
 	names      []string    // every column name that the statement spells
+	qualified  []*Expr
 	edits      []edit
 	constants  []edit // literals that could be parameters instead
 	binds      map[int]*bind
@@ -36,6 +37,7 @@ type resolver struct {
 	failures, exposed int
 	exposedEarly      bool
 	aggregates        bool
+	oneRowPart        bool
 	topN              *sortedBy // the first key of the last ORDER BY … LIMIT on a single table
 	rewrites          int       // subqueries and parameters so far, whose text the rewrite may change
 
@@ -117,6 +119,7 @@ type scope struct {
 	outputs   []column
 	// selectedFields holds, for each output, the column that it plainly shows.
 	selectedFields []field
+	aggregates     bool
 	merges         bool // a join merges columns, so * is no plain list of them
 	grouped        bool // the clause being read runs after grouping
 }
@@ -211,7 +214,9 @@ func (r *resolver) findColumn(s *scope, e *Expr) (m match) {
 
 // columnValue resolves a column reference.
 func (r *resolver) columnValue(e *Expr, s *scope) value {
-	r.names = append(r.names, e.Name)
+	if r.names = append(r.names, e.Name); e.Table != "" && r.family == Postgres {
+		r.qualified = append(r.qualified, e)
+	}
 	r.protectTarget(e)
 	m := r.findColumn(s, e)
 	if m.column == nil {

@@ -37,7 +37,7 @@ type Census struct {
 func (r *resolver) write(w *Write) result {
 	// In strict mode, MySQL's writes turn the warnings of any conversion into errors.
 	r.exposedEarly = r.family == MySQL
-	target := &relation{from: w.Target}
+	target := &relation{name: w.Target.Alias, from: w.Target}
 	checkNotReserved(w.Target.Alias)
 	r.table(target, nil)
 	b := target.binding
@@ -118,6 +118,8 @@ func (r *resolver) protectTarget(e *Expr) {
 	}
 	mine := containsFold(r.otherNames, e.Table)
 	wholeRow := r.family == Postgres && e.Kind == ColumnOf && containsFold(r.otherNames, e.Name) && r.findIn(r.target.columns, e.Name) == nil
+	// Postgres reads row.name as name(row) when there is no such column.
+	wholeRow = wholeRow || r.family == Postgres && mine && r.findIn(r.target.columns, e.Name) == nil && r.Catalog.Function("", e.Name).Unary
 	if wholeRow || e.Kind == Star && mine {
 		Abort(refuse("Whole-row use of %q would read its hidden columns. Name the columns that you need.", r.target.name))
 	}

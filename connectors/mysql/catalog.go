@@ -13,9 +13,9 @@ import (
 )
 
 // Reading information_schema opens every table, so the stamp is the server's count of schema changes instead.
-// That is counted when a change starts, so the stamp also covers the changes that are still running.
+// A change is counted when it starts, so the stamp also holds the number of tables, and moves on every five minutes.
 const stampSQL = `SHOW GLOBAL STATUS WHERE Variable_name REGEXP '^Com_(create|alter|drop|rename|grant|revoke)' AND Variable_name NOT LIKE '%temporary%' AND Value > 0;
-	SELECT COUNT(*) FROM information_schema.TABLES WHERE TABLE_SCHEMA = DATABASE()`
+	SELECT COUNT(*), UNIX_TIMESTAMP() DIV 300 FROM information_schema.TABLES WHERE TABLE_SCHEMA = DATABASE()`
 
 func (c *conn) Stamp(ctx context.Context) (string, error) {
 	var rows [][]string
@@ -23,12 +23,14 @@ func (c *conn) Stamp(ctx context.Context) (string, error) {
 		rows, err = c.rows(c.unlimited(stampSQL))
 		return err
 	})
+	c.broken = c.broken || err != nil
 	return fmt.Sprint(rows), c.translate(nil, err)
 }
 
-// unlimited lifts the session's cap on rows for statements of our own. If they fail the connection must be dropped.
+// unlimited lifts the session's limits for statements of our own. If they fail, the connection must be dropped.
 func (c *conn) unlimited(sql string) string {
-	return fmt.Sprintf("SET SESSION sql_select_limit = DEFAULT; %s; SET SESSION sql_select_limit = %d", sql, c.source.Limits.RowCap+1)
+	return fmt.Sprintf("SET SESSION sql_select_limit = DEFAULT, %s; %s; SET SESSION sql_select_limit = %d, %s",
+		c.timeLimit(sqlsource.CatalogTimeout), sql, c.source.Limits.RowCap+1, c.timeLimit(c.timeout))
 }
 
 // reader builds a catalog from information_schema.

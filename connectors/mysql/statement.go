@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-sql-driver/mysql"
 
@@ -26,15 +27,18 @@ func (c *conn) ready(s *sqlsource.Statement) (err error) {
 		c.catalog = s.Catalog
 	}
 	if c.timeout != s.Timeout {
-		limit := fmt.Sprintf("max_execution_time = %d", max(s.Timeout.Milliseconds(), 1))
-		if c.mariaDB {
-			limit = fmt.Sprintf("max_statement_time = %.3f", max(s.Timeout.Seconds(), 0.001))
-		}
-		if _, err = c.rows("SET SESSION " + limit); err == nil {
+		if _, err = c.rows("SET SESSION " + c.timeLimit(s.Timeout)); err == nil {
 			c.timeout = s.Timeout
 		}
 	}
 	return err
+}
+
+func (c *conn) timeLimit(d time.Duration) string {
+	if c.mariaDB {
+		return fmt.Sprintf("max_statement_time = %.3f", d.Seconds())
+	}
+	return fmt.Sprintf("max_execution_time = %d", d.Milliseconds())
 }
 
 // begin starts a transaction, and checks that the verdict's tables are as the catalog has them.

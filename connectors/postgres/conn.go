@@ -127,7 +127,8 @@ func connectFailure(err error) error {
 func (c *conn) script(ctx context.Context, reuse bool, statements ...string) ([][][]string, error) {
 	results := make([][][]string, len(statements))
 	c.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", true, nil, nil)
-	c.execute(`SELECT pg_catalog.set_config('standard_conforming_strings', 'on', true), pg_catalog.set_config('jit', 'off', true)`, true, nil, nil)
+	c.queueSettings(sqlsource.CatalogTimeout, true)
+	c.execute("SET LOCAL jit = off", true, nil, nil)
 	for i, sql := range statements {
 		c.execute(sql, reuse, nil, func(values [][]byte) {
 			row := make([]string, len(values))

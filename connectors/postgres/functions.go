@@ -15,9 +15,15 @@ const functionsSQL = `SELECT proname, nspname, own, immutable, unary FROM (
 		FROM pg_catalog.pg_proc p WHERE prokind <> 'p' AND 2281 <> ALL (proargtypes) GROUP BY 1, 2, 3
 	) f JOIN pg_catalog.pg_namespace n ON n.oid = pronamespace`
 
-const overloadsSQL = `SELECT name, (SELECT nspname FROM pg_catalog.pg_namespace WHERE oid = pronamespace), proname, first, second FROM (
+// overloadsSQL finds the user-defined functions behind operators and casts. A cast also runs the CHECK of each domain within its type.
+const overloadsSQL = `WITH RECURSIVE checked (type, code) AS (
+		SELECT contypid, refobjid FROM pg_catalog.pg_constraint c JOIN pg_catalog.pg_depend ON classid = 2606 AND objid = c.oid AND refclassid = 1255 WHERE contypid <> 0
+		UNION SELECT t.oid, code FROM checked JOIN pg_catalog.pg_type t
+			ON type IN (typbasetype, typelem) OR typrelid <> 0 AND EXISTS (SELECT FROM pg_catalog.pg_attribute WHERE attrelid = typrelid AND atttypid = type)
+	) SELECT name, (SELECT nspname FROM pg_catalog.pg_namespace WHERE oid = pronamespace), proname, first, second FROM (
 		SELECT oprname::text AS name, oprcode::oid AS code, oprleft AS first, oprright AS second FROM pg_catalog.pg_operator WHERE oid >= ` + firstUserOID + `
 		UNION ALL SELECT '::' || typname, castfunc, 0, castsource FROM pg_catalog.pg_cast c JOIN pg_catalog.pg_type t ON t.oid = casttarget WHERE c.oid >= ` + firstUserOID + `
+		UNION ALL SELECT '::' || typname, code, 0, 2276 FROM checked JOIN pg_catalog.pg_type t ON t.oid = type
 	) o JOIN pg_catalog.pg_proc p ON p.oid = code WHERE ` + userDefined
 
 // An immutable function of Postgres's own or of an extension only computes. So do these, which depend

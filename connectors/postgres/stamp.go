@@ -30,7 +30,7 @@ var tableVersionSQL = "SELECT (SELECT " + tableVersion + " FROM pg_catalog.pg_cl
 var catalogStamp = `WITH c AS (SELECT oid, xmin, relpages FROM pg_catalog.pg_class WHERE oid >= ` + firstUserOID + ` AND relpersistence <> 't')
 	SELECT concat(pg_catalog.current_schemas(false), (SELECT sum(xmin::text::int8) || '/' || count(*) FROM c), ` + strings.Join([]string{
 	versionSum("pg_attribute", "attrelid >= "+firstUserOID+" AND attnum > 0 AND attrelid IN (SELECT oid FROM c)"),
-	versionSum("pg_constraint", "oid >= "+firstUserOID+" AND conrelid IN (SELECT oid FROM c)"),
+	versionSum("pg_constraint", "oid >= "+firstUserOID+" AND (conrelid = 0 OR conrelid IN (SELECT oid FROM c))"),
 	versionSum("pg_rewrite", "oid >= "+firstUserOID), versionSum("pg_trigger", "true"), versionSum("pg_inherits", "true"),
 	versionSum("pg_proc", "oid >= "+firstUserOID), versionSum("pg_operator", "oid >= "+firstUserOID), versionSum("pg_cast", "true"),
 	versionSum("pg_enum", "true"), versionSum("pg_description", "objoid >= "+firstUserOID), versionSum("pg_namespace", "nspname !~ '^pg_'"),

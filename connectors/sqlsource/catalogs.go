@@ -2,6 +2,7 @@ package sqlsource
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -16,9 +17,22 @@ import (
 // connection checks that the tables it was judged against are unchanged.
 type catalogs struct {
 	current atomic.Pointer[snapshot]
-	turn    chan struct{} // held while the database is asked
+	open    context.Context // ends when the source closes
 	log     zerolog.Logger
+
+	mu      sync.Mutex
+	running *refresh
 }
+
+// refresh is one look at the database. It outlives the call that began it, so that a large schema is
+// read in the end even if that takes longer than a call may.
+type refresh struct {
+	done chan struct{}
+	err  error
+}
+
+// CatalogTimeout is how long reading a schema may take.
+const CatalogTimeout = time.Minute
 
 // snapshot is a catalog and when it was last known to be current.
 type snapshot struct {
@@ -46,50 +60,76 @@ func (f freshness) allows(s *snapshot) bool {
 	return s != nil && s.applied != f.stale && !s.checked.Before(f.since)
 }
 
-func (c *catalogs) get(ctx context.Context, conn Conn, need freshness) (*snapshot, error) {
-	last := c.current.Load()
-	if need.allows(last) {
-		if time.Now().Before(last.due) {
-			return last, nil
+// get returns a snapshot that meets the need. While calls keep coming, the routine checks delay none of them.
+func (c *catalogs) get(ctx context.Context, p *pool, need freshness) (*snapshot, error) {
+	for waited := false; ; waited = true {
+		last := c.current.Load()
+		if need.allows(last) {
+			overdue := time.Since(last.due)
+			if overdue > 0 && !waited {
+				c.start(p, nil)
+			}
+			if overdue < time.Second || waited {
+				return last, nil
+			}
 		}
+		r := c.start(p, need.stale)
 		select {
-		case c.turn <- struct{}{}:
-		default:
-			return last, nil // another call is doing the routine check
-		}
-	} else {
-		select {
-		case c.turn <- struct{}{}:
+		case <-r.done:
+			if r.err != nil {
+				return nil, r.err
+			}
 		case <-ctx.Done():
 			return nil, ctx.Err()
 		}
 	}
-	defer func() { <-c.turn }()
-	if now := c.current.Load(); now != last && need.allows(now) {
-		return now, nil
-	}
-	return c.refresh(ctx, conn, need.stale)
 }
 
-func (c *catalogs) refresh(ctx context.Context, conn Conn, stale *applied) (*snapshot, error) {
+// start returns the refresh that is running, or begins one.
+func (c *catalogs) start(p *pool, stale *applied) *refresh {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.running != nil {
+		return c.running
+	}
+	r := &refresh{done: make(chan struct{})}
+	c.running = r
+	go func() {
+		ctx, cancel := context.WithTimeout(c.open, CatalogTimeout)
+		defer func() {
+			if cause := recover(); cause != nil {
+				r.err = fmt.Errorf("reading the schema: %v", cause)
+			}
+			cancel()
+			c.mu.Lock()
+			c.running = nil
+			c.mu.Unlock()
+			close(r.done)
+		}()
+		r.err = p.with(ctx, func(conn Conn) error { return c.read(ctx, conn, stale) })
+	}()
+	return r
+}
+
+func (c *catalogs) read(ctx context.Context, conn Conn, stale *applied) (err error) {
 	next := &snapshot{checked: time.Now()}
-	var err error
 	if next.stamp, err = conn.Stamp(ctx); err != nil {
-		return nil, err
+		return err
 	}
 	// Routine checks take at most a fiftieth of one connection's time.
-	next.due = next.checked.Add(max(time.Second, 50*time.Since(next.checked)))
+	pause := max(time.Second, 50*time.Since(next.checked))
 	if last := c.current.Load(); last != nil && last.stamp == next.stamp && last.applied != stale {
 		next.applied = last.applied
 	} else {
 		catalog, err := conn.Catalog(ctx)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		next.applied = &applied{catalog: catalog, log: c.log, words: sync.OnceValue(func() *wordIndex { return indexWords(catalog) })}
 	}
+	next.due = time.Now().Add(min(pause, 10*time.Second))
 	c.current.Store(next)
-	return next, nil
+	return nil
 }
 
 func (a *applied) guard(policy *schema.Policy) *guard.Guard {

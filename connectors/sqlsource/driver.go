@@ -3,7 +3,6 @@ package sqlsource
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
@@ -20,7 +19,7 @@ type Driver struct {
 }
 
 // Conn is one connection. What the database itself refuses is a *connectors.Error or an *UnknownName.
-// Any other error, but for ErrStale and ErrHiddenIndex, means that the connection failed.
+// Any other error means that the connection failed.
 type Conn interface {
 	// Stamp returns a text that changes whenever the catalog does.
 	Stamp(context.Context) (string, error)
@@ -108,9 +107,9 @@ var (
 	// ErrTimeout says that the database's own timer stopped the statement.
 	ErrTimeout = connectors.Errorf(connectors.Timeout, "The database stopped the statement, which ran too long. Narrow it, or filter on an indexed column.")
 	// ErrStale says that the schema is no longer as the catalog has it. The statement is judged again.
-	ErrStale = errors.New("the schema changed")
+	ErrStale = connectors.Errorf(connectors.Unavailable, "The schema keeps changing. Try again in a moment.")
 	// ErrHiddenIndex says that the planner chose an index on a hidden column.
-	ErrHiddenIndex = errors.New("the plan uses a hidden index")
+	ErrHiddenIndex = connectors.Errorf(connectors.ForbiddenPolicy, "The plan would order the rows by a hidden column.")
 )
 
 // UnknownName is the database's error for a name that it lacks. The catalog may be out of date.

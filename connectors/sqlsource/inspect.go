@@ -18,18 +18,17 @@ func (s *Source) Inspect(ctx context.Context, grant *schema.Grant) (*connectors.
 	// Inspecting a fleet of agents must not open a pool for each.
 	c := &session{s, grant, s.sessionFor(s.config.Grant).pool}
 	inspection := &connectors.Inspection{}
-	var g *guard.Guard
-	err := c.pool().with(ctx, func(conn Conn) error {
+	snap, err := s.catalogs.get(ctx, c.pool(), freshness{})
+	if err != nil {
+		return nil, err
+	}
+	g := guard.New(snap.catalog, grant.Policy)
+	err = c.pool().with(ctx, func(conn Conn) (err error) {
 		started := time.Now()
 		if _, err := conn.Stamp(ctx); err != nil {
 			return err
 		}
 		inspection.Latency = time.Since(started)
-		snap, err := s.catalogs.get(ctx, conn, freshness{})
-		if err != nil {
-			return err
-		}
-		g = guard.New(snap.catalog, grant.Policy)
 		inspection.Findings, err = conn.Privileges(ctx, g.Visible())
 		return err
 	})

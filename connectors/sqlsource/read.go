@@ -61,7 +61,9 @@ func (j *job) read(ctx context.Context, limit int, explain bool) error {
 		}
 		outputs := s.Outputs
 		if s.Explain = explain; explain {
-			outputs = nil
+			if outputs = nil; s.RunsWhenPlanned {
+				return connectors.Errorf(connectors.ForbiddenPolicy, "MySQL would run a subquery of one row in order to plan this statement. Explain that subquery by itself.")
+			}
 			if i := slices.IndexFunc(s.Uses, func(u guard.Use) bool { return len(u.Binding.Filters) > 0 || u.Binding.Opened }); i >= 0 {
 				return connectors.Errorf(connectors.ForbiddenPolicy,
 					"A plan for %q would depend on hidden rows, so it cannot be shown. Run the query with a LIMIT instead.", s.Uses[i].Written)

@@ -1,6 +1,7 @@
 package sqlsource
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -30,44 +31,45 @@ func (s *session) newJob(call *connectors.Call, sql string, params []schema.Scal
 	return &job{session: s, call: call, request: guard.Request{Parsed: parsed, Params: params, Attributes: call.Attributes}}, nil
 }
 
-// run judges the statement and hands it to do. Whenever the catalog may be the cause of a refusal or
-// an error, it is brought up to date and the statement is judged again.
+// run judges the statement and hands it to do, if that is set. Whenever the catalog may be the cause
+// of a refusal or an error, it is brought up to date and the statement is judged again.
 func (j *job) run(ctx context.Context, do func(Conn, *Statement) error) error {
 	started := time.Now()
-	return j.pool().with(ctx, func(conn Conn) error {
-		var need freshness
-		for range 6 {
-			snap, err := j.catalogs.get(ctx, conn, need)
-			if err != nil {
-				return err
-			}
-			current := !snap.checked.Before(started)
-			err = j.judge(snap)
-			if !current && (err != nil || j.verdict.Guessed || j.verdict.Write != nil && j.driver.Dialect.Family == guard.MySQL) {
-				need.since = started
-				continue
-			}
-			if err != nil {
-				return err
-			}
-			err = do(conn, &Statement{Verdict: j.verdict, Written: j.request.SQL, Catalog: snap.catalog, Types: j.types,
-				Timeout: j.grant.Timeout(), MaxBytes: j.config.Limits.MaxBytes})
-			unknown, isUnknown := errors.AsType[*UnknownName](err)
-			switch {
-			case err == ErrStale, isUnknown && unknown.Listed && need.stale == nil:
-				need.stale = snap.applied
-			case isUnknown && !current:
-				need.since = started
-			case isUnknown && unknown.Column != "":
-				return connectors.Errorf(unknown.Cause.Code, "%s.%s", unknown.Cause.Message, j.verdict.SuggestColumns(unknown.Column))
-			case err == ErrHiddenIndex:
-				j.request.Unindexed = true
-			default:
-				return err
-			}
+	var need freshness
+	var refusal error
+	for range 6 {
+		snap, err := j.catalogs.get(ctx, j.pool(), need)
+		if err != nil {
+			return cmp.Or(refusal, err)
 		}
-		return connectors.Errorf(connectors.Unavailable, "The schema keeps changing. Try again in a moment.")
-	})
+		current := !snap.checked.Before(started)
+		refusal = j.judge(snap)
+		// MySQL cannot check a table's triggers and keys along with the statement.
+		if !current && (refusal != nil || j.verdict.Guessed || j.verdict.Write != nil && j.driver.Dialect.Family == guard.MySQL) {
+			need.since = started
+			continue
+		}
+		if refusal != nil || do == nil {
+			return refusal
+		}
+		statement := &Statement{Verdict: j.verdict, Written: j.request.SQL, Catalog: snap.catalog, Types: j.types,
+			Timeout: j.grant.Timeout(), MaxBytes: j.config.Limits.MaxBytes}
+		err = j.pool().with(ctx, func(conn Conn) error { return do(conn, statement) })
+		unknown, isUnknown := errors.AsType[*UnknownName](err)
+		switch {
+		case err == ErrStale, isUnknown && unknown.Listed && need.stale == nil:
+			need.stale = snap.applied
+		case isUnknown && !current:
+			need.since = started
+		case isUnknown && unknown.Column != "":
+			return connectors.Errorf(unknown.Cause.Code, "%s.%s", unknown.Cause.Message, j.verdict.SuggestColumns(unknown.Column))
+		case err == ErrHiddenIndex:
+			j.request.Unindexed = true
+		default:
+			return err
+		}
+	}
+	return ErrStale
 }
 
 func (j *job) judge(snap *snapshot) (err error) {
@@ -83,13 +85,8 @@ func (j *job) judge(snap *snapshot) (err error) {
 	return err
 }
 
-// check judges the statement without running it. An allowed one needs no connection once the catalog is known.
-func (j *job) check(ctx context.Context) error {
-	if snap := j.catalogs.current.Load(); snap != nil && time.Now().Before(snap.due) && j.judge(snap) == nil {
-		return nil
-	}
-	return j.run(ctx, func(Conn, *Statement) error { return nil })
-}
+// check judges the statement without running it.
+func (j *job) check(ctx context.Context) error { return j.run(ctx, nil) }
 
 // admit counts a running statement against maxConcurrentQueries. Unless it fails, the caller calls leave.
 func (s *session) admit() error {
@@ -108,12 +105,7 @@ func (s *session) leave() {
 
 // currentGuard returns the grant's guard over the schema as it is now.
 func (s *session) currentGuard(ctx context.Context) (snap *snapshot, g *guard.Guard, err error) {
-	need := freshness{since: time.Now()}
-	err = s.pool().with(ctx, func(conn Conn) (err error) {
-		snap, err = s.catalogs.get(ctx, conn, need)
-		return err
-	})
-	if err != nil {
+	if snap, err = s.catalogs.get(ctx, s.pool(), freshness{since: time.Now()}); err != nil {
 		return nil, nil, err
 	}
 	g = snap.guard(s.grant.Policy)

@@ -25,13 +25,14 @@ type Source struct {
 	mu        sync.Mutex
 	pools     map[string]*pool // by agent; "" is the source's own
 	connected sync.Once
-	closed    chan struct{}
+	cancel    context.CancelFunc
 }
 
 // New makes a connector that connects on first use.
 func New(config *schema.Source, driver Driver, log zerolog.Logger) (connectors.Connector, error) {
-	s := &Source{config: config, driver: driver, log: log, queries: map[*schema.Query]*namedQuery{}, pools: map[string]*pool{}, closed: make(chan struct{})}
-	s.catalogs.turn, s.catalogs.log = make(chan struct{}, 1), log.With().Str("id", config.ID).Logger()
+	s := &Source{config: config, driver: driver, log: log, queries: map[*schema.Query]*namedQuery{}, pools: map[string]*pool{}}
+	s.catalogs.open, s.cancel = context.WithCancel(context.Background())
+	s.catalogs.log = log.With().Str("id", config.ID).Logger()
 	var problems schema.Problems
 	for _, q := range config.Queries {
 		named, err := readNamedQuery(q, driver.Dialect)
@@ -98,7 +99,7 @@ func (s *Source) closeIdle() {
 	defer ticker.Stop()
 	for {
 		select {
-		case <-s.closed:
+		case <-s.catalogs.open.Done():
 			return
 		case <-ticker.C:
 			for _, p := range s.allPools() {
@@ -156,7 +157,7 @@ func (p *pool) lend(ctx context.Context, use func(Conn) error) error {
 
 // Close closes every connection.
 func (s *Source) Close() {
-	close(s.closed)
+	s.cancel()
 	for _, p := range s.allPools() {
 		p.Close()
 	}
