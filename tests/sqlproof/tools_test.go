@@ -137,6 +137,10 @@ func TestExplainPlansWithoutRunning(t *testing.T) {
 		g := serveSource(t, db, source{Policy: &p, Limits: limits{TimeoutMs: 10_000}})
 		for _, sql := range []string{endless, "SELECT * FROM " + endless + " slow", "SELECT * FROM authors", "SELECT count(*) FROM authors"} {
 			reply := g.run(t, "explain", sql)
+			if e == testdb.MySQL && strings.HasSuffix(sql, " slow") { // its planner would run the subquery
+				reply.WantError(t, "forbidden.policy", "by itself")
+				continue
+			}
 			if len(reply.Table(t).Rows) == 0 {
 				t.Errorf("%s has no plan", sql)
 			}
