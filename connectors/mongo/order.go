@@ -79,11 +79,27 @@ func (s *scan) order() (o ordering) {
 		if id.guarded() && s.documentKeys {
 			return ordering{resort: true}
 		}
-		if keys = nil; get(s.sort, "_id") == nil {
-			s.sort = with(s.sort, "_id", 1)
-		}
+		keys = nil
+		s.breakTies()
+	} else if s.sortsInMemory() && len(s.watch(nil)) > 0 {
+		// How such a sort leaves ties depends on every comparison, also of documents that it drops.
+		s.breakTies()
 	}
 	return ordering{watched: s.watch(keys)}
+}
+
+func (s *scan) breakTies() {
+	id, hidden := s.key("_id")
+	if get(s.sort, "_id") == nil && !hidden && !(id.guarded() && s.documentKeys) {
+		s.sort = with(s.sort, "_id", 1)
+	}
+}
+
+// sortsInMemory reports whether no index can give the sort's order, so that one more key costs nothing.
+func (s *scan) sortsInMemory() bool {
+	return len(s.sort) > 0 && !s.unordered && !slices.ContainsFunc(s.indexes, func(i index) bool {
+		return !slices.ContainsFunc(s.sort, func(key bson.E) bool { return !slices.Contains(i.keys, key.Key) })
+	})
 }
 
 func isNear(clause bson.E) bool {
