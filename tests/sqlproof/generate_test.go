@@ -221,6 +221,10 @@ func (g *generator) query(s scope, kinds []kind) (string, []column) {
 			body.unusable = append(slices.Clone(s.unusable), cte.name)
 			body.ctes = slices.DeleteFunc(slices.Clone(s.ctes), func(r relation) bool { return r.name == cte.name })
 		}
+		// From here MariaDB would not see an outer CTE, but the table of its name.
+		g.doubtful = g.doubtful || g.engine == testdb.MariaDB && slices.ContainsFunc(s.ctes, func(outer relation) bool {
+			return slices.ContainsFunc(g.tables, func(t *table) bool { return t.name == outer.name })
+		})
 		var sql string
 		sql, cte.columns = g.query(body, nil)
 		with = "WITH " + cte.name + " AS " + g.either("", pick(g.engine, "MATERIALIZED ", "", "NOT MATERIALIZED ")) + "(" + sql + ") "
