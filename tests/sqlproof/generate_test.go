@@ -270,10 +270,12 @@ func (g *generator) selectCore(s scope, kinds []kind, masks bool) (string, []col
 		case masks && !distinct && i > 0 && hidden != "" && g.chance(40):
 			item, out.visibility = hidden, masked
 			g.doubtful = g.doubtful || g.target != nil // a mask may only pass to the reply, and a write has none
-		case k == number && g.chance(15):
+		case k == number && g.chance(15) && (g.engine != testdb.MySQL || len(s.outer) == 0): // it rejects some under IN
 			item = g.window(s)
 		case g.chance(50):
 			item, out.small = g.reference(s, k)
+			// MariaDB may run a trap on a join key against the other table's ids, which are not small.
+			out.small = out.small && (i > 0 || g.engine != testdb.MariaDB)
 		default:
 			item = g.expression(s, k, 2)
 		}
