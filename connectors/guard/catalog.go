@@ -33,7 +33,8 @@ type Catalog struct {
 	Arrays map[uint32]ArrayType
 
 	byName map[string][]*Table // by lower-case bare name
-	open   *Guard              // restricts nothing
+	memory memory
+	open   *Guard // restricts nothing
 }
 
 // ArrayType says how to read an array's text.

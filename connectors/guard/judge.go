@@ -12,27 +12,35 @@ import (
 // Parsed is a statement that has been read but not judged.
 type Parsed struct {
 	*Text
-	statement *Statement
+	statement *Statement // nil until it is needed, if the query is known
+
+	known   *remembered
+	knownTo *Guard
+	values  []schema.Scalar // of its lifted literals
 }
 
 // Read parses one statement. It needs no catalog.
 func (d *Dialect) Read(sql string) (p *Parsed, err error) {
 	defer catch(&err)
 	text, statement := d.mustParse(sql)
-	return &Parsed{text, statement}, nil
+	return &Parsed{Text: text, statement: statement}, nil
 }
 
 func (d *Dialect) mustParse(sql string) (*Text, *Statement) {
 	text := Must(d.Family.Read(sql))
+	return text, d.parse(text)
+}
+
+func (d *Dialect) parse(text *Text) *Statement {
 	if err := text.checkVerb(); err != nil {
 		Abort(err)
 	}
-	return text, Must(d.Parse(text))
+	return Must(d.Parse(text))
 }
 
 // Verb returns select, insert, update or delete.
 func (p *Parsed) Verb() string {
-	if p.statement.Write != nil {
+	if p.statement != nil && p.statement.Write != nil {
 		return p.statement.Write.Verb
 	}
 	return "select"
@@ -73,6 +81,8 @@ type Verdict struct {
 	Outputs []Output
 	// Bounded says that the statement gives no more than Request.Rows rows.
 	Bounded bool
+	// Pure says that the statement runs no code of the database's own, so it leaves nothing to roll back.
+	Pure bool
 	// Reusable says that one plan suits whatever values Args may hold.
 	Reusable bool
 
@@ -126,6 +136,25 @@ func (v *Verdict) MayRead(t *Table, column string) bool {
 
 // Judge applies the policy to a statement. Errors are *connectors.Error.
 func (g *Guard) Judge(request Request) (v *Verdict, err error) {
+	defer func() {
+		if v == nil {
+			v = &Verdict{}
+		}
+	}()
+	defer catch(&err)
+	if v = g.recall(request); v != nil {
+		return v, nil
+	}
+	if request.statement == nil {
+		request.statement = g.Catalog.Dialect.parse(request.Text)
+	}
+	if v, err = g.judge(request); err == nil {
+		g.remember(request, v)
+	}
+	return v, err
+}
+
+func (g *Guard) judge(request Request) (v *Verdict, err error) {
 	r := g.newResolver(request.Text)
 	v = &Verdict{family: g.family}
 	defer func() {
@@ -147,7 +176,8 @@ func (g *Guard) Judge(request Request) (v *Verdict, err error) {
 	} else {
 		res = r.write(request.statement.Write)
 	}
-	lift := r.family != Postgres || r.plansAlike()
+	// A subquery that is selected and also sorted by must stay the same text in both places.
+	lift := !r.sortsBySubquery && (r.family != Postgres || r.plansAlike())
 	if lift {
 		r.edits = append(r.edits, r.constants...)
 	}
@@ -159,6 +189,7 @@ func (g *Guard) Judge(request Request) (v *Verdict, err error) {
 		v.Bounded = r.bound(request.statement.Query, request.Rows)
 	}
 	v.SQL = r.render(r.splice(Span{0, len(r.text.SQL)}), attributes, lift)
+	v.Pure = len(g.policy.Functions) == 0 && !slices.ContainsFunc(v.Tables, func(t *Table) bool { return t.View })
 	v.Reusable = lift || len(v.Args) == 0
 	v.ByName = !r.dependsOnShape() && !r.namesARule() && !slices.ContainsFunc(r.tables, func(rel *relation) bool { return rel.binding.filtersBySubquery() })
 	for _, rel := range r.tables {

@@ -14,14 +14,18 @@ import (
 
 var dialects = map[string]*guard.Dialect{"postgres": postgres.Dialect, "mysql": mysql.Dialect, "sqlite": sqlite.Dialect}
 
-// testGuard has one table, t, with a denied column and a row filter.
-func testGuard(t testing.TB, d *guard.Dialect) *guard.Guard {
+func testPolicy(t testing.TB) *schema.Policy {
 	config, err := schema.LoadBytes("test.yaml", []byte(`sources: {db: {kind: postgres, url: "postgres://localhost/db",
     policy: {denyColumns: [t.secret], rowFilters: {t: "tenant = 1"}}}}`), schema.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	table := &guard.Table{Name: schema.Name{Schema: "s", Table: "t"}}
+	return config.Sources[0].Grant.Policy
+}
+
+// testGuard has one table, t, with a denied column and a row filter.
+func testGuard(t testing.TB, d *guard.Dialect) *guard.Guard {
+	table := &guard.Table{Name: schema.Name{Schema: "s", Table: "t"}, Small: true}
 	for _, name := range []string{"id", "n", "tenant", "secret"} {
 		table.Columns = append(table.Columns, &guard.Column{Name: name, Class: guard.Integer})
 	}
@@ -30,7 +34,7 @@ func testGuard(t testing.TB, d *guard.Dialect) *guard.Guard {
 		Function: func(string, string) guard.Function {
 			return guard.Function{Kind: guard.PureFunction, Schema: "pg_catalog"}
 		}}
-	return guard.New(catalog.Link(nil), config.Sources[0].Grant.Policy)
+	return guard.New(catalog.Link(nil), testPolicy(t))
 }
 
 func judge(g *guard.Guard, sql string) (*guard.Verdict, error) {

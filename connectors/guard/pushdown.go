@@ -2,8 +2,6 @@ package guard
 
 import (
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
@@ -116,12 +114,7 @@ func (r *resolver) constant(e *Expr) (*bind, bool) {
 		if !okA || !okB || a.value.Kind != schema.Number || b.value.Kind != schema.Number || t.Index(a.span.End)+1 != t.Index(b.span.Start) {
 			return nil, false
 		}
-		x, _ := strconv.Atoi(a.value.Text)
-		y, _ := strconv.Atoi(b.value.Text)
-		if e.Name == "-" {
-			y = -y
-		}
-		a.span.End, a.value.Text = b.span.End, strconv.Itoa(x+y)
+		a.span.End, a.value = b.span.End, t.plainValue(t.Index(a.span.Start), t.Index(b.span.End)-1)
 		a.literal = t.Slice(a.span)
 		return a, true
 	}
@@ -129,27 +122,16 @@ func (r *resolver) constant(e *Expr) (*bind, bool) {
 		return nil, false
 	}
 	first := t.Index(e.Pos)
-	last, sign := first, ""
+	last := first
 	if t.At(first) == "-" {
-		last, sign = first+1, "-"
+		last++
 	}
-	c, token := &bind{}, t.At(last)
-	switch {
-	case t.kind(last) == NumberToken && e.Class.numeric():
-		// Nine digits keep a sum within 32 bits, the type that such a literal has.
-		if len(token) <= 9 && !strings.ContainsFunc(token, func(r rune) bool { return r < '0' || r > '9' }) {
-			c.value = schema.Scalar{Kind: schema.Number, Text: sign + token}
-		}
-	case t.kind(first) == StringToken && e.Class == Untyped && t.kind(first+1) != StringToken:
-		if token[0] == '\'' && !strings.Contains(token, `\`) {
-			c.value = schema.Scalar{Kind: schema.String, Text: unquote(token)}
-		}
-	default:
+	number := t.kind(last) == NumberToken && e.Class.numeric()
+	if !number && (t.kind(first) != StringToken || e.Class != Untyped || t.kind(first+1) == StringToken) {
 		return nil, false
 	}
-	c.span = t.Range(first, last)
-	c.literal = t.Slice(c.span)
-	return c, true
+	span := t.Range(first, last)
+	return &bind{span: span, literal: t.Slice(span), value: t.plainValue(first, last)}, true
 }
 
 func noteEquality(a, b value, narrowed []*relation, joins *[]equality) {

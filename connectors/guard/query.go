@@ -283,7 +283,10 @@ func (r *resolver) sortKey(e *Expr, s *scope, res result, preferOutput bool) fie
 		return field{}
 	}
 	if at < 0 || at >= len(res.columns) {
-		return r.use(e, s).field
+		before := r.rewrites
+		key := r.use(e, s).field
+		r.sortsBySubquery = r.sortsBySubquery || r.rewrites > before
+		return key
 	}
 	refuseMasks(result{columns: res.columns[at : at+1]})
 	if at < len(s.selectedFields) {

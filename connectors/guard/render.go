@@ -80,8 +80,9 @@ func (r *resolver) splice(s Span) fragment {
 
 // SQL is a statement as the database is to run it.
 type SQL struct {
-	Text string
-	Args []schema.Scalar
+	Text  string
+	Args  []schema.Scalar
+	binds []*bind // where each of Args comes from; nil for the caller's own parameters
 }
 
 // render places the values. With lift, literals become parameters, so that statements which
@@ -95,6 +96,7 @@ func (r *resolver) render(f fragment, attributes map[string]schema.Scalar, lift 
 		args = append(args, r.params...)
 		numbers = map[*bind]int{}
 	}
+	binds := make([]*bind, len(args))
 	for _, p := range f {
 		if p.bind == nil {
 			b.WriteString(p.text)
@@ -105,11 +107,7 @@ func (r *resolver) render(f fragment, attributes map[string]schema.Scalar, lift 
 		case name != "" && attributes == nil:
 			value = schema.Scalar{}
 		case name != "":
-			given, ok := attributes[name]
-			if !ok {
-				Abort(refuse("A row filter needs the attribute %q, which this caller does not have.", name))
-			}
-			value = convert(name, given, p.bind.class)
+			value = p.bind.attributeIn(attributes)
 		case p.bind.param > 0:
 			value, number = r.params[p.bind.param-1], p.bind.param
 		case !lift || !p.bind.liftable:
@@ -117,7 +115,7 @@ func (r *resolver) render(f fragment, attributes map[string]schema.Scalar, lift 
 			continue
 		}
 		if number == 0 || r.family == MySQL {
-			args = append(args, value)
+			args, binds = append(args, value), append(binds, p.bind)
 			if number = len(args); numbers != nil {
 				numbers[p.bind] = number
 			}
@@ -127,7 +125,21 @@ func (r *resolver) render(f fragment, attributes map[string]schema.Scalar, lift 
 			Abort(tooComplex("with the policy applied it would be too long"))
 		}
 	}
-	return SQL{b.String(), args}
+	return SQL{b.String(), args, binds}
+}
+
+func (b *bind) attributeIn(attributes map[string]schema.Scalar) schema.Scalar {
+	given, ok := attributes[b.attribute]
+	if !ok {
+		Abort(refuse("A row filter needs the attribute %q, which this caller does not have.", b.attribute))
+	}
+	return convert(b.attribute, given, b.class)
+}
+
+// needsCast reports whether a value is a decimal for MySQL. Its driver has no such type, and a string would be compared as a float.
+func (f Family) needsCast(value schema.Scalar) bool {
+	return f == MySQL && value.Kind == schema.Number && !strings.ContainsAny(value.Text, "eE") &&
+		(strings.Contains(value.Text, ".") || len(strings.TrimPrefix(value.Text, "-")) >= 19)
 }
 
 const maxRewritten, maxArgs = 8 << 20, 32_000
@@ -142,12 +154,11 @@ func (f Family) writePlaceholder(b *strings.Builder, number int, value schema.Sc
 	case SQLite:
 		b.WriteString("?" + strconv.Itoa(number))
 	case MySQL:
-		// The driver has no decimal type, and a string would be compared as a float.
-		whole, fraction, _ := strings.Cut(strings.TrimPrefix(value.Text, "-"), ".")
-		if value.Kind != schema.Number || fraction == "" && len(whole) < 19 || strings.ContainsAny(value.Text, "eE") {
+		if !f.needsCast(value) {
 			b.WriteByte('?')
 			return
 		}
+		whole, fraction, _ := strings.Cut(strings.TrimPrefix(value.Text, "-"), ".")
 		if len(whole)+len(fraction) > 65 || len(fraction) > 30 {
 			Abort(refuse("A number in params has more digits than MySQL's decimals hold. Send it as a string."))
 		}

@@ -37,6 +37,7 @@ type resolver struct {
 	failures, exposed int
 	exposedEarly      bool
 	aggregates        bool
+	sortsBySubquery   bool
 	oneRowPart        bool
 	topN              *sortedBy // the first key of the last ORDER BY … LIMIT on a single table
 	rewrites          int       // subqueries and parameters so far, whose text the rewrite may change

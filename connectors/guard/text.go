@@ -2,7 +2,10 @@ package guard
 
 import (
 	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
 // Text is one statement as tokens. Its comments are blanked out, so that the parser and the database
@@ -11,6 +14,7 @@ type Text struct {
 	SQL    string
 	Tokens []Token
 	family Family
+	shape  string
 	params int // how many values its placeholders take
 }
 
@@ -128,6 +132,9 @@ func unquote(quoted string) string {
 
 // Shape returns the statement with each literal replaced by ?, for the audit log.
 func (t *Text) Shape() string {
+	if t.shape != "" {
+		return t.shape
+	}
 	const longest = 2000
 	var b strings.Builder
 	b.Grow(min(len(t.SQL), longest))
@@ -145,7 +152,40 @@ func (t *Text) Shape() string {
 			b.WriteString(t.At(i))
 		}
 	}
-	return b.String()
+	t.shape = b.String()
+	return t.shape
+}
+
+func (t *Text) mentions(keywords ...string) bool {
+	for i := range t.Tokens {
+		if t.Is(i, keywords...) {
+			return true
+		}
+	}
+	return false
+}
+
+// plainValue returns the value of tokens first to last if they are a string with no escapes, a small integer,
+// or the sum or difference of two. Nine digits keep that within 32 bits, the type that such a literal has.
+func (t *Text) plainValue(first, last int) schema.Scalar {
+	if token := t.At(first); t.kind(first) == StringToken && first == last && token[0] == '\'' && !strings.Contains(token, `\`) {
+		return schema.Scalar{Kind: schema.String, Text: unquote(token)}
+	}
+	sum, sign := 0, 1
+	for i := first; i <= last; i++ {
+		token := t.At(i)
+		n, err := strconv.Atoi(token)
+		switch {
+		case token == "-":
+			sign = -sign
+		case token == "+":
+		case t.kind(i) != NumberToken || err != nil || len(token) > 9:
+			return schema.Scalar{}
+		default:
+			sum, sign = sum+sign*n, 1
+		}
+	}
+	return schema.Scalar{Kind: schema.Number, Text: strconv.Itoa(sum)}
 }
 
 // Identifiers returns the names in a piece of the database's own SQL, such as a CHECK constraint.

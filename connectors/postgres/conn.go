@@ -50,7 +50,7 @@ const maxPrepared = 256
 // $1 is the timeout in milliseconds, and $2 says whether they end with the transaction.
 const settings = `SELECT pg_catalog.set_config(name, value, $2) FROM (VALUES ('statement_timeout', $1),
 	('standard_conforming_strings', 'on'), ('client_encoding', 'UTF8'), ('DateStyle', 'ISO'), ('extra_float_digits', '3'),
-	('bytea_output', 'hex'), ('client_min_messages', 'error'), ('idle_in_transaction_session_timeout', '90000')) s (name, value)`
+	('default_transaction_read_only', 'on'), ('bytea_output', 'hex'), ('client_min_messages', 'error'), ('idle_in_transaction_session_timeout', '90000')) s (name, value)`
 
 func (c *conn) queueSettings(timeout time.Duration, local bool) {
 	c.execute(settings, local, [][]byte{strconv.AppendInt(nil, max(timeout.Milliseconds(), 1), 10), strconv.AppendBool(nil, local)}, nil)

@@ -38,7 +38,9 @@ func (c *conn) begin(s *sqlsource.Statement, rows *sqlsource.Rows, command strin
 		c.prepared.Purge()
 		c.catalog, c.probes = s.Catalog, map[*guard.Table]string{}
 	}
-	c.execute(command, true, nil, nil)
+	if command != "" {
+		c.execute(command, true, nil, nil)
+	}
 	if !c.direct || s.Timeout != c.source.Limits.Timeout {
 		c.queueSettings(s.Timeout, true)
 	}
@@ -160,15 +162,21 @@ func (a *attempt) send(ctx context.Context) error {
 }
 
 func (c *conn) Read(ctx context.Context, s *sqlsource.Statement, rows *sqlsource.Rows) error {
-	a := c.begin(s, rows, "BEGIN READ ONLY")
+	// What is sent at once is one transaction anyway, and on a direct connection that is read-only by default.
+	command := "BEGIN READ ONLY"
+	if c.direct && s.Pure {
+		command = ""
+	}
+	a := c.begin(s, rows, command)
 	sql, maxRows := s.Text, rows.Limit()+1
 	if s.Explain { // costs depend on the size of every column
 		sql = "EXPLAIN (COSTS " + strconv.FormatBool(!s.Restricted()) + ") " + sql
 	} else if s.Bounded {
 		maxRows = 0
 	}
-	a.queue(sql, maxRows, nil)
-	c.execute("ROLLBACK", true, nil, nil)
+	if a.queue(sql, maxRows, nil); command != "" {
+		c.execute("ROLLBACK", true, nil, nil)
+	}
 	defer c.Rollback(ctx) // after an error the server skips the queued one
 	return a.send(ctx)
 }

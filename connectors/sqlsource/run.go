@@ -23,7 +23,11 @@ type job struct {
 }
 
 func (s *session) newJob(call *connectors.Call, sql string, params []schema.Scalar) (*job, error) {
-	parsed, err := s.driver.Dialect.Read(sql)
+	read := s.driver.Dialect.Read
+	if snap := s.catalogs.current.Load(); snap != nil {
+		read = snap.guard(s.grant.Policy).Read
+	}
+	parsed, err := read(sql)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,64 @@
+package guard_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+func outcome(g *guard.Guard, sql string, params []schema.Scalar) string {
+	parsed, err := g.Read(sql)
+	if err != nil {
+		return err.Error()
+	}
+	v, err := g.Judge(guard.Request{Parsed: parsed, Params: params, Rows: 10})
+	return fmt.Sprint(v.Text, v.Args, v.Outputs, v.Bounded, err)
+}
+
+func TestARememberedVerdictIsTheOneThatJudgingWouldGive(t *testing.T) {
+	templates := []string{
+		"SELECT n FROM t WHERE id = #",
+		"SELECT n FROM t WHERE id = -# AND 1/n > #",
+		"SELECT n FROM t WHERE id BETWEEN # AND # + 20 LIMIT #",
+		"SELECT #, (SELECT max(n) FROM t WHERE id = #) FROM t WHERE id IN (#, 2)",
+		"SELECT n FROM t WHERE id = # AND n = @",
+		"SELECT n FROM t WHERE id = 1 AND n LIKE @",
+	}
+	literals := []string{"1", "7", "007", "999999999", "9999999999", "1.5", "1e3", "'1'", "'it''s'", `'a\\'`, "'x' 'y'", "secret", "1 /* c */", "'1abc'"}
+	params := []schema.Scalar{{Kind: schema.Number, Text: "1"}, {Kind: schema.Number, Text: "1.5"}, {Kind: schema.String, Text: `a\`}, {Kind: schema.String, Text: "a"}, {}}
+	for dialect, d := range dialects {
+		warm, other := testGuard(t, d), testGuard(t, d)
+		for _, template := range templates {
+			for _, literal := range literals {
+				for _, param := range params {
+					sql, args := strings.ReplaceAll(template, "#", literal), []schema.Scalar(nil)
+					if strings.Contains(sql, "@") {
+						sql, args = strings.Replace(sql, "@", d.Family.Placeholders()[:min(2, len(d.Family.Placeholders()))], 1), []schema.Scalar{param}
+					}
+					if got, want := outcome(warm, sql, args), outcome(guard.New(other.Catalog, testPolicy(t)), sql, args); got != want {
+						t.Errorf("%s: %s %v\n got %s\nwant %s", dialect, sql, args, got, want)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestAQueryThatDiffersOnlyInValuesIsNotParsedAgain(t *testing.T) {
+	for dialect, d := range dialects {
+		counting, parses := *d, 0
+		counting.Parse = func(text *guard.Text) (*guard.Statement, error) {
+			parses++
+			return d.Parse(text)
+		}
+		g := testGuard(t, &counting)
+		outcome(g, "SELECT n FROM t WHERE id = 1", nil)
+		parses = 0
+		if got := outcome(g, "SELECT n FROM t WHERE id = 22", nil); parses != 0 || !strings.Contains(got, "22}") {
+			t.Errorf("%s: %d parses gave %s", dialect, parses, got)
+		}
+	}
+}
