@@ -135,7 +135,7 @@ func TestExplainPlansWithoutRunning(t *testing.T) {
 		p := libraryPolicy
 		p.RowFilters = byTable{"books": "author_id = 1"}
 		g := serveSource(t, db, source{Policy: &p, Limits: limits{TimeoutMs: 10_000}})
-		for _, sql := range []string{endless, "SELECT * FROM " + endless + " slow", "SELECT * FROM authors", "SELECT count(*) FROM authors"} {
+		for _, sql := range []string{endless[1 : len(endless)-1], "SELECT * FROM " + endless + " slow", "SELECT * FROM authors", "SELECT count(*) FROM authors"} {
 			reply := g.run(t, "explain", sql)
 			if e == testdb.MySQL && strings.HasSuffix(sql, " slow") { // its planner would run the subquery
 				reply.WantError(t, "forbidden.policy", "by itself")
