@@ -15,7 +15,9 @@ type feature struct {
 }
 
 // features lists what the wide suite measures.
-func features() []feature { return slices.Concat(sqlFeatures(), fleetFeatures, mongoFeatures, apiFeatures) }
+func features() []feature {
+	return slices.Concat(sqlFeatures(), fleetFeatures, mongoFeatures, apiFeatures)
+}
 
 var scales = []int{1, 10}
 
