@@ -17,9 +17,7 @@ type effects struct {
 // follow checks what deleting rows of t, or setting some of its columns, does to other tables.
 func (e *effects) follow(t *Table, columns []string, deletes bool) {
 	e.verdict.Tables = e.Catalog.withSources(e.verdict.Tables, t)
-	if c := slices.IndexFunc(t.Columns, func(c *Column) bool { return c.Pseudo && containsFold(columns, c.Name) }); c >= 0 {
-		columns = slices.Concat(columns, t.Columns[c].Inputs)
-	}
+	columns = t.changedWith(columns)
 	for _, member := range slices.Concat(t.lineage(), t.descendants()) {
 		e.plan.Spreads = e.plan.Spreads || member.Triggers
 		for _, key := range member.referencedBy {

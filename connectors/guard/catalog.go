@@ -117,6 +117,7 @@ type Column struct {
 	Nullable            bool
 	PrimaryKey          bool
 	Generated           bool // by AUTO_INCREMENT
+	Stamped             bool // by ON UPDATE CURRENT_TIMESTAMP
 	Enum                []string
 	// Inputs are the names that a computed column reads, or the column that a name such as rowid stands for.
 	Inputs []string
@@ -260,6 +261,21 @@ func (t *Table) Column(name string) *Column {
 		}
 	}
 	return found
+}
+
+// changedWith returns the named columns and all that change with them: those that they stand for, or that are computed from them.
+func (t *Table) changedWith(names []string) []string {
+	changed := slices.Clone(names)
+	for i := 0; i < len(changed); i++ {
+		set := t.Column(changed[i])
+		for _, c := range t.Columns {
+			follows := !c.Pseudo && containsFold(c.Inputs, changed[i]) || set != nil && set.Pseudo && containsFold(set.Inputs, c.Name)
+			if follows && !containsFold(changed, c.Name) {
+				changed = append(changed, c.Name)
+			}
+		}
+	}
+	return changed
 }
 
 // ReferencedBy returns the foreign keys that point at the table.

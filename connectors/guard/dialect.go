@@ -3,7 +3,12 @@
 // tables, columns and rows do not exist for it. It does no I/O.
 package guard
 
-import "strings"
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
 
 // Family is a grammar, with the rules of lexing and naming that go with it.
 type Family uint8
@@ -39,6 +44,18 @@ func (f Family) fold(name string) string {
 		return lowerASCII(name)
 	}
 	return name
+}
+
+// mayMean reports whether the database might take a written name for a column's. MySQL folds names
+// by tables of its own, in which İ is i, so any Latin letter with a mark is taken to match any other.
+func (f Family) mayMean(written, column string) bool {
+	if strings.EqualFold(written, column) {
+		return true
+	}
+	return f == MySQL && utf8.RuneCountInString(written) == utf8.RuneCountInString(column) &&
+		slices.EqualFunc([]rune(written), []rune(column), func(a, b rune) bool {
+			return max(a, b) >= utf8.RuneSelf && unicode.Is(unicode.Latin, a) && unicode.Is(unicode.Latin, b) || unicode.ToLower(a) == unicode.ToLower(b)
+		})
 }
 
 func lowerASCII(s string) string {

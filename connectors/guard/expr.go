@@ -103,9 +103,14 @@ func (r *resolver) apply(e *Expr, args []value, s *scope, exposed int) value {
 		if r.failures++; !settled {
 			r.exposed++
 		}
+		r.triedOnStatistics = r.triedOnStatistics || r.family == Postgres && matchOperators[e.Name]
 	}
-	return value{class: class, settled: settled && e.Kind != And && e.Kind != Logic}
+	typedParam := total && e.Kind == Cast && r.family == Postgres
+	return value{class: class, constant: typedParam, settled: settled && e.Kind != And && e.Kind != Logic}
 }
+
+// Whether these fail can depend on the value that they meet, as LIKE does with a pattern that ends in a backslash.
+var matchOperators = Set("~~ ~~* !~~ !~~* @? @@")
 
 // isFiltered reports whether v is a column of a table that has a row filter.
 func (r *resolver) isFiltered(v value) bool {
@@ -162,7 +167,9 @@ func (r *resolver) subquery(e *Expr, s *scope) value {
 			r.fail()
 			r.exposedEarly = true
 		}
-		r.checkOverloads(e, args)
+		if r.checkOverloads(e, args); r.filter != nil {
+			r.filter.compared(r, e, args)
+		}
 	}
 	return value{class: Boolean}
 }
@@ -251,7 +258,7 @@ func (r *resolver) checkOverloads(e *Expr, args []value) {
 	switch {
 	case e.Kind == Cast:
 		names[0] = "::" + e.Name
-	case e.Kind == Compare && (e.Name == "" || e.Name == "between" || e.Name == "in"), e.Kind == Builtin && e.Name == "nullif":
+	case e.Kind == Compare && (e.Name == "" || e.Name == "between" || e.Name == "in" || e.Name == "any"), e.Kind == Builtin && e.Name == "nullif":
 		names = []string{"=", "<>", "<", "<=", ">", ">="}
 	case e.Kind != Compare && e.Kind != Operator && e.Kind != Like && e.Kind != InQuery:
 		return

@@ -27,13 +27,16 @@ type filterScope struct {
 }
 
 // read qualifies a column of the tested row, so that no name of the agent's can stand in for it.
-func (f *filterScope) read(r *resolver, e *Expr, c *column, s *scope) {
+func (f *filterScope) read(r *resolver, e *Expr, m match, s *scope) {
 	i := r.text.Index(e.Pos)
 	if e.Pos < 0 || r.text.Name(i) == "" {
 		Abort(refuse("The column %q cannot be used in this place.", e.Name))
 	}
-	r.edits = append(r.edits, edit{r.text.Range(i, r.text.NameEnd(i)), fragment{{text: " "}, {row: true}, {text: "." + r.family.Quote(c.name) + " "}}})
-	f.columns = append(f.columns, c.base)
+	// A nearer table function may have a column of this name. Then only the database can tell which is meant.
+	if !m.unsure || e.Table != "" {
+		r.edits = append(r.edits, edit{r.text.Range(i, r.text.NameEnd(i)), fragment{{text: " "}, {row: true}, {text: "." + r.family.Quote(m.name) + " "}}})
+	}
+	f.columns = append(f.columns, m.base)
 	for ; s != nil; s = s.parent {
 		for _, rel := range s.relations {
 			if rel != f.row {
@@ -46,7 +49,7 @@ func (f *filterScope) read(r *resolver, e *Expr, c *column, s *scope) {
 // compared gives each attribute in a comparison the class of what it is compared with.
 func (f *filterScope) compared(r *resolver, e *Expr, args []value) {
 	for i, operand := range e.Args {
-		if operand.Kind == Param {
+		if operand.Kind == Param && len(args) > 1 {
 			other := args[0]
 			if i == 0 {
 				other = args[1]

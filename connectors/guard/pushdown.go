@@ -69,14 +69,16 @@ func (r *resolver) noteComparison(e *Expr, args []value, narrowed []*relation, j
 		separator = " AND "
 	} else if op == "in" {
 		opener, separator, closer = " IN (", ", ", ")"
+	} else if op == "any" {
+		opener, closer = " = ANY (", ")"
 	}
 	f.test = make(fragment, 0, 2*len(args))
 	for i, v := range args[1:] {
-		operand, ok := r.operand(operands[i+1], v, subject)
-		if !ok {
+		operand := r.operand(operands[i+1], v, subject)
+		if operand == nil {
 			return
 		}
-		f.test = append(f.test, piece{text: opener}, operand)
+		f.test = append(append(f.test, piece{text: opener}), operand...)
 		opener, f.travels, f.pins = separator, f.travels && v.constant, f.pins && v.constant
 	}
 	if f.test = append(f.test, piece{text: closer}); slices.Contains(narrowed, subject.rel) {
@@ -84,10 +86,17 @@ func (r *resolver) noteComparison(e *Expr, args []value, narrowed []*relation, j
 	}
 }
 
-// operand returns an expression as it can be repeated next to the subject's table.
-func (r *resolver) operand(e *Expr, v value, subject value) (piece, bool) {
-	if e.Kind == Param {
-		return piece{bind: r.paramBind(r.text.Index(e.Pos))}, true
+// operand returns an expression as it can be repeated next to the subject's table, or nil.
+func (r *resolver) operand(e *Expr, v value, subject value) fragment {
+	switch {
+	case e.Kind == Param:
+		return fragment{{bind: r.paramBind(r.text.Index(e.Pos))}}
+	case e.Kind == Cast && e.SQL != "" && e.Args[0].Kind == Param:
+		return append(r.operand(e.Args[0], v, subject), piece{text: "::" + e.SQL})
+	case e.Kind != Cast && e.SQL != "":
+		return literal(e.SQL)
+	case e.Kind == Operator && v.class == Time && !slices.ContainsFunc(e.Args, func(e *Expr) bool { return e.Kind == Cast || e.SQL == "" }):
+		return literal("(" + e.Args[0].SQL + " " + e.Name + " " + e.Args[1].SQL + ")")
 	}
 	if c, ok := r.constant(e); ok {
 		// Only where a parameter means just what the literal does.
@@ -95,14 +104,15 @@ func (r *resolver) operand(e *Expr, v value, subject value) (piece, bool) {
 			c.liftable = true
 			r.constants = append(r.constants, edit{c.span, fragment{{text: " "}, {bind: c}, {text: " "}}})
 		}
-		return piece{bind: c}, true
+		return fragment{{bind: c}}
 	}
 	// A write's target is narrowed within the same WHERE. MariaDB's subqueries in FROM see no outer query.
 	inReach := v.outer && e.Table != "" && !r.Catalog.MariaDB && r.filter == nil || subject.rel == r.target && v.stored() && !v.base.Implicit
-	if e.Kind == ColumnOf && v.rel != nil && inReach {
-		return piece{text: r.family.Quote(v.rel.name) + "." + r.family.Quote(v.name)}, true
+	// SQLite takes the collation of whichever column is on the left.
+	if e.Kind == ColumnOf && v.rel != nil && inReach && (r.family != SQLite || v.base != nil && v.base.Collation == subject.base.Collation) {
+		return literal(r.family.Quote(v.rel.name) + "." + r.family.Quote(v.name))
 	}
-	return piece{}, false
+	return nil
 }
 
 // constant returns a plainly written string or number, or the sum of two small integers.
@@ -136,7 +146,7 @@ func (r *resolver) constant(e *Expr) (*bind, bool) {
 
 func noteEquality(a, b value, narrowed []*relation, joins *[]equality) {
 	alike := a.class == Integer && b.class == Integer || sameType(a, b)
-	if !a.stored() || !b.stored() || a.rel == b.rel || !alike {
+	if !a.stored() || !b.stored() || a.rel == b.rel || !alike || a.base.Collation != b.base.Collation {
 		return
 	}
 	for _, eq := range []equality{{a, b}, {b, a}} {

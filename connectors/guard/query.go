@@ -132,6 +132,7 @@ func (r *resolver) queryWithAnchor(q *Query, parent *scope, anchor func(result))
 	if q.Limit != nil {
 		r.use(q.Limit, s)
 	}
+	r.lastQuery = s
 	return res
 }
 
@@ -151,8 +152,8 @@ func (r *resolver) union(left, right result) result {
 		if i < len(right.columns) && !right.open && !left.open {
 			other = right.columns[i]
 		}
-		if other.visibility == schema.Masked {
-			l.visibility, l.rule = other.visibility, other.rule
+		if i < len(right.columns) && right.columns[i].visibility == schema.Masked {
+			l.visibility, l.rule = schema.Masked, right.columns[i].rule
 		}
 		if l.class != other.class {
 			l.class = Other
@@ -217,6 +218,9 @@ func (r *resolver) items(items []Item, s *scope) result {
 				c.class = Other
 			}
 			c.name, c.key, c.rewritten = item.Name, r.family.fold(item.Name), r.rewrites > rewrites && r.family != Postgres
+			if r.family == SQLite && (c.key == "true" || c.key == "false") {
+				r.redefinesTruth = r.redefinesTruth || item.Expr.Kind != ColumnOf || item.Expr.Name != item.Name
+			}
 			// Through a subquery, MariaDB respells a column's name and SQLite forgets what rowid stands for.
 			c.rewritten = c.rewritten || r.family == MySQL && item.Expr.Kind == ColumnOf
 			if c.base != nil && c.base.Implicit {

@@ -26,6 +26,9 @@ func (r *resolver) rewrite(statement *Statement, unindexed bool) {
 		ref, b := rel.from.Table, rel.binding
 		name := " " + ref.Prefix + b.quotedName + ref.Suffix + " "
 		hints := r.hints(rel, unindexed)
+		if r.redefinesTruth && len(b.Filters) > 0 {
+			Abort(refuse("SQLite would read the alias true or false in place of that value, in row filters too. Choose another alias."))
+		}
 		if statement.Write != nil && rel.from == statement.Write.Target {
 			r.replace(ref.Span, name)
 		} else if r.needsSubquery(rel) {
@@ -47,7 +50,13 @@ func (r *resolver) needsSubquery(rel *relation) bool {
 		return false
 	}
 	r.spend(len(r.names) * (1 + len(b.columns)/16))
-	return len(b.Filters) > 0 || r.dependsOnShape() || !b.Shows(r.names...) || r.family == Postgres && r.mayMeanRow(rel)
+	return len(b.Filters) > 0 || r.dependsOnShape() || r.spellsHidden(b) || r.family == Postgres && r.mayMeanRow(rel)
+}
+
+func (r *resolver) spellsHidden(b *Binding) bool {
+	return slices.ContainsFunc(b.columns, func(c column) bool {
+		return c.visibility != schema.Visible && slices.ContainsFunc(r.names, func(name string) bool { return r.family.mayMean(name, c.name) })
+	})
 }
 
 // mayMeanRow reports whether Postgres could read some name as a whole row: t, or t.name for name(t).
@@ -79,18 +88,23 @@ func (r *resolver) replaceBySubquery(rel *relation, source string) {
 			Abort(refuse("%s searches or scores all of %q, hidden rows too. Search a visible column with LIKE.", c.name, b.Name.Table))
 		}
 		list += ", " + r.selectItem(c)
-		r.spellOutStars(rel)
+		r.spellOutStars(rel, c)
 	}
-	subquery := literal(" (SELECT " + list + " FROM" + source)
+	all := "SELECT " + list + " FROM" + source
+	subquery := literal(all)
 	// MySQL refuses to give JSON_TABLE a column of a subquery that it has merged.
 	barrier := len(b.Filters) > 0 && r.needsBarrier(b) || rel.feedsFunction && r.family == MySQL && !r.Catalog.MariaDB
 	if len(b.Filters) > 0 || barrier {
 		subquery = slices.Concat(subquery, literal(" WHERE "), b.condition(rowAlias))
 	}
 	if barrier {
-		subquery = slices.Concat(subquery, r.narrowing(rel.facts, rowAlias), literal(r.innerOrder(rel)+r.family.barrier()))
+		subquery = slices.Concat(subquery, r.narrowing(rel.facts, rowAlias), literal(r.innerOrder(rel)))
+		if r.triedOnStatistics { // the planner looks for them through OFFSET, but not through a union
+			subquery = slices.Concat(literal("("), subquery, literal(") UNION ALL "+all+" WHERE false"))
+		}
+		subquery = append(subquery, piece{text: r.family.barrier()})
 	}
-	subquery = append(subquery, piece{text: ") "})
+	subquery = slices.Concat(literal(" ("), subquery, literal(") "))
 	if rel.from.Alias == "" {
 		subquery = append(subquery, piece{text: "AS " + r.family.Quote(ref.Name) + " "})
 	}
@@ -103,13 +117,39 @@ func (r *resolver) replaceBySubquery(rel *relation, source string) {
 		r.replace(qualifier, " ")
 	}
 	if rel.groupedAt > 0 && r.family == Postgres {
-		for _, c := range rel.selected {
-			if !c.base.PrimaryKey && (!c.base.Ungroupable || c.visibility == schema.Masked) {
-				r.replace(Span{rel.groupedAt, rel.groupedAt}, " "+r.family.Quote(rel.name)+"."+r.family.Quote(c.name)+", ")
-			}
-		}
+		r.groupByAll(rel)
 	}
 }
+
+// groupByAll adds to GROUP BY the columns that follow from a table's key. One whose type has
+// no equality is grouped by its text, and read back from that.
+func (r *resolver) groupByAll(rel *relation) {
+	row := " " + r.family.Quote(rel.name) + "."
+	group := func(key string) { r.replace(Span{rel.groupedAt, rel.groupedAt}, row+key+", ") }
+	for _, c := range rel.selected {
+		if c.groupsAsText() {
+			group(r.family.Quote(c.name) + "::text")
+			r.spellOutStars(rel, c)
+		} else if !c.base.PrimaryKey {
+			group(r.family.Quote(c.name))
+		}
+	}
+	for e, c := range rel.ungroupable {
+		i := r.text.Index(e.Pos)
+		end := r.text.Range(i, r.text.NameEnd(i)).End
+		r.replace(Span{e.Pos, e.Pos}, "(")
+		r.replace(Span{end, end}, c.throughText()+")")
+	}
+	if rel.usedWhole && !slices.ContainsFunc(rel.columns, func(c column) bool { return c.inStar() && (c.class == Other || c.groupsAsText()) }) {
+		group("*")
+	}
+}
+
+func (c *column) groupsAsText() bool {
+	return c.base != nil && c.base.Ungroupable && c.visibility == schema.Visible
+}
+
+func (c *column) throughText() string { return "::text::" + c.base.Type }
 
 // needsBarrier reports whether something that might fail could run on a row that the filters reject.
 // A filter with a subquery may become a join, and then even a select list can run before it.
@@ -125,8 +165,8 @@ func (r *resolver) innerOrder(rel *relation) string {
 	return " ORDER BY " + rowAlias + "." + r.family.Quote(r.topN.base.Name) + map[bool]string{true: " DESC"}[r.topN.descending]
 }
 
-// spellOutStars lists the columns of each star over rel, whose subquery gains one that a star must leave out.
-func (r *resolver) spellOutStars(rel *relation) {
+// spellOutStars lists the columns of each star over rel, since a star cannot leave out or convert the given column.
+func (r *resolver) spellOutStars(rel *relation, given *column) {
 	r.stars = slices.DeleteFunc(r.stars, func(star starUse) bool {
 		if !slices.ContainsFunc(star.fields, func(f field) bool { return f.rel == rel }) {
 			return false
@@ -134,9 +174,13 @@ func (r *resolver) spellOutStars(rel *relation) {
 		var names []string
 		for _, f := range star.fields {
 			if star.inexact || star.expr.Pos < 0 || f.rel.name == "" {
-				Abort(refuse("Name the columns of %q instead of using * beside %s.", rel.name, rel.implicit[0].name))
+				Abort(refuse("Name the columns of %q instead of using * beside %s.", rel.name, given.name))
 			}
-			names = append(names, r.family.Quote(f.rel.name)+"."+r.family.Quote(f.name))
+			name := r.family.Quote(f.rel.name) + "." + r.family.Quote(f.name)
+			if f.rel.groupedAt > 0 && f.groupsAsText() {
+				name += f.throughText()
+			}
+			names = append(names, name)
 		}
 		i := r.text.Index(star.expr.Pos)
 		r.replace(r.text.Range(i, r.text.NameEnd(i)), " "+strings.Join(names, ", ")+" ")

@@ -30,12 +30,16 @@ type resolver struct {
 	expands    bool // a star, a natural join or column aliases depend on which columns exist
 	wholeRows  bool
 	unresolved bool
-	guessed    bool // x.name was taken for a column, since no function has that name
+	// redefinesTruth is set for an output named true or false, which in SQLite are only names.
+	redefinesTruth bool
+	guessed        bool // x.name was taken for a column, since no function has that name
 
 	// failures counts the parts that might raise an error, and exposed those of them that are not
 	// safely behind an aggregate. exposedEarly is set when one might run before a row filter.
 	failures, exposed int
 	exposedEarly      bool
+	triedOnStatistics bool // Postgres would run a part that might fail on sampled values, of any rows
+	lastQuery         *scope
 	aggregates        bool
 	sortsBySubquery   bool
 	oneRowPart        bool
@@ -84,8 +88,10 @@ type relation struct {
 	binding *Binding // nil unless it is a table or view
 
 	facts         []fact
-	qualifiers    []Span    // the "schema." of schema.table.column
-	selected      []*column // those used after grouping
+	qualifiers    []Span            // the "schema." of schema.table.column
+	selected      []*column         // those used after grouping
+	ungroupable   map[*Expr]*column // the places that name those of them which have no equality
+	usedWhole     bool
 	implicit      []*column // those named that a star leaves out
 	feedsFunction bool      // a table function after it may read its columns
 	hinted        bool      // the rewrite names its indexes
@@ -233,8 +239,14 @@ func (r *resolver) columnValue(e *Expr, s *scope) value {
 		if m.base.Implicit && !slices.Contains(m.rel.implicit, m.column) {
 			m.rel.implicit = append(m.rel.implicit, m.column)
 		}
+		if m.scope.grouped && m.groupsAsText() && e.Pos >= 0 {
+			if m.rel.ungroupable == nil {
+				m.rel.ungroupable = map[*Expr]*column{}
+			}
+			m.rel.ungroupable[e] = m.column
+		}
 		if r.filter != nil && m.rel == r.filter.row {
-			r.filter.read(r, e, m.column, s)
+			r.filter.read(r, e, m, s)
 		}
 	}
 	v := r.fieldValue(m.field, m.scope)
@@ -288,7 +300,8 @@ func (r *resolver) unknownColumn(e *Expr, s *scope, m match) value {
 		r.fieldOrFunction(e.Name)
 		r.wholeRows = true
 	}
-	if !m.unsure && (r.filter != nil || r.target != nil && r.target.binding.Restricted()) {
+	tellsUpsert := r.family == Postgres && r.filter == nil && e.Name == "xmax" // as in RETURNING xmax = 0
+	if !m.unsure && !tellsUpsert && (r.filter != nil || r.target != nil && r.target.binding.Restricted()) {
 		Abort(r.noSuchColumn(e.Name))
 	}
 	r.unresolved = r.unresolved || !m.unsure || r.family == Postgres
@@ -308,7 +321,7 @@ func (r *resolver) wholeRow(rel *relation) value {
 	if r.filter != nil && rel == r.filter.row {
 		Abort(refuse("A row filter must name columns, not the whole row."))
 	}
-	r.wholeRows = true
+	r.wholeRows, rel.usedWhole = true, true
 	r.fail()
 	return value{row: rel}
 }

@@ -102,9 +102,10 @@ type Write struct {
 	From    []*From
 	Where   *Expr
 
-	Upsert        []string // the columns that a conflict updates
-	ConflictNames []string // other names for the target's rows, such as excluded
-	Returning     []Item
+	Upsert          []string // the columns that a conflict updates
+	ConflictNames   []string // other names for the target's rows, such as excluded
+	ConflictColumns []string // MySQL's aliases for the inserted values
+	Returning       []Item
 	// AfterVerb is where SQLite's OR ABORT would go; 0 when the statement has an OR clause of its own.
 	AfterVerb int
 }
@@ -116,9 +117,11 @@ type Expr struct {
 	Name          string // the column, function, operator, type or field; a literal's text
 	Class         Class  // of a literal, or that a cast gives
 	Pos           int    // where a column, literal, parameter or plainly written call starts; else -1
-	Args          []*Expr
-	Query         *Query
-	Descending    bool // as a key of ORDER BY
+	// SQL spells a typed literal or the current time so that it can be repeated. Of a cast, it spells the type.
+	SQL        string
+	Args       []*Expr
+	Query      *Query
+	Descending bool // as a key of ORDER BY
 }
 
 // ExprKind is the kind of an Expr.
@@ -132,7 +135,7 @@ const (
 	Param
 	And
 	Logic    // OR, NOT and IS tests, which never fail
-	Compare  // Args[0] against each of the rest. Name is =, <>, <, <=, >, >=, between, in, or empty for any other
+	Compare  // Args[0] against each of the rest. Name is =, <>, <, <=, >, >=, between, in, any (= ANY), or empty for any other
 	Like     // with no ESCAPE clause
 	Case     // conditions and results in turn, then the ELSE
 	Operator // any other operator

@@ -48,18 +48,28 @@ func (r *resolver) write(w *Write) result {
 		Abort(refuse("Table %q has no transactions, so a write past its limits could not be undone. It must use InnoDB.", written(w.Target.Table)))
 	}
 	r.target, r.otherNames = target, append([]string{target.name, b.Name.Table}, w.ConflictNames...)
-	s := &scope{parent: r.with(w.With, nil)}
 	r.checkWritten(w)
-	if w.Rows != nil {
-		r.target = nil
-		refuseMasks(r.query(w.Rows, s.parent))
-		r.target = target
+	// In Postgres, neither WITH nor a plain subquery in FROM can see the target.
+	sees := func(may bool) {
+		if r.target = nil; may {
+			r.target = target
+		}
 	}
-
+	sees(r.family != Postgres)
+	s := &scope{parent: r.with(w.With, nil)}
 	var joins []equality
 	for _, from := range w.From {
+		sees(r.family != Postgres || from.Query == nil || from.Lateral)
 		r.from(from, s, &joins)
 	}
+	if sees(false); w.Rows != nil {
+		refuseMasks(r.query(w.Rows, s.parent))
+		if r.family == MySQL { // whose upsert also sees what the rows came from
+			s.parent = r.upsertSources(w, r.lastQuery)
+		}
+	}
+	sees(true)
+	joined := *s
 	s.add(target)
 	for _, name := range w.ConflictNames {
 		s.relations = append(s.relations, &relation{name: name, result: target.result})
@@ -70,18 +80,31 @@ func (r *resolver) write(w *Write) result {
 		r.spread(joins)
 	}
 	r.useAll(w.Values, s)
-	return r.items(r.maskReturning(w), s)
+	if r.family == SQLite { // whose RETURNING sees the target alone
+		s.relations, s.fields, joined = s.relations[len(joined.relations):], s.fields[len(joined.fields):], scope{}
+	}
+	return r.items(r.maskReturning(w, &joined), s)
 }
 
-// maskReturning spells out what RETURNING shows of a target that has hidden columns.
-func (r *resolver) maskReturning(w *Write) (items []Item) {
+func (r *resolver) upsertSources(w *Write, rows *scope) *scope {
+	s := &scope{}
+	if w.ConflictColumns != nil {
+		s.add(&relation{name: w.ConflictNames[0], result: result{columns: r.renamedTo(result{open: true}, w.ConflictColumns).columns}})
+	} else if w.Rows.Rows == nil {
+		s.relations, s.fields = rows.relations, rows.fields
+	}
+	return s
+}
+
+// maskReturning spells out what RETURNING shows of a target that has hidden columns. joined holds the FROM clause.
+func (r *resolver) maskReturning(w *Write, joined *scope) (items []Item) {
 	t, row := r.text, r.family.Quote(r.target.name)+"."
 	if r.family == SQLite {
 		row = ""
 	}
 	for _, item := range w.Returning {
 		e := item.Expr
-		mine := r.target.binding.hidesColumns && (r.sameAlias(e.Table, r.target.name) || e.Table == "" && len(w.From) == 0)
+		mine := r.target.binding.hidesColumns && (r.sameAlias(e.Table, r.target.name) || e.Table == "" && (e.Kind == Star || len(joined.relations) == 0))
 		first := t.Index(e.Pos)
 		last, list := t.NameEnd(first), []string(nil)
 		for i := range r.target.columns {
@@ -98,10 +121,14 @@ func (r *resolver) maskReturning(w *Write) (items []Item) {
 				list, items = append(list, mask), append(items, Item{Node(Literal, ""), c.name})
 			}
 		}
-		if list == nil {
-			if e.Kind == Star && e.Table == "" && r.target.binding.hidesColumns {
+		for i := 0; mine && e.Kind == Star && e.Table == "" && i < len(joined.relations); i++ {
+			name := joined.relations[i].name
+			if joined.merges || name == "" {
 				Abort(refuse("RETURNING *, like SELECT *, covers the hidden columns of %q. Name the columns.", r.target.name))
 			}
+			list, items = append(list, r.family.Quote(name)+".*"), append(items, Item{Expr: &Expr{Kind: Star, Table: name, Pos: -1}})
+		}
+		if list == nil {
 			items = append(items, item)
 		} else {
 			r.replace(t.Range(first, last), " "+strings.Join(list, ", ")+" ")
@@ -117,7 +144,7 @@ func (r *resolver) protectTarget(e *Expr) {
 		return
 	}
 	mine := containsFold(r.otherNames, e.Table)
-	wholeRow := r.family == Postgres && e.Kind == ColumnOf && containsFold(r.otherNames, e.Name) && r.findIn(r.target.columns, e.Name) == nil
+	wholeRow := r.family == Postgres && e.Kind == ColumnOf && e.Table == "" && containsFold(r.otherNames, e.Name) && r.findIn(r.target.columns, e.Name) == nil
 	// Postgres reads row.name as name(row) when there is no such column.
 	wholeRow = wholeRow || r.family == Postgres && mine && r.findIn(r.target.columns, e.Name) == nil && r.Catalog.Function("", e.Name).Unary
 	if wholeRow || e.Kind == Star && mine {
@@ -130,9 +157,12 @@ func (r *resolver) protectTarget(e *Expr) {
 
 func (r *resolver) checkTargetColumn(name string) {
 	r.spend(len(r.target.columns))
+	if slices.ContainsFunc(r.target.columns, func(c column) bool { return c.name == name && c.visibility == schema.Visible }) {
+		return
+	}
 	for _, c := range r.target.columns {
 		switch {
-		case c.visibility == schema.Visible || !strings.EqualFold(c.name, name):
+		case c.visibility == schema.Visible || !r.family.mayMean(name, c.name):
 		case c.visibility == schema.Masked:
 			Abort(maskedColumn(c.rule))
 		default:
@@ -160,9 +190,16 @@ func (r *resolver) checkWritten(w *Write) {
 	if w.Verb == "insert" {
 		changed = w.Upsert
 	}
-	for _, check := range b.Checks {
+	changed = b.changedWith(changed)
+	checks := slices.Clone(b.Checks)
+	for _, c := range b.Columns {
+		if !c.Pseudo && len(c.Inputs) > 0 { // computing it may fail, as a check does
+			checks = append(checks, c.Inputs)
+		}
+	}
+	for _, check := range checks {
 		if !b.Shows(check...) && overlaps(check, changed) {
-			Abort(refuse("A constraint ties a column that this statement sets to a hidden one, so its outcome would tell of hidden data."))
+			Abort(refuse("A constraint or a generated column ties a column that this statement sets to a hidden one, so its outcome would tell of hidden data."))
 		}
 	}
 	if len(w.Upsert) > 0 && len(b.Filters) > 0 {
@@ -185,13 +222,24 @@ func checkWhere(w *Write) {
 }
 
 func namesColumn(e *Expr) bool {
+	if e == nil {
+		return false
+	}
 	if e.Kind == Compare && len(e.Args) == 2 {
 		if a, b := e.Args[0], e.Args[1]; a.Kind == ColumnOf && b.Kind == ColumnOf && a.Table == b.Table && a.Name == b.Name {
 			return false
 		}
 	}
 	isColumn := e.Kind == ColumnOf && !containsFold([]string{"true", "false"}, e.Name)
-	return isColumn || slices.ContainsFunc(e.Args, namesColumn) || e.Query != nil && e.Query.Where != nil && namesColumn(e.Query.Where)
+	return isColumn || slices.ContainsFunc(e.Args, namesColumn) || e.Query != nil && queryNamesColumn(e.Query)
+}
+
+func queryNamesColumn(q *Query) bool {
+	return namesColumn(q.Where) || namesColumn(q.Having) || slices.ContainsFunc(q.Arms, queryNamesColumn) || slices.ContainsFunc(q.From, joinNamesColumn)
+}
+
+func joinNamesColumn(f *From) bool {
+	return namesColumn(f.On) || slices.ContainsFunc(f.Calls, namesColumn) || f.Left != nil && (joinNamesColumn(f.Left) || joinNamesColumn(f.Right))
 }
 
 // planWrite adds the target's filters to the statement, and works out what else it may change.
@@ -263,54 +311,4 @@ func (r *resolver) testReturnedRows() {
 		test = slices.Concat(literal(" RETURNING "), test)
 	}
 	r.edits = append(r.edits, edit{Span{at, at}, test})
-}
-
-// census stands in for RETURNING, which MySQL lacks. It is narrowed by whatever the statement fixes of its rows.
-func (r *resolver) census(w *Write, render func(fragment) SQL) *Census {
-	b := r.target.binding
-	count := slices.Concat(literal("SELECT COUNT(*) FROM "+b.quotedName+" AS "+rowAlias+" WHERE "), b.condition(rowAlias))
-	if w.Verb == "update" {
-		steady := func(c *Column) bool { return !containsFold(w.Columns, c.Name) && len(c.Inputs) == 0 && !b.Triggers }
-		if !slices.ContainsFunc(b.Filters, func(f *Filter) bool {
-			return slices.ContainsFunc(f.columns, func(c *Column) bool { return !steady(c) })
-		}) {
-			return nil
-		}
-		facts := slices.DeleteFunc(slices.Clone(r.target.facts), func(f fact) bool { return !f.travels || !steady(f.column) })
-		return &Census{SQL: render(slices.Concat(count, r.narrowing(facts, rowAlias), literal(" FOR UPDATE")))}
-	}
-	for _, c := range b.Columns {
-		if !c.PrimaryKey || b.Triggers {
-			continue
-		}
-		key := " AND " + rowAlias + "." + r.family.Quote(c.Name)
-		i := slices.IndexFunc(w.Columns, func(name string) bool { return strings.EqualFold(name, c.Name) })
-		if i < 0 && c.Generated && len(w.Columns) > 0 {
-			return &Census{SQL: render(append(count, piece{text: key + " >= LAST_INSERT_ID()"})), Grows: true, AfterOnly: true}
-		}
-		if keys := r.insertedKeys(w.Rows, i); keys != nil {
-			count = slices.Concat(count, literal(key+" IN ("), keys, literal(")"))
-		}
-	}
-	return &Census{SQL: render(count), Grows: true}
-}
-
-// insertedKeys lists the constants in one column of VALUES, if none of them asks for a generated key.
-func (r *resolver) insertedKeys(rows *Query, column int) fragment {
-	var keys fragment
-	for i := 0; column >= 0 && rows != nil && i < len(rows.Rows) && column < len(rows.Rows[i]); i++ {
-		e := rows.Rows[i][column]
-		key, ok := r.constant(e)
-		if e.Kind == Param {
-			key, ok = r.paramBind(r.text.Index(e.Pos)), true
-		}
-		if !ok || containsFold([]string{"", "0"}, r.pass(e, nil).text) {
-			return nil
-		}
-		keys = append(keys, piece{text: ", "}, piece{bind: key})
-	}
-	if keys == nil {
-		return nil
-	}
-	return keys[1:]
 }

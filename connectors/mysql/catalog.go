@@ -160,7 +160,8 @@ var enumValue = regexp.MustCompile(`'((?:[^']|'')*)'`)
 
 func addColumn(t *guard.Table, row []string) {
 	column := &guard.Column{Name: row[0], Type: row[1], Class: classes[row[2]], Nullable: row[3] == "YES", Collation: row[4], Comment: row[7],
-		Generated: strings.Contains(row[5], "auto_increment"), Implicit: strings.Contains(row[5], "INVISIBLE"), Inputs: identifiers(row[6])}
+		Generated: strings.Contains(row[5], "auto_increment"), Stamped: strings.Contains(strings.ToLower(row[5]), "on update"),
+		Implicit: strings.Contains(row[5], "INVISIBLE"), Inputs: identifiers(row[6])}
 	if row[2] == "enum" || row[2] == "set" {
 		for _, match := range enumValue.FindAllStringSubmatch(row[1], -1) {
 			column.Enum = append(column.Enum, strings.ReplaceAll(match[1], "''", "'"))

@@ -189,18 +189,30 @@ func (c *converter) unary(v *ast.UnaryOperationExpr) *guard.Expr {
 	return guard.Node(guard.Operator, "", operand)
 }
 
+var currentTime = guard.Set("now curdate current_date current_timestamp")
+
 func (c *converter) call(v *ast.FuncCallExpr) *guard.Expr {
 	e := c.node(guard.Call, v.FnName.L, v.Args...)
 	switch e.Schema = c.spelled(v.Schema); {
 	case e.Schema != "":
 	case v.FnName.L == ast.DateLiteral || v.FnName.L == ast.TimestampLiteral:
-		return &guard.Expr{Kind: guard.Literal, Class: guard.Time, Pos: -1}
+		keyword := map[string]string{ast.DateLiteral: "DATE ", ast.TimestampLiteral: "TIMESTAMP "}[v.FnName.L]
+		typed := &guard.Expr{Kind: guard.Literal, Class: guard.Time, Pos: -1}
+		if len(e.Args) == 1 && e.Args[0].Class == guard.Untyped {
+			typed.SQL = keyword + quote(e.Args[0].Name)
+		}
+		return typed
+	case currentTime[v.FnName.L] && len(e.Args) == 0:
+		e.SQL = v.FnName.L + "()"
 	case v.FnName.L == ast.TimeLiteral:
 		return guard.Node(guard.Literal, "")
 	case (v.FnName.L == "date_add" || v.FnName.L == "date_sub") && len(e.Args) == 3 && e.Args[1].Kind == guard.Literal:
 		if unit, ok := v.Args[2].(*ast.TimeUnitExpr); ok {
-			e.Args[1].Class, e.Args[1].Pos = guard.PeriodClass(e.Args[1].Name+" "+unit.Unit.String()), -1
-			return guard.Node(guard.Operator, "+", e.Args[:2]...)
+			period, text := e.Args[1], e.Args[1].Name+" "+unit.Unit.String()
+			if period.Class, period.Pos = guard.PeriodClass(text), -1; period.Class == guard.ShortPeriod {
+				period.SQL = "INTERVAL " + text
+			}
+			return guard.Node(guard.Operator, map[string]string{"date_add": "+", "date_sub": "-"}[v.FnName.L], e.Args[:2]...)
 		}
 	}
 	return e

@@ -43,13 +43,15 @@ func parse(text *guard.Text) (*guard.Statement, error) {
 	case *ast.InsertStmt:
 		statement.Write = c.insert(s)
 	case *ast.UpdateStmt:
-		w := c.write("update", s.With, s.TableRefs, s.Where, s.Order, s.Limit)
+		w := c.write("update", "update", s.With, s.TableRefs, s.Where, s.Order, s.Limit)
 		w.Columns, statement.Write = c.assignments(s.List, w), w
 	case *ast.DeleteStmt:
-		if s.IsMultiTable {
-			refuseManyTables()
+		// DELETE t FROM t and DELETE FROM t USING t can mean only the one table that follows.
+		before := "from"
+		if s.IsMultiTable && !s.BeforeFrom {
+			before = "using"
 		}
-		statement.Write = c.write("delete", s.With, s.TableRefs, s.Where, s.Order, s.Limit)
+		statement.Write = c.write("delete", before, s.With, s.TableRefs, s.Where, s.Order, s.Limit)
 	default:
 		statement.Query = c.query(s)
 	}
@@ -274,10 +276,11 @@ func (c *converter) shorthand(n ast.ResultSetNode) *guard.From {
 	return nil
 }
 
-func (c *converter) write(verb string, with *ast.WithClause, target *ast.TableRefsClause, where ast.ExprNode, order *ast.OrderByClause, limit *ast.Limit) *guard.Write {
+// write converts what all writes share. The target is the first table after the keyword before.
+func (c *converter) write(verb, before string, with *ast.WithClause, target *ast.TableRefsClause, where ast.ExprNode, order *ast.OrderByClause, limit *ast.Limit) *guard.Write {
 	name, alias := onlyTable(target.TableRefs)
-	first := c.text.Find(0, verb) + 1
-	for c.text.Is(first, "low_priority", "high_priority", "quick", "ignore", "into", "from") {
+	first := c.text.Find(0, before) + 1
+	for c.text.Is(first, "low_priority", "high_priority", "ignore", "into") {
 		first++
 	}
 	rest := c.finish(&guard.Query{}, with, order, limit)
@@ -289,7 +292,7 @@ func (c *converter) insert(s *ast.InsertStmt) *guard.Write {
 	if s.IsReplace {
 		guard.RefuseReplace()
 	}
-	w := c.write("insert", nil, s.Table, nil, nil, nil)
+	w := c.write("insert", "insert", nil, s.Table, nil, nil, nil)
 	for _, column := range s.Columns {
 		w.Columns = append(w.Columns, c.spelled(column.Name))
 	}
@@ -303,6 +306,9 @@ func (c *converter) insert(s *ast.InsertStmt) *guard.Write {
 	}
 	if s.RowAlias != nil {
 		w.ConflictNames = []string{s.RowAlias.O}
+		for _, alias := range s.ColumnAliases {
+			w.ConflictColumns = append(w.ConflictColumns, c.spelled(*alias))
+		}
 	}
 	w.Upsert = c.assignments(s.OnDuplicate, w)
 	return w

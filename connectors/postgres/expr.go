@@ -61,7 +61,11 @@ func (c *converter) expr(n *ast.Node) *guard.Expr {
 	case *ast.Node_CoalesceExpr:
 		return c.node(guard.Builtin, "coalesce", v.CoalesceExpr.Args...)
 	case *ast.Node_SqlvalueFunction:
-		return guard.Node(guard.Builtin, strings.ToLower(strings.TrimPrefix(v.SqlvalueFunction.Op.String(), "SVFOP_")))
+		e := guard.Node(guard.Builtin, strings.ToLower(strings.TrimPrefix(v.SqlvalueFunction.Op.String(), "SVFOP_")))
+		if currentTime[e.Name] {
+			e.SQL = e.Name
+		}
+		return e
 	case *ast.Node_AIndirection:
 		return c.indirection(v.AIndirection)
 	case *ast.Node_SortBy:
@@ -187,7 +191,10 @@ func operatorNode(name []*ast.Node, args ...*guard.Expr) *guard.Expr {
 	return e
 }
 
-var comparisons = guard.Set("= <> < <= > >=")
+var (
+	comparisons = guard.Set("= <> < <= > >=")
+	currentTime = guard.Set("current_date current_timestamp localtimestamp")
+)
 
 func (c *converter) operator(v *ast.A_Expr) *guard.Expr {
 	operands := []*ast.Node{v.Lexpr, v.Rexpr}
@@ -211,7 +218,7 @@ func (c *converter) operator(v *ast.A_Expr) *guard.Expr {
 	case ast.A_Expr_Kind_AEXPR_OP_ANY, ast.A_Expr_Kind_AEXPR_OP_ALL:
 		// Against a parameter, a literal or a written array, it is as safe as the comparisons with the elements.
 		if array := e.Args[1]; compares && (array.Kind == guard.Param || array.Kind == guard.Literal) {
-			e.Kind, e.Name = guard.Compare, ""
+			e.Kind, e.Name = guard.Compare, guard.Unless(e.Name != "=" || v.Kind == ast.A_Expr_Kind_AEXPR_OP_ALL, "any")
 		} else if compares && v.Rexpr.GetAArrayExpr() != nil && len(array.Args) > 0 {
 			e.Kind, e.Name, e.Args = guard.Compare, "", append(e.Args[:1], array.Args...)
 		}
@@ -226,7 +233,9 @@ func (c *converter) operator(v *ast.A_Expr) *guard.Expr {
 func (c *converter) call(v *ast.FuncCall) *guard.Expr {
 	e := c.node(guard.Call, "", v.Args...)
 	e.Schema, e.Name = splitName(v.Funcname)
-	e.Pos = int(v.Location)
+	if e.Pos = int(v.Location); e.Name == "now" && len(e.Args) == 0 && (e.Schema == "" || e.Schema == "pg_catalog") {
+		e.SQL = "pg_catalog.now()"
+	}
 	e.Args = append(e.Args, c.exprs(append(v.AggOrder, v.AggFilter)...)...)
 	if v.Over != nil {
 		e.Args = append(e.Args, c.parts(v.Over)...)
@@ -258,12 +267,15 @@ func cast(to *ast.TypeName, arg *guard.Expr) *guard.Expr {
 	if len(to.ArrayBounds) == 0 && (e.Schema == "" || e.Schema == "pg_catalog") {
 		e.Class = classesByType[e.Name]
 	}
+	if e.Class != guard.Other && len(to.Typmods) == 0 {
+		e.SQL = "pg_catalog." + e.Name
+	}
 	// A quoted literal is converted while the statement is read, so it cannot fail on a row.
-	if arg.Kind == guard.Literal && arg.Class == guard.Untyped && e.Class != guard.Other && len(to.Typmods) == 0 {
+	if arg.Kind == guard.Literal && arg.Class == guard.Untyped && e.SQL != "" {
 		if e.Name == "interval" {
 			e.Class = guard.PeriodClass(arg.Name)
 		}
-		return &guard.Expr{Kind: guard.Literal, Name: arg.Name, Class: e.Class, Pos: -1}
+		return &guard.Expr{Kind: guard.Literal, Name: arg.Name, Class: e.Class, Pos: -1, SQL: "'" + strings.ReplaceAll(arg.Name, "'", "''") + "'::" + e.SQL}
 	}
 	return e
 }

@@ -33,6 +33,9 @@ func readDefinition(table *guard.Table, create string, columns []string) (hasRow
 		if as := t.Find(0, "as"); as+1 < len(t.Tokens) {
 			table.Definition = t.SQL[t.Tokens[as+1].Start:]
 		}
+		for _, column := range table.Columns { // SQLite does not report it, so it is like no other
+			column.Collation = "that of " + table.Name.Table + "." + column.Name
+		}
 		table.View = true
 		return false
 	case t.Is(1, "virtual"):
@@ -68,13 +71,15 @@ func readColumns(table *guard.Table, t *guard.Text) (hasRowID bool) {
 	inside := func(open int) []string { return guard.SQLite.Identifiers(t.Slice(t.Range(open, t.Closer(open)))) }
 	first, position := t.Find(0, "(")+1, 0
 	for i := first; i < len(t.Tokens); i++ {
-		switch i = t.Find(i, ",", "check", "as", "conflict"); {
+		switch i = t.Find(i, ",", "check", "as", "collate", "conflict"); {
 		case t.At(i) == ",":
 			position++
 		case t.Is(i, "check") && t.At(i+1) == "(":
 			table.Checks = append(table.Checks, inside(i+1))
 		case t.Is(i, "as") && t.At(i+1) == "(" && position < len(table.Columns):
 			table.Columns[position].Inputs = inside(i + 1)
+		case t.Is(i, "collate") && position < len(table.Columns):
+			table.Columns[position].Collation = strings.ToLower(t.At(i + 1))
 		case t.Is(i, "conflict"):
 			table.Replaces = table.Replaces || t.Is(i+1, "replace")
 		case t.At(i) == ")":

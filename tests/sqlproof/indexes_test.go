@@ -14,9 +14,11 @@ import (
 // Half of the million orders are tenant 1's: the odd ones. Each customer has ten.
 var millionOrders = `
 CREATE TABLE customers (id integer PRIMARY KEY, tenant_id int, name varchar(9), pw varchar(9));
-CREATE TABLE orders (id integer PRIMARY KEY, tenant_id int, customer_id int, qty int, cost int);
+CREATE TABLE orders (id integer PRIMARY KEY, tenant_id int, customer_id int, qty int, cost int, placed date);
 INSERT INTO customers SELECT n, n % 2, 'name', 'pw' FROM (` + powerOfTen(3) + `) numbers ORDER BY n;
-INSERT INTO orders SELECT n, n % 2, n % 100000, n % 7, 0 FROM (` + powerOfTen(6) + `) numbers ORDER BY n;
+INSERT INTO orders SELECT n, n % 2, n % 100000, n % 7, 0, NULL FROM (` + powerOfTen(6) + `) numbers ORDER BY n;
+UPDATE orders SET placed = '2999-01-01' WHERE id IN (8, 9);
+CREATE INDEX by_date ON orders (placed);
 CREATE INDEX by_customer ON orders (customer_id);`
 
 // rowsRead returns a counter of the rows that the server has read. For SQLite, which runs
@@ -82,6 +84,10 @@ func TestFilteredTablesKeepTheirIndexes(t *testing.T) {
 			{sql: "SELECT id FROM orders WHERE id IN (5, 6, 900007) ORDER BY id", want: "5;900007"},
 			{sql: "SELECT id FROM orders WHERE id BETWEEN 800000 AND 800004 ORDER BY id", want: "800001;800003"},
 			{sql: "SELECT id, qty * 2 FROM orders WHERE id = 700001 AND abs(qty) + 1 > 0", want: "700001,2"},
+			{sql: "SELECT id FROM orders WHERE abs(qty) >= 0 AND id = " + pick(e, "?::bigint", "?", "?"), want: "7", params: []any{7}},
+			{sql: "SELECT id FROM orders WHERE abs(qty) >= 0 AND id = " + pick(e, "ANY (?)", "?", "?"), want: "7", params: []any{pick(e, "{6,7}", "7", "7")}},
+			{sql: "SELECT id FROM orders WHERE abs(qty) >= 0 AND placed > " + pick(e, "now() - interval '2 days'", "now() - INTERVAL 2 DAY", "'2099'"), want: "9"},
+			{sql: "SELECT id FROM orders WHERE abs(qty) >= 0 AND placed > " + pick(e, "DATE '2099-01-01'", "DATE '2099-01-01'", "'2099'"), want: "9"},
 			{sql: "SELECT count(*) FROM orders WHERE customer_id = 77", want: "10"},
 			{sql: "SELECT id FROM orders ORDER BY id LIMIT 3", want: "1;3;5"},
 			{sql: "SELECT id, abs(qty) + 1 FROM orders ORDER BY id DESC LIMIT 1", want: "999999,1"},

@@ -64,3 +64,4 @@ SELECT DISTINCT `distinctAlias`.`c_id` AS `ids_c_id` FROM (SELECT `c`.`id` AS `c
 SELECT `orders`.`status`, COUNT(`orders`.`id`) AS `n` FROM `orders` WHERE `orders`.`status` LIKE BINARY ? GROUP BY `orders`.`status` ORDER BY NULL -- params: ["p%"] -- unordered
 SELECT STR_TO_DATE(CONCAT(DATE_FORMAT(`orders`.`placed_at`, '%Y-%m'), '-01'), '%Y-%m-%d') AS `placed_at`, COUNT(*) AS `count` FROM `orders` GROUP BY STR_TO_DATE(CONCAT(DATE_FORMAT(`orders`.`placed_at`, '%Y-%m'), '-01'), '%Y-%m-%d') ORDER BY 1 ASC
 SELECT ADDDATE(DATE_FORMAT(`orders`.`placed_at`, '%Y-01-01 00:00:00'), INTERVAL 0 SECOND) AS `tyr_placed_at_ok`, SUM(1) AS `cnt` FROM `orders` GROUP BY 1
+SELECT count(*) FROM orders WHERE abs(total) > 0 AND placed_at > DATE_SUB(NOW(), INTERVAL 900 YEAR) AND placed_at < CURRENT_DATE + INTERVAL 1 DAY AND placed_at >= TIMESTAMP '2024-02-01 10:00:00'

@@ -90,3 +90,6 @@ select "_"."status", "_"."a0" from (select "rows"."status" as "status", sum(cast
 SELECT (TO_CHAR(DATE_TRUNC('month', orders.placed_at), 'YYYY-MM')) AS "orders.placed_month", COALESCE(SUM(orders.total), 0) AS "orders.revenue" FROM public.orders AS orders WHERE (((orders.placed_at) >= ((SELECT (DATE_TRUNC('day', TIMESTAMP '2024-05-01') + (-89 || ' day')::INTERVAL))) AND (orders.placed_at) < ((SELECT ((DATE_TRUNC('day', TIMESTAMP '2024-05-01') + (-89 || ' day')::INTERVAL) + (90 || ' day')::INTERVAL))))) GROUP BY (DATE_TRUNC('month', orders.placed_at)) ORDER BY 1 DESC FETCH NEXT 500 ROWS ONLY
 SELECT SUM(DISTINCT ('x' || MD5(c.id::varchar))::bit(64)::bigint::DECIMAL(65,0)) FROM customers c JOIN orders o ON o.customer_id = c.id
 SELECT floor(extract(epoch from at)/86400)*86400 AS "time", count(*) AS value FROM events WHERE at BETWEEN '2024-01-01T00:00:00Z' AND '2024-02-01T00:00:00Z' GROUP BY 1 ORDER BY 1
+SELECT count(*) FROM orders WHERE abs(total) > 0 AND id = ANY ($1) AND customer_id <> ALL ($2) AND status = $3::text -- params: ["{1,3,5,7,8,10}", "{2}", "paid"]
+SELECT count(*) FROM orders WHERE abs(total) > 0 AND id = ANY ('{1,3,7}') AND status <> 'it''s'::text
+SELECT count(*) FROM orders WHERE abs(total) > 0 AND placed_at < now() - interval '1 day' AND placed_at < current_date AND placed_at >= timestamp '2024-02-01 10:00'
