@@ -23,17 +23,10 @@ func (s *Source) Inspect(ctx context.Context, grant *schema.Grant) (*connectors.
 		return nil, err
 	}
 	g := guard.New(snap.catalog, grant.Policy)
-	err = c.pool().with(ctx, func(conn Conn) (err error) {
-		started := time.Now()
-		if _, err := conn.Stamp(ctx); err != nil {
-			return err
+	if grant.Agent == "" { // the account is the same for every agent
+		if err := c.pool().with(ctx, func(conn Conn) error { return inspectAccount(ctx, conn, g, inspection) }); err != nil {
+			return nil, err
 		}
-		inspection.Latency = time.Since(started)
-		inspection.Findings, err = conn.Privileges(ctx, g.Visible())
-		return err
-	})
-	if err != nil {
-		return nil, err
 	}
 	report := func(f connectors.Finding) { inspection.Findings = append(inspection.Findings, f) }
 	for _, p := range g.Unmatched() {
@@ -49,20 +42,33 @@ func (s *Source) Inspect(ctx context.Context, grant *schema.Grant) (*connectors.
 			report(connectors.Finding{Message: fmt.Sprintf("policy.functions lists %q, which is no user-defined function", name), Fix: "Correct the name, or remove it."})
 		}
 	}
+	var filtered []*guard.Binding
 	inspection.Resources = make([]connectors.Resource, 0, len(g.Catalog.Tables))
 	for _, t := range g.Catalog.Tables {
 		b := g.Bind(t)
 		if b.Fault != nil {
 			report(connectors.Finding{Message: b.Fault.Message, Origin: b.Fault.Origin, Fix: "Correct the filter. Until then the table is hidden."})
 		}
+		if len(b.Filters) > 0 && b.Access > schema.None && !t.Partition {
+			filtered = append(filtered, b)
+		}
 		if t.Owner == nil && !t.Partition {
 			inspection.Resources = append(inspection.Resources, resourceOf(b))
 		}
 	}
 	if g.Check() == nil {
-		inspection.Findings = append(inspection.Findings, c.prepareAll(ctx, g)...)
+		inspection.Findings = append(inspection.Findings, c.prepareAll(ctx, g, filtered)...)
 	}
 	return inspection, ctx.Err()
+}
+
+func inspectAccount(ctx context.Context, conn Conn, g *guard.Guard, inspection *connectors.Inspection) (err error) {
+	started := time.Now()
+	if _, err = conn.Stamp(ctx); err == nil {
+		inspection.Latency = time.Since(started)
+		inspection.Findings, err = conn.Privileges(ctx, g.Visible())
+	}
+	return err
 }
 
 func resourceOf(b *guard.Binding) connectors.Resource {
@@ -82,16 +88,13 @@ func resourceOf(b *guard.Binding) connectors.Resource {
 }
 
 // prepareAll has the database read each row filter and named query.
-func (s *session) prepareAll(ctx context.Context, g *guard.Guard) []connectors.Finding {
+func (s *session) prepareAll(ctx context.Context, g *guard.Guard, filtered []*guard.Binding) []connectors.Finding {
 	var findings []connectors.Finding
 	prepare := func(j *job) *connectors.Error {
 		coded, _ := errors.AsType[*connectors.Error](j.run(ctx, func(conn Conn, s *Statement) error { return conn.Prepare(ctx, s) }))
 		return coded
 	}
-	for _, b := range g.Visible() {
-		if len(b.Filters) == 0 {
-			continue
-		}
+	for _, b := range filtered {
 		j, err := s.newJob(&connectors.Call{}, "SELECT 1 FROM "+g.Catalog.QuotedName(b.Table), nil)
 		if err != nil {
 			continue
