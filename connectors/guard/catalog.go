@@ -90,8 +90,9 @@ type Table struct {
 	Definition  string
 	Parents     []*Table // of a partition or child table
 	Partition   bool
-	Partitioned bool   // it has partitions or children, or is made to
-	Owner       *Table // of a shadow table
+	Partitioned bool     // it has partitions or children, or is made to
+	SplitBy     []string // the names in its partition key
+	Owner       *Table   // of a shadow table
 
 	Triggers   bool // triggers or rules may change further rows
 	Replaces   bool // a constraint says ON CONFLICT REPLACE

@@ -103,14 +103,20 @@ func (r *resolver) apply(e *Expr, args []value, s *scope, exposed int) value {
 		if r.failures++; !settled {
 			r.exposed++
 		}
-		r.triedOnStatistics = r.triedOnStatistics || r.family == Postgres && matchOperators[e.Name]
+		r.noteMatch(e)
 	}
 	typedParam := total && e.Kind == Cast && r.family == Postgres
 	return value{class: class, constant: typedParam, settled: settled && e.Kind != And && e.Kind != Logic}
 }
 
-// Whether these fail can depend on the value that they meet, as LIKE does with a pattern that ends in a backslash.
 var matchOperators = Set("~~ ~~* !~~ !~~* @? @@")
+
+// noteMatch notes the operators, and the functions behind LIKE, that Postgres tries on its statistics and
+// that fail only on some values, as LIKE does with a pattern that ends in a backslash.
+func (r *resolver) noteMatch(e *Expr) {
+	matches := matchOperators[e.Name] || e.Kind == Call && strings.HasSuffix(e.Name, "like")
+	r.triedOnStatistics = r.triedOnStatistics || r.family == Postgres && matches
+}
 
 // isFiltered reports whether v is a column of a table that has a row filter.
 func (r *resolver) isFiltered(v value) bool {
@@ -165,6 +171,7 @@ func (r *resolver) subquery(e *Expr, s *scope) value {
 		}
 		if !safe || !r.comparable(args[0], args[1]) {
 			r.fail()
+			r.noteMatch(e)
 			r.exposedEarly = true
 		}
 		if r.checkOverloads(e, args); r.filter != nil {

@@ -15,6 +15,7 @@ type Filter struct {
 
 	condition fragment
 	columns   []*Column // of the filtered table
+	others    []*Column // that its subqueries read, of any table
 	tables    []*Table  // that its subqueries read
 	captures  []string  // aliases of those, which would hide the filtered table's own
 	fails     bool
@@ -140,6 +141,19 @@ func guarded(when, then fragment) fragment {
 
 func (b *Binding) filtersBySubquery() bool {
 	return slices.ContainsFunc(b.Filters, func(f *Filter) bool { return len(f.tables) > 0 })
+}
+
+// rereads reports whether a filter's subqueries read one of these columns of the table that it filters.
+func (c *Catalog) rereads(f *Filter, t *Table, columns []string) bool {
+	return slices.ContainsFunc(t.Columns, func(column *Column) bool {
+		return containsFold(columns, column.Name) && (slices.Contains(f.others, column) || slices.ContainsFunc(f.tables, func(view *Table) bool {
+			if !view.View {
+				return false
+			}
+			reach := c.reachOf(view)
+			return reach.columns[column] || reach.columns == nil && slices.Contains(reach.tables, t)
+		}))
+	})
 }
 
 // convert turns an attribute into the class that its filter compares it with. It is strict, because

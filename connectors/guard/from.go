@@ -98,6 +98,10 @@ func (r *resolver) table(rel *relation, s *scope) {
 			Abort(refuse("The index %q is not accessible. Leave the hint out; describe_table lists the indexes that you may use.", name))
 		}
 	}
+	if ref.Suffix != "" && rel.binding.hidesColumns {
+		Abort(refuse("The partition that a row of %q lies in may tell of its hidden columns. Leave PARTITION out, and use WHERE.", ref.Name))
+	}
+	r.wholeRows = r.wholeRows || ref.Suffix != "" // any column may be the key
 	if ref.Sampled && len(rel.binding.Filters) > 0 {
 		Abort(refuse("TABLESAMPLE depends on where hidden rows lie, so it cannot be used on %q. Use ORDER BY random() with a LIMIT.", ref.Name))
 	}

@@ -195,6 +195,9 @@ func (g *Guard) applyLayer(b *Binding, layer *schema.Layer, above *Guard) {
 	if g.restrictsOwner(layer, b.Table) {
 		b.hide("", "it stores the data of %s, which %s restricts", b.Owner.Name.Table, layer.Name)
 	}
+	if splitByHidden(layer, b.Table) {
+		b.hide(" Query the table that it is a partition of.", "its bounds tell of a column that %s hides", layer.Name)
+	}
 	if b.View && g.reachesRestricted(layer, b.Table, 0) {
 		if b.Opened = true; !layer.Lists(b.Name) {
 			b.hide(" It is a view that may reach restricted data, so the policy must list it by name.",
@@ -215,6 +218,19 @@ func (g *Guard) applyLayer(b *Binding, layer *schema.Layer, above *Guard) {
 	if b.selectList == "" && b.hidesColumns {
 		b.hide("", "all of its columns are denied")
 	}
+}
+
+// splitByHidden reports whether t is a partition whose rows are chosen by a column that the layer hides.
+func splitByHidden(layer *schema.Layer, t *Table) bool {
+	if !t.Partition || len(layer.Columns) == 0 {
+		return false
+	}
+	lineage := t.lineage()
+	return slices.ContainsFunc(lineage[1:], func(parent *Table) bool {
+		return slices.ContainsFunc(t.Columns, func(c *Column) bool {
+			return slices.Contains(parent.SplitBy, c.Name) && columnRule(layer, lineage, c).Visibility != schema.Visible
+		})
+	})
 }
 
 // tableRule returns a layer's access to a table. A child takes its parents', which its own key can only lower.

@@ -261,6 +261,9 @@ func (r *resolver) fieldValue(f field, s *scope) value {
 	if r.touched != nil && f.base != nil {
 		r.touched[f.base] = true
 	}
+	if r.filter != nil && f.base != nil && f.rel != r.filter.row {
+		r.filter.others = append(r.filter.others, f.base)
+	}
 	if f.rel != nil && s.grouped && !slices.Contains(f.rel.selected, f.column) {
 		f.rel.selected = append(f.rel.selected, f.column)
 	}

@@ -76,7 +76,7 @@ func (g *Guard) reachesRestricted(layer *schema.Layer, view *Table, depth int) b
 
 // restricts reports whether the layer hides the table, any of its rows, or one of these columns (nil: any).
 func (g *Guard) restricts(layer *schema.Layer, t *Table, columns map[*Column]bool) bool {
-	if g.restrictsOwner(layer, t) {
+	if g.restrictsOwner(layer, t) || splitByHidden(layer, t) {
 		return true
 	}
 	below := t.descendants()

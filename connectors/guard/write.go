@@ -262,6 +262,10 @@ func (r *resolver) planWrite(w *Write, v *Verdict, render func(fragment) SQL) *W
 		return plan
 	}
 	for _, f := range b.Filters {
+		// The test of a new row would see the table as it was, and other rows could change sides too.
+		if w.Verb == "update" && r.Catalog.rereads(f, b.Table, b.changedWith(w.Columns)) {
+			Abort(refuse("The row filter of %q looks up a column that this statement sets, so rows could leave the filter. Leave that column as it is.", b.Name.Table))
+		}
 		if overlaps(f.captures, r.otherNames[:2]) {
 			Abort(refuse("The row filter of %q uses the name %q for another table. Give the table a different alias.", b.Name.Table, r.target.name))
 		}

@@ -122,7 +122,7 @@ func (r *reader) readDatabase(database string, named []schema.Name) {
 		r.tables[name], r.Tables = t, append(r.Tables, t)
 	}
 	r.each("SELECT TABLE_SCHEMA, TABLE_NAME, VIEW_DEFINITION FROM information_schema.VIEWS WHERE TABLE_SCHEMA = "+in, func(t *guard.Table, row []string) {
-		t.Definition, t.Version = row[0], "view "+row[0]
+		t.Definition, t.Version = parsable(row[0]), "view "+row[0]
 	})
 	r.each(`SELECT TABLE_SCHEMA, TABLE_NAME, COLUMN_NAME, COLUMN_TYPE, DATA_TYPE, IS_NULLABLE, COLLATION_NAME, EXTRA, GENERATION_EXPRESSION, COLUMN_COMMENT
 		FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = `+in+` ORDER BY ORDINAL_POSITION`, addColumn)
@@ -142,6 +142,18 @@ func (r *reader) readDatabase(database string, named []schema.Name) {
 			t.Column(names[1]).Class = guard.JSON
 		}
 	})
+}
+
+var (
+	bareMatch       = regexp.MustCompile("\\(match (`.+?`) against \\(")
+	jsonTableString = regexp.MustCompile(` character set \w+(?: collate \w+)? (path|exists) `)
+	rollupInternals = strings.NewReplacer("rollup_group_item(", "coalesce(", "rollup_sum_switcher(", "coalesce(")
+)
+
+// parsable respells what the server prints in a view's definition but the parser lacks. The same columns are read.
+func parsable(definition string) string {
+	definition = bareMatch.ReplaceAllString(definition, "(match ($1) against (")
+	return rollupInternals.Replace(jsonTableString.ReplaceAllString(definition, " $1 "))
 }
 
 // identifiers reads an expression as information_schema gives it, where MySQL escapes the quotes once more.

@@ -9,9 +9,32 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
+	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
-var dangerous = regexp.MustCompile(`\b(ALL PRIVILEGES|SUPER|FILE)\b`)
+var (
+	dangerous     = regexp.MustCompile(`\b(ALL PRIVILEGES|SUPER|FILE)\b`)
+	showsKeys     = regexp.MustCompile(`\b(ALL PRIVILEGES|REFERENCES|INSERT|UPDATE|DELETE)\b`)
+	showsTriggers = regexp.MustCompile(`\b(ALL PRIVILEGES|TRIGGER)\b`)
+)
+
+// sightGrants returns what an account that writes needs in order to see what else its writes change.
+// The server shows no foreign key of a table that the account has no privilege on, and MySQL no trigger without TRIGGER.
+func (c *conn) sightGrants(tables []*guard.Binding, account string) (grants []string) {
+	for _, b := range tables {
+		if b.Access < schema.Write {
+			continue
+		}
+		database := guard.MySQL.Quote(b.Name.Schema)
+		if keys := "GRANT REFERENCES ON " + database + ".* TO " + account + ";"; !slices.Contains(grants, keys) {
+			grants = append(grants, keys)
+		}
+		if !c.mariaDB {
+			grants = append(grants, "GRANT TRIGGER ON "+database+"."+guard.MySQL.Quote(b.Name.Table)+" TO "+account+";")
+		}
+	}
+	return grants
+}
 
 func (c *conn) Privileges(ctx context.Context, tables []*guard.Binding) ([]connectors.Finding, error) {
 	var grants [][]string
@@ -20,9 +43,19 @@ func (c *conn) Privileges(ctx context.Context, tables []*guard.Binding) ([]conne
 		return err
 	})
 	var held []string
+	seesKeys, seesTriggers := false, c.mariaDB
 	for _, row := range grants {
-		privileges, _, _ := strings.Cut(row[0], " ON ") // the rest may hold a password's hash
+		privileges, scope, _ := strings.Cut(row[0], " ON ") // the rest may hold a password's hash
+		seesKeys = seesKeys || strings.Contains(scope, ".* TO ") && showsKeys.MatchString(privileges)
+		seesTriggers = seesTriggers || showsTriggers.MatchString(privileges)
 		held = append(held, dangerous.FindAllString(privileges, -1)...)
+	}
+	const account = "'mcpolyglot'@'%'"
+	sight := c.sightGrants(tables, account)
+	if held == nil && err == nil && sight != nil && !(seesKeys && seesTriggers) {
+		return []connectors.Finding{{Account: true, Warning: true,
+			Message: "the account cannot see all foreign keys and triggers, so what they change on a write goes unchecked",
+			Fix:     "Grant it these:\n" + strings.Join(sight, "\n")}}, nil
 	}
 	if held == nil {
 		return nil, c.translate(nil, err)
@@ -31,5 +64,5 @@ func (c *conn) Privileges(ctx context.Context, tables []*guard.Binding) ([]conne
 	return []connectors.Finding{{Account: true, Warning: sqlsource.IsLocal(c.socket.RemoteAddr()),
 		Message: "the account has " + strings.Join(slices.Compact(held), ", "),
 		Fix: "Connect as an account with no more than the policy needs:\nCREATE USER 'mcpolyglot'@'%' IDENTIFIED BY '…';\n" +
-			strings.Join(sqlsource.TableGrants(guard.MySQL, tables, "'mcpolyglot'@'%'"), "\n")}}, nil
+			strings.Join(append(sqlsource.TableGrants(guard.MySQL, tables, account), sight...), "\n")}}, nil
 }

@@ -32,7 +32,8 @@ func tableSet(source *schema.Source) string {
 
 var tablesSQL = `SELECT c.oid, nspname, relname, relkind, relispartition, relhassubclass, relpages <= ` + smallPages + `, ` + tableVersion + `,
 	CASE WHEN relkind IN ('v', 'm') AND c.oid >= ` + firstUserOID + ` THEN pg_catalog.pg_get_viewdef(c.oid) END,
-	relhasrules OR EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal) FROM c`
+	relhasrules OR EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal),
+	CASE WHEN relkind = 'p' THEN pg_catalog.pg_get_partkeydef(c.oid) END FROM c`
 
 const (
 	columnsSQL = `SELECT attrelid, attname, pg_catalog.format_type(atttypid, atttypmod), atttypid, attnotnull, attcollation NOT IN (0, 100), attcollation,
@@ -144,6 +145,9 @@ func (r *reader) readTables(rows [][]string) {
 		view := row[3] != "r" && row[3] != "p"
 		t := &guard.Table{ID: oid(row[0]), Name: schema.Name{Schema: row[1], Table: row[2], System: isSystem(row[1], row[2])},
 			View: view, Partition: row[4] == "t", Partitioned: row[3] == "p" || row[5] == "t", Version: row[7], Definition: row[8], Triggers: row[9] == "t"}
+		if _, key, ok := strings.Cut(row[10], " "); ok {
+			t.SplitBy = guard.Postgres.Identifiers(key)
+		}
 		t.Small = row[6] == "t" && !view && !t.Partitioned
 		r.tables[row[0]], r.Tables = t, append(r.Tables, t)
 	}

@@ -2,10 +2,12 @@ package sqlproof
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/mcpolyglot/mcpolyglot/internal/e2e"
 	"github.com/mcpolyglot/mcpolyglot/internal/testdb"
 )
 
@@ -37,10 +39,11 @@ func TestPlanningTriesNothingOnHiddenRows(t *testing.T) {
 	onEvery(t, testdb.Postgreses, func(t *testing.T, e *testdb.Engine) {
 		g := serve(t, e.New(t, `CREATE TABLE memos AS SELECT n AS id, n % 2 AS tenant_id, (ARRAY['hunter2', 'plain'])[n % 2 + 1] AS body
 			FROM generate_series(1, 100) n; ANALYZE memos`), policy{Tables: byTable{"memos": "write"}, RowFilters: byTable{"memos": "tenant_id = 1"}})
-		for _, test := range []string{`LIKE 'h_n\'`, `ILIKE 'h_n' || chr(92)`, `~~ 'h_n\'`, `LIKE ANY (ARRAY['h_n\'])`, `LIKE 'h_n!' ESCAPE '!'`} {
+		for _, test := range []string{`LIKE 'h_n\'`, `ILIKE 'h_n' || chr(92)`, `~~ 'h_n\'`, `LIKE ANY (ARRAY['h_n\'])`, `LIKE 'h_n!' ESCAPE '!'`, `LIKE ANY (SELECT 'h_n\')`} {
 			g.wantRows(t, "SELECT count(*) FROM memos WHERE body "+test, "0")
 			g.wantWrite(t, "DELETE FROM memos WHERE body "+test, 0)
 		}
+		g.wantRows(t, `SELECT count(*) FROM memos WHERE textlike(body, 'h_n\')`, "0")
 		g.wantRows(t, "SELECT id FROM memos WHERE body LIKE 'p' || '%' ORDER BY id DESC LIMIT 1", "99")
 	})
 }
@@ -151,5 +154,75 @@ func TestOrdinaryWritesDoWhatTheDatabaseWould(t *testing.T) {
 			}
 		}
 		wantStored(t, guarded, "SELECT o.qty, memo, l.qty FROM orders o JOIN parts l ON order_id = id WHERE id = 900", "1,hunter3,1")
+	})
+}
+
+func TestPartitionsDoNotTellOfAHiddenKey(t *testing.T) {
+	onEvery(t, servers, func(t *testing.T, e *testdb.Engine) {
+		db := e.New(t, "CREATE TABLE staff (id int, pay int) PARTITION BY RANGE (pay)"+pick(e,
+			"; CREATE TABLE low PARTITION OF staff FOR VALUES FROM (0) TO (50); CREATE VIEW juniors AS SELECT id FROM low",
+			" (PARTITION low VALUES LESS THAN (50)); CREATE VIEW juniors AS SELECT id FROM staff PARTITION (low)", ""), "INSERT INTO staff VALUES (1, 10)")
+		g := serve(t, db, policy{DenyColumns: []string{"staff.pay"}})
+		g.wantRefusal(t, "query", "SELECT id FROM "+pick(e, "low", "staff PARTITION (low)", ""))
+		g.wantRefusal(t, "query", "SELECT id FROM juniors")
+		g.wantRows(t, "SELECT * FROM staff", "1")
+	})
+}
+
+func TestAnUpdateCannotLeaveAFilterThatRereadsItsTable(t *testing.T) {
+	onEvery(t, testdb.SQL, func(t *testing.T, e *testdb.Engine) {
+		db := e.New(t, shop, "CREATE VIEW ours AS SELECT DISTINCT id FROM orders WHERE tenant_id = 1")
+		for _, ours := range []string{"(SELECT DISTINCT id FROM orders WHERE tenant_id = 1) o", "ours"} {
+			g := serve(t, db, policy{Tables: byTable{"orders": "write"}, RowFilters: byTable{"orders": "id IN (SELECT id FROM " + ours + ")"}})
+			g.wantRefusal(t, "execute", "UPDATE orders SET tenant_id = 2 WHERE id = 1")
+			g.wantWrite(t, "UPDATE orders SET name = 'bench' WHERE id = 1", 1)
+		}
+	})
+}
+
+func TestDoctorsGrantsLetAnAccountSeeCascadesAndTriggers(t *testing.T) {
+	onEvery(t, testdb.MySQLs, func(t *testing.T, e *testdb.Engine) {
+		db := e.New(t, shop, cascading, "CREATE TRIGGER touch AFTER UPDATE ON users FOR EACH ROW UPDATE orders SET name = 'touched' WHERE id > 0")
+		user := db.Name + "_least"
+		db.AdminExec(t, fmt.Sprintf("CREATE USER %[1]s IDENTIFIED BY '%[2]s'; GRANT SELECT, UPDATE ON users TO %[1]s; GRANT SELECT, DELETE ON carts TO %[1]s", user, testdb.Password))
+		s := source{URL: strings.Replace(db.URL, db.Name+":", user+":", 1),
+			Policy: &policy{DefaultAccess: "none", Tables: byTable{"users": "write", "carts": "write"}, MaxWritesPerCall: 2}}
+		doctor := func() string { return e2e.Run(t, "doctor", "-c", e2e.JSON(t, configFor(db, s))).Stdout }
+		for _, grant := range regexp.MustCompile(`GRANT .* TO `).FindAllString(doctor(), -1) {
+			db.AdminExec(t, grant+user)
+		}
+		if report := doctor(); strings.Contains(report, "GRANT") {
+			t.Errorf("doctor still says:\n%s", report)
+		}
+		g := serveSource(t, db, s)
+		g.wantRefusal(t, "execute", "DELETE FROM carts WHERE id = 1")
+		g.wantRefusal(t, "execute", "UPDATE users SET name = 'Bo' WHERE id = 1")
+	})
+}
+
+// The server gives a view's definition back in its own spelling, which the guard must be able to read.
+func TestOrdinaryViewsStayOpen(t *testing.T) {
+	onEvery(t, testdb.SQL, func(t *testing.T, e *testdb.Engine) {
+		db := e.New(t, corpusScript(t, e))
+		views := map[string]string{}
+		for i, q := range append(readCorpus(t, "common"), readCorpus(t, e.Dialect)...) {
+			name := fmt.Sprint("v", i)
+			if q.params != nil || q.engines != nil && !slices.Contains(q.engines, e.Name) {
+				continue
+			}
+			if _, err := db.SQL.Exec("CREATE VIEW " + name + " AS " + q.sql); err == nil { // some have two columns of one name
+				views[name] = q.sql
+			}
+		}
+		if len(views) < 100 {
+			t.Fatalf("only %d views were made", len(views))
+		}
+		db.Exec(t, "CREATE TABLE payroll (id int)")
+		g := serve(t, db, policy{Tables: byTable{"payroll": "none"}})
+		for name, definition := range views {
+			if reply := g.query(t, "SELECT * FROM "+name); strings.HasPrefix(reply.Code, "forbidden.") {
+				t.Errorf("%s\n%s", definition, reply.Text)
+			}
+		}
 	})
 }
