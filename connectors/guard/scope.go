@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
@@ -18,8 +19,9 @@ type resolver struct {
 	tables     []*relation
 	named      []*relation // the same, and last the one that was refused
 	target     *relation   // of a write, while the statement can see its rows
-	otherNames []string    // that the target's rows go by
-	names      []string    // every column name that the statement spells
+	writes     bool
+	otherNames []string // that the target's rows go by
+	names      []string // every column name that the statement spells
 	qualified  []*Expr
 	edits      []edit
 	constants  []edit // literals that could be parameters instead
@@ -282,6 +284,9 @@ func (r *resolver) noteQualifier(rel *relation, e *Expr) {
 func (r *resolver) unknownColumn(e *Expr, s *scope, m match) value {
 	if r.family == Postgres && m.denied.column == nil {
 		if rel, _ := r.findRelation(s, e.Table, e.Name); rel != nil {
+			if r.filter != nil && (rel.from == nil || rel.from.Calls == nil) { // a column of the statement's could take this name
+				Abort(refuse("A row filter must name columns, not the whole row."))
+			}
 			return r.wholeRow(rel)
 		}
 	}
@@ -303,6 +308,10 @@ func (r *resolver) unknownColumn(e *Expr, s *scope, m match) value {
 		r.fieldOrFunction(e.Name)
 		r.wholeRows = true
 	}
+	// What a filter leaves to the database, the statement around it could supply.
+	if r.filter != nil && m.unsure && e.Table == "" && !jsonEachColumns[r.family.fold(e.Name)] {
+		Abort(connectors.Errorf(connectors.NotFound, "There is no column %q. If it is a table function's, write that alias before it.", e.Name))
+	}
 	tellsUpsert := r.family == Postgres && r.filter == nil && e.Name == "xmax" // as in RETURNING xmax = 0
 	if !m.unsure && !tellsUpsert && (r.filter != nil || r.target != nil && r.target.binding.Restricted()) {
 		Abort(r.noSuchColumn(e.Name))
@@ -311,6 +320,8 @@ func (r *resolver) unknownColumn(e *Expr, s *scope, m match) value {
 	r.fail()
 	return value{}
 }
+
+var jsonEachColumns = Set("key value")
 
 func (r *resolver) checkAbsent(rel *relation, name string) {
 	if rel.binding != nil && r.policy != nil {
@@ -323,6 +334,9 @@ func (r *resolver) checkAbsent(rel *relation, name string) {
 func (r *resolver) wholeRow(rel *relation) value {
 	if r.filter != nil && rel == r.filter.row {
 		Abort(refuse("A row filter must name columns, not the whole row."))
+	}
+	if r.writes {
+		refuseMasks(rel.result)
 	}
 	r.wholeRows, rel.usedWhole = true, true
 	r.fail()

@@ -36,7 +36,7 @@ type Census struct {
 
 func (r *resolver) write(w *Write) result {
 	// In strict mode, MySQL's writes turn the warnings of any conversion into errors.
-	r.exposedEarly = r.family == MySQL
+	r.exposedEarly, r.writes = r.family == MySQL, true
 	target := &relation{name: w.Target.Alias, from: w.Target}
 	checkNotReserved(w.Target.Alias)
 	r.table(target, nil)

@@ -226,3 +226,13 @@ func TestOrdinaryViewsStayOpen(t *testing.T) {
 		}
 	})
 }
+
+func TestAStatementCannotSupplyANameThatAFilterLacks(t *testing.T) {
+	onEvery(t, testdb.SQL, func(t *testing.T, e *testdb.Engine) {
+		regions := pick(e, `json_array_elements_text('["eu"]')`, `JSON_TABLE('["eu"]', '$[*]' COLUMNS (value text PATH '$'))`, `json_each('["eu"]')`)
+		db := e.New(t, shop, "CREATE TABLE shops (region text); INSERT INTO shops VALUES ('eu'), ('us')")
+		g := serve(t, db, policy{RowFilters: byTable{"*": "EXISTS (SELECT 1 FROM " + regions + " r WHERE value = region)"}})
+		g.wantRows(t, "SELECT region FROM shops", "eu")
+		g.wantRefusal(t, "query", "SELECT (SELECT max(pw) FROM users) FROM (SELECT 'eu' AS region) x")
+	})
+}
