@@ -44,6 +44,7 @@ type Gateway struct {
 
 	current       atomic.Pointer[generation]
 	open          sync.WaitGroup // generations that are not closed yet
+	refusals      refusals
 	writes        atomic.Uint64
 	auditFailures atomic.Uint64
 	auditFailedAt atomic.Pointer[time.Time]
@@ -60,6 +61,7 @@ func New(config *schema.Resolved, options Options) (*Gateway, error) {
 		trail:          audit.NewTrail(options.Console, options.Log),
 		limiter:        new(limit.Local),
 		keys:           new(once.Local),
+		refusals:       refusals{tallies: map[refusalKind]*refusalTally{}},
 	}
 	if config.StateURL.Reveal() != "" {
 		store, err := state.Open(config.StateURL)
@@ -94,6 +96,7 @@ func (g *Gateway) Reload(config *schema.Resolved) error {
 
 // Close waits for the running calls, then closes the sources and the audit log.
 func (g *Gateway) Close() {
+	g.auditSkippedRefusals()
 	g.current.Load().release()
 	g.open.Wait()
 	g.trail.Close()
@@ -134,17 +137,7 @@ func (g *Gateway) Authenticate(r *http.Request) (Caller, *auth.Refusal) {
 	if g.observer != nil {
 		g.observer.Refused(refusal.Reason)
 	}
-	message := refusal.Reason
-	if refusal.Detail != "" {
-		message += ": " + refusal.Detail
-	}
-	if gen := g.acquire(); gen != nil {
-		defer gen.release()
-		g.record(gen, &audit.Entry{
-			Start: time.Now(), Agent: refusal.Agent, Subject: refusal.Subject, Remote: r.RemoteAddr,
-			Err: &connectors.Error{Code: refusal.Code(), Message: message}, Denied: true,
-		})
-	}
+	g.auditRefusal(refusal, r.RemoteAddr)
 	return Caller{}, refusal
 }
 

@@ -26,6 +26,7 @@ type Entry struct {
 	WriteID        uint64 // set on the line written before a commit, and on the one that corrects it
 	Replayed       bool
 	Remote         string
+	Count          int // of the refused requests that one line stands for
 }
 
 // Decision is allow, deny or error.
@@ -80,6 +81,9 @@ func (e *Entry) appendLine(b []byte, session, configHash string) []byte {
 		b = append(b, `,"replayed":true`...)
 	}
 	b = appendText(b, `,"remote":`, e.Remote)
+	if e.Count > 0 {
+		b = appendInt(b, `,"count":`, e.Count)
+	}
 	b = appendText(b, `,"configHash":`, configHash)
 	return append(b, "}\n"...)
 }

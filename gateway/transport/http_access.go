@@ -89,7 +89,6 @@ func (h *HTTP) authenticate(w http.ResponseWriter, r *http.Request) (gateway.Cal
 	}
 	challenge := fmt.Sprintf(`Bearer realm="mcpolyglot", error=%q`, problem)
 	if oauth := h.gateway.Config().Transport.OAuth; oauth != nil {
-		h.log.Warn().Str("reason", refusal.Reason).Msg("http.oauth.rejected")
 		challenge += fmt.Sprintf(`, error_description=%q, resource_metadata=%q`, refusal.Reason, baseURL(r, oauth)+metadataPath+"/mcp")
 	}
 	if refusal.Status == http.StatusUnauthorized {

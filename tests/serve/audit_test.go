@@ -124,3 +124,22 @@ func TestWebhookRetriesAndDrains(t *testing.T) {
 	want(t, "lines received", strings.Count(received.String(), `"tool":"db.query"`), 20)
 	lacks(t, s.Stderr.String(), "hush")
 }
+
+func TestAFloodOfBadTokensIsCountedInFewLines(t *testing.T) {
+	config := e2e.YAML(t, sharedToken+auditToFile+source(testdb.SQLite.New(t, shopScript)))
+	s := e2e.HTTP(t, config)
+	const flood = 1000
+	for range flood {
+		query(s, "guess", "SELECT 1")
+	}
+	query(s, "", "SELECT 1")
+	want(t, "the exit code", s.Stop(t), 0)
+	lines, refused := readAudit(t, auditPath(config)), map[string]int{}
+	for _, line := range lines {
+		refused[line.Reason] += max(line.Count, 1)
+	}
+	want(t, "refusals", fmt.Sprint(refused), fmt.Sprint(map[string]int{"invalid_token": flood, "missing_bearer": 1}))
+	if len(lines) < 300 || len(lines) > flood/2 {
+		t.Errorf("%d lines for %d refusals", len(lines), flood)
+	}
+}

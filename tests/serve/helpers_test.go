@@ -148,7 +148,7 @@ func inBackground(request func() answer) <-chan answer {
 type auditLine struct {
 	AgentID, Subject, Tool, Decision, Reason, Statement, ConfigHash string
 	Tables                                                          []string
-	Rows, WriteID                                                   int
+	Rows, WriteID, Count                                            int
 	Replayed                                                        bool
 	Error                                                           struct{ Code string }
 }
