@@ -21,6 +21,7 @@ type collection struct {
 	unordered bool   // it has no index on _id
 	viewOn    string // empty for a view whose definition the account may not read
 	pipeline  bson.A
+	uuid      bson.Binary // empty for a view, a time series, or if the account may only list names
 }
 
 func nameOf(collection string) schema.Name {
@@ -46,9 +47,10 @@ func (s *session) loadCatalog(ctx context.Context, since time.Time) (err error) 
 					ViewOn   string `bson:"viewOn"`
 					Pipeline bson.A
 				}
+				Info struct{ UUID bson.Binary }
 			}
 			err := bson.Unmarshal(raw, &listed)
-			c.collections[listed.Name] = &collection{listed.Name, listed.Type == "view", listed.Type != "collection", listed.Options.ViewOn, listed.Options.Pipeline}
+			c.collections[listed.Name] = &collection{listed.Name, listed.Type == "view", listed.Type != "collection", listed.Options.ViewOn, listed.Options.Pipeline, listed.Info.UUID}
 			c.names = append(c.names, listed.Name)
 			return true, err
 		}
@@ -132,7 +134,7 @@ func (s *session) open(ctx context.Context, name string) (*target, error) {
 	}
 	c := s.catalog.collections[name]
 	if c == nil || c.view { // a view's definition can change under its name
-		if err := s.loadCatalog(ctx, s.started); err != nil {
+		if err := s.refresh(ctx); err != nil {
 			return nil, err
 		}
 		c = s.catalog.collections[name]

@@ -24,6 +24,7 @@ func (p *planner) joined(s *step, key string) *target {
 	}
 	switch from := get(s.spec, key).(type) {
 	case string:
+		p.refresh() // a join cannot pin its collection
 		return p.open(from)
 	case nil:
 		if first := list(get(s.spec, "pipeline")); len(first) == 0 || get(first[0], "$documents") == nil {

@@ -36,11 +36,32 @@ type attempt struct {
 	depth int
 	// documentKeys says that a sort or index key holds documents, whose hidden parts would decide the order.
 	documentKeys bool
+	// unpinned says that the server would not vouch for the collection.
+	unpinned bool
 }
 
 type reading struct {
 	top     bool   // the output goes to the encoder
 	joinKey string // the foreignField that the server matches first
+}
+
+// pin guards against a cached catalog in which a name is still a collection, though it has become a view over
+// restricted data. It returns the UUID that the server must find under the name, or else reads the catalog again.
+func (p *planner) pin(name string) *bson.Binary {
+	if c := p.session.catalog.collections[name]; c != nil && !c.uuid.IsZero() && !p.unpinned {
+		return &c.uuid
+	}
+	p.refresh()
+	return nil
+}
+
+func (p *planner) refresh() {
+	if p.err != nil || !p.unpinned && !slices.ContainsFunc(p.session.grant.Policy.Layers, restrictsAnything) {
+		return
+	}
+	if err := p.session.refresh(p.ctx); err != nil {
+		p.fail(err)
+	}
 }
 
 func (p *planner) open(name string) *target {

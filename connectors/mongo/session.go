@@ -39,6 +39,11 @@ func (s *session) checkPolicy(ctx context.Context) error {
 	if fields.FirstBlocking(s.misfits()) == nil {
 		return nil
 	}
+	return s.refresh(ctx)
+}
+
+// refresh takes a catalog that was read during this call, and checks the policy against it.
+func (s *session) refresh(ctx context.Context) error {
 	if err := s.loadCatalog(ctx, s.started); err != nil {
 		return err
 	}
@@ -120,6 +125,7 @@ func (s *session) run(ctx context.Context, q query) error {
 	for try := (attempt{depth: firstDepth}); ; {
 		p := &planner{attempt: try, ctx: ctx, session: s, opened: q.opened}
 		p.checkOperators(q.pipeline)
+		pin := p.pin(q.collection)
 		stages, _ := p.read(p.open(q.collection), scope{}, q.pipeline, reading{top: true})
 		if p.err != nil {
 			return p.err
@@ -131,9 +137,14 @@ func (s *session) run(ctx context.Context, q query) error {
 		if command == nil {
 			command = aggregate(q.collection, stages, q.most)
 		}
+		if pin != nil {
+			command = append(command, bson.E{Key: "collectionUUID", Value: *pin})
+		}
 		q.begin()
 		err := s.each(ctx, command, func(raw bson.Raw) (bool, error) { return q.visit(raw, p.conceal), nil })
 		switch {
+		case pin != nil && refusesPin(err):
+			try.unpinned = true
 		case orderedByDocument.tripped(err) && !try.documentKeys:
 			try.documentKeys = true
 		case nestedTooDeep.tripped(err) && try.depth < maxDepth:
@@ -155,6 +166,7 @@ const (
 	unauthorized         = 13
 	authenticationFailed = 18
 	namespaceNotFound    = 26
+	uuidMismatch         = 361
 )
 
 // transient codes say that the server was stopping or stepping down.
@@ -180,6 +192,11 @@ func isTimeout(err error) bool { return err != nil && !isUnreachable(err) && dri
 func isQueryError(err error) bool {
 	failed, ok := errors.AsType[driver.CommandError](err)
 	return ok && failed.Code != 0 && failed.Code != authenticationFailed && !isTimeout(err) && !isTransient(err)
+}
+
+// refusesPin reports that a name leads to another collection now, or that the server does not know collectionUUID.
+func refusesPin(err error) bool {
+	return hasCode(err, uuidMismatch) || isQueryError(err) && strings.Contains(err.Error(), "collectionUUID")
 }
 
 func (t tripwire) tripped(err error) bool {

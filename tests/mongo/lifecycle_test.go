@@ -110,3 +110,35 @@ func TestCommands(t *testing.T) {
 func TestTheDocsExamplesRun(t *testing.T) {
 	e2e.Command{Dir: t.TempDir(), Env: []string{"SHOP_URL=" + shop(t).URL}}.RunCalls(t, "mongodb.md")
 }
+
+func TestANameThatComesToLeadToHiddenDataIsRefusedAtOnce(t *testing.T) {
+	asView := []string{`{"drop":"countries"}`, `{"create":"countries","viewOn":"payroll","pipeline":[]}`}
+	for name, c := range map[string]struct {
+		verb, args     string
+		before, change []string
+	}{
+		"find":      {"find", `{"collection":"countries"}`, nil, asView},
+		"aggregate": {"aggregate", `{"collection":"countries","pipeline":[{"$skip":0}]}`, nil, asView},
+		"join":      {"aggregate", `{"collection":"orders","pipeline":[{"$unionWith":"countries"}]}`, nil, asView},
+		"redefined": {"find", `{"collection":"v"}`, []string{`{"create":"v","viewOn":"orders","pipeline":[]}`}, []string{`{"collMod":"v","viewOn":"payroll","pipeline":[]}`}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			db := shop(t)
+			run(t, db, c.before...)
+			client := e2e.Stdio(t, config(t, db, "policy: {tables: {payroll: none}}"))
+			if r := call(t, client, c.verb, c.args); !strings.Contains(r.JSON, `"_id"`) {
+				t.Fatal(r.Text)
+			}
+			run(t, db, c.change...)
+			call(t, client, c.verb, c.args).WantError(t, "forbidden.policy")
+		})
+	}
+}
+
+func TestACollectionThatIsMadeAgainIsReadAtOnce(t *testing.T) {
+	db := shop(t)
+	c := e2e.Stdio(t, config(t, db))
+	wantDocuments(t, call(t, c, "find", `{"collection":"countries"}`), `{"_id":"no"}`)
+	run(t, db, `{"drop":"countries"}`, `{"insert":"countries","documents":[{"_id":"se"}]}`)
+	wantDocuments(t, call(t, c, "find", `{"collection":"countries"}`), `{"_id":"se"}`)
+}
