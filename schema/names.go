@@ -21,6 +21,33 @@ func (k Kind) SplitColumn(written string) (table, column string, ok bool) {
 	return written[:dot], written[dot+1:], true
 }
 
+// ColumnOf is one way to read a column rule.
+type ColumnOf struct{ Table, Column string }
+
+// Readings returns every way to part a column rule, SplitColumn's first. The name of a collection or
+// an operation may hold dots, so a.b.c governs both the field b.c of a and the field c of a.b.
+func (k Kind) Readings(written string) []ColumnOf {
+	table, column, _ := k.SplitColumn(written)
+	readings := []ColumnOf{{table, column}}
+	for !k.SQL() && table != "*" && strings.Contains(column, ".") {
+		step, rest, _ := strings.Cut(column, ".")
+		table, column = table+"."+step, rest
+		readings = append(readings, ColumnOf{table, column})
+	}
+	return readings
+}
+
+// SplitColumn is Kind.SplitColumn, but prefers the longest collection or operation that a policy's keys name.
+func (s *Source) SplitColumn(written string, p *Policy) (table, column string, ok bool) {
+	for _, reading := range slices.Backward(s.Kind.Readings(written)[1:]) {
+		key := strings.ToLower(reading.Table)
+		if slices.ContainsFunc(p.Layers, func(l *Layer) bool { return l.has(key) || l.Filters[key] != nil || l.Unfiltered[key] }) {
+			return reading.Table, reading.Column, true
+		}
+	}
+	return s.Kind.SplitColumn(written)
+}
+
 var systemSchemas = map[Kind][]string{
 	Postgres: {"information_schema", "pg_catalog"},
 	MySQL:    {"information_schema", "mysql", "performance_schema", "sys"},

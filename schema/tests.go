@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
@@ -74,7 +75,7 @@ func (f *fleet) runTest(test *node, source *Source, g *Grant, agent string) {
 		}
 	}
 	for _, want := range test.get("columns").items() {
-		table, column, ok := source.Kind.SplitColumn(want.key)
+		table, column, ok := source.SplitColumn(want.key, cmp.Or(g, source.Grant).Policy)
 		if !ok || strings.Contains(table, "*") {
 			f.errorf(want, "name the column with its table, as in users.ssn")
 			continue

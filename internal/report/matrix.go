@@ -120,7 +120,7 @@ func (m *matrix) readLayer(layer *schema.Layer) []string {
 	}
 	owners := map[string][]string{}
 	for _, rule := range layer.Columns {
-		table, column, _ := m.source.Kind.SplitColumn(rule.Key)
+		table, column, _ := m.source.SplitColumn(rule.Key, m.source.Grant.Policy)
 		owners[table] = append(owners[table], column)
 	}
 	m.columns[layer] = owners

@@ -74,7 +74,7 @@ func TestEachKindOfChange(t *testing.T) {
 		{"u:hunter2@one", "root:hunter2@one", widens, "it differs in a part that is not shown", widens},
 		{"hunter2@h}", "hunter2@g}", widens, "source url: ${env:DOCS} -> ${env:DOCS}", widens},
 		{"database: app", "database: admin", widens, "source database: app -> admin", widens},
-		{"[u.card]", "[u.card.number]", widens, "widened   column u.card: masked -> read", passes},
+		{"[u.card]", "[u.card.number]", widens, "widened   column u.card: masked -> read", widens}, // u.card may be a collection
 		{"{a: 1}", "{a: 2}", widens, `filter u: {"a":1} -> {"a":2}`, widens},
 		{"op: read", "op: write", widens, "widened   operation op: read -> write", passes},
 		{", policy: {operations: {op: read}}", "", widens, "operation (any other): read -> write", passes},
@@ -130,5 +130,31 @@ func TestAConfigsTextCannotForgeOutput(t *testing.T) {
 	changes := review.Diff(load(t, "c.yaml", config), load(t, "c.yaml", strings.Replace(config, "FILTER", "\"a || `b`\\n<img> \\e[2J\"", 1)))
 	if got, want := changes.Markdown(), "| `` a \\|\\| `b` <img> \\x1b[2J `` |\n"; !strings.HasSuffix(got, want) {
 		t.Errorf("got\n%swant the ending %s", got, want)
+	}
+}
+
+func TestNamesThatHoldDots(t *testing.T) {
+	config := func(policy string) *schema.Resolved {
+		return load(t, "c.yaml", "sources: {db: {kind: mongo, url: 'mongodb://h/app', policy: {"+policy+"}}}")
+	}
+	const listed, unlisted = "defaultAccess: none, tables: {fs: read, fs.files: read}, ", "defaultAccess: none, tables: {fs: read}, "
+	for _, c := range []struct {
+		tables, rule string
+		widens       bool
+	}{
+		{"", "fs.files", true}, {"", "*.files", true}, {"", "*.owner", false},
+		{listed, "fs.files", true}, {listed, "*.owner", false}, {unlisted, "fs.files", false},
+	} {
+		changes := review.Diff(config(c.tables+"denyColumns: [fs.files.owner]"), config(c.tables+"denyColumns: ['"+c.rule+"']"))
+		if got := changes.Count(review.Widened) > 0; got != c.widens {
+			t.Errorf("%+v: %+v", c, changes)
+		}
+	}
+	for want, passes := range map[string]bool{"read": true, "none": false} {
+		text := "sources: {db: {kind: mongo, url: 'mongodb://h/app', policy: {defaultAccess: none, tables: {fs.files: read}}}}\n" +
+			"tests: [{columns: {fs.files.owner: " + want + "}}]"
+		if _, err := schema.LoadBytes("c.yaml", []byte(text), schema.Options{}); (err == nil) != passes {
+			t.Errorf("a test that expects %s: %v", want, err)
+		}
 	}
 }

@@ -225,7 +225,7 @@ func unless(text, same string) string {
 
 // columnRule returns the strictest rule on all that a column key matches.
 func columnRule(g *schema.Grant, key string) (schema.ColumnRule, *schema.Layer) {
-	table, column, _ := g.Source.Kind.SplitColumn(key)
+	table, column, _ := g.Source.SplitColumn(key, g.Policy)
 	return g.Visibility(g.Source.Names(table, nil)[0], column)
 }
 

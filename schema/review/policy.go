@@ -98,7 +98,7 @@ func (c *comparison) collectNames() {
 			note(key)
 		}
 		for _, rule := range layer.Columns {
-			table, _, _ := c.now.Source.Kind.SplitColumn(rule.Key)
+			table, _, _ := c.now.Source.SplitColumn(rule.Key, c.now.Policy)
 			note(table)
 		}
 	}
@@ -215,17 +215,37 @@ func (c *comparison) columns() {
 		}
 	}
 	for _, key := range keysOf(keys) {
-		old, oldLayer := columnRule(c.old, key)
-		now, nowLayer := columnRule(c.now, key)
-		if old.Visibility == now.Visibility {
-			continue
-		}
+		c.column(key)
+	}
+}
+
+// column compares one rule's field under each reading of the rule, since only the database knows which are real.
+func (c *comparison) column(key string) {
+	source := c.now.Source
+	likeliest, _, _ := source.SplitColumn(key, c.now.Policy)
+	said := map[Direction]bool{}
+	for _, reading := range source.Kind.Readings(key) {
+		name := source.Names(reading.Table, nil)[0]
+		old, oldLayer := c.old.Visibility(name, reading.Column)
+		now, nowLayer := c.now.Visibility(name, reading.Column)
 		direction, holder := Widened, oldLayer
 		if now.Visibility < old.Visibility {
 			direction, holder = Narrowed, nowLayer
 		}
-		if table, _, _ := c.now.Source.Kind.SplitColumn(key); c.matters(direction, c.reaches(c.old, table), c.reaches(c.now, table), holder) {
-			c.add(direction, "column", key, old.Visibility.String(), now.Visibility.String()).At = now.Origin.String()
+		if old.Visibility == now.Visibility || said[direction] {
+			continue
 		}
+		var note string
+		if reading.Table != likeliest {
+			if direction == Narrowed || accessOf(c.now, name).Access == schema.None {
+				continue
+			}
+			note = "if " + reading.Table + " is the whole name of a collection or operation"
+		} else if !c.matters(direction, c.reaches(c.old, reading.Table), c.reaches(c.now, reading.Table), holder) {
+			continue
+		}
+		said[direction] = true
+		change := c.add(direction, "column", key, old.Visibility.String(), now.Visibility.String())
+		change.At, change.Note = now.Origin.String(), note
 	}
 }

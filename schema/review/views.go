@@ -87,17 +87,27 @@ func (c *comparison) escapes(hider *schema.Layer, all, unlisted []*schema.Layer)
 	escaped := func(restricts func(*schema.Layer) bool) bool {
 		return restricts(hider) && slices.ContainsFunc(all, restricts) && !slices.ContainsFunc(unlisted, restricts)
 	}
+	kind := c.now.Source.Kind
+	var names []schema.Name
 	for _, key := range c.keys {
-		for _, name := range c.names[key] {
-			wholeRows := func(l *schema.Layer) bool { return l.Access(name).Access == schema.None || len(l.RowFilters(name)) > 0 }
-			if escaped(wholeRows) {
-				return true
+		names = append(names, c.names[key]...)
+	}
+	var columns []string
+	for _, rule := range hider.Columns {
+		for i, reading := range kind.Readings(rule.Key) {
+			if columns = append(columns, reading.Column); i > 0 {
+				names = append(names, c.now.Source.Names(reading.Table, nil)...)
 			}
-			for _, rule := range hider.Columns {
-				_, column, _ := c.now.Source.Kind.SplitColumn(rule.Key)
-				if escaped(func(l *schema.Layer) bool { return wholeRows(l) || l.Restricts(c.now.Source.Kind, name, column) }) {
-					return true
-				}
+		}
+	}
+	for _, name := range names {
+		wholeRows := func(l *schema.Layer) bool { return l.Access(name).Access == schema.None || len(l.RowFilters(name)) > 0 }
+		if escaped(wholeRows) {
+			return true
+		}
+		for _, column := range columns {
+			if escaped(func(l *schema.Layer) bool { return wholeRows(l) || l.Restricts(kind, name, column) }) {
+				return true
 			}
 		}
 	}
