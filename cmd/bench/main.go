@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
@@ -71,8 +73,24 @@ func known(chosen, names []string) error {
 	return nil
 }
 
+// installGateway copies the binary, as the peers' were when they were unpacked. Linux caches a file that the linker
+// has just written in larger blocks, which count toward the memory of a process that touches them.
+func installGateway(dir string) (string, error) {
+	built, err := e2e.Build()
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(dir, filepath.Base(built))
+	return path, exec.Command("cp", built, path).Run()
+}
+
 func (b *bench) run() (err error) {
-	if b.gateway, err = e2e.Build(); err != nil {
+	dir, err := workspace(nil)
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	if b.gateway, err = installGateway(dir); err != nil {
 		return err
 	}
 	fmt.Printf("%s, %d cores shared by the server, the database and the load; %s; %v a cell.\n", processor(), runtime.NumCPU(), runtime.Version(), b.Duration)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/mcpolyglot/mcpolyglot/gateway/state"
 	"github.com/mcpolyglot/mcpolyglot/internal/testdb"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
@@ -50,8 +51,15 @@ func TestBucketRefillsContinuously(t *testing.T) {
 
 func TestLimiters(t *testing.T) {
 	for name, open := range map[string]func(*testing.T) Limiter{
-		"local":  func(*testing.T) Limiter { return new(Local) },
-		"shared": func(t *testing.T) Limiter { return NewShared(testdb.Redis.Private(t).New(t).Redis, zerolog.Nop()) },
+		"local": func(*testing.T) Limiter { return new(Local) },
+		"shared": func(t *testing.T) Limiter {
+			store, err := state.Open(schema.NewSecret(testdb.Redis.Private(t).New(t).URL))
+			if err != nil {
+				t.Fatal(err)
+			}
+			t.Cleanup(func() { store.Close() })
+			return NewShared(store, zerolog.Nop())
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			l, limit := open(t), schema.RateLimit{PerMinute: 3, MaxConcurrent: 1}

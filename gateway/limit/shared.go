@@ -1,13 +1,12 @@
 package limit
 
 import (
-	"context"
 	"crypto/rand"
 	"fmt"
 	"sync/atomic"
 	"time"
 
-	"github.com/redis/go-redis/v9"
+	"github.com/gomodule/redigo/redis"
 	"github.com/rs/zerolog"
 
 	"github.com/mcpolyglot/mcpolyglot/gateway/state"
@@ -36,18 +35,20 @@ return 0`
 
 const retryInterval = time.Second
 
+const releaseScript = `return redis.call('ZREM', KEYS[1], ARGV[1])`
+
 // Shared keeps one limit for all replicas. While the store is down, each replica keeps its own.
 type Shared struct {
-	store   *redis.Client
-	log     zerolog.Logger
-	admit   *redis.Script
-	local   Local
-	retryAt atomic.Pointer[time.Time] // nil while the store is up
+	store          *state.Store
+	log            zerolog.Logger
+	admit, release *redis.Script
+	local          Local
+	retryAt        atomic.Pointer[time.Time] // nil while the store is up
 }
 
 // NewShared does no I/O.
-func NewShared(store *redis.Client, log zerolog.Logger) *Shared {
-	return &Shared{store: store, log: log, admit: redis.NewScript(admitScript)}
+func NewShared(store *state.Store, log zerolog.Logger) *Shared {
+	return &Shared{store: store, log: log, admit: redis.NewScript(2, admitScript), release: redis.NewScript(1, releaseScript)}
 }
 
 // Up reports whether the store answered when it was last asked.
@@ -61,8 +62,7 @@ func (s *Shared) Admit(key Key, limit schema.RateLimit, timeout time.Duration) (
 	}
 	name := fmt.Sprintf("{%s/%s/%s}", key.Agent, key.Tool, key.Subject)
 	slot := sharedSlot{s, state.Prefix + "slots:" + name, rand.Text()}
-	wait, err := s.admit.Run(context.Background(), s.store, []string{state.Prefix + "rate:" + name, slot.key},
-		limit.PerMinute, limit.MaxConcurrent, slot.id, timeout.Milliseconds()).Int()
+	wait, err := redis.Int(s.store.Run(s.admit, state.Prefix+"rate:"+name, slot.key, limit.PerMinute, limit.MaxConcurrent, slot.id, timeout.Milliseconds()))
 	s.note(err)
 	switch {
 	case err != nil:
@@ -89,5 +89,6 @@ type sharedSlot struct {
 }
 
 func (s sharedSlot) Release() {
-	s.limiter.note(s.limiter.store.ZRem(context.Background(), s.key, s.id).Err())
+	_, err := s.limiter.store.Run(s.limiter.release, s.key, s.id)
+	s.limiter.note(err)
 }

@@ -9,7 +9,9 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/gateway/state"
 	"github.com/mcpolyglot/mcpolyglot/internal/testdb"
+	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
 var write = connectors.Idempotency{Fingerprint: [32]byte{1}, Window: time.Hour}
@@ -24,7 +26,12 @@ func mustClaim(t *testing.T, s Store, key Key, write connectors.Idempotency) Cla
 }
 
 func shared(t *testing.T) Store {
-	return NewShared(testdb.Redis.Private(t).New(t).Redis, zerolog.Nop())
+	store, err := state.Open(schema.NewSecret(testdb.Redis.Private(t).New(t).URL))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { store.Close() })
+	return NewShared(store, zerolog.Nop())
 }
 
 func TestStores(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/redis/go-redis/v9"
+	"github.com/gomodule/redigo/redis"
 	"github.com/rs/zerolog"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
@@ -54,22 +54,21 @@ var errStoreDown = connectors.Errorf(connectors.Unavailable,
 
 // Shared keeps the keys for all replicas.
 type Shared struct {
-	store          *redis.Client
+	store          *state.Store
 	log            zerolog.Logger
 	claim, advance *redis.Script
 }
 
 // NewShared does no I/O.
-func NewShared(store *redis.Client, log zerolog.Logger) *Shared {
-	return &Shared{store, log, redis.NewScript(claimScript), redis.NewScript(advanceScript)}
+func NewShared(store *state.Store, log zerolog.Logger) *Shared {
+	return &Shared{store, log, redis.NewScript(1, claimScript), redis.NewScript(1, advanceScript)}
 }
 
 // Claim implements Store.
 func (s *Shared) Claim(ctx context.Context, key Key, write connectors.Idempotency) (Claim, *Reply, error) {
-	c := &sharedClaim{Shared: s, key: []string{state.Prefix + "once:" + hex.EncodeToString(key[:])}, owner: rand.Text()}
+	c := &sharedClaim{Shared: s, key: state.Prefix + "once:" + hex.EncodeToString(key[:]), owner: rand.Text()}
 	for ; ctx.Err() == nil; time.Sleep(pollInterval) {
-		answer, err := s.claim.Run(context.WithoutCancel(ctx), s.store, c.key,
-			c.owner, lease.Milliseconds(), write.Fingerprint[:], write.Window.Milliseconds()).StringSlice()
+		answer, err := redis.Strings(s.store.Run(s.claim, c.key, c.owner, lease.Milliseconds(), write.Fingerprint[:], write.Window.Milliseconds()))
 		if err != nil {
 			s.log.Error().Err(err).Msg("state.unavailable")
 			return nil, nil, errStoreDown
@@ -92,14 +91,13 @@ func (s *Shared) Claim(ctx context.Context, key Key, write connectors.Idempotenc
 
 type sharedClaim struct {
 	*Shared
-	key   []string
+	key   string
 	owner string
 	ended chan struct{}
 }
 
 func (c *sharedClaim) moveTo(state string, reply Reply) (held bool) {
-	held, err := c.advance.Run(context.Background(), c.store, c.key,
-		c.owner, lease.Milliseconds(), state, reply.Payload, strconv.FormatBool(reply.Failed)).Bool()
+	held, err := redis.Bool(c.store.Run(c.advance, c.key, c.owner, lease.Milliseconds(), state, reply.Payload, strconv.FormatBool(reply.Failed)))
 	if err != nil {
 		c.log.Error().Err(err).Msg("state.unavailable")
 	}

@@ -4,11 +4,11 @@ package state
 import (
 	"context"
 	"errors"
+	"net/url"
 	"strings"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-	"github.com/redis/go-redis/v9/maintnotifications"
+	"github.com/gomodule/redigo/redis"
 
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
@@ -19,29 +19,43 @@ const Prefix = "mcpolyglot:"
 // timeout is short, since every call waits for the store and can do without it.
 const timeout = 500 * time.Millisecond
 
+const maxConnections = 32
+
+// Store is a pool of connections to the server.
+type Store struct{ pool *redis.Pool }
+
 // Open does no I/O.
-func Open(url schema.Secret) (*redis.Client, error) {
-	address := url.Reveal()
+func Open(secret schema.Secret) (*Store, error) {
+	address := secret.Reveal()
 	if rest, ok := strings.CutPrefix(address, "valkey"); ok {
 		address = "redis" + rest
 	}
-	options, err := redis.ParseURL(address)
-	if err != nil { // its text quotes the URL
+	// An @ beyond the host means a password that was not encoded, which later errors would quote.
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme != "redis" && u.Scheme != "rediss" || u.Host == "" || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
 		return nil, errors.New("state.url is not valid: write redis://[user:password@]host:port/db or rediss://..., with the password percent-encoded")
 	}
-	for _, limit := range []*time.Duration{&options.DialTimeout, &options.ReadTimeout, &options.WriteTimeout, &options.PoolTimeout} {
-		if *limit == 0 {
-			*limit = timeout
-		}
-	}
-	options.MaxRetries, options.DialerRetries = 1, 1
-	options.DisableIdentity = true
-	options.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
-	redis.SetLogger(silent{})
-	return redis.NewClient(options), nil
+	return &Store{&redis.Pool{MaxIdle: maxConnections, MaxActive: maxConnections, Wait: true, IdleTimeout: 5 * time.Minute,
+		DialContext: func(ctx context.Context) (redis.Conn, error) {
+			return redis.DialURLContext(ctx, address, redis.DialReadTimeout(timeout), redis.DialWriteTimeout(timeout), redis.DialTLSHandshakeTimeout(timeout))
+		}}}, nil
 }
 
-// silent stands in for the client's plain-text logger. We log its failures where we meet them.
-type silent struct{}
+// Run runs a script, which must be safe to repeat: when a connection turns out dead, it is tried on another.
+func (s *Store) Run(script *redis.Script, keysAndArgs ...any) (reply any, err error) {
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	defer cancel()
+	for dead := true; dead; {
+		conn, unreachable := s.pool.GetContext(ctx)
+		if unreachable != nil {
+			return nil, unreachable
+		}
+		reply, err = script.Do(conn, keysAndArgs...)
+		dead = conn.Err() != nil && ctx.Err() == nil
+		conn.Close()
+	}
+	return reply, err
+}
 
-func (silent) Printf(context.Context, string, ...any) {}
+// Close closes the connections.
+func (s *Store) Close() error { return s.pool.Close() }

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/redis/go-redis/v9"
 	"go.mongodb.org/mongo-driver/v2/mongo"
 )
 
@@ -27,7 +26,6 @@ type DB struct {
 	SQL   *sql.DB // as the owner; runs several statements at once
 	Admin *sql.DB // as a superuser, in this database
 	Mongo *mongo.Database
-	Redis *redis.Client
 
 	number int64
 }

@@ -3,8 +3,6 @@ package testdb
 import (
 	"fmt"
 	"strconv"
-
-	"github.com/redis/go-redis/v9"
 )
 
 type redisServer struct{}
@@ -16,8 +14,7 @@ func (redisServer) start(s *Server) error {
 
 func (redisServer) create(db *DB) error {
 	db.URL = fmt.Sprintf("redis://%s/%d", db.Server.Addr(), db.number)
-	db.Redis = redis.NewClient(&redis.Options{Addr: db.Server.Addr(), DB: int(db.number)})
 	return nil
 }
 
-func (redisServer) drop(db *DB) error { return db.Redis.Close() }
+func (redisServer) drop(*DB) error { return nil }

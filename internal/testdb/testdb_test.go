@@ -4,6 +4,8 @@ import (
 	"database/sql"
 	"testing"
 
+	"github.com/gomodule/redigo/redis"
+
 	"github.com/mcpolyglot/mcpolyglot/internal/testdb"
 )
 
@@ -40,8 +42,12 @@ func TestMongoDB(t *testing.T) {
 }
 
 func TestRedisDatabasesAreApart(t *testing.T) {
-	testdb.Require(t, testdb.Redis.New(t).Redis.Set(t.Context(), "key", 1, 0).Err())
-	if n, err := testdb.Redis.New(t).Redis.Exists(t.Context(), "key").Result(); n != 0 || err != nil {
-		t.Errorf("a fresh database has %d keys, error %v", n, err)
+	for range 2 {
+		conn, err := redis.DialURL(testdb.Redis.New(t).URL)
+		testdb.Require(t, err)
+		defer conn.Close()
+		if n, err := redis.Int(conn.Do("INCR", "key")); n != 1 || err != nil {
+			t.Errorf("a fresh database counts %d, error %v", n, err)
+		}
 	}
 }
