@@ -97,7 +97,7 @@ func (s session) sample(ctx context.Context, name string) (*sample, error) {
 }
 
 func (s *session) listCollections(ctx context.Context, call *connectors.Call) error {
-	if err := s.loadCatalog(ctx, s.started); err != nil {
+	if err := s.refresh(ctx); err != nil {
 		return err
 	}
 	names, err := s.visible(ctx)
@@ -143,7 +143,7 @@ func (s *session) listCollections(ctx context.Context, call *connectors.Call) er
 }
 
 func (s *session) describeCollection(ctx context.Context, call *connectors.Call) error {
-	if err := s.loadCatalog(ctx, s.started); err != nil {
+	if err := s.refresh(ctx); err != nil {
 		return err
 	}
 	name := call.Args.String("name")

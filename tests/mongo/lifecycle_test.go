@@ -135,6 +135,19 @@ func TestANameThatComesToLeadToHiddenDataIsRefusedAtOnce(t *testing.T) {
 	}
 }
 
+func TestRenamingAHiddenCollectionDoesNotOpenIt(t *testing.T) {
+	for verb, args := range map[string]string{"find": `{"collection":"pay"}`, "describe_collection": `{"name":"pay"}`, "list_collections": `{}`} {
+		db := shop(t)
+		c := e2e.Stdio(t, config(t, db, "policy: {tables: {payroll: none}}"))
+		wantDocuments(t, call(t, c, "find", `{"collection":"countries"}`), `{"_id":"no"}`)
+		rename := bson.D{{Key: "renameCollection", Value: db.Name + ".payroll"}, {Key: "to", Value: db.Name + ".pay"}}
+		if err := db.Mongo.Client().Database("admin").RunCommand(t.Context(), rename).Err(); err != nil {
+			t.Fatal(err)
+		}
+		call(t, c, verb, args).WantError(t, "forbidden.policy")
+	}
+}
+
 func TestACollectionThatIsMadeAgainIsReadAtOnce(t *testing.T) {
 	db := shop(t)
 	c := e2e.Stdio(t, config(t, db))
