@@ -59,6 +59,9 @@ func NewTarget(address, dir string) (*Target, error) {
 	if t.ID = string(t.Kind) + ".main"; t.Kind == schema.SQLite {
 		t.ID = "sqlite.local"
 	}
+	if !isURL && isConfigName(expanded) {
+		return nil, fmt.Errorf("%s is a config, not a source: to serve it, run `mcpolyglot serve -c %[1]s`", address)
+	}
 	if address != expanded {
 		t.address = fileReference.ReplaceAllStringFunc(address, absoluteFileReference)
 	} else if !isURL || t.Kind == schema.SQLite {
@@ -66,6 +69,8 @@ func NewTarget(address, dir string) (*Target, error) {
 	}
 	return t, err
 }
+
+var isConfigName = regexp.MustCompile(`(?i)((^|[/\\])mcpolyglot(\.config)?\.(ya?ml|json)|\.(cue|m?ts|[mc]?js))$`).MatchString
 
 var fileReference = regexp.MustCompile(`\$\{file:[^}]+`)
 

@@ -135,6 +135,13 @@ func TestServeURL(t *testing.T) {
 	})
 }
 
+func TestServeSaysWhenItsArgumentIsAConfig(t *testing.T) {
+	for _, name := range []string{"mcpolyglot.yaml", "mcpolyglot.config.ts", "policy.cue"} {
+		file := e2e.WriteFile(t, name, "sources: {}")
+		wantAll(t, run(t, 1, e2e.Command{Args: []string{"serve", file}}).Stderr, "serve -c "+file)
+	}
+}
+
 func TestOddNamesStayText(t *testing.T) {
 	db := testdb.SQLite.New(t, `CREATE TABLE "it's ""x""\: #y" (id, "api key"); CREATE TABLE "true" (id); CREATE TABLE "a*" (token);
 		CREATE TABLE "${env:HOME}" (id); CREATE VIEW peek AS SELECT token AS t FROM "a*";
