@@ -29,6 +29,8 @@ type Catalog struct {
 	FoldsTables bool
 	// MariaDB differs from MySQL in what subqueries and CTEs can see.
 	MariaDB bool
+	// Types holds the names of the Postgres types that belong to no table.
+	Types map[string]bool
 	// Arrays gives the element type of each Postgres array type.
 	Arrays map[uint32]ArrayType
 

@@ -192,6 +192,9 @@ func (r *resolver) fieldOf(e *Expr, s *scope) value {
 			return value{field: field{column: c}}
 		}
 	}
+	if v.row == nil || v.row.mayBeScalar() {
+		r.checkFieldCast(e.Name)
+	}
 	r.fieldOrFunction(e.Name)
 	r.fail()
 	return value{}
@@ -224,11 +227,15 @@ func (r *resolver) checkCall(e *Expr) {
 	case r.policy == nil:
 		return
 	case fn.Kind == BlockedFunction, fn.Kind == UnknownFunction && notorious(strings.ToLower(e.Name)):
+		r.named = nil // no table is at fault
 		Abort(refuse("The function %s is always blocked: it runs SQL, reads the server's state or has effects.", name))
 	case fn.Kind == UnknownFunction, fn.Kind == UserFunction && !r.allowsFunction(fn.Schema, e.Name), unlisted != nil && !pinnable,
 		slices.Contains(unlisted, fn.Schema):
 		Abort(refuse("The function %s is not a built-in one that only computes, and policy.functions does not list it. "+
 			"Check its spelling in this dialect, or do without it.", name))
+	}
+	if e.Name == "pg_typeof" {
+		r.typeAsText(e)
 	}
 	if pinnable && e.Schema == "" && (unlisted != nil || fn.Rivals == nil && !fn.Shared) {
 		r.replace(Span{e.Pos, e.Pos}, " "+r.family.Quote(fn.Schema)+".")
@@ -240,20 +247,6 @@ var notoriousNames = Set("set_config load_file sleep benchmark load_extension re
 // notorious reports whether a function is known to be dangerous wherever it exists, so that listing it would be no cure.
 func notorious(name string) bool {
 	return notoriousNames[name] || slices.ContainsFunc([]string{"pg_", "lo_", "dblink", "sys_"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
-}
-
-// checkCast refuses the row type of a restricted table, which would name its hidden columns.
-func (r *resolver) checkCast(e *Expr) {
-	if r.family != Postgres || e.Class != Other || e.Schema == "pg_catalog" {
-		return
-	}
-	for _, name := range []string{e.Name, strings.TrimPrefix(e.Name, "_")} {
-		if t := r.Catalog.Lookup(e.Schema, name); t != nil && r.policy != nil {
-			if b := r.Bind(t); b.Access == schema.None || b.hidesColumns {
-				Abort(refuse("The type %q is not accessible. Name the columns that you need.", e.Name))
-			}
-		}
-	}
 }
 
 // checkOverloads refuses an operator or cast that may run a user-defined function which the policy does not list.

@@ -19,6 +19,8 @@ type Filter struct {
 	tables    []*Table  // that its subqueries read
 	captures  []string  // aliases of those, which would hide the filtered table's own
 	fails     bool
+
+	spellsClock bool
 }
 
 // filterScope collects what a filter says of the row that it tests.
@@ -105,7 +107,7 @@ func (g *Guard) compileFilter(t *Table, written schema.Filter) (filter *Filter, 
 		}
 	}
 	filter.condition, filter.fails = r.splice(Span{len(opener), len(text.SQL)}), r.failures > 0
-	filter.tables = r.dependencies()
+	filter.tables, filter.spellsClock = r.dependencies(), r.spellsClock()
 	return filter, nil
 }
 

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,12 +53,19 @@ func (p *Parsed) OnlyAdds() bool { return p.Verb() == "insert" && len(p.statemen
 // TakesParams reports whether the statement has placeholders.
 func (p *Parsed) TakesParams() bool { return p.params > 0 }
 
-// VerbOf returns the first word of a statement that was refused for its kind, or nothing.
-func (d *Dialect) VerbOf(sql string) string {
-	if t, err := d.Family.Read(sql); err == nil && statementVerbs[strings.ToLower(t.At(0))] {
-		return strings.ToLower(t.At(0))
+// VerbOf returns the kind of a statement that Read refused, or nothing if the text is not one readable statement.
+func (d *Dialect) VerbOf(sql string, refusal string) string {
+	t, err := d.Family.Read(sql)
+	switch {
+	case err != nil, strings.HasPrefix(refusal, unreadable):
+		return ""
+	case t.Is(0, "with", "("):
+		if verb := t.Find(0, "select", "insert", "update", "delete", "merge"); verb < len(t.Tokens) {
+			return strings.ToLower(t.At(verb))
+		}
+		return "select"
 	}
-	return ""
+	return strings.ToLower(t.At(0))
 }
 
 // Request is a statement with all that it is to run with.
@@ -190,7 +198,7 @@ func (g *Guard) judge(request Request) (v *Verdict, err error) {
 	}
 	v.SQL = r.render(r.splice(Span{0, len(r.text.SQL)}), attributes, lift)
 	v.Pure = len(g.policy.Functions) == 0 && !slices.ContainsFunc(v.Tables, func(t *Table) bool { return t.View })
-	v.Reusable = lift || len(v.Args) == 0
+	v.Reusable = (lift || len(v.Args) == 0) && !r.spellsClock()
 	v.ByName = !r.dependsOnShape() && !r.namesARule() && !slices.ContainsFunc(r.tables, func(rel *relation) bool { return rel.binding.filtersBySubquery() })
 	for _, rel := range r.tables {
 		if rel.binding.hidesColumns && !request.Unindexed {
@@ -206,6 +214,18 @@ func (g *Guard) judge(request Request) (v *Verdict, err error) {
 		}
 	}
 	return v, nil
+}
+
+var clockWords = regexp.MustCompile(`(?i)\b(now|today|tomorrow|yesterday)\b`)
+
+// spellsClock reports whether the statement or a filter has a literal, such as 'today', that Postgres
+// turns into a time once, when it prepares the statement.
+func (r *resolver) spellsClock() bool {
+	return r.family == Postgres && (slices.ContainsFunc(r.text.Tokens, func(t Token) bool {
+		return t.Kind == StringToken && clockWords.MatchString(r.text.Slice(t.Span))
+	}) || slices.ContainsFunc(r.tables, func(rel *relation) bool {
+		return slices.ContainsFunc(rel.binding.Filters, func(f *Filter) bool { return f.spellsClock })
+	}))
 }
 
 // takeValues checks the parameters and returns the attributes; nil means that none are bound.

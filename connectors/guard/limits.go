@@ -17,7 +17,7 @@ const (
 )
 
 func tooComplex(what string) error {
-	return connectors.Errorf(connectors.ForbiddenPolicy, "Could not parse the statement: %s. Split it, or name its parts in a WITH clause.", what)
+	return connectors.Errorf(connectors.ForbiddenPolicy, unreadable+": %s. Split it, or name its parts in a WITH clause.", what)
 }
 
 // Read tokenizes one statement, drops its final semicolon, and checks it against the limits.

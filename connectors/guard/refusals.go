@@ -12,9 +12,11 @@ func refuse(format string, args ...any) *connectors.Error {
 	return connectors.Errorf(connectors.ForbiddenPolicy, format, args...)
 }
 
+const unreadable = "Could not parse the statement"
+
 // SyntaxError reports a fault at a byte offset of the caller's own text.
 func SyntaxError(sql string, offset int, problem string) error {
-	return refuse("Could not parse the statement %s: %s.", Locate(sql, offset), problem)
+	return refuse(unreadable+" %s: %s.", Locate(sql, offset), problem)
 }
 
 // Locate describes a byte offset of sql by its line, its column and the text that follows.

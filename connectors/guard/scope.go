@@ -100,6 +100,9 @@ type relation struct {
 	groupedAt     int       // where GROUP BY lists its primary key, or 0
 }
 
+// mayBeScalar reports whether it is a lone function with no column definitions, whose row may be a plain value.
+func (rel *relation) mayBeScalar() bool { return rel.from != nil && len(rel.from.Calls) == 1 }
+
 // field is a column as an expression finds it.
 type field struct {
 	*column
@@ -305,6 +308,9 @@ func (r *resolver) unknownColumn(e *Expr, s *scope, m match) value {
 		}
 	}
 	if r.family == Postgres && e.Table != "" {
+		if rel, _ := r.findRelation(s, e.Schema, e.Table); rel != nil && rel.mayBeScalar() {
+			r.checkFieldCast(e.Name)
+		}
 		r.fieldOrFunction(e.Name)
 		r.wholeRows = true
 	}

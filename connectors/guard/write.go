@@ -35,6 +35,9 @@ type Census struct {
 }
 
 func (r *resolver) write(w *Write) result {
+	if w.Verb != "insert" {
+		checkWhere(w)
+	}
 	// In strict mode, MySQL's writes turn the warnings of any conversion into errors.
 	r.exposedEarly, r.writes = r.family == MySQL, true
 	target := &relation{name: w.Target.Alias, from: w.Target}
@@ -75,7 +78,6 @@ func (r *resolver) write(w *Write) result {
 		s.relations = append(s.relations, &relation{name: name, result: target.result})
 	}
 	if w.Verb != "insert" {
-		checkWhere(w)
 		r.condition(w.Where, s, s.relations, &joins, true)
 		r.spread(joins)
 	}

@@ -49,6 +49,8 @@ const (
 	typesSQL    = `SELECT oid, typname, typnamespace = 11, typbasetype, CASE WHEN typinput = 'array_in'::regproc THEN typelem ELSE 0 END, typdelim,
 		CASE WHEN typtype = 'e' THEN (SELECT json_agg(enumlabel ORDER BY enumsortorder) FROM pg_catalog.pg_enum WHERE enumtypid = t.oid) END
 		FROM pg_catalog.pg_type t WHERE typtype <> 'c'`
+	typeNamesSQL = `SELECT t.typname FROM pg_catalog.pg_type t LEFT JOIN pg_catalog.pg_type element ON element.oid = t.typelem
+		LEFT JOIN pg_catalog.pg_class c ON c.oid = greatest(t.typrelid, element.typrelid) WHERE c.oid IS NULL OR relkind = 'c'`
 	pathSQL = `SELECT pg_catalog.unnest(pg_catalog.current_schemas(true)), pg_catalog.current_database()`
 )
 
@@ -68,7 +70,7 @@ type pgType struct {
 
 func (c *conn) Catalog(ctx context.Context) (*guard.Catalog, error) {
 	set := tableSet(c.source)
-	results, err := c.script(ctx, false, pathSQL, typesSQL, set+tablesSQL, set+columnsSQL, set+indexesSQL, constraintsSQL, parentsSQL, commentsSQL, functionsSQL, overloadsSQL)
+	results, err := c.script(ctx, false, pathSQL, typesSQL, set+tablesSQL, set+columnsSQL, set+indexesSQL, constraintsSQL, parentsSQL, commentsSQL, functionsSQL, overloadsSQL, typeNamesSQL)
 	if err != nil {
 		return nil, err
 	}
@@ -99,6 +101,10 @@ func (c *conn) Catalog(ctx context.Context) (*guard.Catalog, error) {
 	}
 	r.Function = readFunctions(results[8], path)
 	r.readOverloads(results[9])
+	r.Types = make(map[string]bool, len(results[10]))
+	for _, row := range results[10] {
+		r.Types[row[0]] = true
+	}
 	return r.Link(keys), nil
 }
 

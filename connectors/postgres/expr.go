@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -217,10 +218,13 @@ func (c *converter) operator(v *ast.A_Expr) *guard.Expr {
 		e.Kind, e.Name = guard.Compare, ""
 	case ast.A_Expr_Kind_AEXPR_OP_ANY, ast.A_Expr_Kind_AEXPR_OP_ALL:
 		// Against a parameter, a literal or a written array, it is as safe as the comparisons with the elements.
-		if array := e.Args[1]; compares && (array.Kind == guard.Param || array.Kind == guard.Literal) {
-			e.Kind, e.Name = guard.Compare, guard.Unless(e.Name != "=" || v.Kind == ast.A_Expr_Kind_AEXPR_OP_ALL, "any")
+		unequal := e.Name != "=" || v.Kind == ast.A_Expr_Kind_AEXPR_OP_ALL
+		if array := e.Args[1]; compares && (array.Kind == guard.Param || array.Kind == guard.Literal || typeByElement(array, v.Rexpr.GetTypeCast())) {
+			e.Kind, e.Name = guard.Compare, guard.Unless(unequal, "any")
 		} else if compares && v.Rexpr.GetAArrayExpr() != nil && len(array.Args) > 0 {
-			e.Kind, e.Name, e.Args = guard.Compare, "", append(e.Args[:1], array.Args...)
+			// An array makes its strings text, where IN would give them the column's type.
+			unlikeIn := unequal || slices.ContainsFunc(array.Args, func(element *guard.Expr) bool { return element.Class != guard.Integer })
+			e.Kind, e.Name, e.Args = guard.Compare, guard.Unless(unlikeIn, "in"), append(e.Args[:1], array.Args...)
 		}
 	case ast.A_Expr_Kind_AEXPR_LIKE, ast.A_Expr_Kind_AEXPR_ILIKE:
 		e.Kind = guard.Like
@@ -228,6 +232,21 @@ func (c *converter) operator(v *ast.A_Expr) *guard.Expr {
 		e.Kind, e.Name = guard.Builtin, "nullif"
 	}
 	return e
+}
+
+// typeByElement gives $1::int[] or '{1}'::int[] the class of its elements, and reports whether array is of that form.
+func typeByElement(array *guard.Expr, written *ast.TypeCast) bool {
+	to := written.GetTypeName()
+	if len(to.GetArrayBounds()) == 0 || written.Arg.GetParamRef() == nil && written.Arg.GetAConst().GetSval() == nil {
+		return false
+	}
+	element := cast(&ast.TypeName{Names: to.Names, Typmods: to.Typmods}, array.Args[0])
+	if element.SQL == "" {
+		return false
+	}
+	*array = *element
+	array.SQL += "[]"
+	return true
 }
 
 func (c *converter) call(v *ast.FuncCall) *guard.Expr {
@@ -250,15 +269,10 @@ var classesByType = map[string]guard.Class{
 	"uuid": guard.Key, "inet": guard.Key, "cidr": guard.Key, "macaddr": guard.Key, "bytea": guard.Key, "time": guard.Key, "interval": guard.Key,
 }
 
-// Their input functions look names up in the catalog, hidden ones too.
-var lookupTypes = guard.Set("regclass regtype regproc regprocedure regoper regoperator regnamespace regrole regcollation aclitem")
-
 func cast(to *ast.TypeName, arg *guard.Expr) *guard.Expr {
 	e := guard.Node(guard.Cast, "", arg)
 	e.Schema, e.Name = splitName(to.Names)
-	if lookupTypes[strings.TrimPrefix(e.Name, "_")] {
-		guard.Unsupported("The type "+e.Name, "Use the describe_table tool to read the schema.")
-	}
+	guard.RefuseLookupType(e.Name)
 	for _, modifier := range to.Typmods {
 		if modifier.GetAConst() == nil && modifier.GetColumnRef() == nil {
 			guard.UnknownNode(modifier.Node)

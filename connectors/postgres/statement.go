@@ -145,6 +145,7 @@ func (a *attempt) row(values [][]byte) {
 
 // send runs what is queued, and says what came of it.
 func (a *attempt) send(ctx context.Context) error {
+	a.c.pg.Frontend().SetMaxBodyLen(max(a.LargestRow(), 1<<20)) // an error may quote a value of any size
 	err := a.c.exchange(ctx)
 	a.c.pg.Frontend().SetMaxBodyLen(0)
 	refusal, refused := errors.AsType[*serverError](err)
@@ -152,6 +153,8 @@ func (a *attempt) send(ctx context.Context) error {
 	switch {
 	case a.stale, refused && (refusal.Routine == "RevalidateCachedQuery" || refusal.step < a.main && (refusal.Code == "42P01" || refusal.Code == "3F000")):
 		return sqlsource.ErrStale
+	case tooLarge && a.types == nil:
+		return connectors.Errorf(connectors.TooLarge, "The statement failed, and its error quotes a value that is too large to read.")
 	case tooLarge && a.Write != nil:
 		return connectors.Errorf(connectors.TooLarge, "A returned row is too large for the reply, so the write was rolled back. Return fewer columns.")
 	case tooLarge, err == errAbandoned:

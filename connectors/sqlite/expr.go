@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/sqlc-dev/meyer/ast"
@@ -80,6 +81,9 @@ func (c *converter) expr(e ast.Expr) *guard.Expr {
 	case *ast.FuncCall:
 		call := c.node(guard.Call, v.Name.Name, v.Args...)
 		call.Args = append(append(append(call.Args, c.ordering(v.OrderBy)...), c.exprs(v.Filter)...), c.window(v.Over)...)
+		if timeFunctions[strings.ToLower(call.Name)] && !slices.ContainsFunc(call.Args, func(arg *guard.Expr) bool { return arg.Kind != guard.Literal }) {
+			call.SQL = c.text.Slice(guard.Span{Start: v.Pos(), End: v.End()})
+		}
 		return call
 	case *ast.ExistsExpr:
 		return &guard.Expr{Kind: guard.Exists, Query: c.selectStmt(v.Select), Pos: -1}
@@ -89,6 +93,8 @@ func (c *converter) expr(e ast.Expr) *guard.Expr {
 	guard.UnknownNode(e)
 	return nil
 }
+
+var timeFunctions = guard.Set("date datetime julianday unixepoch")
 
 var (
 	comparisons = map[ast.Operator]string{ast.OpEq: "=", ast.OpNe: "<>", ast.OpLt: "<", ast.OpLe: "<=", ast.OpGt: ">", ast.OpGe: ">="}

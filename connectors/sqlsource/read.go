@@ -102,7 +102,7 @@ func (s *session) dryRun(ctx context.Context, call *connectors.Call, j *job, ref
 	w.Raw(`,"reason":`)
 	w.String(reason)
 	var uses []guard.Use
-	verb := s.driver.Dialect.VerbOf(call.Args.String(sqlParam.Name))
+	verb := s.driver.Dialect.VerbOf(call.Args.String(sqlParam.Name), reason)
 	if j != nil {
 		verb = j.request.Verb()
 	}
