@@ -106,7 +106,7 @@ func (p Position) Enter(path string) (Position, *Rule) {
 		name, path, more = strings.Cut(path, ".")
 		step := func(rule *Rule, matched int) {
 			switch {
-			case !strings.EqualFold(rule.Path[matched], name):
+			case !SameName(rule.Path[matched], name):
 			case matched+1 < len(rule.Path):
 				next = append(next, progress{rule, matched + 1})
 			case rule.Visibility < strictest.Shows():
@@ -122,6 +122,11 @@ func (p Position) Enter(path string) (Position, *Rule) {
 		p.begun = next
 	}
 	return p, strictest
+}
+
+// SameName reports whether a step of a rule, which is in lower case, names a field. İ alone does not fold to its lower case.
+func SameName(step, name string) bool {
+	return strings.EqualFold(step, name) || len(name) > len(step) && strings.EqualFold(step, strings.ReplaceAll(name, "İ", "i"))
 }
 
 // Join is the position of a value that may be at p or at q, in one document.

@@ -22,6 +22,7 @@ type collection struct {
 	viewOn    string // empty for a view whose definition the account may not read
 	pipeline  bson.A
 	uuid      bson.Binary // empty for a view, a time series, or if the account may only list names
+	collation string      // as BSON; empty for the simple one
 }
 
 func nameOf(collection string) schema.Name {
@@ -44,13 +45,14 @@ func (s *session) loadCatalog(ctx context.Context, since time.Time) (err error) 
 			var listed struct {
 				Name, Type string
 				Options    struct {
-					ViewOn   string `bson:"viewOn"`
-					Pipeline bson.A
+					ViewOn    string `bson:"viewOn"`
+					Pipeline  bson.A
+					Collation bson.Raw
 				}
 				Info struct{ UUID bson.Binary }
 			}
 			err := bson.Unmarshal(raw, &listed)
-			c.collections[listed.Name] = &collection{listed.Name, listed.Type == "view", listed.Type != "collection", listed.Options.ViewOn, listed.Options.Pipeline, listed.Info.UUID}
+			c.collections[listed.Name] = &collection{listed.Name, listed.Type == "view", listed.Type != "collection", listed.Options.ViewOn, listed.Options.Pipeline, listed.Info.UUID, string(listed.Options.Collation)}
 			c.names = append(c.names, listed.Name)
 			return true, err
 		}

@@ -77,7 +77,7 @@ func conceal(v any, rules fields.Rules, depth int) bson.D {
 		}
 		for _, name := range rule.Path {
 			leading = append(leading, pattern+`\z`)
-			pattern += `\.` + regexp.QuoteMeta(name)
+			pattern += `\.` + strings.ReplaceAll(regexp.QuoteMeta(name), "i", "[iİ]") // as fields.SameName
 		}
 		if pattern += `(?:\.|\z)`; rule.Denies() {
 			denied = append(denied, pattern)

@@ -41,6 +41,9 @@ func (c *checker) compute(in scope, v any) *shape { return c.use(c.expression(in
 
 // expression returns the shape of an aggregation expression's value.
 func (c *checker) expression(in scope, v any) *shape {
+	if c.exhausted() {
+		return nil
+	}
 	switch v := v.(type) {
 	case string:
 		return c.reference(in, v)
@@ -78,7 +81,7 @@ func (c *checker) reference(in scope, text string) *shape {
 		in.reads.all = true
 		return in.root
 	}
-	for v := in.variables; v != nil; v = v.outer {
+	for v := in.variables; v != nil && !c.exhausted(); v = v.outer {
 		if v.name == name && nested {
 			return c.follow(v.shape, path)
 		} else if v.name == name {
@@ -143,6 +146,8 @@ func (c *checker) iteration(in scope, name string, operand any) *shape {
 		return input
 	}
 	if name == "$reduce" {
+		// From the second element on, the value is what the body gave.
+		initial = either(initial, c.expression(body.define("value", initial), get(operand, "in")))
 		body = body.define("value", initial)
 	}
 	return either(initial, c.expression(body, get(operand, "in")))

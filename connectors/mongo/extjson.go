@@ -12,6 +12,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/fields"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
@@ -55,6 +56,9 @@ func (p parser) document(raw jsontext.Value) (bson.D, error) {
 }
 
 func (p parser) value(raw jsontext.Value, at place) (any, error) {
+	if at.depth == 0 && fields.PathsTooLong(raw) {
+		return nil, invalid("The JSON has too many values under long names. Use shorter names or fewer values.")
+	}
 	if at.depth++; at.depth > maxInputDepth {
 		return nil, invalid("The JSON is nested more than %d levels deep.", maxInputDepth)
 	}

@@ -212,8 +212,39 @@ func (c filterCheck) implied(in scope, v any) bson.A {
 			// The server folds this once it has the variable's value.
 			implied = append(implied, op("$cond", bson.A{isContainer(side), true, v}))
 		}
+		if constant := c.infallible(in, side); constant != nil && c.classify(in, sides(v)[1-i]) >= clearField {
+			compared := slices.Clone(sides(v))
+			compared[i] = constant
+			implied = append(implied, op(members(v)[0].Key, compared))
+		}
 	}
 	return implied
+}
+
+var (
+	conversions = map[string]string{"$toObjectId": "objectId", "$toDate": "date", "$toString": "string",
+		"$toInt": "int", "$toLong": "long", "$toDouble": "double", "$toDecimal": "decimal"}
+	dateUnits = setOf("year quarter month week day hour minute second millisecond")
+)
+
+// infallible returns a form that cannot fail of a converted key or a time relative to now, and nil for any other expression.
+func (c filterCheck) infallible(in scope, v any) any {
+	d := members(v)
+	if len(d) != 1 {
+		return nil
+	}
+	name, argument := d[0].Key, d[0].Value
+	if to := conversions[name]; to != "" {
+		if kind := c.classify(in, argument); kind == scalarOperand || kind == variableOperand {
+			return op("$convert", doc("input", argument, "to", to, "onError", nil))
+		}
+	}
+	amount, isSmall := get(argument, "amount").(int32)
+	if (name == "$dateAdd" || name == "$dateSubtract") && len(members(argument)) == 3 && text(get(argument, "startDate")) == "$$NOW" &&
+		dateUnits[text(get(argument, "unit"))] && isSmall && amount > -100_000 && amount < 100_000 {
+		return v
+	}
+	return nil
 }
 
 // conjuncts splits a filter into the clauses that must all hold.

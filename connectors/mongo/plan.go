@@ -1,6 +1,7 @@
 package mongo
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -29,6 +30,8 @@ type planner struct {
 	conceal fields.Position
 	// fallible says that a row filter can fail, so the server's errors may quote a hidden document.
 	fallible bool
+	first    *collection // the one that the pipeline starts on
+	stages   int         // how many have been checked
 }
 
 // An attempt is what a plan assumes of the documents. A tripwire tells when it is wrong.
@@ -70,6 +73,10 @@ func (p *planner) open(name string) *target {
 	}
 	p.opened(name)
 	t, err := p.session.open(p.ctx, name)
+	if err == nil {
+		p.first = cmp.Or(p.first, t.collection)
+		err = t.keepCollation(p.first)
+	}
 	if err != nil {
 		p.fail(err)
 		return nil
@@ -132,12 +139,12 @@ type scan struct {
 
 	filter bson.D // clauses that must all hold
 	sort   bson.D
-	window []bson.D // $skip and $limit
+	window []bson.D // $skip, $limit and $sample
 }
 
 var (
 	// A filter or a sort may move ahead of these stages, if they do not write its fields.
-	permeable = setOf("$match $sort $lookup $set $addFields $unset $unwind")
+	permeable = setOf("$match $sort $lookup $set $addFields $unset $unwind $project")
 	// These give one document for each, in order, so a sort or a limit may move ahead of them.
 	oneToOne = setOf("$lookup $set $addFields $unset $project")
 )
@@ -145,9 +152,11 @@ var (
 // hoist takes into the scan what may run on stored documents, and returns the other steps.
 func (s *scan) hoist(steps []step, ordering bool) (rest []step) {
 	written := map[string]bool{}
+	var kept map[string]bool // all that the projections so far keep; nil means everything
+	intact := func(name string) bool { return !written[name] && (kept == nil || kept[name]) }
 	sameFields := true
 	untouched := func(r *reads) bool {
-		return sameFields && len(s.window) == 0 && !slices.ContainsFunc(r.names, func(name string) bool { return written[name] })
+		return sameFields && len(s.window) == 0 && !slices.ContainsFunc(r.names, func(name string) bool { return !intact(name) })
 	}
 	for _, step := range steps {
 		switch {
@@ -159,13 +168,20 @@ func (s *scan) hoist(steps []step, ordering bool) (rest []step) {
 		case step.name == "$sort" && ordering && s.sort == nil && untouched(&step.reads) && s.sortable(members(step.spec)):
 			s.sort = members(step.spec)
 			continue
-		case (step.name == "$limit" || step.name == "$skip") && ordering:
+		case (step.name == "$limit" || step.name == "$skip" || step.name == "$sample") && ordering:
 			s.window = append(s.window, op(step.name, step.spec))
 			continue
 		}
 		rest = append(rest, step)
 		for _, name := range step.writes {
 			written[name] = true
+		}
+		if step.name == "$project" && step.closes {
+			still := map[string]bool{"_id": intact("_id")}
+			for _, e := range members(step.spec) {
+				still[e.Key] = intact(e.Key)
+			}
+			kept = still
 		}
 		sameFields = sameFields && permeable[step.name]
 		ordering = ordering && oneToOne[step.name]

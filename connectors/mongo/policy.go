@@ -132,10 +132,9 @@ func (s *session) reachesRestricted(ctx context.Context, view *collection, layer
 		}
 	})
 	for _, name := range reached {
-		if name == "" || seen[name] {
+		if name == "" {
 			continue
 		}
-		seen[name] = true
 		c := s.catalog.collections[name]
 		if layer.Access(nameOf(name)).Access == schema.None || len(layer.RowFilters(nameOf(name))) > 0 {
 			return name, nil
@@ -152,7 +151,8 @@ func (s *session) reachesRestricted(ctx context.Context, view *collection, layer
 				return name, err
 			}
 		}
-		if c != nil && c.view {
+		if c != nil && c.view && !seen[name] {
+			seen[name] = true
 			if deeper, err := s.reachesRestricted(ctx, c, layer, pipelines, seen); err != nil || deeper != "" {
 				return deeper, err
 			}
@@ -167,7 +167,7 @@ func mayReveal(pipeline bson.A, rule *fields.Rule) (reveals bool) {
 	walk(pipeline, func(key string, value any) {
 		reveals = reveals || opaque[key]
 		for name := range strings.SplitSeq(key+"."+strings.TrimPrefix(text(value), "$"), ".") {
-			reveals = reveals || slices.ContainsFunc(rule.Path, func(step string) bool { return strings.EqualFold(step, name) })
+			reveals = reveals || slices.ContainsFunc(rule.Path, func(step string) bool { return fields.SameName(step, name) })
 		}
 	})
 	return reveals

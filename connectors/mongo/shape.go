@@ -88,9 +88,16 @@ func hasIndex(path string) bool {
 	return false
 }
 
-func (c *checker) member(s *shape, name string) *shape {
-	if c.steps++; c.steps > maxSteps {
+// exhausted counts a step of work, and fails when there have been too many.
+func (c *checker) exhausted() bool {
+	if c.steps++; c.steps == maxSteps {
 		c.fail(invalid("The pipeline is too intricate to check against the policy. Use fewer stages."))
+	}
+	return c.steps >= maxSteps
+}
+
+func (c *checker) member(s *shape, name string) *shape {
+	if c.exhausted() {
 		return nil
 	}
 	switch {

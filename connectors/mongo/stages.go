@@ -35,6 +35,10 @@ func (p *planner) steps(in scope, pipeline any) ([]step, *shape) {
 	if !isArray && pipeline != nil {
 		p.fail(invalid("A pipeline is an array of stages."))
 	}
+	if p.stages += len(stages); p.stages > maxStages+1 { // the last limit is ours
+		p.fail(invalid("The pipeline must have from 1 to %d stages, those of its joins and facets included.", maxStages))
+		return nil, nil
+	}
 	steps := make([]step, 0, len(stages))
 	for _, stage := range stages {
 		d := members(stage)
@@ -153,6 +157,9 @@ func (p *planner) project(in scope, s *step) *shape {
 	excludes := false
 	flatten("", s.spec, func(path string, value any) {
 		included, isFlag := flagOf(value)
+		if !included || strings.Contains(path, ".") {
+			s.writes = append(s.writes, rootOf(path))
+		}
 		switch {
 		case isFlag && !included:
 			excludes = excludes || path != "_id"
@@ -222,7 +229,7 @@ func (p *planner) window(in scope, s *step) *shape {
 	for _, e := range members(get(s.spec, "output")) {
 		if s.name == "$fill" {
 			p.use(p.field(in, e.Key))
-			p.expression(in, get(e.Value, "value"))
+			p.compute(in, get(e.Value, "value"))
 			continue
 		}
 		for _, part := range members(e.Value) {

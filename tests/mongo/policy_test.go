@@ -121,6 +121,9 @@ func TestIndexedLookupsStayIndexed(t *testing.T) {
 		`{"$match":{"_id":5}},{"$lookup":{"from":"orders","let":{"u":"$_id"},"pipeline":[{"$match":{"$expr":{"$and":[{"$eq":["$user","$$u"]},{"$toBool":"$tenant"}]}}}],"as":"o"}}`,
 		`{"$match":{"_id":5}},{"$graphLookup":{"from":"orders","startWith":"$_id","connectFromField":"_id","connectToField":"user","as":"o"}}`,
 		`{"$set":{"x":1}},{"$sort":{"name":1}},{"$skip":5},{"$limit":5}`,
+		`{"$project":{"name":1,"n":"$bio"}},{"$match":{"name":"n5"}}`,
+		`{"$project":{"bio":0}},{"$sort":{"name":1}},{"$limit":5}`,
+		`{"$match":{"_id":5}},{"$lookup":{"from":"orders","let":{"u":{"$toString":"$_id"}},"pipeline":[{"$match":{"$expr":{"$eq":["$user",{"$toInt":"$$u"}]}}}],"as":"o"}}`,
 		`{"$match":{"$text":{"$search":"word5"}}},{"$sort":{"s":{"$meta":"textScore"}}},{"$set":{"s":{"$meta":"textScore"}}}`,
 		`{"$geoNear":{"near":{"type":"Point","coordinates":[5,0]},"distanceField":"d","maxDistance":10,"query":{"_id":5}}}`,
 	} {
@@ -233,5 +236,16 @@ func TestTimeSeriesAndCollations(t *testing.T) {
 	call(t, c, "find", `{"collection":"system.buckets.readings"}`).WantError(t, "forbidden.policy")
 	if listing := call(t, c, "list_collections", `{}`).Text; !strings.Contains(listing, `"of.tenant"`) || strings.Contains(listing, "buckets") {
 		t.Errorf("the listing is %s", listing)
+	}
+}
+
+func TestASampleReadsFewDocuments(t *testing.T) {
+	db := testdb.MongoDB.New(t)
+	run(t, db, `{"insert":"users","documents":[`+strings.Repeat(`{"ssn":"S"},`, 2000)+`{"ssn":"S"}]}`, `{"profile":2}`)
+	c := e2e.Stdio(t, config(t, db, `policy: {denyColumns: ["*.ssn"]}`))
+	wantDocuments(t, aggregate(t, c, "users", `{"$sample":{"size":2}},{"$unset":"_id"}`), `{},{}`)
+	last := run(t, db, `{"find":"system.profile","filter":{"command.aggregate":"users"},"sort":{"$natural":-1},"limit":1}`)
+	if examined := last.Lookup("cursor", "firstBatch", "0", "docsExamined").AsInt64(); examined > 200 {
+		t.Errorf("%d documents were examined", examined)
 	}
 }
