@@ -21,11 +21,21 @@ func (s *spec) requestBody(o *operation) (declared, media *node, err error) {
 	return declared, content(declared), nil
 }
 
+// isOneJSONValue leaves out the types that hold a value on each line.
+func isOneJSONValue(contentType string) bool {
+	return isJSON(contentType) && !compiled(`(?i)ndjson|jsonl\b|jsonlines|json-seq`).MatchString(contentType)
+}
+
 func contentTypeOf(media *node) string {
-	if media == nil || strings.Contains(media.name, "*") {
+	switch {
+	case media != nil && !strings.Contains(media.name, "*"):
+		return media.name
+	case media == nil || strings.HasPrefix(media.name, "*") || strings.HasPrefix(media.name, "application/"):
 		return "application/json"
+	case strings.HasPrefix(media.name, "text/"):
+		return "text/plain"
 	}
-	return media.name
+	return "application/octet-stream"
 }
 
 // body checks and encodes a call's body.
@@ -50,7 +60,7 @@ func (s *spec) body(o *operation, args connectors.Args) (body []byte, contentTyp
 	kind := strings.ToLower(contentType)
 	isMultipart := strings.HasPrefix(kind, "multipart/form-data")
 	isForm := isMultipart || strings.HasPrefix(kind, "application/x-www-form-urlencoded")
-	if !isForm && !isJSON(kind) {
+	if !isForm && !isOneJSONValue(kind) {
 		if !value.isScalar() {
 			return nil, "", invalid("The body is sent as %s, so give it as a string.", contentType)
 		}
@@ -63,6 +73,8 @@ func (s *spec) body(o *operation, args connectors.Args) (body []byte, contentTyp
 		return nil, "", invalid("%s.", problem)
 	}
 	switch {
+	case value.get("_method") != nil:
+		return nil, "", invalid("The body cannot have a field _method, which servers take for the request's method.")
 	case !isForm:
 		return compact(value.raw), contentType, nil
 	case value.kind() != '{':

@@ -41,7 +41,10 @@ func newCredential(auth schema.APIAuth, base *url.URL) *credential {
 		encoded := base64.StdEncoding.EncodeToString([]byte(auth.Username + ":" + secret))
 		c.header, c.value = "Authorization", "Basic "+encoded
 		secrets = append(secrets, encoded, strings.TrimRight(encoded, "="))
-		if secret == "" { // the user name is the key
+		// Many APIs take the key as the user name, with no password or a fixed one such as X.
+		if len(secret) <= 1 {
+			secrets = []string{encoded, strings.TrimRight(encoded, "="), auth.Username}
+		} else if len(auth.Username) >= 20 && !strings.Contains(auth.Username, "@") {
 			secrets = append(secrets, auth.Username)
 		}
 	}
@@ -52,7 +55,7 @@ func newCredential(auth schema.APIAuth, base *url.URL) *credential {
 	}
 	for _, secret := range secrets {
 		if secret = strings.TrimSpace(secret); secret != "" {
-			c.forms = append(append(c.forms, []byte(secret)), base64Forms(secret)...)
+			c.forms = append(append(c.forms, []byte(secret), []byte(strings.ReplaceAll(secret, " ", "+"))), base64Forms(secret)...)
 		}
 	}
 	slices.SortFunc(c.forms, func(a, b []byte) int { return cmp.Or(cmp.Compare(len(b), len(a)), bytes.Compare(a, b)) })

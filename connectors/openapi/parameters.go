@@ -160,6 +160,14 @@ type pair struct{ name, value string }
 
 var delimiters = map[string]string{"spaceDelimited": "%20", "pipeDelimited": "%7C"}
 
+// splits reports whether an item would arrive as two. A comma can be escaped, but these delimiters already are.
+func (s style) splits(value *node) bool {
+	delimiter := delimiters[s.name]
+	return delimiter != "" && !s.explode && slices.ContainsFunc(value.all(), func(item *node) bool {
+		return strings.Contains(escape(flat(item)), delimiter)
+	})
+}
+
 // pairs writes a query parameter or a form's field.
 func (s style) pairs(name string, value *node) (pairs []pair) {
 	name = escape(name)

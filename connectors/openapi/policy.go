@@ -31,7 +31,8 @@ type route struct {
 var globSyntax = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`)
 
 func routeOf(o *operation) route {
-	template := strings.ToLower(strings.TrimRight(o.path, "/"))
+	template, _ := o.template()
+	template = strings.ToLower(strings.TrimRight(decodedAgain(template), "/"))
 	r := route{operation: o, pattern: placeholder.ReplaceAllString(globSyntax.Replace(template), "*")}
 	for segment := range strings.SplitSeq(placeholder.ReplaceAllString(template, ""), "/") {
 		r.literals = append(r.literals, len(segment))
@@ -98,19 +99,22 @@ func (s *spec) misfit(o *operation, rule *fields.Rule) (m fields.Misfit, found b
 }
 
 // members returns the properties that a schema declares, for a value or its elements.
-func (s *spec) members(schema *node, depth int) (properties []*node) {
-	s.alternatives(schema, func(n *node) {
-		properties = append(properties, n.get("properties").all()...)
-		if items := n.get("items"); items != nil && depth < 4 {
-			properties = append(properties, s.members(items, depth+1)...)
-		}
-	})
+func (s *spec) members(schema *node) (properties []*node) {
+	seen := map[*node]bool{}
+	for queue := []*node{schema}; len(queue) > 0; queue = queue[1:] {
+		s.alternatives(queue[0], func(n *node) {
+			if !seen[n] {
+				seen[n] = true
+				properties, queue = append(properties, n.get("properties").all()...), append(queue, n.get("items"))
+			}
+		})
+	}
 	return properties
 }
 
 func (s *spec) declares(schema *node, path []string) bool {
-	return len(path) == 0 || slices.ContainsFunc(s.members(schema, 0), func(property *node) bool {
-		return strings.EqualFold(property.name, path[0]) && s.declares(property, path[1:])
+	return len(path) == 0 || slices.ContainsFunc(s.members(schema), func(property *node) bool {
+		return fields.SameName(path[0], property.name) && s.declares(property, path[1:])
 	})
 }
 
@@ -126,7 +130,7 @@ func (s *spec) replyFields(o *operation) (declared []connectors.Field) {
 	seen := map[string]bool{}
 	for queue := []pending{{schema: s.replySchema(o)}}; len(queue) > 0 && len(declared) < maxReplyFields; queue = queue[1:] {
 		at := queue[0]
-		for _, property := range s.members(at.schema, 0) {
+		for _, property := range s.members(at.schema) {
 			if name := at.prefix + property.name; !seen[name] && !slices.Contains(at.above, property) {
 				seen[name] = true
 				declared = append(declared, connectors.Field{Name: name, Type: strings.Join(slices.Compact(s.types(property)), "|")})
@@ -165,8 +169,8 @@ func (v *view) checkRoute(o *operation, decoded string) error {
 	}
 	own := routeOf(o)
 	// Servers differ in what they ignore, so each reading counts.
-	whole := strings.ToLower(strings.ReplaceAll(decoded, `\`, "/"))
-	readings := []string{whole, compiled(`;[^/]*`).ReplaceAllString(whole, ""), strings.TrimSuffix(whole, path.Ext(whole))}
+	whole := strings.ToLower(strings.ReplaceAll(decodedAgain(decoded), `\`, "/"))
+	readings := []string{whole, compiled(`;[^/]*`).ReplaceAllString(whole, ""), compiled(`(?s)[?#\x00].*`).ReplaceAllString(whole, ""), strings.TrimSuffix(whole, path.Ext(whole))}
 	for _, reading := range slices.Compact(readings) {
 		reading = strings.TrimRight(path.Clean(strings.TrimSpace(reading)), "/")
 		// Slashes in a value change the number of segments, and then any route is a rival.

@@ -3,6 +3,7 @@ package openapi
 import (
 	"bytes"
 	"context"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/fields"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
@@ -38,6 +40,9 @@ func argument(args connectors.Args, name string) (*node, error) {
 }
 
 func shallow(name string, raw jsontext.Value) (*node, error) {
+	if fields.PathsTooLong(raw) {
+		return nil, invalid("%s has too many values under long names.", name)
+	}
 	if bytes.Count(raw, []byte("{"))+bytes.Count(raw, []byte("[")) > maxArgumentDepth {
 		d := jsontext.NewDecoder(bytes.NewBuffer(raw))
 		for _, err := d.ReadToken(); err == nil; _, err = d.ReadToken() {
@@ -105,6 +110,8 @@ func (c *connector) values(s *spec, declared []parameter, args connectors.Args) 
 		}
 		if values[i] = value; p.asJSON {
 			values[i] = stringNode(string(compact(value.raw)))
+		} else if n := (&validator{asText: true}).number(value); n != nil && strings.ContainsAny(value.text(), ".eE") && slices.Equal(s.types(p.schema), []string{"integer"}) {
+			values[i] = stringNode(n.RatString()) // many servers read 1e3 as 1, and refuse 5.0
 		}
 	}
 	return values, nil
@@ -147,10 +154,13 @@ func (c *connector) request(ctx context.Context, s *spec, o *operation, args con
 			}
 			header.Set(p.name, text)
 		default:
+			if p.style.splits(value) {
+				return nil, "", invalid("An item of query.%s cannot hold the character that separates its items.", p.name)
+			}
 			for _, pair := range p.style.pairs(p.name, value) {
 				// An exploded object's members become parameters, and must not pass for others.
 				name, _ := url.PathUnescape(pair.name)
-				if name != p.name && (c.reserved(s, "query", name) || slices.Contains(namesIn(declared, "query"), name)) {
+				if value.kind() == '{' && name != p.name && c.isTaken(s, o, declared, p, name) {
 					return nil, "", invalid("query.%s cannot have a member %.100q, which is another parameter's name.", p.name, name)
 				}
 				query = append(query, pair)
@@ -176,15 +186,34 @@ func (c *connector) request(ctx context.Context, s *spec, o *operation, args con
 	return request, path, nil
 }
 
+// isTaken reports whether a server could take a member of p for another query parameter. Some ignore case, and read a[] as a.
+func (c *connector) isTaken(s *spec, o *operation, declared []parameter, p parameter, member string) bool {
+	_, fixedQuery := o.template()
+	fixed, _ := url.ParseQuery(fixedQuery + "&" + c.base.RawQuery)
+	stem, _, _ := strings.Cut(member, "[")
+	if stem != p.name && (c.reserved(s, "query", stem) || c.reserved(s, "query", strings.ToLower(stem))) {
+		return true
+	}
+	return slices.ContainsFunc(slices.AppendSeq(namesIn(declared, "query"), maps.Keys(fixed)), func(name string) bool {
+		return name != p.name && (strings.EqualFold(name, member) || strings.EqualFold(name, stem))
+	})
+}
+
+// decodedAgain is a path as servers that decode it once more would read it. They pass over a stray %.
+func decodedAgain(path string) string {
+	for range 3 {
+		path = compiled(`%[0-9a-fA-F]{2}`).ReplaceAllStringFunc(path, func(escaped string) string {
+			decoded, _ := url.PathUnescape(escaped)
+			return decoded
+		})
+	}
+	return path
+}
+
 // hasDotSegment reports whether a server could read a step up or in place into a decoded path.
 // Servers differ: some decode twice, split at backslashes, or drop what follows a semicolon.
 func hasDotSegment(path string) bool {
-	for range 3 {
-		if decoded, err := url.PathUnescape(path); err == nil {
-			path = decoded
-		}
-	}
-	for segment := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '/' || r == '\\' }) {
+	for segment := range strings.FieldsFuncSeq(decodedAgain(path), func(r rune) bool { return r == '/' || r == '\\' }) {
 		segment, _, _ = strings.Cut(segment, ";")
 		if segment = strings.Trim(segment, " \t\r\n\x00"); segment == "." || segment == ".." {
 			return true
@@ -195,8 +224,7 @@ func hasDotSegment(path string) bool {
 
 // locate fills in the operation's path. The scheme and the host are the base URL's own, and are never parsed again.
 func (c *connector) locate(o *operation, inPath map[string]string, query []pair) (*url.URL, string, error) {
-	template, _, _ := strings.Cut(o.path, "#")
-	template, fixedQuery, _ := strings.Cut(template, "?")
+	template, fixedQuery := o.template()
 	fill := func(text string, literal func(string) string) string {
 		var filled strings.Builder
 		done := 0

@@ -40,6 +40,13 @@ func (o *operation) writes() bool {
 	return o.method != "GET" && o.method != "HEAD" && o.method != "OPTIONS"
 }
 
+// template splits the operation's path from the query that some specs write into it.
+func (o *operation) template() (path, query string) {
+	path, _, _ = strings.Cut(o.path, "#")
+	path, query, _ = strings.Cut(path, "?")
+	return path, query
+}
+
 func parseSpec(data []byte) (*spec, error) {
 	raw := jsontext.Value(bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))))
 	if !raw.IsValid(lenient) {

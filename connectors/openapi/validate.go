@@ -86,7 +86,11 @@ func (v *validator) number(value *node) *big.Rat {
 }
 
 func (v *validator) keyword(schema, keyword, value *node, at string) string {
-	passes := func(part *node) bool { return v.check(part, value, at) == "" }
+	// What was left to the API passes, so a test that turns on passing must know whether it is sure.
+	passes := func(part *node) (passed, sure bool) {
+		passed = v.check(part, value, at) == ""
+		return passed, !passed || v.steps <= maxValidationSteps && isJudged(part)
+	}
 	switch keyword.name {
 	case "$ref":
 		target, _ := v.spec.target(keyword.text())
@@ -110,11 +114,13 @@ func (v *validator) keyword(schema, keyword, value *node, at string) string {
 			return fmt.Sprintf("%s matches none of its alternatives (%.400s)", at, strings.Join(problems, "; "))
 		}
 	case "not":
-		if v.spec.keyword(keyword, "$ref") == nil && passes(keyword) {
+		if passed, sure := passes(keyword); passed && sure {
 			return fmt.Sprintf("%s must not match %.200s", at, keyword.raw)
 		}
 	case "if":
-		if passes(keyword) {
+		if passed, sure := passes(keyword); !sure {
+			return ""
+		} else if passed {
 			return v.check(schema.get("then"), value, at)
 		}
 		return v.check(schema.get("else"), value, at)
@@ -140,6 +146,24 @@ func (v *validator) keyword(schema, keyword, value *node, at string) string {
 		}
 	}
 	return ""
+}
+
+// isJudged reports whether the validator judges all of a schema exactly.
+func isJudged(schema *node) bool {
+	return !slices.ContainsFunc(schema.all(), func(keyword *node) bool {
+		switch keyword.name {
+		case "type", "enum", "const", "required", "title", "description", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum",
+			"multipleOf", "minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties":
+			return false
+		case "pattern":
+			return compiled(keyword.text()) == nil
+		case "not", "items":
+			return !isJudged(keyword)
+		case "properties", "allOf", "anyOf":
+			return slices.ContainsFunc(keyword.all(), func(part *node) bool { return !isJudged(part) })
+		}
+		return true
+	})
 }
 
 func compact(raw jsontext.Value) jsontext.Value {
