@@ -78,7 +78,7 @@ func (r *resolver) table(rel *relation, s *scope) {
 		if r.resolveCTE(c); c.mayErr {
 			r.failures++
 		}
-		rel.result = c.result
+		rel.result, c.read = c.result, true
 		r.pinCTE(c, rel.from)
 		return
 	}
@@ -255,10 +255,12 @@ func (r *resolver) join(f *From, s *scope, joins *[]equality) {
 	}
 	inner := &scope{parent: s.parent, relations: s.relations[firstRelation:], fields: s.fields[firstField:]}
 	if r.family == SQLite {
-		inner = s
+		s.pendingOn = append(s.pendingOn, func() { r.condition(f.On, s, narrowed, joins, false) })
+	} else {
+		r.condition(f.On, inner, narrowed, joins, false)
 	}
-	r.condition(f.On, inner, narrowed, joins, false)
 	if f.Alias != "" {
+		s.resolvePendingOn()
 		rel := &relation{name: f.Alias, result: result{open: inner.isOpen()}}
 		for _, member := range s.fields[firstField:] {
 			rel.columns = append(rel.columns, *member.column)
@@ -267,6 +269,14 @@ func (r *resolver) join(f *From, s *scope, joins *[]equality) {
 		s.relations, s.fields = slices.Clone(s.relations[:firstRelation]), s.fields[:firstField]
 		s.add(rel)
 	}
+}
+
+// resolvePendingOn ends a FROM clause. SQLite's ON clauses see all of it, later tables too.
+func (s *scope) resolvePendingOn() {
+	for _, resolve := range s.pendingOn {
+		resolve()
+	}
+	s.pendingOn = nil
 }
 
 // merge joins on the columns of USING or NATURAL, and returns what * gives for the join.

@@ -15,6 +15,7 @@ type cte struct {
 	scope           *scope
 	result          result
 	started, mayErr bool
+	read            bool
 }
 
 // with returns a scope in which the CTEs are visible, each seeing what the dialect lets it see.
@@ -49,6 +50,12 @@ func (r *resolver) resolveCTE(c *cte) {
 	c.started, c.mayErr = true, true
 	before := r.failures
 	publish := func(res result) {
+		// A mask that only a later arm brings in was not known when that arm read the CTE.
+		for i, seen := range c.result.columns {
+			if c.read && i < len(res.columns) && seen.visibility != schema.Masked {
+				refuseMasks(result{columns: res.columns[i : i+1]})
+			}
+		}
 		c.result = r.renamedTo(res, c.Columns)
 		c.result.open = c.result.open || c.Open
 	}
@@ -184,6 +191,7 @@ func (r *resolver) block(q *Query, s *scope) result {
 	for _, from := range q.From {
 		r.from(from, s, &joins)
 	}
+	s.resolvePendingOn()
 	s.grouped = true
 	res := r.items(q.Items, s)
 	s.outputs, s.grouped = res.columns, false

@@ -80,9 +80,24 @@ func (g *Guard) selectItem(c *column) string {
 	return "'" + connectors.Mask + "' AS " + name
 }
 
+// selectList returns the columns of the subquery that stands in for rel. Postgres wants a privilege
+// for each of them, so there it has only those that the statement may read.
+func (r *resolver) selectList(rel *relation) string {
+	if r.family != Postgres || r.dependsOnShape() || r.mayMeanRow(rel) {
+		return rel.binding.selectList
+	}
+	var list []string
+	for _, c := range rel.binding.columns {
+		if c.inStar() && slices.Contains(r.names, c.name) {
+			list = append(list, r.selectItem(&c))
+		}
+	}
+	return strings.Join(list, ", ")
+}
+
 func (r *resolver) replaceBySubquery(rel *relation, source string) {
 	ref, b := rel.from.Table, rel.binding
-	list := b.selectList
+	list := r.selectList(rel)
 	for _, c := range rel.implicit {
 		if b.View && c.class != Integer {
 			Abort(refuse("%s searches or scores all of %q, hidden rows too. Search a visible column with LIKE.", c.name, b.Name.Table))

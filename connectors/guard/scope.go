@@ -129,6 +129,7 @@ type scope struct {
 	relations []*relation
 	fields    []field // what * gives, in order
 	outputs   []column
+	pendingOn []func()
 	// selectedFields holds, for each output, the column that it plainly shows.
 	selectedFields []field
 	aggregates     bool
@@ -234,8 +235,17 @@ func (r *resolver) columnValue(e *Expr, s *scope) value {
 	if m.column == nil {
 		return r.unknownColumn(e, s, m)
 	}
-	if alias := r.findIn(s.outputs, m.key); alias != nil && e.Table == "" && s.grouped && alias.fails || m.unsure {
-		r.fail() // the database may mean another column than we found
+	// The database may mean another column than we found.
+	if m.unsure {
+		r.fail()
+	}
+	if alias := r.findIn(s.outputs, m.key); alias != nil && e.Table == "" && s.grouped {
+		if alias.fails {
+			r.fail()
+		}
+		if r.family == MySQL && alias.visibility == schema.Masked {
+			Abort(maskedColumn(alias.rule))
+		}
 	}
 	if m.rel != nil && m.rel.binding != nil {
 		if e.Schema != "" {

@@ -65,6 +65,7 @@ func (r *resolver) write(w *Write) result {
 		sees(r.family != Postgres || from.Query == nil || from.Lateral)
 		r.from(from, s, &joins)
 	}
+	s.resolvePendingOn()
 	if sees(false); w.Rows != nil {
 		refuseMasks(r.query(w.Rows, s.parent))
 		if r.family == MySQL { // whose upsert also sees what the rows came from

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -76,17 +77,21 @@ func (c *conn) begin(s *sqlsource.Statement, command string) error {
 
 func (c *conn) prepare(sql guard.SQL) (driver.Stmt, []driver.NamedValue, error) {
 	args := make([]driver.NamedValue, len(sql.Args))
+	// MySQL keeps the widest type that a placeholder has had, and would convert later values to it.
+	types := make([]byte, len(args))
 	for i, arg := range sql.Args {
 		args[i] = driver.NamedValue{Ordinal: i + 1, Value: valueOf(arg)}
+		types[i] = byte(reflect.ValueOf(args[i].Value).Kind())
 	}
-	if stmt, ok := c.prepared.Get(sql.Text); ok {
+	key := string(types) + sql.Text
+	if stmt, ok := c.prepared.Get(key); ok {
 		return stmt, args, nil
 	}
 	stmt, err := c.session.Prepare(sql.Text)
 	if err != nil {
 		return nil, nil, err
 	}
-	if c.prepared.Add(sql.Text, stmt); stmt.NumInput() != len(args) {
+	if c.prepared.Add(key, stmt); stmt.NumInput() != len(args) {
 		return nil, nil, connectors.Errorf(connectors.InvalidArgument, "The server finds %d placeholders in the statement, not %d.", stmt.NumInput(), len(args))
 	}
 	return stmt, args, nil

@@ -73,3 +73,15 @@ func TestDryRunNamesTheFirstRuleThatFails(t *testing.T) {
 		}
 	})
 }
+
+func TestAnAccountWithColumnGrantsReadsAFilteredTable(t *testing.T) {
+	onEvery(t, servers, func(t *testing.T, e *testdb.Engine) {
+		db := e.New(t, "CREATE TABLE docs (id int, tenant_id int, body text); INSERT INTO docs VALUES (1, 1, 'a'), (2, 2, 'b')")
+		user := db.Name + "_columns"
+		db.AdminExec(t, "CREATE USER "+user+pick(e, " PASSWORD '", " IDENTIFIED BY '", "")+testdb.Password+"'; GRANT SELECT (id, tenant_id) ON docs TO "+user)
+		g := serveSource(t, db, source{URL: strings.Replace(db.URL, db.Name+":", user+":", 1),
+			Policy: &policy{RowFilters: byTable{"docs": "tenant_id = 1"}, MaskColumns: []string{"*.body"}}})
+		g.wantRows(t, "SELECT id FROM docs WHERE abs(id) > 0", "1")
+		g.wantRows(t, "SELECT count(*) FROM docs", "1")
+	})
+}

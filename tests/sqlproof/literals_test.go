@@ -38,3 +38,14 @@ func TestLiteralsMatchWhatTheDatabaseWould(t *testing.T) {
 		}
 	})
 }
+
+func TestAParameterIsNotTypedByEarlierCalls(t *testing.T) {
+	onEvery(t, testdb.MySQLs, func(t *testing.T, e *testdb.Engine) {
+		g := serve(t, e.New(t, shop), policy{})
+		first := g.query(t, "SELECT ? + 0 AS n", 1)
+		g.query(t, "SELECT ? + 0 AS n", "1.5")
+		if again := g.query(t, "SELECT ? + 0 AS n", 1); again.Text != first.Text {
+			t.Errorf("first %s\nthen %s", first.Text, again.Text)
+		}
+	})
+}

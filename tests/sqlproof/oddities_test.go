@@ -236,3 +236,23 @@ func TestAStatementCannotSupplyANameThatAFilterLacks(t *testing.T) {
 		g.wantRefusal(t, "query", "SELECT (SELECT max(pw) FROM users) FROM (SELECT 'eu' AS region) x")
 	})
 }
+
+func TestSQLitesOnClauseSeesLaterTables(t *testing.T) {
+	db := testdb.SQLite.New(t, `CREATE TABLE docs (id int, tenant_id int); CREATE TABLE people (id int, phone text);
+		INSERT INTO docs VALUES (1, 1), (2, 1); INSERT INTO people VALUES (1, '555')`)
+	g := serve(t, db, policy{MaskColumns: []string{"people.phone"}, RowFilters: byTable{"docs": "tenant_id = 1"}})
+	g.wantRows(t, "SELECT (SELECT count(*) FROM docs a JOIN docs b ON b.id = p.id AND abs(a.id) > 0, docs p) FROM people p", "4")
+	g.wantRefusal(t, "query", "SELECT a.id FROM docs a JOIN docs b ON p.phone = '555', people p")
+}
+
+func TestAMaskIsNotComparedUnderAnotherName(t *testing.T) {
+	onEvery(t, testdb.SQL, func(t *testing.T, e *testdb.Engine) {
+		g := serve(t, e.New(t, "CREATE TABLE people (name text, phone text); INSERT INTO people VALUES ('Ana', '555')"), policy{MaskColumns: []string{"people.phone"}})
+		const chain = "WITH RECURSIVE r (a, n) AS (SELECT %s, 1 FROM people UNION ALL SELECT phone, n + 1 FROM r, people WHERE %s n < 2) SELECT a FROM r"
+		g.wantRefusal(t, "query", fmt.Sprintf(chain, "name", "a <> '555' AND"))
+		g.wantRows(t, fmt.Sprintf(chain, "phone", ""), mask+";"+mask)
+		if e.Dialect == "mysql" {
+			g.wantRefusal(t, "query", "SELECT phone AS name FROM people HAVING name = '555'")
+		}
+	})
+}
