@@ -27,7 +27,7 @@ var homes = map[string]string{
 	"github.com/evanw/esbuild":               "schema/tsimport",
 	"github.com/dop251/goja":                 "schema/tsimport",
 	"github.com/modelcontextprotocol/go-sdk": "gateway",
-	"github.com/gomodule/redigo":              "gateway",
+	"github.com/gomodule/redigo":             "gateway",
 	"github.com/jackc/pgx":                   "connectors/postgres",
 	"github.com/sqlc-dev/oliphant":           "connectors/postgres",
 	"github.com/go-sql-driver/mysql":         "connectors/mysql",
