@@ -92,6 +92,10 @@ func (p *planner) read(t *target, in scope, pipeline any, how reading) ([]bson.D
 	if p.err != nil || !t.restricted() {
 		return stagesOf(steps), out
 	}
+	if len(t.filter) > 0 && slices.ContainsFunc(steps, isPositional) {
+		p.fail(refuse("On a collection with a row filter, a projection cannot end in .$, since that filter could choose the element. Use aggregate with $filter."))
+		return nil, nil
+	}
 	s := &scan{planner: p, target: t, in: in, filter: slices.Clone(t.filter), joinKey: how.joinKey}
 	if len(t.rules) > 0 {
 		var err error
@@ -127,6 +131,13 @@ func (p *planner) read(t *target, in scope, pipeline any, how reading) ([]bson.D
 		stages = append(stages, orderedByDocument.stage(order.watched...))
 	}
 	return append(stages, s.finish(rest, how.top)...), out
+}
+
+func isPositional(s step) (positional bool) {
+	if s.name == "$project" {
+		flatten("", s.spec, func(path string, _ any) { positional = positional || strings.HasSuffix(path, ".$") })
+	}
+	return positional
 }
 
 // A scan is the part of a read that runs on stored documents.

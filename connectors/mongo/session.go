@@ -132,7 +132,9 @@ func (s *session) run(ctx context.Context, q query) error {
 		}
 		var command bson.D
 		if q.isFind {
-			command = find(q.collection, stages, q.most)
+			if command = find(q.collection, stages, q.most); command == nil {
+				stages = withGeoNear(stages)
+			}
 		}
 		if command == nil {
 			command = aggregate(q.collection, stages, q.most)

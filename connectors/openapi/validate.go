@@ -125,6 +125,7 @@ func (v *validator) keyword(schema, keyword, value *node, at string) string {
 		}
 		return v.check(schema.get("else"), value, at)
 	case "enum":
+		v.steps += len(keyword.all())
 		if !slices.ContainsFunc(keyword.all(), func(allowed *node) bool { return v.equal(allowed, value) }) {
 			return fmt.Sprintf("%s must be one of %.400s", at, compact(keyword.raw))
 		}

@@ -83,3 +83,30 @@ func TestPipelinesThatWouldGrowAreRefused(t *testing.T) {
 	aggregate(t, c, "users", `{"$set":{"`+strings.Repeat("k", 50_000)+`":{`+strings.Join(members, ",")+`}}}`).WantError(t, "invalid_argument", "names")
 	aggregate(t, c, "users", `{"$facet":{"a":[`+strings.Repeat(`{"$unionWith":"users"},`, 600)+`{"$count":"n"}]}}`).WantError(t, "invalid_argument", "500 stages")
 }
+
+// The server takes the position from whichever array matched last, a row filter's too.
+func TestARowFilterChoosesNoArrayElement(t *testing.T) {
+	db := testdb.MongoDB.New(t)
+	run(t, db, `{"insert":"notes","documents":[{"_id":1,"tags":["a","b","c"],"users":["x","y","me"]}]}`)
+	const first = `{"collection":"notes","filter":{"tags":"a"},"projection":{"tags.$":1}}`
+	wantDocuments(t, call(t, e2e.Stdio(t, config(t, db, `policy: {denyColumns: [notes.users]}`)), "find", first), `{"_id":1,"tags":["a"]}`)
+	call(t, e2e.Stdio(t, config(t, db, `policy: {rowFilters: {notes: {users: me}}}`)), "find", first).WantError(t, "forbidden.policy", "$filter")
+}
+
+func TestASortedNearIsAnsweredAsWithoutAPolicy(t *testing.T) {
+	db := testdb.MongoDB.New(t)
+	run(t, db, `{"insert":"shops","documents":[{"_id":1,"n":2,"flat":[0,0],"at":[0,0]},{"_id":2,"n":1,"flat":[1,0],"at":[1,0]},{"_id":3,"n":0,"flat":[9,0],"at":[9,0]}]}`,
+		`{"createIndexes":"shops","indexes":[{"key":{"flat":"2d"},"name":"f"},{"key":{"at":"2dsphere"},"name":"s"}]}`)
+	open, guarded := e2e.Stdio(t, config(t, db)), e2e.Stdio(t, config(t, db, `policy: {denyColumns: ["*.ssn"]}`))
+	for _, filter := range []string{
+		`"flat":{"$near":[0,0],"$maxDistance":2}`, `"flat":{"$nearSphere":[0,0],"$maxDistance":0.1}`, `"n":{"$gt":0},"flat":{"$near":[0,0]}`,
+		`"at":{"$near":{"$geometry":{"type":"Point","coordinates":[0,0]},"$minDistance":5,"$maxDistance":200000}}`,
+	} {
+		args := `{"collection":"shops","filter":{` + filter + `},"sort":{"n":1}}`
+		want := call(t, open, "find", args)
+		if !strings.Contains(want.JSON, `"_id":2`) {
+			t.Fatalf("%s: %s", filter, want.Text)
+		}
+		wantJSON(t, call(t, guarded, "find", args), want.JSON)
+	}
+}
