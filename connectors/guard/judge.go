@@ -185,7 +185,7 @@ func (g *Guard) judge(request Request) (v *Verdict, err error) {
 		res = r.write(request.statement.Write)
 	}
 	// A subquery that is selected and also sorted by must stay the same text in both places.
-	lift := !r.sortsBySubquery && (r.family != Postgres || r.plansAlike())
+	lift := !r.sortsBySubquery && len(r.constants) <= maxLifted && (r.family != Postgres || r.plansAlike())
 	if lift {
 		r.edits = append(r.edits, r.constants...)
 	}
@@ -242,6 +242,9 @@ func (r *resolver) takeValues(request Request) map[string]schema.Scalar {
 	}
 	return request.Attributes
 }
+
+// maxLifted is where a list of values costs more as parameters than a shared plan could save.
+const maxLifted = 500
 
 var noAttributes = map[string]schema.Scalar{}
 

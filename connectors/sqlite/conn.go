@@ -59,7 +59,8 @@ func open(source *schema.Source) (*conn, error) {
 	db.Limit(sqlite3.LIMIT_LENGTH, max(16*source.Limits.MaxBytes, 16<<20))
 	db.Limit(sqlite3.LIMIT_ATTACHED, 0)
 	_, defensive := db.Config(sqlite3.DBCONFIG_DEFENSIVE, true)
-	if err = errors.Join(defensive, fts5.Register(db), rtree.Register(db), db.BusyTimeout(source.Limits.Timeout), db.SetAuthorizer(c.authorize)); err == nil {
+	// Registering a module reads the file, so it must already wait for a writer.
+	if err = errors.Join(defensive, db.BusyTimeout(source.Limits.Timeout), fts5.Register(db), rtree.Register(db), db.SetAuthorizer(c.authorize)); err == nil {
 		c.version, _, err = db.Prepare("PRAGMA schema_version")
 	}
 	if err != nil {

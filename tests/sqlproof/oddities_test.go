@@ -6,10 +6,25 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/mcpolyglot/mcpolyglot/internal/e2e"
 	"github.com/mcpolyglot/mcpolyglot/internal/testdb"
 )
+
+func TestSQLiteWaitsForAWriterWhenItConnects(t *testing.T) {
+	onEvery(t, []*testdb.Engine{testdb.SQLite}, func(t *testing.T, e *testdb.Engine) {
+		db := e.New(t, "CREATE TABLE notes (id int); INSERT INTO notes VALUES (1)")
+		g := serve(t, db, policy{})
+		writer, err := db.SQL.Conn(t.Context())
+		testdb.Require(t, err)
+		defer writer.Close()
+		_, err = writer.ExecContext(t.Context(), "PRAGMA journal_mode = DELETE; BEGIN EXCLUSIVE")
+		testdb.Require(t, err)
+		time.AfterFunc(300*time.Millisecond, func() { writer.ExecContext(t.Context(), "COMMIT") })
+		g.wantRows(t, "SELECT id FROM notes", "1")
+	})
+}
 
 // MySQL takes İ for i. The table is wide because the servers then look names up in another way.
 func TestNoSpellingReachesAHiddenColumn(t *testing.T) {
