@@ -35,7 +35,8 @@ type conn struct {
 
 	prepared *simplelru.LRU[string, *sqlite3.Stmt] // nil: its plan uses a hidden index
 	catalog  *guard.Catalog                        // that they were prepared under
-	judged   *sqlsource.Statement                  // the one being prepared, for the authorizer
+	long     string
+	judged   *sqlsource.Statement // the one being prepared, for the authorizer
 }
 
 const maxPrepared = 128

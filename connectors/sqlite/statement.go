@@ -63,6 +63,10 @@ func (c *conn) prepare(s *sqlsource.Statement) (*sqlite3.Stmt, error) {
 		if stmt, err = c.compile(s, sql); err != nil {
 			return nil, err
 		}
+		if len(key) > 4<<10 { // long statements are large once compiled, so only the latest is kept
+			c.prepared.Remove(c.long)
+			c.long = key
+		}
 		c.prepared.Add(key, stmt)
 	}
 	if stmt == nil {
