@@ -87,7 +87,9 @@ func (r *resolver) renamedTo(res result, names []string) result {
 	if len(names) == 0 {
 		return res
 	}
-	r.spend(len(res.columns))
+	if r.spend(len(res.columns)); res.open && r.family == Postgres && slices.ContainsFunc(r.stars, func(s starUse) bool { return s.inexact }) {
+		refuseMasks(res) // which alias is the masked column's is unknown
+	}
 	columns := slices.DeleteFunc(slices.Clone(res.columns), func(c column) bool { return !c.inStar() })
 	for i, name := range names {
 		if i == len(columns) && !res.open {
