@@ -11,7 +11,6 @@ import (
 // Filter is a row filter compiled for one table.
 type Filter struct {
 	schema.Filter
-	Attributes []string
 
 	condition fragment
 	columns   []*Column // of the filtered table
@@ -84,8 +83,9 @@ func (g *Guard) compileFilter(t *Table, written schema.Filter) (filter *Filter, 
 	defer catch(&err)
 	filter = &Filter{Filter: written}
 	template := Must(g.family.ReadTemplate(written.Text))
+	var attributes []string
 	sql := template.Fill(func(p Placeholder) int {
-		filter.Attributes = append(filter.Attributes, p.Name)
+		attributes = append(attributes, p.Name)
 		return 1
 	})
 	const opener = "SELECT "
@@ -103,7 +103,7 @@ func (g *Guard) compileFilter(t *Table, written schema.Filter) (filter *Filter, 
 	r.rewrite(statement, false)
 	for i, token := range text.Tokens {
 		if token.Kind == ParamToken {
-			r.paramBind(i).attribute = filter.Attributes[token.param]
+			r.paramBind(i).attribute = attributes[token.param]
 		}
 	}
 	filter.condition, filter.fails = r.splice(Span{len(opener), len(text.SQL)}), r.failures > 0

@@ -78,7 +78,9 @@ func (s *Statement) Restricted() bool {
 }
 
 // LargestRow is the size past which a row cannot fit in the reply, even if it shrinks as JSON may. It is not read.
-func (s *Statement) LargestRow() int { return 4*s.MaxBytes + 64<<10 }
+func (s *Statement) LargestRow() int { return largestFor(s.MaxBytes) }
+
+func largestFor(room int) int { return 4*room + 64<<10 }
 
 // WorthDraining is how many bytes to read past a full reply, before a new connection costs less.
 const WorthDraining = 4 << 20

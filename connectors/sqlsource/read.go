@@ -37,9 +37,10 @@ func (s *session) explain(ctx context.Context, call *connectors.Call) error {
 	plan := string(call.Out.Payload())
 	for _, index := range j.verdict.HiddenIndexes {
 		quoted := connectors.JSONOf(textOf(index))
-		plan = strings.ReplaceAll(plan, ` using `+string(quoted[1:len(quoted)-1])+` `, ` using an index `)
-		plan = strings.ReplaceAll(plan, ` using \"`+string(quoted[1:len(quoted)-1])+`\" `, ` using an index `)
-		plan = strings.ReplaceAll(plan, `Index Scan on `+string(quoted[1:len(quoted)-1])+`"`, `Index Scan"`)
+		name := string(quoted[1 : len(quoted)-1])
+		plan = strings.ReplaceAll(plan, ` using `+name+` `, ` using an index `)
+		plan = strings.ReplaceAll(plan, ` using \"`+name+`\" `, ` using an index `)
+		plan = strings.ReplaceAll(plan, `Index Scan on `+name+`"`, `Index Scan"`)
 	}
 	call.Out.Rewind(start)
 	call.Out.Raw(plan)
@@ -102,9 +103,11 @@ func (s *session) dryRun(ctx context.Context, call *connectors.Call, j *job, ref
 	w.Raw(`,"reason":`)
 	w.String(reason)
 	var uses []guard.Use
-	verb := s.driver.Dialect.VerbOf(call.Args.String(sqlParam.Name), reason)
+	var verb string
 	if j != nil {
 		verb = j.request.Verb()
+	} else {
+		verb = s.driver.Dialect.VerbOf(call.Args.String(sqlParam.Name), reason)
 	}
 	if verb != "" {
 		w.Raw(`,"statement":`)

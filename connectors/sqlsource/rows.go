@@ -101,7 +101,7 @@ func (r *Rows) Text(i int, text []byte) {
 
 // Fits reports whether a value of this size is worth encoding. If not, End drops its row.
 func (r *Rows) Fits(size int) bool {
-	r.oversized = r.oversized || size > 4*r.w.Room()+64<<10
+	r.oversized = r.oversized || size > largestFor(r.w.Room())
 	return !r.oversized
 }
 
