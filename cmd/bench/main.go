@@ -17,8 +17,8 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/mcpolyglot/mcpolyglot/internal/e2e"
-	"github.com/mcpolyglot/mcpolyglot/internal/testdb"
+	"github.com/mcpolyglot/mcpolyglot/tests/e2e"
+	"github.com/mcpolyglot/mcpolyglot/tests/testdb"
 )
 
 // A suite prints one section of the report.

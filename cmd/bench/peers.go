@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mcpolyglot/mcpolyglot/internal/testdb"
+	"github.com/mcpolyglot/mcpolyglot/tests/testdb"
 )
 
 // An entrant is a contender that is set up for one database.

@@ -13,7 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/mcpolyglot/mcpolyglot/internal/testdb"
+	"github.com/mcpolyglot/mcpolyglot/tests/testdb"
 )
 
 // A server is an MCP server that can be started in an empty folder.

@@ -6,9 +6,9 @@ import (
 
 	"github.com/rs/zerolog"
 
-	"github.com/mcpolyglot/mcpolyglot/internal/e2e"
-	"github.com/mcpolyglot/mcpolyglot/internal/testdb"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/tests/e2e"
+	"github.com/mcpolyglot/mcpolyglot/tests/testdb"
 )
 
 func TestAnAgentsOwnPoolClosesWhenIdle(t *testing.T) {

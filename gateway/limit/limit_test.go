@@ -12,8 +12,8 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/mcpolyglot/mcpolyglot/gateway/state"
-	"github.com/mcpolyglot/mcpolyglot/internal/testdb"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/tests/testdb"
 )
 
 func admitted(l Limiter, key Key, limit schema.RateLimit, tries int) (n int) {

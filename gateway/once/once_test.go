@@ -10,8 +10,8 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/gateway/state"
-	"github.com/mcpolyglot/mcpolyglot/internal/testdb"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/tests/testdb"
 )
 
 var write = connectors.Idempotency{Fingerprint: [32]byte{1}, Window: time.Hour}

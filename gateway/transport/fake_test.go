@@ -12,8 +12,8 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/gateway"
-	"github.com/mcpolyglot/mcpolyglot/internal/e2e"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/tests/e2e"
 )
 
 // fake has one tool, which does what its arguments say.

@@ -19,8 +19,8 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/gateway"
-	"github.com/mcpolyglot/mcpolyglot/internal/testdb"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/tests/testdb"
 )
 
 func FuzzPostgres(f *testing.F) { fuzz(f, testdb.Postgres15) }

@@ -19,7 +19,7 @@ const module = "github.com/mcpolyglot/mcpolyglot/"
 var layers = []string{"cmd", "internal", "gateway", "connectors", "schema"}
 
 // scaffolding is no part of the product. It may import anything, and the product may not import it.
-var scaffolding = []string{"cmd/bench", "internal/e2e", "internal/testdb", "tests"}
+var scaffolding = []string{"cmd/bench", "tests"}
 
 // homes maps a library to the one folder that knows it.
 var homes = map[string]string{
@@ -106,7 +106,7 @@ func TestObjections(t *testing.T) {
 		{"gateway/audit", module + "connectors", true},
 		{"connectors/guard", module + "gateway/audit", false},
 		{"schema", module + "connectors", false},
-		{"cmd/mcpolyglot", module + "internal/testdb", false},
+		{"cmd/mcpolyglot", module + "tests/testdb", false},
 		{"schema/tsimport", "cuelang.org/go/cue/ast", true},
 		{"gateway", "cuelang.org/go/cue", false},
 		{"connectors/postgres", "github.com/jackc/pgx/v5/pgconn", true},

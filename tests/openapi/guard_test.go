@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mcpolyglot/mcpolyglot/internal/e2e"
+	"github.com/mcpolyglot/mcpolyglot/tests/e2e"
 )
 
 const oddSpec = `{"openapi":"3.1.0","paths":{

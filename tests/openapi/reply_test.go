@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mcpolyglot/mcpolyglot/internal/e2e"
+	"github.com/mcpolyglot/mcpolyglot/tests/e2e"
 )
 
 const getUser = `getUser "path":{"id":"1"}`

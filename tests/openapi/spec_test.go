@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mcpolyglot/mcpolyglot/internal/e2e"
+	"github.com/mcpolyglot/mcpolyglot/tests/e2e"
 )
 
 func ids(t *testing.T, r e2e.Reply) string {

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mcpolyglot/mcpolyglot/internal/e2e"
-	"github.com/mcpolyglot/mcpolyglot/internal/testdb"
+	"github.com/mcpolyglot/mcpolyglot/tests/e2e"
+	"github.com/mcpolyglot/mcpolyglot/tests/testdb"
 )
 
 // plainSchema fails to decode a list of types, true as a schema, and any keyword that it does not name.

@@ -7,8 +7,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/mcpolyglot/mcpolyglot/internal/e2e"
-	"github.com/mcpolyglot/mcpolyglot/internal/testdb"
+	"github.com/mcpolyglot/mcpolyglot/tests/e2e"
+	"github.com/mcpolyglot/mcpolyglot/tests/testdb"
 )
 
 func TestCreatedTokenWorksAsPrinted(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mcpolyglot/mcpolyglot/internal/e2e"
+	"github.com/mcpolyglot/mcpolyglot/tests/e2e"
 )
 
 func TestConfigsInTheDocsAreValid(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mcpolyglot/mcpolyglot/internal/testdb"
+	"github.com/mcpolyglot/mcpolyglot/tests/testdb"
 )
 
 // The guard turns literals into parameters and repeats them inside a barrier. Each must still mean what it did.

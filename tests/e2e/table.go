@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"testing"
 
-	"github.com/mcpolyglot/mcpolyglot/internal/testdb"
+	"github.com/mcpolyglot/mcpolyglot/tests/testdb"
 )
 
 // A Table is the reply of query or execute, whether its rows came as objects or as arrays.
