@@ -48,22 +48,6 @@ type Call struct {
 	Failed bool
 }
 
-// Record is what a tool adds to the audit line. It holds no data values.
-type Record struct {
-	Rows      int
-	HasRows   bool
-	Truncated bool
-	Capped    bool // the tool can truncate, so Truncated is worth writing when false
-	Tables    []string
-	Statement string // with its literals removed
-}
-
-// SetRows records how many rows were returned, changed or listed.
-func (r *Record) SetRows(n int) { r.Rows, r.HasRows = n, true }
-
-// SetTruncated records whether more existed than the reply holds.
-func (r *Record) SetTruncated(truncated bool) { r.Truncated, r.Capped = truncated, true }
-
 // WriteLog is the gateway's part in a write, for one call.
 type WriteLog interface {
 	// Once runs write, unless this caller has used the key on this source within the window. Then it

@@ -28,11 +28,21 @@ const (
 type Error struct {
 	Code    string
 	Message string
+	// Rule names the rule of the config behind a refusal, with its layer and line.
+	// It may name hidden things, so it goes to the audit log and never to the agent.
+	Rule string
 }
 
 // Errorf makes an *Error.
 func Errorf(code, format string, args ...any) *Error {
-	return &Error{code, fmt.Sprintf(format, args...)}
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// By returns a copy of the error that names the rule behind it.
+func (e *Error) By(rule string) *Error {
+	ruled := *e
+	ruled.Rule = rule
+	return &ruled
 }
 
 func (e *Error) Error() string { return e.Code + ": " + e.Message }

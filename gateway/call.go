@@ -56,7 +56,7 @@ func (g *Gateway) Call(ctx context.Context, request Request) *Reply {
 	view := gen.view(request.Agent)
 	c := &reply.state
 	*c = callState{gateway: g, gen: gen, caller: request.Caller, tool: view.byName[request.Tool]}
-	c.entry = audit.Entry{Start: time.Now(), Agent: cmp.Or(request.Agent, request.Client), Subject: request.Subject, Args: request.Args}
+	c.entry = audit.Entry{Start: time.Now(), Agent: cmp.Or(request.Agent, request.Client), Subject: request.Subject, Token: request.Token, Args: request.Args}
 	if g.observer != nil {
 		g.observer.CallStarted()
 		defer c.report(request.TraceParent)
@@ -168,7 +168,7 @@ func (c *callState) explain(err error) *connectors.Error {
 		c.gateway.options.Log.Error().Str("tool", c.tool.Dotted).Str("error", redact.Scrub(err.Error())).Msg("call.failed")
 		return errInternal
 	}
-	return &connectors.Error{Code: coded.Code, Message: harmless(redact.Shorten(c.tool.source.redactor.String(coded.Message), maxMessage))}
+	return &connectors.Error{Code: coded.Code, Message: harmless(redact.Shorten(c.tool.source.redactor.String(coded.Message), maxMessage)), Rule: coded.Rule}
 }
 
 func (c *callState) report(traceParent string) {

@@ -77,7 +77,7 @@ func (gen *generation) start(g *Gateway) (err error) {
 	if problems := collisions(gen.view("").tools); problems != nil {
 		return problems
 	}
-	gen.audit, err = g.trail.Open(gen.config.Audit, gen.config.Hash)
+	gen.audit, err = g.trail.Open(gen.config)
 	return err
 }
 

@@ -65,7 +65,7 @@ func (g *Gateway) auditRefusal(refusal *auth.Refusal, remote string) {
 		message += ": " + refusal.Detail
 	}
 	g.record(gen, &audit.Entry{
-		Start: time.Now(), Agent: refusal.Agent, Subject: refusal.Subject, Remote: remote,
+		Start: time.Now(), Agent: refusal.Agent, Subject: refusal.Subject, Token: refusal.Token, Remote: remote,
 		Err: &connectors.Error{Code: refusal.Code(), Message: message}, Denied: true,
 	})
 }

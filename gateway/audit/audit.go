@@ -3,6 +3,7 @@ package audit
 
 import (
 	"bytes"
+	"crypto/rand"
 	"io"
 	"sync"
 
@@ -14,14 +15,15 @@ import (
 
 // Trail is what a process's audit logs share, across reloads.
 type Trail struct {
-	Session string
-	console io.Writer
-	webhook *webhook
+	Session   string
+	console   io.Writer
+	webhook   *webhook
+	randomKey string // keys argsHash under a config that has no key
 }
 
 // NewTrail starts a session. The console must be safe for concurrent use.
 func NewTrail(console io.Writer, log zerolog.Logger) *Trail {
-	return &Trail{Session: uuid.NewString(), console: console, webhook: newWebhook(log)}
+	return &Trail{Session: uuid.NewString(), console: console, webhook: newWebhook(log), randomKey: rand.Text()}
 }
 
 // Dropped counts the lines that the webhook never took.
@@ -35,16 +37,17 @@ type Log struct {
 	trail      *Trail
 	config     schema.Audit
 	configHash string
+	hasher     *argsHasher
 	file       *file
 }
 
 // Open fails if the config's file cannot be opened.
-func (t *Trail) Open(config schema.Audit, configHash string) (*Log, error) {
-	l := &Log{trail: t, config: config, configHash: configHash}
-	if config.Path == "" {
+func (t *Trail) Open(config *schema.Resolved) (*Log, error) {
+	l := &Log{trail: t, config: config.Audit, configHash: config.Hash, hasher: newArgsHasher(t.randomKey)}
+	if config.Audit.Path == "" {
 		return l, nil
 	}
-	l.file = &file{path: config.Path}
+	l.file = &file{path: config.Audit.Path}
 	return l, l.file.open()
 }
 
@@ -59,7 +62,7 @@ func (l *Log) Write(e *Entry) error {
 	}
 	buffer := lines.Get().(*[]byte)
 	defer lines.Put(buffer)
-	line := e.appendLine((*buffer)[:0], l.trail.Session, l.configHash)
+	line := e.appendLine((*buffer)[:0], l.trail.Session, l.configHash, l.hasher)
 	if cap(line) <= 64<<10 {
 		*buffer = line
 	}

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"bytes"
+	"crypto/hmac"
 	"crypto/sha256"
 	"fmt"
 	"net/http"
@@ -11,6 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/rs/zerolog"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
@@ -25,18 +27,49 @@ func TestLine(t *testing.T) {
 		}
 		time.Sleep(7 * time.Millisecond)
 		const start = `{"ts":"2000-01-01T00:00:00.007Z","sessionId":"S","agentId":"a\n","subject":"s","tool":"db.query",`
-		const middle = `"argsHash":"44136fa355b3678a","scopes":["query:raw"],"durationMs":7,`
-		const end = `,"tables":["t","u"],"statement":"SELECT ?","configHash":"H"}` + "\n"
+		hasher := newArgsHasher("key")
+		middle := `"argsHash":"` + keyedHash("key", "{}") + `","scopes":["query:raw"],"durationMs":7,`
+		const end = `,"tables":["t","u"],"statement":"SELECT ?","configHash":"H","version":2}` + "\n"
 		want := start + `"decision":"allow",` + middle + `"rows":3,"truncated":false,"redactionsApplied":2` + end
-		if got := string(e.appendLine(nil, "S", "H")); got != want {
+		if got := string(e.appendLine(nil, "S", "H", hasher)); got != want {
 			t.Errorf("got  %swant %s", got, want)
 		}
 		e.Err, e.Record.Capped = connectors.Errorf("23505", "a@b.co exists"), false
 		want = start + `"decision":"error","reason":"[REDACTED:email] exists",` + middle + `"error":{"code":"23505","message":"[REDACTED:email] exists"}` + end
-		if got := string(e.appendLine(nil, "S", "H")); got != want {
+		if got := string(e.appendLine(nil, "S", "H", hasher)); got != want {
 			t.Errorf("got  %swant %s", got, want)
 		}
 	})
+}
+
+func TestLineOfAWriteAndOfADryRun(t *testing.T) {
+	e := Entry{Token: &schema.Token{Hash: [32]byte{0xab}, Label: "laptop"}, Record: connectors.Record{
+		Uses: []connectors.Use{{Table: "t", Verb: "update", Read: []string{"id"}, Written: []string{"a", "b"}}, {Table: "u"}},
+		Keys: []connectors.ChangedRows{{Table: "t", Keys: []jsontext.Value{jsontext.Value(`{"id":1}`), jsontext.Value(`{"id":2}`)}}},
+	}}
+	holds := func(parts ...string) {
+		t.Helper()
+		line := jsontext.Value(e.appendLine(nil, "S", "H", newArgsHasher("key")))
+		for _, part := range parts {
+			if !line.IsValid() || !strings.Contains(string(line), part) {
+				t.Errorf("no %s in %s", part, line)
+			}
+		}
+	}
+	holds(`"tokenLabel":"laptop"`, `"uses":[{"table":"t","verb":"update","read":["id"],"written":["a","b"]},{"table":"u"}]`,
+		`"changed":[{"table":"t","keys":[{"id":1},{"id":2}]}]`)
+	e.Record = connectors.Record{DryRun: true, WouldRefuse: connectors.Errorf(connectors.ForbiddenPolicy, "No.").By("a rule")}
+	holds(`"decision":"allow","reason":"No.","rule":"a rule"`, `"dryRun":true`)
+}
+
+// keyedHash follows the recipe in the docs.
+func keyedHash(key, args string) string {
+	mac := func(key []byte, text string) []byte {
+		h := hmac.New(sha256.New, key)
+		h.Write([]byte(text))
+		return h.Sum(nil)
+	}
+	return fmt.Sprintf("%x", mac(mac([]byte(key), "mcpolyglot argsHash"), args)[:8])
 }
 
 func TestArgsHashIsOverJavaScriptsSpelling(t *testing.T) {
@@ -44,8 +77,8 @@ func TestArgsHashIsOverJavaScriptsSpelling(t *testing.T) {
 		`null`: `{}`,
 		`{ "z": "a \u003c \u00e9\/", "a": [1.0, 1e3, 0.50, -0] }`: `{"z":"a < é/","a":[1,1000,0.5,0]}`,
 	} {
-		want := fmt.Sprintf("x%x", sha256.Sum256([]byte(hashed)))[:17]
-		if got := string(appendArgsHash([]byte("x"), []byte(sent))); got != want {
+		want := "x" + keyedHash("key", hashed)
+		if got := string(newArgsHasher("key").appendHash([]byte("x"), []byte(sent))); got != want {
 			t.Errorf("%s: got %s, want %s", sent, got, want)
 		}
 	}
@@ -59,7 +92,7 @@ func TestFullQueueFailsOnlyTheLastSink(t *testing.T) {
 	var console, log bytes.Buffer
 	trail := NewTrail(&console, zerolog.New(zerolog.SyncWriter(&log)))
 	config := schema.Audit{WebhookURL: schema.NewSecret(hook.URL + "/hush")}
-	alone, _ := trail.Open(config, "")
+	alone, _ := trail.Open(&schema.Resolved{Audit: config})
 	taken := 0
 	for taken < 2*queueLength && alone.Write(&Entry{}) == nil {
 		taken++
@@ -68,7 +101,7 @@ func TestFullQueueFailsOnlyTheLastSink(t *testing.T) {
 		t.Errorf("the queue took %d lines", taken)
 	}
 	config.Console = true
-	beside, _ := trail.Open(config, "")
+	beside, _ := trail.Open(&schema.Resolved{Audit: config})
 	if err := beside.Write(&Entry{}); err != nil || console.Len() == 0 {
 		t.Errorf("with another sink: %v", err)
 	}

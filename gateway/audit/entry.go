@@ -1,8 +1,7 @@
 package audit
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
+	"cmp"
 	"strconv"
 	"time"
 
@@ -10,14 +9,16 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/gateway/redact"
+	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
 // Entry is one audit line.
 type Entry struct {
 	Start          time.Time
 	Agent, Subject string
-	Tool           string // empty for a request that was refused before it was read
-	Args           []byte // only their hash is written
+	Token          *schema.Token // only its label is written
+	Tool           string        // empty for a request that was refused before it was read
+	Args           []byte        // only their hash is written
 	Scopes         []string
 	Record         connectors.Record
 	Redactions     int
@@ -42,20 +43,27 @@ func (e *Entry) Decision() string {
 
 const maxStatement = 4000
 
-func (e *Entry) appendLine(b []byte, session, configHash string) []byte {
+// Version is the format of the lines. Those of version 1 do not state theirs.
+const Version = 2
+
+func (e *Entry) appendLine(b []byte, session, configHash string, hasher *argsHasher) []byte {
 	now := time.Now()
 	b = appendTimestamp(append(b, `{"ts":"`...), now)
 	b = append(append(append(b, `","sessionId":"`...), session...), '"')
 	b = appendText(b, `,"agentId":`, e.Agent)
 	b = appendText(b, `,"subject":`, e.Subject)
+	if e.Token != nil {
+		b = appendQuoted(append(b, `,"tokenLabel":`...), e.Token.Label)
+	}
 	b = appendText(b, `,"tool":`, e.Tool)
 	b = appendText(b, `,"decision":`, e.Decision())
 	var message string
-	if e.Err != nil {
-		message = redact.Scrub(e.Err.Message)
+	if cause := cmp.Or(e.Err, e.Record.WouldRefuse); cause != nil {
+		message = redact.Scrub(cause.Message)
 		b = appendText(b, `,"reason":`, message)
+		b = appendText(b, `,"rule":`, cause.Rule)
 	}
-	b = append(appendArgsHash(append(b, `,"argsHash":"`...), e.Args), '"')
+	b = append(hasher.appendHash(append(b, `,"argsHash":"`...), e.Args), '"')
 	b = appendList(b, `,"scopes":`, e.Scopes)
 	b = appendInt(b, `,"durationMs":`, int(now.Sub(e.Start).Milliseconds()))
 	if e.Err == nil && e.Record.HasRows {
@@ -73,18 +81,23 @@ func (e *Entry) appendLine(b []byte, session, configHash string) []byte {
 	if len(e.Record.Tables) > 0 {
 		b = appendList(b, `,"tables":`, e.Record.Tables)
 	}
+	b = appendUses(b, e.Record.Uses)
+	if e.Err == nil {
+		b = appendKeys(b, e.Record.Keys)
+	}
 	b = appendText(b, `,"statement":`, redact.Shorten(e.Record.Statement, maxStatement))
 	if e.WriteID > 0 {
 		b = appendInt(b, `,"writeId":`, int(e.WriteID))
 	}
-	if e.Replayed {
-		b = append(b, `,"replayed":true`...)
-	}
+	b = appendFlag(b, `,"replayed":`, e.Replayed)
+	b = appendFlag(b, `,"dryRun":`, e.Record.DryRun)
+	b = appendFlag(b, `,"preview":`, e.Record.Preview)
 	b = appendText(b, `,"remote":`, e.Remote)
 	if e.Count > 0 {
 		b = appendInt(b, `,"count":`, e.Count)
 	}
 	b = appendText(b, `,"configHash":`, configHash)
+	b = appendInt(b, `,"version":`, Version)
 	return append(b, "}\n"...)
 }
 
@@ -95,20 +108,55 @@ func appendTimestamp(b []byte, t time.Time) []byte {
 	return append(b[:len(b)-1], '.', byte('0'+ms/100), byte('0'+ms/10%10), byte('0'+ms%10), 'Z')
 }
 
-// asJavaScript spells strings and numbers as JSON.stringify does.
-var asJavaScript = []jsontext.Options{
-	jsontext.CanonicalizeRawInts(true), jsontext.CanonicalizeRawFloats(true),
-	jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true),
+func appendUses(b []byte, uses []connectors.Use) []byte {
+	if len(uses) == 0 {
+		return b
+	}
+	b = append(b, `,"uses":[`...)
+	for i, use := range uses {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		b = appendQuoted(append(b, `{"table":`...), use.Table)
+		b = appendText(b, `,"verb":`, use.Verb)
+		if len(use.Read) > 0 {
+			b = appendList(b, `,"read":`, use.Read)
+		}
+		if len(use.Written) > 0 {
+			b = appendList(b, `,"written":`, use.Written)
+		}
+		b = append(b, '}')
+	}
+	return append(b, ']')
 }
 
-func appendArgsHash(b, args []byte) []byte {
-	if len(args) == 0 || string(args) == "null" {
-		args = []byte("{}")
+func appendKeys(b []byte, tables []connectors.ChangedRows) []byte {
+	if len(tables) == 0 {
+		return b
 	}
-	// Arguments that are not JSON are appended, and so hashed, as they came.
-	compact, _ := jsontext.AppendFormat(b, args, asJavaScript...)
-	sum := sha256.Sum256(compact[len(b):])
-	return hex.AppendEncode(compact[:len(b)], sum[:8])
+	b = append(b, `,"changed":[`...)
+	for i, changed := range tables {
+		if i > 0 {
+			b = append(b, ',')
+		}
+		b = appendQuoted(append(b, `{"table":`...), changed.Table)
+		b = append(b, `,"keys":[`...)
+		for j, key := range changed.Keys[:min(len(changed.Keys), connectors.MaxAuditedKeys)] {
+			if j > 0 {
+				b = append(b, ',')
+			}
+			b = append(b, key...)
+		}
+		b = append(b, "]}"...)
+	}
+	return append(b, ']')
+}
+
+func appendFlag(b []byte, key string, set bool) []byte {
+	if !set {
+		return b
+	}
+	return append(append(b, key...), "true"...)
 }
 
 func appendQuoted(b []byte, text string) []byte {

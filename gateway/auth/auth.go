@@ -14,7 +14,8 @@ import (
 // Identity is who is calling. The zero value is the caller who is no agent.
 type Identity struct {
 	Agent   string
-	Subject string // of the access token
+	Subject string        // of the access token
+	Token   *schema.Token // the one of the agent's own that it presented, if any
 	// Attributes is set when an access token supplied some. It then holds the agent's fixed ones too.
 	Attributes map[string]schema.Scalar
 }
@@ -40,7 +41,7 @@ type Authenticator struct {
 
 type agentToken struct {
 	agent string
-	schema.Token
+	*schema.Token
 }
 
 // UsesGeneratedToken reports whether the config leaves it to the server to make a token.
@@ -52,8 +53,8 @@ func UsesGeneratedToken(config *schema.Resolved) bool {
 func New(config *schema.Resolved, generatedToken string, previous *Authenticator) *Authenticator {
 	a := &Authenticator{tokens: map[[32]byte]agentToken{}}
 	for _, agent := range config.Agents {
-		for _, token := range agent.Tokens {
-			a.tokens[token.Hash] = agentToken{agent.ID, token}
+		for i, token := range agent.Tokens {
+			a.tokens[token.Hash] = agentToken{agent.ID, &agent.Tokens[i]}
 		}
 	}
 	switch {
@@ -90,10 +91,11 @@ func (a *Authenticator) Authenticate(ctx context.Context, header http.Header) (I
 // To its bearer, a revoked or expired token looks like an unknown one.
 func (t agentToken) identity() (Identity, *Refusal) {
 	if !t.Revoked && (t.Expires.IsZero() || time.Now().Before(t.Expires)) {
-		return Identity{Agent: t.agent}, nil
+		return Identity{Agent: t.agent, Token: t.Token}, nil
 	}
 	refusal := unauthorized("invalid_token")
-	refusal.Agent, refusal.Detail = t.agent, "the token has expired"
+	refusal.Agent, refusal.Token = t.agent, t.Token
+	refusal.Detail = "the token has expired"
 	if t.Revoked {
 		refusal.Detail = "the token is revoked"
 	}
