@@ -1,7 +1,6 @@
 package schema
 
 import (
-	_ "embed"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,11 +11,6 @@ import (
 	"cuelang.org/go/cue/parser"
 	"cuelang.org/go/cue/token"
 )
-
-// CUE is the config language's schema.
-//
-//go:embed config.cue
-var CUE string
 
 // A shape is one type of the schema with its alternatives sorted by kind. Following shapes
 // lets the loader hand CUE one scalar at a time: each distinct value is judged once, every

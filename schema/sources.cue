@@ -1,0 +1,103 @@
+// Sources: the databases and APIs.
+
+#Source: #SQLSource | #MongoSource | #APISource
+
+#AnySource: {
+	// Required in the list form.
+	id?: #ID
+	// Shown to the model.
+	description?: string
+	// Bounds on every call.
+	limits: {
+		// Rows in one reply.
+		rowCap: *200 | int & >=1 & <=10000 | #Ref
+		// Milliseconds for one call.
+		timeoutMs: *10000 | int & >=1 & <=60000 | #Ref
+		// Bytes in one reply.
+		maxBytes: *262144 | int & >=1 & <=8388608 | #Ref
+	}
+	// What is removed from replies.
+	redact: {
+		// Masked columns, which are also removed as keys inside JSON values.
+		columns?: [...#Column] @append()
+		// Text to replace wherever it appears.
+		patterns?: [...{
+			// Shown in the default replacement, [REDACTED:name].
+			name!: #Text
+			// A regular expression in RE2 syntax.
+			regex!: #Text
+			// Taken literally.
+			replacement?: string
+		}]
+		// The built-in patterns that apply.
+		builtins: *["email", "jwt", "aws-access-key", "github-token", "us-ssn", "credit-card"] |
+			[..."email" | "jwt" | "aws-access-key" | "github-token" | "us-ssn" | "credit-card" | #Ref]
+	}
+	// The most that anyone may do with the source.
+	policy?: #Policy @meet() @literal()
+}
+
+#Database: {
+	#AnySource
+
+	// The driver's URL. For SQLite, the path of the file.
+	url!: #Text @secret()
+	// Which tools may be used.
+	scopes: *["schema:read", "tables:read"] | #Scopes @meet()
+	// The source's connections.
+	pool: {
+		// Connections in each pool.
+		max: *4 | int & >=1 & <=100 | #Ref
+		// Milliseconds after which an idle connection closes.
+		idleTimeoutMs: *30000 | #Count | #Ref
+		// Put agents that have their own policy on the source's pool too.
+		shared: *false | bool | #Ref
+	}
+}
+
+#SQLSource: {
+	kind!: "postgres" | "mysql" | "mariadb" | "sqlite"
+	#Database
+
+	// Statements running at once on each pool.
+	maxConcurrentQueries?: #Count | #Ref
+	// Named statements. Each is a tool.
+	queries?: {[#QueryName]: #Query}
+}
+
+#MongoSource: {
+	kind!: "mongo"
+	#Database
+
+	// The database to serve. The URL's path when left out.
+	database?: #Text
+}
+
+#APISource: {
+	kind!: "openapi"
+	#AnySource
+
+	// The path or URL of the OpenAPI document.
+	spec!: #Text @secret()
+	// Where requests go.
+	baseUrl!: #URL | #Ref @secret()
+	// The credential that requests carry.
+	auth: *{type: "none"} | {
+		type!: "none"
+	} | {
+		type!:  "bearer"
+		token!: string @secret()
+	} | {
+		type!:   "apiKey"
+		header!: #Text
+		value!:  string @secret()
+	} | {
+		type!:     "basic"
+		username!: string
+		password!: string @secret()
+	}
+	// Only operations with these methods exist.
+	allowMethods: *["GET", "HEAD", "OPTIONS"] | [..."GET" | "HEAD" | "OPTIONS" | "POST" | "PUT" | "PATCH" | "DELETE" | #Ref]
+	// Which tools may be used.
+	scopes: *["http:call"] | #Scopes @meet()
+}
