@@ -16,11 +16,11 @@ import (
 // admitScript is Local.Admit, on the store's clock. A slot expires, in case its replica dies.
 // It returns 0 to admit, -1 when no slot is free, and else the milliseconds until there is a token.
 const admitScript = `
-local bucket, slots = KEYS[1], KEYS[2]
+local bucket, slots, withdrawn = KEYS[1], KEYS[2], KEYS[3]
 local size, most, slot, timeout = tonumber(ARGV[1]), tonumber(ARGV[2]), ARGV[3], tonumber(ARGV[4])
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
-if redis.call('ZSCORE', slots, slot) then return 0 end
+if redis.call('ZSCORE', slots, slot) or redis.call('EXISTS', withdrawn) == 1 then return 0 end
 redis.call('ZREMRANGEBYSCORE', slots, '-inf', now)
 if redis.call('ZCARD', slots) >= most then return -1 end
 local last = redis.call('HMGET', bucket, 'spent', 'updated')
@@ -43,12 +43,13 @@ type Shared struct {
 	log            zerolog.Logger
 	admit, release *redis.Script
 	local          Local
+	strays         strays
 	retryAt        atomic.Pointer[time.Time] // nil while the store is up
 }
 
 // NewShared does no I/O.
 func NewShared(store *state.Store, log zerolog.Logger) *Shared {
-	return &Shared{store: store, log: log, admit: redis.NewScript(2, admitScript), release: redis.NewScript(1, releaseScript)}
+	return &Shared{store: store, log: log, admit: redis.NewScript(3, admitScript), release: redis.NewScript(1, releaseScript)}
 }
 
 // Up reports whether the store answered when it was last asked.
@@ -61,11 +62,17 @@ func (s *Shared) Admit(key Key, limit schema.RateLimit, timeout time.Duration) (
 		return s.local.Admit(key, limit, timeout)
 	}
 	name := fmt.Sprintf("{%s/%s/%s}", key.Agent, key.Tool, key.Subject)
-	slot := sharedSlot{s, state.Prefix + "slots:" + name, rand.Text()}
-	wait, err := redis.Int(s.store.Run(s.admit, state.Prefix+"rate:"+name, slot.key, limit.PerMinute, limit.MaxConcurrent, slot.id, timeout.Milliseconds()))
+	slot := sharedSlot{limiter: s, key: state.Prefix + "slots:" + name, id: rand.Text(), expires: time.Now().Add(timeout)}
+	if err := s.withdrawStrays(); err != nil {
+		s.note(err)
+		return s.local.Admit(key, limit, timeout)
+	}
+	wait, err := redis.Int(s.store.Run(s.admit, state.Prefix+"rate:"+name, slot.key, slot.withdrawnKey(),
+		limit.PerMinute, limit.MaxConcurrent, slot.id, timeout.Milliseconds()))
 	s.note(err)
 	switch {
 	case err != nil:
+		s.addStray(slot) // the store may run the script yet
 		return s.local.Admit(key, limit, timeout)
 	case wait < 0:
 		return nil, tooManyAtOnce(limit)
@@ -86,9 +93,15 @@ func (s *Shared) note(err error) {
 type sharedSlot struct {
 	limiter *Shared
 	key, id string
+	expires time.Time
 }
+
+func (s sharedSlot) withdrawnKey() string { return s.key + ":withdrawn:" + s.id }
 
 func (s sharedSlot) Release() {
 	_, err := s.limiter.store.Run(s.limiter.release, s.key, s.id)
 	s.limiter.note(err)
+	if err != nil {
+		s.limiter.addStray(s)
+	}
 }
