@@ -49,6 +49,9 @@ func ParseArgs(params []Param, raw []byte) (Args, error) {
 		if kind != '{' {
 			return args, Errorf(InvalidArgument, "The arguments must be a JSON object.")
 		}
+		if hasTooManyValues(raw) {
+			return args, Errorf(InvalidArgument, "The arguments may hold at most %d values. Split the call.", maxValues)
+		}
 		if err := Members(raw, args.set); err != nil {
 			return args, err
 		}
@@ -62,6 +65,29 @@ func ParseArgs(params []Param, raw []byte) (Args, error) {
 		}
 	}
 	return args, nil
+}
+
+// maxValues bounds a call's arguments, since a decoded value takes many times the memory of its text.
+const maxValues = 100_000
+
+func hasTooManyValues(raw []byte) bool {
+	if len(raw) < 2*maxValues {
+		return false
+	}
+	d := decode(raw)
+	defer d.release()
+	for values := 0; values <= maxValues; {
+		token, err := d.ReadToken()
+		if err != nil {
+			return false
+		}
+		container, length := d.StackIndex(d.StackDepth())
+		isName := container == '{' && length%2 == 1
+		if !isName && token.Kind() != '[' && token.Kind() != '{' { // those count where they end
+			values++
+		}
+	}
+	return true
 }
 
 // Members calls f with each member of a JSON object, in order. The values point into raw.

@@ -27,12 +27,13 @@ type Request struct {
 // callState is all that one call needs while it runs.
 type callState struct {
 	connectors.Call
-	gateway *Gateway
-	gen     *generation
-	caller  Caller
-	tool    *Tool
-	entry   audit.Entry
-	claim   once.Claim // of the idempotency key, while its write runs
+	gateway  *Gateway
+	gen      *generation
+	caller   Caller
+	tool     *Tool
+	entry    audit.Entry
+	claim    once.Claim // of the idempotency key, while its write runs
+	admitted bool       // by the rate limit
 	// committing is set once the audit line of a write has been written.
 	committing bool
 }
@@ -63,14 +64,8 @@ func (g *Gateway) Call(ctx context.Context, request Request) *Reply {
 	}
 
 	if c.tool == nil {
-		name := harmless(redact.Scrub(redact.Shorten(request.Tool, 200)))
-		c.entry.Tool, c.entry.Scopes, c.entry.Denied = name, view.scopes, true
-		c.entry.Err = connectors.Errorf(unknownTool, "Unknown tool: %s", name)
-		if hidden := gen.view("").byName[request.Tool]; hidden != nil {
-			c.entry.Tool = hidden.Dotted
-		}
-		g.record(gen, &c.entry)
-		reply.Unknown = true
+		c.refuseUnknown(request.Tool, view)
+		reply.Unknown = c.entry.Err.Code == unknownTool
 		reply.fail(c.entry.Err)
 		return reply
 	}
@@ -100,6 +95,27 @@ func (g *Gateway) Call(ctx context.Context, request Request) *Reply {
 	return reply
 }
 
+// refuseUnknown answers a call of a tool that the caller lacks. All such calls share one rate limit.
+func (c *callState) refuseUnknown(tool string, view *view) {
+	name := harmless(redact.Scrub(redact.Shorten(tool, 200)))
+	c.entry.Tool, c.entry.Scopes, c.entry.Denied = name, view.scopes, true
+	if hidden := c.gen.view("").byName[tool]; hidden != nil {
+		c.entry.Tool = hidden.Dotted
+	}
+	c.entry.Err = connectors.Errorf(unknownTool, "Unknown tool: %s", name)
+	rateLimit := cmp.Or(view.rateLimit, c.gen.config.RateLimit) // an agent that a reload removed has none
+	slot, err := c.gateway.limiter.Admit(limit.Key{Agent: c.caller.Agent, Subject: c.caller.Subject}, rateLimit, time.Second)
+	if err == nil {
+		c.admitted = true
+		slot.Release()
+	} else {
+		c.entry.Err = connectors.Errorf(connectors.RateLimited, "There is no tool %s, and too many calls have named such tools. List the tools again.", name)
+	}
+	if !c.onlyCounted() {
+		c.gateway.record(c.gen, &c.entry)
+	}
+}
+
 func (c *callState) run(ctx context.Context, rateLimit schema.RateLimit) (err error) {
 	defer c.gateway.survive(c.tool.Dotted, &err)
 	grant := c.tool.Grant
@@ -112,6 +128,7 @@ func (c *callState) run(ctx context.Context, rateLimit schema.RateLimit) (err er
 		return err
 	}
 	defer slot.Release()
+	c.admitted = true
 	ctx, cancel := context.WithTimeout(ctx, grant.Timeout())
 	defer cancel()
 
@@ -180,6 +197,9 @@ func (c *callState) report(traceParent string) {
 }
 
 func (c *callState) record() bool {
+	if c.onlyCounted() {
+		return true
+	}
 	c.entry.Record, c.entry.Redactions = c.Record, c.Out.Redactions()
 	return c.gateway.record(c.gen, &c.entry)
 }

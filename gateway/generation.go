@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/contain"
 	"github.com/mcpolyglot/mcpolyglot/gateway/audit"
 	"github.com/mcpolyglot/mcpolyglot/gateway/auth"
 	"github.com/mcpolyglot/mcpolyglot/gateway/limit"
@@ -105,7 +106,7 @@ func (g *Gateway) acquire() *generation {
 
 func (gen *generation) release() {
 	if gen.users.Add(-1) == 0 {
-		go gen.close()
+		contain.Go(gen.close)
 	}
 }
 

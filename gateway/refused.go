@@ -7,18 +7,20 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/contain"
 	"github.com/mcpolyglot/mcpolyglot/gateway/audit"
 	"github.com/mcpolyglot/mcpolyglot/gateway/auth"
 )
 
-// Anyone can send bad credentials. With a line for each they could fill the disk, and then every call would fail.
+// No rate limit stops bad credentials, or the calls that it refuses itself.
+// With a line for each they could fill the disk, and then every call would fail.
 const (
 	refusalBurst    = 300
 	refusalInterval = 10 * time.Second
 )
 
 // A refusalKind has its own allowance of lines, so a flood of guesses does not drown the use of a revoked token.
-type refusalKind struct{ agent, code, reason string }
+type refusalKind struct{ agent, tool, code, reason string }
 
 type refusalTally struct {
 	lines   *rate.Limiter
@@ -43,7 +45,7 @@ func (r *refusals) admit(kind refusalKind, flush func()) bool {
 		return true
 	}
 	if tally.skipped++; tally.skipped == 1 {
-		time.AfterFunc(refusalInterval, flush)
+		time.AfterFunc(refusalInterval, contain.Func(flush))
 	}
 	return false
 }
@@ -54,7 +56,7 @@ func (g *Gateway) auditRefusal(refusal *auth.Refusal, remote string) {
 		return
 	}
 	defer gen.release()
-	if !g.refusals.admit(refusalKind{refusal.Agent, refusal.Code(), refusal.Reason}, g.auditSkippedRefusals) {
+	if !g.refusals.admit(refusalKind{agent: refusal.Agent, code: refusal.Code(), reason: refusal.Reason}, g.auditSkippedRefusals) {
 		return
 	}
 	if gen.config.Transport.OAuth != nil {
@@ -70,6 +72,18 @@ func (g *Gateway) auditRefusal(refusal *auth.Refusal, remote string) {
 	})
 }
 
+// onlyCounted reports whether a call that the rate limit did not admit goes without an audit line of its own.
+func (c *callState) onlyCounted() bool {
+	if c.admitted || c.entry.Err == nil {
+		return false
+	}
+	kind := refusalKind{agent: c.caller.Agent, code: c.entry.Err.Code, reason: "More calls were refused in this way."}
+	if c.tool != nil {
+		kind.tool = c.tool.Dotted
+	}
+	return !c.gateway.refusals.admit(kind, c.gateway.auditSkippedRefusals)
+}
+
 // auditSkippedRefusals writes one line for each kind of refusal that was only counted.
 func (g *Gateway) auditSkippedRefusals() {
 	gen := g.acquire()
@@ -82,7 +96,7 @@ func (g *Gateway) auditSkippedRefusals() {
 	for kind, tally := range g.refusals.tallies {
 		if tally.skipped > 0 {
 			g.record(gen, &audit.Entry{
-				Start: time.Now(), Agent: kind.agent, Count: tally.skipped,
+				Start: time.Now(), Agent: kind.agent, Tool: kind.tool, Count: tally.skipped,
 				Err: &connectors.Error{Code: kind.code, Message: kind.reason}, Denied: true,
 			})
 			tally.skipped = 0

@@ -15,6 +15,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/rs/zerolog"
 
+	"github.com/mcpolyglot/mcpolyglot/connectors/contain"
 	"github.com/mcpolyglot/mcpolyglot/gateway"
 	"github.com/mcpolyglot/mcpolyglot/gateway/redact"
 )
@@ -28,12 +29,13 @@ type HTTP struct {
 	tls      *tls.Config
 	sdk      http.Handler
 	running  runningCalls
+	bounds   bounds
 	stopping <-chan struct{}
 }
 
 // Listen opens the port that the gateway's config names.
 func Listen(g *gateway.Gateway, log zerolog.Logger) (*HTTP, error) {
-	h := &HTTP{protocol: newProtocol(g), log: log}
+	h := &HTTP{protocol: newProtocol(g), log: log, bounds: newBounds()}
 	h.sdk = mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return h.server }, &mcp.StreamableHTTPOptions{
 		Stateless:                  true,
 		DisableLocalhostProtection: true, // checkSite does it, for both ways in
@@ -84,16 +86,18 @@ func (h *HTTP) Serve(ctx context.Context) error {
 		WriteTimeout:      2 * time.Minute, // the longest call takes one
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
+		ConnContext:       h.bounds.connections.accepted,
+		ConnState:         h.bounds.connections.changed,
 		ErrorLog:          stdlog.New(errorLog{h.log.Sample(&zerolog.BurstSampler{Burst: 10, Period: 10 * time.Second})}, "", 0),
 	}
 	failed := make(chan error, 1)
-	go func() {
+	contain.Go(func() {
 		if h.tls != nil {
 			failed <- server.ServeTLS(h.listener, "", "")
 		} else {
 			failed <- server.Serve(h.listener)
 		}
-	}()
+	})
 	select {
 	case err := <-failed:
 		return errors.Join(err, server.Close())
@@ -127,12 +131,20 @@ func (h *HTTP) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if !ok {
 		return
 	}
+	who := ownerOf(caller)
+	if !h.bounds.requests.take(who, 1) {
+		refuseBusy(w, "requests")
+		return
+	}
+	defer h.bounds.requests.release(who, 1)
+	connection := h.bounds.connections.pin(r)
+	defer h.bounds.connections.unpin(connection)
 	modern := r.Header.Get(versionHeader) >= sessionless
 	switch {
 	case r.Method == http.MethodPost:
 		h.servePost(w, r, caller, config)
 	case r.Method == http.MethodGet && !modern:
-		h.serveIdleStream(w, r)
+		h.serveIdleStream(w, r, who)
 	case r.Method == http.MethodDelete && !modern:
 		// There is no session to end.
 	default:
@@ -156,11 +168,18 @@ func (h *HTTP) serveProbe(w http.ResponseWriter, r *http.Request) {
 }
 
 // serveIdleStream holds the stream that older clients open for a server's own messages. We send none.
-func (h *HTTP) serveIdleStream(w http.ResponseWriter, r *http.Request) {
+func (h *HTTP) serveIdleStream(w http.ResponseWriter, r *http.Request, who owner) {
 	if !strings.Contains(r.Header.Get("Accept"), "text/event-stream") {
 		refuse(w, http.StatusNotAcceptable, "Not acceptable: Accept must list text/event-stream.")
 		return
 	}
+	if !h.bounds.streams.take(who, 1) {
+		// To a client this status says that there is no such stream, and it goes on without one.
+		w.Header().Set("Allow", "POST")
+		refuse(w, http.StatusMethodNotAllowed, "Too many streams are open. None is needed: send MCP messages with POST.")
+		return
+	}
+	defer h.bounds.streams.release(who, 1)
 	w.Header()["Content-Type"], w.Header()["Cache-Control"] = eventStream, noCache
 	control := http.NewResponseController(w)
 	keepAlive := time.NewTicker(30 * time.Second)

@@ -34,14 +34,23 @@ func (h *HTTP) servePost(w http.ResponseWriter, r *http.Request, caller gateway.
 		refuse(w, http.StatusUnsupportedMediaType, "Unsupported media type: Content-Type must be application/json.")
 		return
 	}
-	x := exchanges.Get().(*exchange)
-	defer x.release()
-	if !readBody(w, r, x) {
+	who := ownerOf(caller)
+	if h.bounds.replies.overdrawn(who) {
+		refuseBusy(w, "unread replies")
 		return
 	}
+	x := exchanges.Get().(*exchange)
+	defer x.release()
+	weight, ok := h.readBody(w, r, who, x)
+	if weight > 0 {
+		defer h.bounds.bodies.release(who, weight)
+	}
+	if !ok {
+		return
+	}
+	w = meteredWriter{w, h.bounds.replies, who}
 	// A slow body must not carry a token past its revocation.
 	if h.gateway.Config() != authenticatedUnder {
-		var ok bool
 		if caller, ok = h.authenticate(w, r); !ok {
 			return
 		}
@@ -56,23 +65,41 @@ func (h *HTTP) servePost(w http.ResponseWriter, r *http.Request, caller gateway.
 	}
 }
 
-func readBody(w http.ResponseWriter, r *http.Request, x *exchange) bool {
+// readBody fills x.in, or answers the request. Either way it returns what it took of the caller's budget.
+func (h *HTTP) readBody(w http.ResponseWriter, r *http.Request, who owner, x *exchange) (weight int, ok bool) {
+	if r.ContentLength > maxMessageBytes {
+		writeJSON(w, http.StatusRequestEntityTooLarge, tooLarge(nil))
+		return 0, false
+	}
 	body := bytes.NewBuffer(x.in[:0])
 	var err error
-	if r.ContentLength <= maxMessageBytes {
-		_, err = body.ReadFrom(io.LimitReader(r.Body, maxMessageBytes+1))
+	// A body of unknown length is taken to be small until it proves not to be.
+	if r.ContentLength <= smallBytes {
+		_, err = body.ReadFrom(io.LimitReader(r.Body, smallBytes+1))
+	}
+	if err == nil && (r.ContentLength > smallBytes || body.Len() > smallBytes) {
+		weight = int(r.ContentLength)
+		if r.ContentLength < 0 {
+			weight = maxMessageBytes
+		}
+		if !h.bounds.bodies.take(who, weight) {
+			refuseBusy(w, "large request bodies")
+			return 0, false
+		}
+		body.Grow(weight + bytes.MinRead - body.Len())
+		_, err = body.ReadFrom(io.LimitReader(r.Body, int64(maxMessageBytes+1-body.Len())))
 	}
 	x.in = body.Bytes()
-	if r.ContentLength > maxMessageBytes || len(x.in) > maxMessageBytes {
+	if len(x.in) > maxMessageBytes {
 		writeJSON(w, http.StatusRequestEntityTooLarge, tooLarge(x.in))
 	} else if err != nil {
 		refuse(w, http.StatusRequestTimeout, "The request's body did not arrive whole and in time.")
 	} else if refusal := refuseNesting(x.in); refusal != nil {
 		writeJSON(w, http.StatusBadRequest, refusal)
 	} else {
-		return true
+		return weight, true
 	}
-	return false
+	return weight, false
 }
 
 func (h *HTTP) servePlain(w http.ResponseWriter, r *http.Request, caller gateway.Caller, x *exchange) {
@@ -90,7 +117,7 @@ func (h *HTTP) servePlain(w http.ResponseWriter, r *http.Request, caller gateway
 }
 
 func (h *HTTP) serveBySDK(w http.ResponseWriter, r *http.Request, caller gateway.Caller, body []byte) {
-	if refusal := refuseSyntax(body); refusal != nil {
+	if refusal := refuseForSDK(body); refusal != nil {
 		writeJSON(w, http.StatusBadRequest, refusal)
 		return
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -12,6 +13,9 @@ import (
 const (
 	maxMessageBytes = 4 << 20
 	maxNesting      = 128
+	maxBatch        = 100
+	// maxEnvelopeTokens bounds what the SDK decodes, which takes many times the memory of its text.
+	maxEnvelopeTokens = 10_000
 )
 
 // laxJSON leaves repeated names and bad UTF-8 to the tool, whose error the model can read.
@@ -34,12 +38,38 @@ func refuseNesting(message []byte) []byte {
 	return failure(idOf(message), jsonrpc.CodeInvalidRequest, fmt.Sprintf("The message is nested more than %d levels deep.", maxNesting))
 }
 
-// refuseSyntax returns the error response to a message that is not JSON, else nil.
-func refuseSyntax(message []byte) []byte {
-	if jsontext.Value(message).IsValid(laxJSON...) {
-		return nil
+// refuseForSDK returns the error response to a message that is not JSON, or is too costly for the SDK, else nil.
+func refuseForSDK(message []byte) []byte {
+	if !jsontext.Value(message).IsValid(laxJSON...) {
+		return failure(nil, jsonrpc.CodeParseError, "Parse error: the message is not JSON.")
 	}
-	return failure(nil, jsonrpc.CodeParseError, "Parse error: the message is not JSON.")
+	isBatch := jsontext.Value(message).Kind() == '['
+	paramsDepth := 2
+	if isBatch {
+		paramsDepth++
+	}
+	d := jsontext.NewDecoder(bytes.NewBuffer(message), laxJSON...)
+	for range maxEnvelopeTokens {
+		token, err := d.ReadToken()
+		if err != nil {
+			return nil
+		}
+		if _, messages := d.StackIndex(min(1, d.StackDepth())); isBatch && messages > maxBatch {
+			return failure(nil, jsonrpc.CodeInvalidRequest, fmt.Sprintf("A batch may have %d messages.", maxBatch))
+		}
+		// A tool's arguments pass through the SDK as text.
+		if d.StackDepth() == paramsDepth && token.Kind() == '"' && atArguments(d) {
+			d.SkipValue()
+		}
+	}
+	return failure(idOf(message), jsonrpc.CodeInvalidRequest, fmt.Sprintf("Apart from a tool's arguments, a message may have %d JSON tokens.", maxEnvelopeTokens))
+}
+
+// atArguments reports whether the decoder has just read the name in "params": {"arguments": ...}.
+func atArguments(d *jsontext.Decoder) bool {
+	kind, length := d.StackIndex(d.StackDepth())
+	readName := kind == '{' && length%2 == 1
+	return readName && strings.HasSuffix(string(d.StackPointer()), "/params/arguments")
 }
 
 // idOf finds a request's id, also in the start of a message that cannot be read whole.

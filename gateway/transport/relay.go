@@ -3,6 +3,8 @@ package transport
 import (
 	"sync"
 	"time"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/contain"
 )
 
 const relayInterval = 2 * time.Millisecond
@@ -56,6 +58,6 @@ func (r *relay) check() {
 		r.timer.Reset(relayInterval)
 	} else if r.paused {
 		r.paused = false
-		go r.newReader()
+		contain.Go(r.newReader)
 	}
 }

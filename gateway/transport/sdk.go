@@ -11,6 +11,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpolyglot/mcpolyglot/connectors/contain"
 	"github.com/mcpolyglot/mcpolyglot/gateway"
 	"github.com/mcpolyglot/mcpolyglot/gateway/redact"
 	"github.com/mcpolyglot/mcpolyglot/schema"
@@ -49,12 +50,13 @@ func newProtocol(g *gateway.Gateway) *protocol {
 
 // intercept answers for the tools, which differ by caller and so are not registered with the SDK.
 func (p *protocol) intercept(next mcp.MethodHandler) mcp.MethodHandler {
-	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+	return func(ctx context.Context, method string, request mcp.Request) (result mcp.Result, err error) {
+		defer contain.Panic(&err) // the SDK runs this in a goroutine of its own
 		from := ctx.Value(peerKey{}).(*peer)
 		if call, ok := request.(*mcp.CallToolRequest); ok {
 			return p.callTool(ctx, from, call)
 		}
-		result, err := next(ctx, method, request)
+		result, err = next(ctx, method, request)
 		if err != nil {
 			return nil, err
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/mcpolyglot/mcpolyglot/connectors/contain"
 	"github.com/mcpolyglot/mcpolyglot/gateway"
 )
 
@@ -38,12 +39,14 @@ type stdio struct {
 	mu       sync.Mutex
 	landed   sync.Cond
 	flights  map[string]*flight // by request id
+	bytes    int                // of their requests
 	stopping bool
 }
 
 // A flight is a request that has no reply yet.
 type flight struct {
 	id        string
+	size      int
 	cancel    context.CancelFunc // of a plain call
 	cancelled bool
 	batch     *batch
@@ -69,7 +72,7 @@ func ServeStdio(ctx context.Context, g *gateway.Gateway, agent string, in *os.Fi
 	if s.session, err = s.server.Connect(context.WithValue(s.calls, peerKey{}, from), sdkPipe{s}, nil); err != nil {
 		return err
 	}
-	go s.read()
+	contain.Go(s.read)
 	select {
 	case err = <-s.ended:
 	case <-ctx.Done():
@@ -156,16 +159,17 @@ func (s *stdio) callerOf(c *plainCall) (gateway.Caller, bool) {
 
 func (s *stdio) startPlain(x *exchange, caller gateway.Caller) (stillReader bool) {
 	ctx, cancel := context.WithCancel(s.calls)
-	f := &flight{id: string(x.call.id), cancel: cancel}
+	f := &flight{id: string(x.call.id), size: len(x.in), cancel: cancel}
 	alone, ok := s.takeOff(f)
 	if !ok {
 		cancel()
 		return true
 	}
 	run := func() {
-		reply := s.gateway.Call(ctx, x.call.request(caller, ""))
+		if err := s.answer(ctx, x, caller); err != nil {
+			x.out = failure(x.call.id, jsonrpc.CodeInternalError, err.Error())
+		}
 		cancel()
-		x.out = s.lane.appendResponse(x.out[:0], &x.call, reply)
 		s.land(f, x.out)
 		x.release()
 	}
@@ -175,9 +179,17 @@ func (s *stdio) startPlain(x *exchange, caller gateway.Caller) (stillReader bool
 	case alone && s.in.Buffered() == 0:
 		return s.reading.pauseFor(run)
 	default:
-		go run()
+		contain.Go(run)
 	}
 	return true
+}
+
+// answer puts the response to a plain call into x.out. It fails only on a panic, which must not end the reader.
+func (s *stdio) answer(ctx context.Context, x *exchange, caller gateway.Caller) (err error) {
+	defer contain.Panic(&err)
+	reply := s.gateway.Call(ctx, x.call.request(caller, ""))
+	x.out = s.lane.appendResponse(x.out[:0], &x.call, reply)
+	return nil
 }
 
 // takeOff registers a request, and reports whether it is the only one.
@@ -185,13 +197,14 @@ func (s *stdio) takeOff(f *flight) (alone, ok bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	// A request that reuses the id of a running one waits for it, so that their replies cannot be confused.
-	for len(s.flights) >= maxInFlight || s.flights[f.id] != nil {
+	for len(s.flights) >= maxInFlight || s.bytes+f.size > bodyBytesPerCaller || s.flights[f.id] != nil {
 		s.landed.Wait()
 	}
 	if s.stopping {
 		return false, false
 	}
 	s.flights[f.id] = f
+	s.bytes += f.size
 	return len(s.flights) == 1, true
 }
 
@@ -211,6 +224,7 @@ func (s *stdio) land(f *flight, response []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	delete(s.flights, f.id)
+	s.bytes -= f.size
 	s.landed.Broadcast()
 }
 

@@ -15,7 +15,7 @@ import (
 // forward gives the SDK a line that is no plain call. The SDK's own stdio transport
 // would end the session at a bad line, and drop the pending replies at the end of input.
 func (s *stdio) forward(line []byte) {
-	if refusal := refuseSyntax(line); refusal != nil {
+	if refusal := refuseForSDK(line); refusal != nil {
 		s.write(refusal)
 		return
 	}
@@ -50,7 +50,7 @@ func (s *stdio) forwardOne(raw []byte, b *batch) (refusal []byte) {
 	request, _ := message.(*jsonrpc.Request)
 	// A subscription has no reply until it is cancelled, so nothing may wait for it.
 	if request != nil && request.IsCall() && request.Method != "subscriptions/listen" {
-		f = &flight{id: idKey(request.ID.Raw()), batch: b}
+		f = &flight{id: idKey(request.ID.Raw()), size: len(raw), batch: b}
 		if _, ok := s.takeOff(f); !ok {
 			return nil
 		}

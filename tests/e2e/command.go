@@ -28,6 +28,8 @@ type Command struct {
 	Env    []string // NAME=value, added to the environment
 	Dir    string   // the working directory; an empty temporary one by default
 	Stdin  string   // for Run
+	// Wrapper is a program, with its arguments, that the binary is run through, such as prlimit.
+	Wrapper []string
 }
 
 // Output is what a finished command left.
@@ -65,7 +67,8 @@ func (c Command) Cmd(t testing.TB, args ...string) *exec.Cmd {
 	if c.Config != "" {
 		args = append(args, "-c", c.Config)
 	}
-	cmd := exec.Command(Binary(t), args...)
+	argv := slices.Concat(c.Wrapper, []string{Binary(t)}, args)
+	cmd := exec.Command(argv[0], argv[1:]...)
 	home := t.TempDir()
 	if cmd.Dir = c.Dir; c.Dir == "" {
 		cmd.Dir = home

@@ -1,0 +1,5 @@
+//go:build !unix
+
+package transport
+
+func openFileLimit() int { return 2 * mostConnections }
