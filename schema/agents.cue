@@ -40,7 +40,7 @@
 	// Under OAuth, a JWT acts as this agent if it has all of these claims.
 	claims?: {[#Text]: #Scalar}
 	// The values of :name in row filters and named queries.
-	attributes?: {[#Identifier]: #Scalar | {
+	attributes?: {[#Identifier]: #Scalar | [...#Scalar] | {
 		// Take the value from this claim of the caller's JWT.
 		claim!: #Text
 	}}

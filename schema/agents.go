@@ -172,10 +172,26 @@ func (f *fleet) readIdentity(a *Agent, n *node, hashes map[[32]byte]*node) {
 	}
 	a.Attributes = map[string]Attribute{}
 	for _, attribute := range n.get("attributes").items() {
-		if attribute.kind == objectNode {
-			a.Attributes[attribute.key] = Attribute{Claim: attribute.get("claim").string()}
-		} else {
-			a.Attributes[attribute.key] = Attribute{Value: attribute.datum()}
-		}
+		a.Attributes[attribute.key] = f.attributeOf(attribute)
 	}
+}
+
+func (f *fleet) attributeOf(n *node) Attribute {
+	switch n.kind {
+	case objectNode:
+		return Attribute{Claim: n.get("claim").string()}
+	case listNode:
+		if len(n.kids) == 0 || len(n.kids) > MaxListLength {
+			f.errorf(n, "a list must have 1 to %d values", MaxListLength)
+		}
+		var elements []Scalar
+		for _, element := range n.items() {
+			if element.written != "" {
+				f.errorf(element, "a secret reference cannot stand in a list, which `resolve` and `diff` print; write the value itself")
+			}
+			elements = append(elements, element.datum())
+		}
+		return Attribute{Value: ListOf(elements)}
+	}
+	return Attribute{Value: n.datum()}
 }

@@ -60,7 +60,10 @@ type Transport struct {
 }
 
 // OAuth names the authorization server whose tokens the gateway accepts.
-type OAuth struct{ Issuer, Audience, JWKSURI string }
+type OAuth struct {
+	Issuer, Audience, JWKSURI string
+	Scopes                    []string // advertised to clients; a token needs one of them
+}
 
 // TLS holds the paths of a certificate and its key.
 type TLS struct{ CertFile, KeyFile string }

@@ -14,7 +14,7 @@ func (l *loader) resolve(root *node) *Resolved {
 			Name: server.get("name").string(), Version: server.get("version").string(),
 			RowsAsArrays: server.get("rows").string() == "arrays", DottedNames: server.get("toolNames").string() == "dotted",
 		},
-		Transport: transportOf(root.get("transport")),
+		Transport: l.transportOf(root.get("transport")),
 		Audit:     Audit{Console: audit.get("console").bool(), Path: pathOf(audit.get("path")), WebhookURL: secretOf(audit.get("webhookUrl"))},
 		Wrap:      WrapMode(root.get("security", "wrapMode").string()),
 		StateURL:  secretOf(root.get("state", "url")),
@@ -33,7 +33,7 @@ func (l *loader) resolve(root *node) *Resolved {
 	return r
 }
 
-func transportOf(n *node) Transport {
+func (l *loader) transportOf(n *node) Transport {
 	auth := n.get("auth")
 	t := Transport{
 		HTTP: n.get("kind").string() == "http", Host: n.get("host").string(), Port: n.get("port").int(),
@@ -41,12 +41,23 @@ func transportOf(n *node) Transport {
 		AllowedOrigins: n.get("allowedOrigins").strings(), AllowedHosts: n.get("allowedHosts").strings(),
 	}
 	if auth.get("type").string() == "oauth" {
-		t.OAuth = &OAuth{auth.get("issuer").string(), auth.get("audience").string(), auth.get("jwksUri").string()}
+		t.OAuth = &OAuth{auth.get("issuer").string(), auth.get("audience").string(), auth.get("jwksUri").string(), auth.get("scopes").strings()}
+		l.refuseExposed(auth.get("issuer"), auth.get("jwksUri"))
 	}
 	if tls := n.get("tls"); tls != nil {
 		t.TLS = &TLS{pathOf(tls.get("certFile")), pathOf(tls.get("keyFile"))}
 	}
 	return t
+}
+
+// refuseExposed reports each URL that is plain HTTP outside a private network.
+func (l *loader) refuseExposed(urls ...*node) {
+	for _, n := range urls {
+		if n != nil && !n.unknown && IsExposedURL(n.text) {
+			l.errorf(n, "must start with https://, since anyone on the way could read or change plain HTTP; "+
+				"http:// is only for private addresses, and names without a dot or under .internal, .local or .svc")
+		}
+	}
 }
 
 func secretOf(n *node) Secret {

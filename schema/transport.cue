@@ -20,6 +20,8 @@
 		audience!: #Text
 		// Where the signing keys are. Discovered from the issuer when left out.
 		jwksUri?: #URL | #Ref
+		// The scopes that clients are told to ask for. A token needs one of them.
+		scopes?: [...#OAuthScope | #Ref]
 	}
 	// Browser origins that may call.
 	allowedOrigins?: [...#Text]
@@ -33,3 +35,5 @@
 		keyFile!: #Text
 	}
 }
+
+#OAuthScope: =~"^[!#-\\[\\]-~]+$" @expect("one scope such as data.read, without spaces or quotes")

@@ -18,7 +18,7 @@ func (s Secret) Reveal() string {
 
 func (s Secret) String() string { return "[secret]" }
 
-// Scalar is a JSON scalar. A number keeps its exact digits.
+// Scalar is a JSON scalar. A number keeps its exact digits. An attribute alone may also be a List of scalars.
 type Scalar struct {
 	Kind ScalarKind
 	Text string // the string itself, the number's digits, or true or false
@@ -32,6 +32,7 @@ const (
 	String
 	Number
 	Bool
+	List // see ListOf
 )
 
 // Scopes is a set of scopes.

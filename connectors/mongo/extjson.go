@@ -41,6 +41,8 @@ type place struct {
 	key        string
 	depth      int
 	expression bool
+	position   int  // in the key's array, from 1
+	nested     bool // in an array within that one
 }
 
 func (p parser) document(raw jsontext.Value) (bson.D, error) {
@@ -66,19 +68,14 @@ func (p parser) value(raw jsontext.Value, at place) (any, error) {
 	case '{':
 		return p.object(raw, at)
 	case '[':
-		array := bson.A{}
-		for _, element := range connectors.Elements(raw) {
-			value, err := p.value(element, at)
-			if err != nil {
-				return nil, err
-			}
-			array = append(array, value)
-		}
-		return array, nil
+		return p.array(connectors.Elements(raw), at)
 	}
 	scalar, bound, err := p.bind(raw, at)
 	if err != nil {
 		return nil, err
+	}
+	if bound && at.takesList() {
+		return at.list(scalar)
 	}
 	value, err := fromScalar(scalar)
 	if bound && at.expression && at.key != "$literal" {
@@ -101,7 +98,8 @@ func (p parser) object(raw jsontext.Value, at place) (any, error) {
 		if strings.ContainsRune(key, 0) {
 			return invalid("A field name cannot hold a NUL character.")
 		}
-		value, err := p.value(member, place{key, at.depth, (at.expression || key == "$expr") && at.key != "$literal"})
+		inExpression := (at.expression || key == "$expr") && at.key != "$literal"
+		value, err := p.value(member, place{key: key, depth: at.depth, expression: inExpression})
 		object = append(object, bson.E{Key: key, Value: value})
 		return err
 	})
@@ -164,6 +162,9 @@ func (p parser) bind(raw jsontext.Value, at place) (scalar schema.Scalar, bound 
 		return scalar, false, refuse("The attribute :%s can only be a value, so it cannot stand under %s.", name, at.key)
 	}
 	scalar, err = p.attribute(name)
+	if scalar.Kind == schema.List && !at.takesList() {
+		return scalar, false, refuse(`The attribute :%s is a list, so it can only stand under $in, $nin or $all, as in {"$in": ":%[1]s"}.`, name)
+	}
 	return scalar, true, err
 }
 

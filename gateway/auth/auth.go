@@ -18,6 +18,8 @@ type Identity struct {
 	Token   *schema.Token // the one of the agent's own that it presented, if any
 	// Attributes is set when an access token supplied some. It then holds the agent's fixed ones too.
 	Attributes map[string]schema.Scalar
+	// Claims is the access token's payload, as JSON. It is empty for any other credential.
+	Claims string
 }
 
 // Refusal is why a request was not let in.
@@ -25,6 +27,8 @@ type Refusal struct {
 	Status int
 	Reason string // for the client
 	Detail string // for the audit log, and for a client whose token was valid
+	// Scopes are those to ask the issuer for, when the token was valid but for them.
+	Scopes []string
 	Identity
 }
 

@@ -23,6 +23,7 @@ var algorithms = []jose.SignatureAlgorithm{
 
 // oauth accepts the access tokens of one issuer.
 type oauth struct {
+	config *schema.OAuth
 	keys   *issuerKeys
 	agents []*schema.Agent
 	// verified saves checking a signature, and matching it to the agents, for every call.
@@ -34,13 +35,15 @@ type accessToken struct {
 	expires time.Time
 	subject string
 	claims  claims
+	payload string // the claims as JSON
+	inScope bool
 	agents  []*schema.Agent // that it matches
 }
 
 func newOAuth(config *schema.Resolved, previous *Authenticator) *oauth {
-	o := &oauth{keys: &issuerKeys{config: *config.Transport.OAuth}, agents: config.Agents}
+	o := &oauth{config: config.Transport.OAuth, keys: &issuerKeys{issuer: issuerOf(config.Transport.OAuth)}, agents: config.Agents}
 	o.verified, _ = lru.New[[32]byte, *accessToken](4096)
-	if previous != nil && previous.oauth != nil && previous.oauth.keys.config == o.keys.config {
+	if previous != nil && previous.oauth != nil && previous.oauth.keys.issuer == o.keys.issuer {
 		o.keys = previous.oauth.keys
 	}
 	return o
@@ -55,10 +58,7 @@ func (o *oauth) authenticate(ctx context.Context, text string, hash [32]byte, ch
 		}
 		o.verified.Add(hash, token)
 	}
-	if o.agents == nil {
-		return Identity{Subject: token.subject}, nil
-	}
-	return token.actAs(chosenAgent)
+	return o.identify(token, chosenAgent)
 }
 
 func (o *oauth) verify(ctx context.Context, text string) (*accessToken, *Refusal) {
@@ -89,7 +89,9 @@ func (o *oauth) verify(ctx context.Context, text string) (*accessToken, *Refusal
 		return nil, unauthorized("invalid_token")
 	}
 	token.subject, token.expires = registered.Subject, registered.Expiry.Time().Add(clockTolerance)
-	if refusal := o.checkClaims(&registered, token.expires); refusal != nil {
+	token.payload, token.inScope = string(payload), token.claims.holdsAnyScope(o.config.Scopes)
+	headerType, _ := signed.Signatures[0].Protected.ExtraHeaders[jose.HeaderType].(string)
+	if refusal := o.checkClaims(&registered, token, headerType); refusal != nil {
 		refusal.Subject = token.subject
 		return nil, refusal
 	}
@@ -101,18 +103,23 @@ func (o *oauth) verify(ctx context.Context, text string) (*accessToken, *Refusal
 	return token, nil
 }
 
-func (o *oauth) checkClaims(c *jwt.Claims, expires time.Time) *Refusal {
+func (o *oauth) checkClaims(c *jwt.Claims, token *accessToken, headerType string) *Refusal {
 	refusal := unauthorized("claim_validation_failed")
+	otherPurpose := whyNoAccessToken(headerType, token.claims)
+	// Cognito's access tokens have no aud, and name only the client that they were given to.
+	namesClient := len(c.Audience) == 0 && token.claims["client_id"] == o.config.Audience
 	switch {
-	case !sameIssuer(c.Issuer, o.keys.config.Issuer):
+	case !sameIssuer(c.Issuer, o.config.Issuer):
 		refusal.Detail = "iss is not the configured issuer"
-	case !c.Audience.Contains(o.keys.config.Audience):
+	case !c.Audience.Contains(o.config.Audience) && !namesClient:
 		refusal.Detail = "aud does not hold the configured audience"
+	case otherPurpose != "":
+		refusal.Detail = otherPurpose
 	case c.Expiry == nil:
 		refusal.Detail = "the token has no exp"
 	case time.Until(c.NotBefore.Time()) > clockTolerance:
 		refusal.Detail = "nbf is in the future"
-	case time.Now().After(expires):
+	case time.Now().After(token.expires):
 		refusal.Reason = "token_expired"
 	default:
 		return nil

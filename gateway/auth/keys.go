@@ -2,20 +2,11 @@ package auth
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
-	"net/http"
-	"net/url"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/go-jose/go-jose/v4"
 	"golang.org/x/sync/singleflight"
-
-	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
 const (
@@ -34,7 +25,7 @@ type keySet struct {
 
 // issuerKeys fetches and caches an issuer's keys. While the issuer is down, the last ones stay in use.
 type issuerKeys struct {
-	config     schema.OAuth
+	issuer     issuer
 	current    atomic.Pointer[keySet]
 	refreshing atomic.Bool
 	fetching   singleflight.Group
@@ -64,76 +55,19 @@ func (k *issuerKeys) refresh(ctx context.Context) (*keySet, error) {
 	}
 }
 
-func (k *issuerKeys) fetch() (err error) {
+func (k *issuerKeys) fetch() error {
 	time.Sleep(fetchSpacing - time.Since(k.tried))
 	k.tried = time.Now()
 	ctx, cancel := context.WithTimeout(context.Background(), fetchTimeout)
 	defer cancel()
 	if k.uri == "" {
-		if k.uri, err = discoverKeys(ctx, k.config); err != nil {
-			return err
-		}
+		k.uri, _ = k.issuer.findKeys(ctx) // without metadata, the customary path is tried
 	}
-	var document struct {
-		Keys []json.RawMessage `json:"keys"`
-	}
-	if err := getJSON(ctx, k.uri, &document); err != nil || document.Keys == nil {
+	keys, err := readKeys(ctx, k.uri)
+	if err != nil {
 		k.uri = ""
-		return errors.Join(errors.New("the issuer gave no key set"), err)
+		return err
 	}
-	set := &keySet{fetched: time.Now()}
-	for _, raw := range document.Keys {
-		var key jose.JSONWebKey
-		// One key of a type that we do not know must not spoil the others.
-		if key.UnmarshalJSON(raw) == nil && key.IsPublic() && key.Use != "enc" {
-			set.keys = append(set.keys, key)
-		}
-	}
-	k.current.Store(set)
+	k.current.Store(&keySet{keys: keys, fetched: time.Now()})
 	return nil
-}
-
-// discoverKeys tries the issuer's metadata in the order of the MCP specification, and then the customary path.
-func discoverKeys(ctx context.Context, config schema.OAuth) (string, error) {
-	if config.JWKSURI != "" {
-		return config.JWKSURI, nil
-	}
-	base := strings.TrimSuffix(config.Issuer, "/")
-	issuer, err := url.Parse(base)
-	if err != nil {
-		return "", err
-	}
-	origin := issuer.Scheme + "://" + issuer.Host
-	places := []string{origin + "/.well-known/oauth-authorization-server" + issuer.Path, origin + "/.well-known/openid-configuration" + issuer.Path}
-	if issuer.Path != "" {
-		places = append(places, base+"/.well-known/openid-configuration")
-	}
-	for _, place := range places {
-		var metadata struct {
-			Issuer string `json:"issuer"`
-			Keys   string `json:"jwks_uri"`
-		}
-		if getJSON(ctx, place, &metadata) == nil && sameIssuer(metadata.Issuer, base) && metadata.Keys != "" {
-			return metadata.Keys, nil
-		}
-	}
-	return base + "/.well-known/jwks.json", nil
-}
-
-func sameIssuer(a, b string) bool { return strings.TrimSuffix(a, "/") == strings.TrimSuffix(b, "/") }
-
-func getJSON(ctx context.Context, address string, into any) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
-		return err
-	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s answered %s", request.URL.Redacted(), response.Status)
-	}
-	return json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(into)
 }

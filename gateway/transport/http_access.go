@@ -2,7 +2,6 @@ package transport
 
 import (
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"net/netip"
 	"net/url"
@@ -76,23 +75,13 @@ func isPrivateName(host string) bool {
 		slices.ContainsFunc([]string{".localhost", ".internal", ".svc", ".cluster.local"}, func(suffix string) bool { return strings.HasSuffix(host, suffix) })
 }
 
-const metadataPath = "/.well-known/oauth-protected-resource"
-
 func (h *HTTP) authenticate(w http.ResponseWriter, r *http.Request) (gateway.Caller, bool) {
 	caller, refusal := h.gateway.Authenticate(r)
 	if refusal == nil {
 		return caller, true
 	}
-	problem := "invalid_token"
-	if refusal.Reason == "missing_bearer" {
-		problem = "invalid_request"
-	}
-	challenge := fmt.Sprintf(`Bearer realm="mcpolyglot", error=%q`, problem)
-	if oauth := h.gateway.Config().Transport.OAuth; oauth != nil {
-		challenge += fmt.Sprintf(`, error_description=%q, resource_metadata=%q`, refusal.Reason, baseURL(r, oauth)+metadataPath+"/mcp")
-	}
-	if refusal.Status == http.StatusUnauthorized {
-		w.Header().Set("WWW-Authenticate", challenge)
+	if header := challenge(r, refusal, h.gateway.Config().Transport.OAuth); header != "" {
+		w.Header().Set("WWW-Authenticate", header)
 	}
 	answer := struct {
 		Error   string `json:"error"`
@@ -105,31 +94,4 @@ func (h *HTTP) authenticate(w http.ResponseWriter, r *http.Request) (gateway.Cal
 	body, _ := json.Marshal(answer)
 	writeJSON(w, refusal.Status, body)
 	return caller, false
-}
-
-// baseURL is where the client believes the server to be, also behind a proxy that ends TLS.
-func baseURL(r *http.Request, oauth *schema.OAuth) string {
-	secure := "https://" + r.Host
-	if r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https" || strings.HasPrefix(oauth.Audience+"/", secure+"/") {
-		return secure
-	}
-	return "http://" + r.Host
-}
-
-// serveMetadata answers a request for the protected-resource metadata of RFC 9728, and reports whether it was one.
-func serveMetadata(w http.ResponseWriter, r *http.Request, oauth *schema.OAuth) bool {
-	if oauth == nil || r.Method != http.MethodGet || !strings.HasPrefix(r.URL.Path+"/", metadataPath+"/") {
-		return false
-	}
-	resource := oauth.Audience
-	if !strings.HasPrefix(resource, "https://") && !strings.HasPrefix(resource, "http://") {
-		resource = baseURL(r, oauth) + "/mcp"
-	}
-	body, _ := json.Marshal(struct {
-		Resource string   `json:"resource"`
-		Servers  []string `json:"authorization_servers"`
-		Methods  []string `json:"bearer_methods_supported"`
-	}{resource, []string{oauth.Issuer}, []string{"header"}})
-	writeJSON(w, http.StatusOK, body)
-	return true
 }

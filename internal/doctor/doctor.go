@@ -47,6 +47,10 @@ func Run(ctx context.Context, config *schema.Resolved, out io.Writer) (bool, err
 	for _, warning := range config.Warnings {
 		c.finding(1, connectors.Finding{Warning: true, Origin: warning.Origin, Message: strings.TrimPrefix(warning.Path+": "+warning.Message, ": ")})
 	}
+	if oauth := config.Transport.OAuth; oauth != nil {
+		c.line(0, "\nOAuth")
+		c.issuer(ctx, oauth)
+	}
 	c.line(0, "\nSources")
 	for _, source := range config.Sources {
 		c.source(ctx, source)

@@ -68,6 +68,7 @@ func (d *differ) transport(old, now schema.Transport) {
 	d.text(Widened, "auth", "issuer", was.Issuer, is.Issuer)
 	d.text(Widened, "auth", "audience", was.Audience, is.Audience)
 	d.address("auth", "jwksUri", was.JWKSURI, is.JWKSURI, true)
+	d.text(Widened, "auth", "scopes", strings.Join(was.Scopes, " "), strings.Join(is.Scopes, " "))
 }
 
 // source compares a source's own settings, and what a caller who is no agent gets from it.

@@ -64,6 +64,7 @@ func (i *issuer) token(t *testing.T, extra claims) string { return i.tokenBy(t, 
 func (i *issuer) tokenBy(t *testing.T, key *jose.JSONWebKey, extra claims) string {
 	all := claims{"iss": i.name, "aud": []string{"other", audience}, "sub": "ann", "exp": time.Now().Add(time.Hour).Unix()}
 	maps.Copy(all, extra)
+	maps.DeleteFunc(all, func(_ string, value any) bool { return value == nil })
 	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.ES256, Key: key}, nil)
 	must(t, err)
 	token, err := jwt.Signed(signer).Claims(all).Serialize()
@@ -152,7 +153,7 @@ agents:
 		{both, "cron", "no_matching_agent"},
 		{both, "", "ambiguous_agent"},
 		{user("eve", nil, "customers"), "", "missing_claim"},
-		{user("eve", []int{7, 8}, "customers"), "", "missing_claim"},
+		{user("eve", []int{}, "customers"), "", "missing_claim"},
 	} {
 		a := query(s, c[0], notes, header, c[1])
 		want(t, c[2], a.status, 403)
