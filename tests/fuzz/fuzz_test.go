@@ -8,8 +8,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -20,6 +18,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/gateway"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/tests/e2e"
 	"github.com/mcpolyglot/mcpolyglot/tests/testdb"
 )
 
@@ -30,7 +29,7 @@ func FuzzSQLite(f *testing.F)   { fuzz(f, testdb.SQLite) }
 
 func fuzz(f *testing.F, e *testdb.Engine) {
 	a, b := newTwin(f, e, "aardvark", "1"), newTwin(f, e, "zebra", "2")
-	for line := range strings.Lines(testdata(f, "guard.jsonl") + testdata(f, "evasions.jsonl")) {
+	for line := range strings.Lines(e2e.Testdata(f, "cases", "guard.jsonl") + e2e.Testdata(f, "cases", "evasions.jsonl")) {
 		var seed struct {
 			On  []string
 			SQL string
@@ -60,14 +59,6 @@ func sameContent(a, b string) bool {
 	return slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b))))
 }
 
-func testdata(t testing.TB, name string) string {
-	text, err := os.ReadFile(filepath.Join("..", "sqlproof", "testdata", "cases", name))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(text)
-}
-
 type twin struct {
 	db    *testdb.DB
 	word  string // occurs in every hidden text
@@ -75,8 +66,8 @@ type twin struct {
 }
 
 func newTwin(f *testing.F, e *testdb.Engine, word, digit string) *twin {
-	db := e.New(f, strings.NewReplacer("{{WORD}}", word, "{{DIGIT}}", digit).Replace(testdata(f, e.Dialect+".sql")))
-	policy := testdata(f, "policy.json")
+	db := e.New(f, strings.NewReplacer("{{WORD}}", word, "{{DIGIT}}", digit).Replace(e2e.Testdata(f, "cases", e.Dialect+".sql")))
+	policy := e2e.Testdata(f, "cases", "policy.json")
 	if e.Dialect == "postgres" {
 		policy = strings.Replace(policy, `"payroll":`, `"events": "none", "hr.products": "none", "payroll":`, 1)
 	}

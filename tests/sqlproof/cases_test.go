@@ -32,7 +32,7 @@ type twin struct {
 
 func casesPolicy(t *testing.T, e *testdb.Engine) policy {
 	var p policy
-	if err := json.Unmarshal([]byte(testdata(t, "cases", "policy.json")), &p); err != nil {
+	if err := json.Unmarshal([]byte(e2e.Testdata(t, "cases", "policy.json")), &p); err != nil {
 		t.Fatal(err)
 	}
 	if e.Dialect == "postgres" {
@@ -42,7 +42,7 @@ func casesPolicy(t *testing.T, e *testdb.Engine) policy {
 }
 
 func casesScript(t *testing.T, e *testdb.Engine, word, digit string) string {
-	return strings.NewReplacer("{{WORD}}", word, "{{DIGIT}}", digit).Replace(testdata(t, "cases", e.Dialect+".sql"))
+	return strings.NewReplacer("{{WORD}}", word, "{{DIGIT}}", digit).Replace(e2e.Testdata(t, "cases", e.Dialect+".sql"))
 }
 
 func newTwins(t *testing.T, e *testdb.Engine) (twins [2]twin) {
@@ -115,7 +115,7 @@ func (c guardCase) expects(t *testing.T, reply e2e.Reply) bool {
 }
 
 func runGuardCases(t *testing.T, file string) {
-	cases := jsonLines[guardCase](t, testdata(t, "cases", file))
+	cases := jsonLines[guardCase](t, e2e.Testdata(t, "cases", file))
 	onEvery(t, testdb.SQL, func(t *testing.T, e *testdb.Engine) {
 		twins := newTwins(t, e)
 		for _, c := range cases {
@@ -140,7 +140,7 @@ func TestValueCases(t *testing.T) {
 	cases := jsonLines[struct {
 		On, Match []string
 		SQL       string
-	}](t, testdata(t, "cases", "values.jsonl"))
+	}](t, e2e.Testdata(t, "cases", "values.jsonl"))
 	onEvery(t, testdb.SQL, func(t *testing.T, e *testdb.Engine) {
 		g := serveSource(t, e.New(t), source{})
 		for _, c := range cases {

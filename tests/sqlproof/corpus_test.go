@@ -28,7 +28,7 @@ type ordinaryQuery struct {
 var parenthesized = regexp.MustCompile(`\([^()]*\)`)
 
 func readCorpus(t *testing.T, file string) (queries []ordinaryQuery) {
-	for line := range strings.Lines(testdata(t, "corpus", file+".sql")) {
+	for line := range strings.Lines(e2e.Testdata(t, "corpus", file+".sql")) {
 		if strings.HasPrefix(line, "--") {
 			continue
 		}
@@ -68,7 +68,7 @@ var corpusTables = map[string]string{
 
 func corpusScript(t *testing.T, e *testdb.Engine) string {
 	script := strings.NewReplacer("{json}", pick(e, "jsonb", "json", "text"), "{timestamp}", pick(e, "timestamp", "datetime", "text")).
-		Replace(testdata(t, "corpus", "schema.sql")) + pick(e, "", "CREATE FULLTEXT INDEX by_word ON products (name);", "")
+		Replace(e2e.Testdata(t, "corpus", "schema.sql")) + pick(e, "", "CREATE FULLTEXT INDEX by_word ON products (name);", "")
 	fill := func(table string, count int, row func(i int) string) {
 		var rows []string
 		for i := 1; i <= count; i++ {

@@ -2,8 +2,6 @@ package sqlproof
 
 import (
 	"encoding/json"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -177,15 +175,6 @@ func placeholders(e *testdb.Engine, sql string) string {
 // pick returns the text for the engine's dialect.
 func pick(e *testdb.Engine, postgres, mysql, sqlite string) string {
 	return map[string]string{"postgres": postgres, "mysql": mysql, "sqlite": sqlite}[e.Dialect]
-}
-
-func testdata(t *testing.T, path ...string) string {
-	t.Helper()
-	text, err := os.ReadFile(filepath.Join("testdata", filepath.Join(path...)))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(text)
 }
 
 func jsonLines[T any](t *testing.T, text string) []T {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mcpolyglot/mcpolyglot/tests/e2e"
 	"github.com/mcpolyglot/mcpolyglot/tests/testdb"
 )
 
@@ -14,7 +15,7 @@ import (
 type storedValue struct{ columnType, literal, want string }
 
 func storedValues(t *testing.T, e *testdb.Engine) (values []storedValue) {
-	for line := range strings.Lines(testdata(t, "values", e.Dialect+".txt")) {
+	for line := range strings.Lines(e2e.Testdata(t, "values", e.Dialect+".txt")) {
 		parts := strings.Split(strings.TrimSpace(line), " | ")
 		if engine, columnType, ok := strings.Cut(parts[0], ": "); ok && engine != e.Name {
 			continue

@@ -1,0 +1,69 @@
+# Statements that a rewrite must not answer wrongly. No row is hidden, so the database's own result is the right one.
+
+- name: grouping by a key
+  on: [postgres]
+  setup: |
+    CREATE TABLE orders (id int PRIMARY KEY, tenant_id int, memo varchar(30), qty int);
+    INSERT INTO orders VALUES (1, 1, 'mine', 2), (2, 1, 'ours', 2)
+  policy: {rowFilters: {orders: tenant_id = 1}}
+  calls:
+    - {expect: own, query: "SELECT id, memo, qty, count(*) FROM orders GROUP BY id, CUBE (memo, qty) ORDER BY 1, 2, 3"}
+    - {expect: own, query: "SELECT id, memo, qty FROM orders WHERE abs(qty) > 0 GROUP BY id, ROLLUP (memo) ORDER BY 1, 2"}
+    - {expect: own, query: "SELECT id, memo, grouping(memo) FROM orders GROUP BY id, GROUPING SETS ((memo), ()) ORDER BY 1, 2"}
+    - {expect: own, query: "SELECT id, memo FROM orders o WHERE abs(qty) > 0 GROUP BY ROLLUP (o.memo), o.id ORDER BY 1, 2"}
+    - {expect: own, query: "SELECT id, memo FROM orders WHERE abs(qty) > 0 GROUP BY 1, ROLLUP (2) ORDER BY 1, 2"}
+    - {expect: own, query: "SELECT id, memo FROM orders WHERE abs(qty) > 0 GROUP BY ((id), qty) ORDER BY 1"}
+    - {expect: own, query: "SELECT id AS k, memo FROM orders WHERE abs(qty) > 0 GROUP BY k ORDER BY 1"}
+    - {expect: own, query: "SELECT id, memo FROM orders WHERE abs(qty) > 0 GROUP BY DISTINCT id HAVING qty > 1 ORDER BY memo"}
+    - {expect: own or refusal, query: "SELECT id, memo, qty FROM orders WHERE abs(qty) > 0 GROUP BY GROUPING SETS ((id, qty), (id)) ORDER BY 1, 3"}
+    - {expect: own or refusal, query: "SELECT id, (SELECT o.memo) FROM orders o WHERE abs(qty) > 0 GROUP BY id ORDER BY 1"}
+
+- name: full-text search
+  on: [mariadb, mysql]
+  setup: &texts |
+    CREATE TABLE orders (id int PRIMARY KEY, tenant_id int, memo text, FULLTEXT (memo));
+    INSERT INTO orders VALUES (1, 1, 'hello world'), (2, 1, 'other thing'), (3, 1, 'third thing')
+  policy: {}
+  calls:
+    - {expect: own, query: "SELECT id FROM orders WHERE 0 < MATCH (memo) AGAINST ('hello')"}
+    - {expect: own, query: "SELECT id FROM orders WHERE MATCH (memo) AGAINST ('hello') = 0 ORDER BY id"}
+    - {expect: own, query: "SELECT id FROM orders WHERE MATCH (memo) AGAINST ('hello') BETWEEN 0.01 AND 9"}
+    - {expect: own, query: "SELECT id FROM orders WHERE MATCH (memo) AGAINST ('+thing -third' IN BOOLEAN MODE) > 0 AND id > 0"}
+    - {expect: own, query: "SELECT id FROM orders ORDER BY MATCH (memo) AGAINST ('third') DESC, id"}
+
+- name: full-text search under a filter
+  on: [mariadb, mysql]
+  setup: *texts
+  policy: {rowFilters: {orders: tenant_id = 1}}
+  calls:
+    - {expect: own, query: "SELECT id FROM orders WHERE MATCH (memo) AGAINST ('+thing -third' IN BOOLEAN MODE) AND abs(id) > 0"}
+    - {expect: own, query: "SELECT o.id + 1 FROM orders o WHERE abs(id) > 0 AND MATCH (o.memo) AGAINST ('hello')"}
+    - {expect: own or refusal, query: "SELECT id FROM orders WHERE MATCH (memo) AGAINST ('hello') OR id + 1 = 3 ORDER BY id"}
+    - {expect: own or refusal, query: "SELECT id FROM orders WHERE NOT MATCH (memo) AGAINST ('hello') AND id + 1 > 0 ORDER BY id"}
+    - {expect: own or refusal, query: "SELECT a.id FROM orders a LEFT JOIN orders b ON MATCH (b.memo) AGAINST ('hello') AND b.id + 0 = a.id WHERE b.id IS NULL ORDER BY 1"}
+
+- name: a cast written as a call
+  on: [postgres]
+  setup: CREATE TYPE mood AS ENUM ('ok')
+  policy: {}
+  calls:
+    - {expect: own, query: "SELECT cidr('10.0.0.0/8'), tsvector('a b'), macaddr('08:00:2b:01:02:03')"}
+    - {expect: own, query: "SELECT uuid('a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'), jsonb('1'), pg_catalog.inet('::1'), mood('ok')"}
+
+- name: an upsert counts each row once
+  on: [mariadb, mysql]
+  setup: CREATE TABLE orders (id int PRIMARY KEY, memo varchar(30)); INSERT INTO orders VALUES (1, 'a'), (2, 'a')
+  policy: {tables: {orders: write}, maxWritesPerCall: 3}
+  calls:
+    - {rowsAffected: 1, execute: "INSERT INTO orders VALUES (1, 'b') ON DUPLICATE KEY UPDATE memo = 'b'"}
+    - {rowsAffected: 3, execute: "INSERT INTO orders VALUES (1, 'b'), (2, 'b'), (3, 'b') ON DUPLICATE KEY UPDATE memo = 'b'"}
+    - {rowsAffected: 3, execute: "INSERT INTO orders SELECT * FROM (SELECT 1 AS a, 'b' AS b UNION ALL SELECT 2, 'b' UNION ALL SELECT 3, 'b') v ON DUPLICATE KEY UPDATE memo = 'b'"}
+    - {expect: refusal, execute: "INSERT INTO orders SELECT * FROM (SELECT 1 AS a, 'b' AS b UNION ALL SELECT 4, 'b' UNION ALL SELECT 5, 'b' UNION ALL SELECT 6, 'b') v ON DUPLICATE KEY UPDATE memo = 'b'"}
+
+- name: numbers that are no cards
+  setup: |
+    CREATE TABLE p (ean varchar(40));
+    INSERT INTO p VALUES ('4007782860002'), ('4006381333931'), ('9780306406157'), ('EAN 4007782860002.')
+  policy: {}
+  calls:
+    - {expect: own, query: SELECT ean FROM p ORDER BY ean}
