@@ -4,13 +4,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
 // value is what is known of an expression.
 type value struct {
 	field    // set when it is a column, unchanged
-	class    Class
+	class    syntax.Class
 	outer    bool      // the column belongs to an enclosing query
 	row      *relation // set when it is a whole row
 	constant bool
@@ -29,16 +32,16 @@ func (r *resolver) early(resolve func()) {
 }
 
 // use resolves an expression whose value matters, which a masked column's must not.
-func (r *resolver) use(e *Expr, s *scope) value { return r.unmasked(r.pass(e, s)) }
+func (r *resolver) use(e *syntax.Expr, s *scope) value { return r.unmasked(r.pass(e, s)) }
 
 func (r *resolver) unmasked(v value) value {
 	if v.column != nil && v.visibility == schema.Masked {
-		Abort(maskedColumn(v.rule))
+		syntax.Abort(maskedColumn(v.rule))
 	}
 	return v
 }
 
-func (r *resolver) useAll(exprs []*Expr, s *scope) []value {
+func (r *resolver) useAll(exprs []*syntax.Expr, s *scope) []value {
 	values := make([]value, len(exprs))
 	for i, e := range exprs {
 		values[i] = r.use(e, s)
@@ -47,49 +50,49 @@ func (r *resolver) useAll(exprs []*Expr, s *scope) []value {
 }
 
 // pass resolves an expression whose value may go straight to the reply.
-func (r *resolver) pass(e *Expr, s *scope) value {
+func (r *resolver) pass(e *syntax.Expr, s *scope) value {
 	switch e.Kind {
-	case ColumnOf:
+	case syntax.ColumnOf:
 		return r.columnValue(e, s)
-	case Star:
+	case syntax.Star:
 		r.protectTarget(e)
 		if rel, _ := r.findRelation(s, e.Schema, e.Table); rel != nil {
 			return r.wholeRow(rel)
 		}
 		r.unresolved = true
 		return value{}
-	case Literal:
+	case syntax.Literal:
 		return value{class: e.Class, constant: true, known: true, text: e.Name}
-	case Param:
+	case syntax.Param:
 		return r.paramValue(e)
-	case Subquery, Exists, InQuery:
+	case syntax.Subquery, syntax.Exists, syntax.InQuery:
 		return r.subquery(e, s)
-	case Field:
+	case syntax.Field:
 		return r.fieldOf(e, s)
-	case Call:
+	case syntax.Call:
 		r.checkCall(e)
-	case Builtin:
+	case syntax.Builtin:
 		// An older server, whose grammar lacks it, would call a user-defined function of the same name.
-		if fn := r.Catalog.Function("", e.Name); fn.Kind == UserFunction || fn.Rivals != nil {
+		if fn := r.Catalog.Callee("", e.Name); fn.Kind == catalog.UserFunction || fn.Rivals != nil {
 			r.checkCall(e)
 		}
-	case Cast:
+	case syntax.Cast:
 		r.checkCast(e)
 	}
 	if _, ok := r.constant(e); ok {
-		return value{class: Integer, constant: true}
+		return value{class: syntax.Integer, constant: true}
 	}
 	exposed := r.exposed
 	return r.apply(e, r.useAll(e.Args, s), s, exposed)
 }
 
 // apply works out an operation on resolved arguments. exposed is the count from before they were resolved.
-func (r *resolver) apply(e *Expr, args []value, s *scope, exposed int) value {
+func (r *resolver) apply(e *syntax.Expr, args []value, s *scope, exposed int) value {
 	r.checkOverloads(e, args)
-	if e.Kind == Search && slices.ContainsFunc(args, r.isFiltered) {
-		Abort(refuse("A full-text score depends on all rows, hidden ones too. On this table, use MATCH only as a condition of WHERE, with no query expansion."))
+	if e.Kind == syntax.Search && slices.ContainsFunc(args, r.isFiltered) {
+		syntax.Abort(syntax.Refusal("A full-text score depends on all rows, hidden ones too. On this table, use MATCH only as a condition of WHERE, with no query expansion."))
 	}
-	if r.filter != nil && e.Kind == Compare {
+	if r.filter != nil && e.Kind == syntax.Compare {
 		r.filter.compared(r, e, args)
 	}
 	if class, ok := aggregateClass(e, args); ok && s.grouped && !s.correlates() {
@@ -105,17 +108,17 @@ func (r *resolver) apply(e *Expr, args []value, s *scope, exposed int) value {
 		}
 		r.noteMatch(e)
 	}
-	typedParam := total && e.Kind == Cast && r.family == Postgres
-	return value{class: class, constant: typedParam, settled: settled && e.Kind != And && e.Kind != Logic}
+	typedParam := total && e.Kind == syntax.Cast && r.family == syntax.Postgres
+	return value{class: class, constant: typedParam, settled: settled && e.Kind != syntax.And && e.Kind != syntax.Logic}
 }
 
-var matchOperators = Set("~~ ~~* !~~ !~~* @? @@")
+var matchOperators = syntax.Set("~~ ~~* !~~ !~~* @? @@")
 
 // noteMatch notes the operators, and the functions behind LIKE, that Postgres tries on its statistics and
 // that fail only on some values, as LIKE does with a pattern that ends in a backslash.
-func (r *resolver) noteMatch(e *Expr) {
-	matches := matchOperators[e.Name] || e.Kind == Call && strings.HasSuffix(e.Name, "like")
-	r.triedOnStatistics = r.triedOnStatistics || r.family == Postgres && matches
+func (r *resolver) noteMatch(e *syntax.Expr) {
+	matches := matchOperators[e.Name] || e.Kind == syntax.Call && strings.HasSuffix(e.Name, "like")
+	r.triedOnStatistics = r.triedOnStatistics || r.family == syntax.Postgres && matches
 }
 
 // isFiltered reports whether v is a column of a table that has a row filter.
@@ -125,25 +128,25 @@ func (r *resolver) isFiltered(v value) bool {
 	})
 }
 
-func (r *resolver) paramValue(e *Expr) value {
+func (r *resolver) paramValue(e *syntax.Expr) value {
 	r.rewrites++
-	v := value{class: Untyped, constant: true}
+	v := value{class: syntax.Untyped, constant: true}
 	i := r.text.Index(e.Pos)
-	if r.text.kind(i) != ParamToken {
-		Abort(SyntaxError(r.text.SQL, e.Pos, "placeholders are written "+r.family.Placeholders()))
+	if r.text.Kind(i) != syntax.ParamToken {
+		syntax.Abort(syntax.Unreadable(r.text.SQL, e.Pos, "placeholders are written "+r.Catalog.Dialect.Placeholders()))
 	}
-	if n := int(r.text.Tokens[i].param); n < len(r.params) {
+	if n := int(r.text.Tokens[i].Param); n < len(r.params) {
 		v.text, v.known = r.params[n].Text, true
 		if kind := r.params[n].Kind; kind == schema.Null {
-			v.class = NullClass
-		} else if kind != schema.String && r.family != Postgres {
-			v.class = Decimal
+			v.class = syntax.NullClass
+		} else if kind != schema.String && r.family != syntax.Postgres {
+			v.class = syntax.Decimal
 		}
 	}
 	return v
 }
 
-func (r *resolver) subquery(e *Expr, s *scope) value {
+func (r *resolver) subquery(e *syntax.Expr, s *scope) value {
 	r.rewrites++
 	args := r.useAll(e.Args, s)
 	before := r.failures
@@ -152,7 +155,7 @@ func (r *resolver) subquery(e *Expr, s *scope) value {
 		r.fail()
 	}
 	switch e.Kind {
-	case Subquery:
+	case syntax.Subquery:
 		r.fail() // it may give more than one row
 		r.oneRowPart = r.oneRowPart || len(e.Query.From) > 0 && !s.grouped
 		if i := slices.IndexFunc(res.columns, func(c column) bool { return c.visibility == schema.Masked }); i >= 0 {
@@ -162,7 +165,7 @@ func (r *resolver) subquery(e *Expr, s *scope) value {
 			return value{class: res.columns[0].class}
 		}
 		return value{}
-	case InQuery:
+	case syntax.InQuery:
 		// The planner may turn this into a condition on the subquery's own tables.
 		refuseMasks(res)
 		safe := len(args) == 1 && len(res.columns) == 1 && mirrored[e.Name] != "" && r.failures == before
@@ -178,16 +181,16 @@ func (r *resolver) subquery(e *Expr, s *scope) value {
 			r.filter.compared(r, e, args)
 		}
 	}
-	return value{class: Boolean}
+	return value{class: syntax.Boolean}
 }
 
 // fieldOf resolves (x).name.
-func (r *resolver) fieldOf(e *Expr, s *scope) value {
+func (r *resolver) fieldOf(e *syntax.Expr, s *scope) value {
 	r.names = append(r.names, e.Name)
 	v := r.use(e.Args[0], s)
 	if v.row != nil {
 		if c := r.findIn(v.row.columns, e.Name); c != nil && c.visibility == schema.Denied {
-			Abort(deniedColumn(c.rule))
+			syntax.Abort(deniedColumn(c.rule))
 		} else if c != nil {
 			return value{field: field{column: c}}
 		}
@@ -203,46 +206,46 @@ func (r *resolver) fieldOf(e *Expr, s *scope) value {
 // fieldOrFunction checks a name that Postgres takes for a function of one argument if it is no field.
 func (r *resolver) fieldOrFunction(name string) {
 	r.guessed = true
-	if fn := r.Catalog.Function("", name); fn.Kind != UnknownFunction && fn.Unary {
-		r.checkCall(Node(Call, name))
+	if fn := r.Catalog.Callee("", name); fn.Kind != catalog.UnknownFunction && fn.Unary {
+		r.checkCall(syntax.Node(syntax.Call, name))
 	}
 }
 
 // checkCall refuses a function that does more than compute, unless the policy lists it.
-func (r *resolver) checkCall(e *Expr) {
-	fn := r.Catalog.Function(e.Schema, e.Name)
+func (r *resolver) checkCall(e *syntax.Expr) {
+	fn := r.Catalog.Callee(e.Schema, e.Name)
 	i := r.text.Index(e.Pos)
-	pinnable := e.Pos >= 0 && r.family == Postgres && r.text.At(i+1) == "(" && r.touched == nil
+	pinnable := e.Pos >= 0 && r.family == syntax.Postgres && r.text.At(i+1) == "(" && r.touched == nil
 	var unlisted []string
 	for _, rival := range fn.Rivals {
-		if r.impure = append(r.impure, call{rival, e.Name, UserFunction}); !r.allowsFunction(rival, e.Name) {
+		if r.impure = append(r.impure, bind.Call{Schema: rival, Name: e.Name, Kind: catalog.UserFunction}); !r.AllowsFunction(rival, e.Name) {
 			unlisted = append(unlisted, rival)
 		}
 	}
-	if fn.Kind != PureFunction {
-		r.impure = append(r.impure, call{fn.Schema, e.Name, fn.Kind})
+	if fn.Kind != catalog.PureFunction {
+		r.impure = append(r.impure, bind.Call{Schema: fn.Schema, Name: e.Name, Kind: fn.Kind})
 	}
 	name := strings.ToLower(schema.Name{Schema: e.Schema, Table: e.Name}.String())
 	switch {
-	case r.policy == nil:
+	case r.Policy == nil:
 		return
-	case fn.Kind == BlockedFunction, fn.Kind == UnknownFunction && notorious(strings.ToLower(e.Name)):
+	case fn.Kind == catalog.BlockedFunction, fn.Kind == catalog.UnknownFunction && notorious(strings.ToLower(e.Name)):
 		r.named = nil // no table is at fault
-		Abort(refuse("The function %s is always blocked: it runs SQL, reads the server's state or has effects.", name))
-	case fn.Kind == UnknownFunction, fn.Kind == UserFunction && !r.allowsFunction(fn.Schema, e.Name), unlisted != nil && !pinnable,
+		syntax.Abort(syntax.Refusal("The function %s is always blocked: it runs SQL, reads the server's state or has effects.", name))
+	case fn.Kind == catalog.UnknownFunction, fn.Kind == catalog.UserFunction && !r.AllowsFunction(fn.Schema, e.Name), unlisted != nil && !pinnable,
 		slices.Contains(unlisted, fn.Schema):
-		Abort(refuse("The function %s is not a built-in one that only computes, and policy.functions does not list it. "+
+		syntax.Abort(syntax.Refusal("The function %s is not a built-in one that only computes, and policy.functions does not list it. "+
 			"Check its spelling in this dialect, or do without it.", name))
 	}
 	if e.Name == "pg_typeof" {
 		r.typeAsText(e)
 	}
 	if pinnable && e.Schema == "" && (unlisted != nil || fn.Rivals == nil && !fn.Shared) {
-		r.replace(Span{e.Pos, e.Pos}, " "+r.family.Quote(fn.Schema)+".")
+		r.replace(syntax.Span{Start: e.Pos, End: e.Pos}, " "+r.Catalog.Dialect.Quote(fn.Schema)+".")
 	}
 }
 
-var notoriousNames = Set("set_config load_file sleep benchmark load_extension readfile writefile edit fsdir")
+var notoriousNames = syntax.Set("set_config load_file sleep benchmark load_extension readfile writefile edit fsdir")
 
 // notorious reports whether a function is known to be dangerous wherever it exists, so that listing it would be no cure.
 func notorious(name string) bool {
@@ -250,26 +253,26 @@ func notorious(name string) bool {
 }
 
 // checkOverloads refuses an operator or cast that may run a user-defined function which the policy does not list.
-func (r *resolver) checkOverloads(e *Expr, args []value) {
+func (r *resolver) checkOverloads(e *syntax.Expr, args []value) {
 	if len(r.Catalog.Overloads) == 0 {
 		return
 	}
 	names := []string{e.Name}
 	switch {
-	case e.Kind == Cast:
+	case e.Kind == syntax.Cast:
 		names[0] = "::" + e.Name
-	case e.Kind == Compare && (e.Name == "" || e.Name == "between" || e.Name == "in" || e.Name == "any"), e.Kind == Builtin && e.Name == "nullif":
+	case e.Kind == syntax.Compare && (e.Name == "" || e.Name == "between" || e.Name == "in" || e.Name == "any"), e.Kind == syntax.Builtin && e.Name == "nullif":
 		names = []string{"=", "<>", "<", "<=", ">", ">="}
-	case e.Kind != Compare && e.Kind != Operator && e.Kind != Like && e.Kind != InQuery:
+	case e.Kind != syntax.Compare && e.Kind != syntax.Operator && e.Kind != syntax.Like && e.Kind != syntax.InQuery:
 		return
 	}
 	for _, name := range names {
 		for _, o := range r.Catalog.Overloads[name] {
-			if !o.mayTake(args, e.Kind == Compare) {
+			if !mayTake(o, args, e.Kind == syntax.Compare) {
 				continue
 			}
-			if r.impure = append(r.impure, call{o.Schema, o.Function, UserFunction}); !r.allowsFunction(o.Schema, o.Function) {
-				Abort(refuse("Here %s may run a user-defined function that policy.functions does not list. Cast its operands to built-in types.", name))
+			if r.impure = append(r.impure, bind.Call{Schema: o.Schema, Name: o.Function, Kind: catalog.UserFunction}); !r.AllowsFunction(o.Schema, o.Function) {
+				syntax.Abort(syntax.Refusal("Here %s may run a user-defined function that policy.functions does not list. Cast its operands to built-in types.", name))
 			}
 			r.fail()
 		}
@@ -277,22 +280,22 @@ func (r *resolver) checkOverloads(e *Expr, args []value) {
 }
 
 // mayTake reports whether the operands' types leave the overload possible.
-func (o Overload) mayTake(args []value, comparison bool) bool {
-	fits := func(operand Operand, v value) bool {
+func mayTake(o catalog.Overload, args []value, comparison bool) bool {
+	fits := func(operand catalog.Operand, v value) bool {
 		switch {
-		case v.class == Other && v.column != nil && v.base != nil:
-			return operand.Class == Other
-		case v.class == Other || v.class >= NullClass || operand.Polymorphic:
+		case v.class == syntax.Other && v.column != nil && v.base != nil:
+			return operand.Class == syntax.Other
+		case v.class == syntax.Other || v.class >= syntax.NullClass || operand.Polymorphic:
 			return true
 		}
-		return v.class == operand.Class || v.class.numeric() && operand.Class.numeric()
+		return v.class == operand.Class || v.class.Numeric() && operand.Class.Numeric()
 	}
 	if len(o.Operands) == 1 || len(args) == 0 {
 		return len(args) == 1 && fits(o.Operands[0], args[0])
 	}
 	return fits(o.Operands[0], args[0]) && slices.ContainsFunc(args[1:], func(v value) bool {
 		// A quoted literal takes the type of the column that it is compared with.
-		if comparison && v.class == Untyped {
+		if comparison && v.class == syntax.Untyped {
 			v = args[0]
 		}
 		return fits(o.Operands[1], v)

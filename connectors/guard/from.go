@@ -6,11 +6,11 @@ import (
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
-
-// ReservedPrefix starts the names that the rewrite brings in. No statement may use it, so none can capture them.
-const ReservedPrefix = "mcpolyglot_"
 
 func (s *scope) add(rel *relation) {
 	s.relations = append(s.relations, rel)
@@ -28,7 +28,7 @@ func (rel *relation) starFields(fields []field) []field {
 }
 
 // from adds one entry of a FROM clause to s.
-func (r *resolver) from(f *From, s *scope, joins *[]equality) {
+func (r *resolver) from(f *syntax.From, s *scope, joins *[]equality) {
 	checkNotReserved(f.Alias)
 	if f.Left != nil {
 		r.join(f, s, joins)
@@ -52,8 +52,8 @@ func (r *resolver) from(f *From, s *scope, joins *[]equality) {
 }
 
 func checkNotReserved(name string) {
-	if len(name) >= len(ReservedPrefix) && strings.EqualFold(name[:len(ReservedPrefix)], ReservedPrefix) {
-		Abort(refuse("Aliases that start with %s are reserved. Choose another.", ReservedPrefix))
+	if len(name) >= len(syntax.ReservedPrefix) && strings.EqualFold(name[:len(syntax.ReservedPrefix)], syntax.ReservedPrefix) {
+		syntax.Abort(syntax.Refusal("Aliases that start with %s are reserved. Choose another.", syntax.ReservedPrefix))
 	}
 }
 
@@ -84,35 +84,35 @@ func (r *resolver) table(rel *relation, s *scope) {
 	}
 	r.named = append(r.named, rel)
 	rel.binding = r.bindRef(ref)
-	rel.columns = rel.binding.columns
+	rel.columns = r.columnsOf(rel.binding)
 	if rel.binding.View {
 		r.failures++
 	}
 	if rel.from.Calls != nil && rel.binding.Restricted() {
-		Abort(refuse("Searching %q in this way would cover its hidden parts. Search a visible column with LIKE.", ref.Name))
+		syntax.Abort(syntax.Refusal("Searching %q in this way would cover its hidden parts. Search a visible column with LIKE.", ref.Name))
 	}
 	r.early(func() { r.useAll(rel.from.Calls, s) })
 	for _, name := range ref.Indexes {
-		i := slices.IndexFunc(rel.binding.Indexes, func(index *Index) bool { return strings.EqualFold(index.Name, name) })
+		i := slices.IndexFunc(rel.binding.Indexes, func(index *catalog.Index) bool { return strings.EqualFold(index.Name, name) })
 		if i < 0 || !rel.binding.ShowsIndex(rel.binding.Indexes[i]) {
-			Abort(refuse("The index %q is not accessible. Leave the hint out; describe_table lists the indexes that you may use.", name))
+			syntax.Abort(syntax.Refusal("The index %q is not accessible. Leave the hint out; describe_table lists the indexes that you may use.", name))
 		}
 	}
-	if ref.Suffix != "" && rel.binding.hidesColumns {
-		Abort(refuse("The partition that a row of %q lies in may tell of its hidden columns. Leave PARTITION out, and use WHERE.", ref.Name))
+	if ref.Suffix != "" && rel.binding.HidesColumns {
+		syntax.Abort(syntax.Refusal("The partition that a row of %q lies in may tell of its hidden columns. Leave PARTITION out, and use WHERE.", ref.Name))
 	}
 	r.wholeRows = r.wholeRows || ref.Suffix != "" // any column may be the key
 	if ref.Sampled && len(rel.binding.Filters) > 0 {
-		Abort(refuse("TABLESAMPLE depends on where hidden rows lie, so it cannot be used on %q. Use ORDER BY random() with a LIMIT.", ref.Name))
+		syntax.Abort(syntax.Refusal("TABLESAMPLE depends on where hidden rows lie, so it cannot be used on %q. Use ORDER BY random() with a LIMIT.", ref.Name))
 	}
 	r.tables = append(r.tables, rel)
 }
 
 // pinCTE renames a MySQL CTE that shares a table's name. Should the server scope it otherwise than we do,
 // it then finds nothing, and not that table.
-func (r *resolver) pinCTE(c *cte, f *From) {
+func (r *resolver) pinCTE(c *cte, f *syntax.From) {
 	checkNotReserved(c.Name)
-	if r.family != MySQL || len(r.Catalog.byName[strings.ToLower(c.Name)]) == 0 {
+	if r.family != syntax.MySQL || len(r.Catalog.Named(c.Name)) == 0 {
 		return
 	}
 	n := slices.Index(r.renamed, c.Name)
@@ -120,7 +120,7 @@ func (r *resolver) pinCTE(c *cte, f *From) {
 	if fresh {
 		n, r.renamed = len(r.renamed), append(r.renamed, c.Name)
 	}
-	pinned, t := ReservedPrefix+"with"+strconv.Itoa(n), r.text
+	pinned, t := syntax.ReservedPrefix+"with"+strconv.Itoa(n), r.text
 	for i := 0; fresh && i < len(t.Tokens); i++ {
 		if r.spend(1); t.Name(i) == c.Name && t.Is(i-1, "with", "recursive", ",") {
 			as := i + 1
@@ -133,15 +133,15 @@ func (r *resolver) pinCTE(c *cte, f *From) {
 		}
 	}
 	if f.Alias == "" {
-		pinned += " AS " + r.family.Quote(f.Table.Name)
+		pinned += " AS " + r.Catalog.Dialect.Quote(f.Table.Name)
 	}
 	r.replace(f.Table.Span, " "+pinned+" ")
 }
 
 // bindRef returns the table that a name leads to, or refuses it.
-func (r *resolver) bindRef(ref *TableRef) *Binding {
+func (r *resolver) bindRef(ref *syntax.TableRef) *bind.Table {
 	if ref.Database != "" && ref.Database != r.Catalog.Database {
-		Abort(refuse("The database %q is not accessible. Write the table as schema.table.", ref.Database))
+		syntax.Abort(syntax.Refusal("The database %q is not accessible. Write the table as schema.table.", ref.Database))
 	}
 	advice := ""
 	if t := r.Catalog.Lookup(ref.Schema, ref.Name); t != nil {
@@ -151,73 +151,31 @@ func (r *resolver) bindRef(ref *TableRef) *Binding {
 		}
 		advice = b.Advice
 	} else if r.Catalog.Foreign(ref.Schema, ref.Name) {
-		Abort(refuse("System table %q is not accessible, nor is any table outside this source. %s", written(ref), schemaAdvice))
-	} else if !r.wouldHide(ref) {
-		Abort(connectors.Errorf(connectors.NotFound, "There is no table %q.%s", written(ref), r.SuggestTables(ref.Name)))
+		syntax.Abort(syntax.Refusal("System table %q is not accessible, nor is any table outside this source. %s", written(ref), syntax.SchemaAdvice))
+	} else if !r.WouldHide(ref.Schema, ref.Name) {
+		syntax.Abort(connectors.Errorf(connectors.NotFound, "There is no table %q.%s", written(ref), r.SuggestTables(ref.Name)))
 	}
 	if advice == "" {
 		advice = r.SuggestTables(ref.Name)
 	}
-	Abort(refuse("Table %q is not accessible.%s", written(ref), advice))
+	syntax.Abort(syntax.Refusal("Table %q is not accessible.%s", written(ref), advice))
 	return nil
 }
 
-// wouldHide reports whether the policy hides a name that no table has. The reply is then the same as if one had.
-func (r *resolver) wouldHide(ref *TableRef) bool {
-	name := schema.Name{Schema: r.Catalog.schemaOf(ref.Schema), Table: ref.Name}
-	if name.Schema == "" && len(r.Catalog.SearchPath) > 0 {
-		name.Schema = r.Catalog.SearchPath[0]
-	}
-	if r.policy == nil {
-		return false
-	}
-	rule, _ := r.policy.Access(name)
-	return rule.Access == schema.None
-}
-
-func written(ref *TableRef) string { return schema.Name{Schema: ref.Schema, Table: ref.Name}.String() }
-
-// SuggestTables returns a sentence that names the nearest visible tables, or the tool that lists them.
-func (g *Guard) SuggestTables(name string) string {
-	var bare, suggestions []string
-	for _, b := range g.Visible() {
-		bare = append(bare, b.Name.Table)
-	}
-	for _, near := range schema.Nearest(name[strings.LastIndexByte(name, '.')+1:], bare) {
-		for _, b := range g.Visible() {
-			if b.Name.Table == near && len(suggestions) < 3 {
-				suggestions = append(suggestions, g.family.quoteIfNeeded(g.Catalog.ShortName(b.Table)))
-			}
-		}
-	}
-	if suggestions == nil {
-		return " list_tables and search_schema show the tables that you may use."
-	}
-	return DidYouMean(suggestions)
-}
-
-// quoteIfNeeded returns a dotted name as it must be written.
-func (f Family) quoteIfNeeded(name string) string {
-	parts := strings.Split(name, ".")
-	for i, part := range parts {
-		odd := strings.ContainsFunc(part, func(r rune) bool { return r < 0x80 && !isWordByte(byte(r)) })
-		if odd || f == Postgres && part != lowerASCII(part) {
-			parts[i] = f.Quote(part)
-		}
-	}
-	return strings.Join(parts, ".")
+func written(ref *syntax.TableRef) string {
+	return schema.Name{Schema: ref.Schema, Table: ref.Name}.String()
 }
 
 func (r *resolver) noSuchColumn(name string) error {
-	return connectors.Errorf(connectors.NotFound, "There is no column %q.%s", name, suggestColumns(r.family, r.tables, name))
+	return connectors.Errorf(connectors.NotFound, "There is no column %q.%s", name, suggestColumns(r.Catalog.Dialect, r.tables, name))
 }
 
-func suggestColumns(f Family, tables []*relation, name string) string {
+func suggestColumns(f *syntax.Dialect, tables []*relation, name string) string {
 	var names []string
 	for _, rel := range tables {
-		for _, c := range rel.binding.columns {
-			if c.inStar() {
-				names = append(names, c.name)
+		for _, c := range rel.binding.Shown {
+			if c.InStar() {
+				names = append(names, c.Name)
 			}
 		}
 	}
@@ -226,14 +184,14 @@ func suggestColumns(f Family, tables []*relation, name string) string {
 		return " describe_table lists the columns that you may use."
 	}
 	for i := range nearest {
-		nearest[i] = f.quoteIfNeeded(nearest[i])
+		nearest[i] = f.QuoteIfNeeded(nearest[i])
 	}
-	return DidYouMean(nearest)
+	return syntax.DidYouMean(nearest)
 }
 
-func (r *resolver) join(f *From, s *scope, joins *[]equality) {
+func (r *resolver) join(f *syntax.From, s *scope, joins *[]equality) {
 	// SQLite reads a join in parentheses as SELECT * of it.
-	r.expands = r.expands || r.family == SQLite && f.Right.Left != nil
+	r.expands = r.expands || r.family == syntax.SQLite && f.Right.Left != nil
 	firstRelation, firstField := len(s.relations), len(s.fields)
 	r.from(f.Left, s, joins)
 	midRelation, midField := len(s.relations), len(s.fields)
@@ -242,11 +200,11 @@ func (r *resolver) join(f *From, s *scope, joins *[]equality) {
 	// A condition may be applied early only to a side whose unmatched rows are dropped.
 	var narrowed []*relation
 	switch f.Join {
-	case InnerJoin:
+	case syntax.InnerJoin:
 		narrowed = s.relations[firstRelation:]
-	case LeftJoin:
+	case syntax.LeftJoin:
 		narrowed = s.relations[midRelation:]
-	case RightJoin:
+	case syntax.RightJoin:
 		narrowed = s.relations[firstRelation:midRelation]
 	}
 	if f.Natural || len(f.Using) > 0 {
@@ -254,7 +212,7 @@ func (r *resolver) join(f *From, s *scope, joins *[]equality) {
 		s.fields, s.merges = append(s.fields[:firstField], merged...), true
 	}
 	inner := &scope{parent: s.parent, relations: s.relations[firstRelation:], fields: s.fields[firstField:]}
-	if r.family == SQLite {
+	if r.family == syntax.SQLite {
 		s.pendingOn = append(s.pendingOn, func() { r.condition(f.On, s, narrowed, joins, false) })
 	} else {
 		r.condition(f.On, inner, narrowed, joins, false)
@@ -280,7 +238,7 @@ func (s *scope) resolvePendingOn() {
 }
 
 // merge joins on the columns of USING or NATURAL, and returns what * gives for the join.
-func (r *resolver) merge(f *From, left, right []field, relations, narrowed []*relation, joins *[]equality) []field {
+func (r *resolver) merge(f *syntax.From, left, right []field, relations, narrowed []*relation, joins *[]equality) []field {
 	find := func(fields []field, key string) int {
 		r.spend(len(fields))
 		return slices.IndexFunc(fields, func(f field) bool { return f.key == key })
@@ -301,7 +259,7 @@ func (r *resolver) merge(f *From, left, right []field, relations, narrowed []*re
 	var common []field
 	for _, name := range names {
 		r.names = append(r.names, name)
-		i, j := find(left, r.family.fold(name)), find(right, r.family.fold(name))
+		i, j := find(left, r.Catalog.Dialect.Fold(name)), find(right, r.Catalog.Dialect.Fold(name))
 		if i < 0 || j < 0 {
 			for _, rel := range relations {
 				r.checkAbsent(rel, name)
@@ -318,18 +276,18 @@ func (r *resolver) merge(f *From, left, right []field, relations, narrowed []*re
 			}
 		})
 		switch f.Join {
-		case RightJoin:
+		case syntax.RightJoin:
 			left[i] = right[j]
-		case FullJoin:
+		case syntax.FullJoin:
 			left[i] = field{column: &column{name: left[i].name, key: left[i].key, visibility: schema.Visible, fails: true}}
 		}
 		right = slices.Delete(right, j, j+1)
-		if r.family != SQLite { // which leaves them where they are
+		if r.family != syntax.SQLite { // which leaves them where they are
 			common = append(common, left[i])
 			left = slices.Delete(left, i, i+1)
 		}
 	}
-	if r.family == MySQL && f.Join == RightJoin {
+	if r.family == syntax.MySQL && f.Join == syntax.RightJoin {
 		left, right = right, left
 	}
 	return slices.Concat(common, left, right)

@@ -7,13 +7,16 @@ import (
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
 // Parsed is a statement that has been read but not judged.
 type Parsed struct {
-	*Text
-	statement *Statement // nil until it is needed, if the query is known
+	*syntax.Text
+	statement *syntax.Statement // nil until it is needed, if the query is known
 
 	known   *remembered
 	knownTo *Guard
@@ -21,22 +24,22 @@ type Parsed struct {
 }
 
 // Read parses one statement. It needs no catalog.
-func (d *Dialect) Read(sql string) (p *Parsed, err error) {
-	defer catch(&err)
-	text, statement := d.mustParse(sql)
+func Read(d *syntax.Dialect, sql string) (p *Parsed, err error) {
+	defer syntax.Catch(&err)
+	text, statement := mustParse(d, sql)
 	return &Parsed{Text: text, statement: statement}, nil
 }
 
-func (d *Dialect) mustParse(sql string) (*Text, *Statement) {
-	text := Must(d.Family.Read(sql))
-	return text, d.parse(text)
+func mustParse(d *syntax.Dialect, sql string) (*syntax.Text, *syntax.Statement) {
+	text := syntax.Must(d.Read(sql))
+	return text, parse(d, text)
 }
 
-func (d *Dialect) parse(text *Text) *Statement {
-	if err := text.checkVerb(); err != nil {
-		Abort(err)
+func parse(d *syntax.Dialect, text *syntax.Text) *syntax.Statement {
+	if err := text.CheckVerb(); err != nil {
+		syntax.Abort(err)
 	}
-	return Must(d.Parse(text))
+	return syntax.Must(d.Parse(text))
 }
 
 // Verb returns select, insert, update or delete.
@@ -51,13 +54,13 @@ func (p *Parsed) Verb() string {
 func (p *Parsed) OnlyAdds() bool { return p.Verb() == "insert" && len(p.statement.Write.Upsert) == 0 }
 
 // TakesParams reports whether the statement has placeholders.
-func (p *Parsed) TakesParams() bool { return p.params > 0 }
+func (p *Parsed) TakesParams() bool { return p.Params > 0 }
 
 // VerbOf returns the kind of a statement that Read refused, or nothing if the text is not one readable statement.
-func (d *Dialect) VerbOf(sql string, refusal string) string {
-	t, err := d.Family.Read(sql)
+func VerbOf(d *syntax.Dialect, sql string, refusal string) string {
+	t, err := d.Read(sql)
 	switch {
-	case err != nil, strings.HasPrefix(refusal, unreadable):
+	case err != nil, syntax.IsUnreadable(refusal):
 		return ""
 	case t.Is(0, "with", "("):
 		if verb := t.Find(0, "select", "insert", "update", "delete", "merge"); verb < len(t.Tokens) {
@@ -95,7 +98,7 @@ type Verdict struct {
 	Reusable bool
 
 	// Tables are those that must still be as the catalog has them, for the verdict to hold.
-	Tables []*Table
+	Tables []*catalog.Table
 	// ByName says that the statement reads only columns that it names and that no rule mentions,
 	// so that adding a column to a table cannot change what it means.
 	ByName bool
@@ -108,13 +111,13 @@ type Verdict struct {
 	Write *WritePlan
 
 	relations []*relation
-	family    Family
+	family    *syntax.Dialect
 }
 
 // Use is a table that a statement reads or writes.
 type Use struct {
-	Written string   // its name in the statement
-	Binding *Binding // nil for the table that was refused
+	Written string      // its name in the statement
+	Binding *bind.Table // nil for the table that was refused
 	Writes  bool
 }
 
@@ -130,14 +133,14 @@ func (v *Verdict) SuggestColumns(name string) string {
 }
 
 // Hinted reports whether the statement names an index of t, and so fails if a view has taken its place.
-func (v *Verdict) Hinted(t *Table) bool {
+func (v *Verdict) Hinted(t *catalog.Table) bool {
 	return slices.ContainsFunc(v.relations, func(rel *relation) bool { return rel.hinted && rel.binding.Table == t })
 }
 
 // MayRead reports whether running the statement could need a column. It is for an engine that asks.
-func (v *Verdict) MayRead(t *Table, column string) bool {
+func (v *Verdict) MayRead(t *catalog.Table, column string) bool {
 	if slices.ContainsFunc(v.relations, func(rel *relation) bool { return rel.binding.View || len(rel.binding.Filters) > 0 }) {
-		return slices.Contains(v.Tables, t) || slices.ContainsFunc(v.Tables, func(t *Table) bool { return t.View })
+		return slices.Contains(v.Tables, t) || slices.ContainsFunc(v.Tables, func(t *catalog.Table) bool { return t.View })
 	}
 	return slices.ContainsFunc(v.relations, func(rel *relation) bool { return rel.binding.Table == t && rel.binding.Shows(column) })
 }
@@ -149,12 +152,12 @@ func (g *Guard) Judge(request Request) (v *Verdict, err error) {
 			v = &Verdict{}
 		}
 	}()
-	defer catch(&err)
+	defer syntax.Catch(&err)
 	if v = g.recall(request); v != nil {
 		return v, nil
 	}
 	if request.statement == nil {
-		request.statement = g.Catalog.Dialect.parse(request.Text)
+		request.statement = parse(g.Catalog.Dialect, request.Text)
 	}
 	if v, err = g.judge(request); err == nil {
 		g.remember(request, v)
@@ -164,14 +167,14 @@ func (g *Guard) Judge(request Request) (v *Verdict, err error) {
 
 func (g *Guard) judge(request Request) (v *Verdict, err error) {
 	r := g.newResolver(request.Text)
-	v = &Verdict{family: g.family}
+	v = &Verdict{family: g.Catalog.Dialect}
 	defer func() {
 		for _, rel := range r.named {
 			write := request.statement.Write
 			v.Uses = append(v.Uses, Use{written(rel.from.Table), rel.binding, write != nil && rel.from == write.Target})
 		}
 	}()
-	defer catch(&err)
+	defer syntax.Catch(&err)
 	if err := g.Check(); err != nil {
 		return v, err
 	}
@@ -180,35 +183,35 @@ func (g *Guard) judge(request Request) (v *Verdict, err error) {
 	var res result
 	if q := request.statement.Query; q != nil {
 		res = r.query(q, nil)
-		v.RunsWhenPlanned = r.oneRowPart && r.family == MySQL && !r.Catalog.MariaDB
+		v.RunsWhenPlanned = r.oneRowPart && r.family == syntax.MySQL && !r.Catalog.Dialect.MariaDB
 	} else {
 		res = r.write(request.statement.Write)
 	}
 	// A subquery that is selected and also sorted by must stay the same text in both places.
-	lift := !r.sortsBySubquery && len(r.constants) <= maxLifted && (r.family != Postgres || r.plansAlike())
+	lift := !r.sortsBySubquery && len(r.constants) <= maxLifted && (r.family != syntax.Postgres || r.plansAlike())
 	if lift {
 		r.edits = append(r.edits, r.constants...)
 	}
 	r.rewrite(request.statement, request.Unindexed)
-	v.Tables, v.relations, v.Guessed = r.dependencies(), r.tables, r.guessed || r.unresolved && r.family == MySQL
+	v.Tables, v.relations, v.Guessed = r.dependencies(), r.tables, r.guessed || r.unresolved && r.family == syntax.MySQL
 	if w := request.statement.Write; w != nil {
 		v.Write = r.planWrite(w, v, func(f fragment) SQL { return r.render(f, attributes, lift) })
 	} else {
 		v.Bounded = r.bound(request.statement.Query, request.Rows)
 	}
-	v.SQL = r.render(r.splice(Span{0, len(r.text.SQL)}), attributes, lift)
-	v.Pure = len(g.policy.Functions) == 0 && !slices.ContainsFunc(v.Tables, func(t *Table) bool { return t.View })
+	v.SQL = r.render(r.splice(syntax.Span{Start: 0, End: len(r.text.SQL)}), attributes, lift)
+	v.Pure = len(g.Policy.Functions) == 0 && !slices.ContainsFunc(v.Tables, func(t *catalog.Table) bool { return t.View })
 	v.Reusable = (lift || len(v.Args) == 0) && !r.spellsClock()
-	v.ByName = !r.dependsOnShape() && !r.namesARule() && !slices.ContainsFunc(r.tables, func(rel *relation) bool { return rel.binding.filtersBySubquery() })
+	v.ByName = !r.dependsOnShape() && !r.namesARule() && !slices.ContainsFunc(r.tables, func(rel *relation) bool { return rel.binding.FiltersBySubquery() })
 	for _, rel := range r.tables {
-		if rel.binding.hidesColumns && !request.Unindexed {
-			v.HiddenIndexes = append(v.HiddenIndexes, rel.binding.hiddenIndexes()...)
+		if rel.binding.HidesColumns && !request.Unindexed {
+			v.HiddenIndexes = append(v.HiddenIndexes, hiddenIndexes(rel.binding)...)
 		}
 	}
 	if !res.open {
 		v.Outputs = make([]Output, len(res.columns))
 		for i, c := range res.columns {
-			if v.Outputs[i].JSON = c.class == JSON && c.visibility == schema.Visible; c.rewritten {
+			if v.Outputs[i].JSON = c.class == syntax.JSON && c.visibility == schema.Visible; c.rewritten {
 				v.Outputs[i].Name = c.name
 			}
 		}
@@ -221,21 +224,21 @@ var clockWords = regexp.MustCompile(`(?i)\b(now|today|tomorrow|yesterday)\b`)
 // spellsClock reports whether the statement or a filter has a literal, such as 'today', that Postgres
 // turns into a time once, when it prepares the statement.
 func (r *resolver) spellsClock() bool {
-	return r.family == Postgres && (slices.ContainsFunc(r.text.Tokens, func(t Token) bool {
-		return t.Kind == StringToken && clockWords.MatchString(r.text.Slice(t.Span))
+	return r.family == syntax.Postgres && (slices.ContainsFunc(r.text.Tokens, func(t syntax.Token) bool {
+		return t.Kind == syntax.StringToken && clockWords.MatchString(r.text.Slice(t.Span))
 	}) || slices.ContainsFunc(r.tables, func(rel *relation) bool {
-		return slices.ContainsFunc(rel.binding.Filters, func(f *Filter) bool { return f.spellsClock })
+		return slices.ContainsFunc(rel.binding.Filters, func(f *bind.Filter) bool { return f.SpellsClock })
 	}))
 }
 
 // takeValues checks the parameters and returns the attributes; nil means that none are bound.
 func (r *resolver) takeValues(request Request) map[string]schema.Scalar {
 	r.params = request.Params
-	if missing := r.text.params - len(r.params); missing > 0 && request.Unbound {
+	if missing := r.text.Params - len(r.params); missing > 0 && request.Unbound {
 		r.params = append(slices.Clone(r.params), make([]schema.Scalar, missing)...)
 	} else if missing != 0 {
-		Abort(connectors.Errorf(connectors.InvalidArgument, "The statement takes %d parameters, written %s, but params holds %d.",
-			r.text.params, r.family.Placeholders(), len(r.params)))
+		syntax.Abort(connectors.Errorf(connectors.InvalidArgument, "The statement takes %d parameters, written %s, but params holds %d.",
+			r.text.Params, r.Catalog.Dialect.Placeholders(), len(r.params)))
 	}
 	if request.Attributes == nil && !request.Unbound {
 		return noAttributes
@@ -250,17 +253,17 @@ var noAttributes = map[string]schema.Scalar{}
 
 // namesARule reports whether the statement spells a name that a column rule ends in.
 func (r *resolver) namesARule() bool {
-	return slices.ContainsFunc(r.names, func(name string) bool { return r.ruleNames()[strings.ToLower(name)] })
+	return slices.ContainsFunc(r.names, func(name string) bool { return r.isRuleName(name) })
 }
 
 // plansAlike reports whether the best plan is the same whatever the values: every table is small,
 // or the only one is read by a unique key. Otherwise skewed data needs a plan for each value.
 func (r *resolver) plansAlike() bool {
-	if !slices.ContainsFunc(r.tables, func(rel *relation) bool { return !rel.binding.Small || rel.binding.filtersBySubquery() }) {
+	if !slices.ContainsFunc(r.tables, func(rel *relation) bool { return !rel.binding.Small || rel.binding.FiltersBySubquery() }) {
 		return true
 	}
 	rel := r.tables[0]
-	return len(r.tables) == 1 && len(rel.binding.children) == 0 && slices.ContainsFunc(rel.binding.Indexes, func(index *Index) bool {
+	return len(r.tables) == 1 && len(rel.binding.Descendants()) == 0 && slices.ContainsFunc(rel.binding.Indexes, func(index *catalog.Index) bool {
 		return index.Unique && !index.Partial && !slices.ContainsFunc(index.Columns, func(name string) bool {
 			return !slices.ContainsFunc(rel.facts, func(f fact) bool { return f.pins && f.column.Name == name })
 		})
@@ -269,14 +272,14 @@ func (r *resolver) plansAlike() bool {
 
 // bound reports whether a query gives at most the rows that will be read. Postgres uses no parallel
 // workers for a statement that is read in part, so one that groups gets a LIMIT instead.
-func (r *resolver) bound(q *Query, rows int) bool {
+func (r *resolver) bound(q *syntax.Query, rows int) bool {
 	if q.Limit != nil {
 		limit, err := strconv.Atoi(q.Limit.Name)
-		return q.Limit.Kind == Literal && err == nil && limit <= rows
+		return q.Limit.Kind == syntax.Literal && err == nil && limit <= rows
 	}
-	if r.family != Postgres || rows == 0 || !r.aggregates || r.text.At(0) == "(" {
+	if r.family != syntax.Postgres || rows == 0 || !r.aggregates || r.text.At(0) == "(" {
 		return false
 	}
-	r.replace(Span{len(r.text.SQL), len(r.text.SQL)}, " LIMIT "+strconv.Itoa(rows))
+	r.replace(syntax.Span{Start: len(r.text.SQL), End: len(r.text.SQL)}, " LIMIT "+strconv.Itoa(rows))
 	return true
 }

@@ -6,13 +6,15 @@ import (
 	"testing"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/mysql"
 	"github.com/mcpolyglot/mcpolyglot/connectors/postgres"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlite"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
-var dialects = map[string]*guard.Dialect{"postgres": postgres.Dialect, "mysql": mysql.Dialect, "sqlite": sqlite.Dialect}
+var dialects = map[string]*syntax.Dialect{"postgres": postgres.Dialect, "mysql": mysql.Dialect, "sqlite": sqlite.Dialect}
 
 func testPolicy(t testing.TB) *schema.Policy {
 	config, err := schema.LoadBytes("test.yaml", []byte(`sources: {db: {kind: postgres, url: "postgres://localhost/db",
@@ -24,21 +26,18 @@ func testPolicy(t testing.TB) *schema.Policy {
 }
 
 // testGuard has one table, t, with a denied column and a row filter.
-func testGuard(t testing.TB, d *guard.Dialect) *guard.Guard {
-	table := &guard.Table{Name: schema.Name{Schema: "s", Table: "t"}, Small: true}
+func testGuard(t testing.TB, d *syntax.Dialect) *guard.Guard {
+	table := &catalog.Table{Name: schema.Name{Schema: "s", Table: "t"}, Small: true}
 	for _, name := range []string{"id", "n", "tenant", "secret"} {
-		table.Columns = append(table.Columns, &guard.Column{Name: name, Class: guard.Integer})
+		table.Columns = append(table.Columns, &catalog.Column{Name: name, Class: syntax.Integer})
 	}
-	catalog := &guard.Catalog{Dialect: d, Tables: []*guard.Table{table}, SearchPath: []string{"s"},
-		Foreign: func(string, string) bool { return false },
-		Function: func(string, string) guard.Function {
-			return guard.Function{Kind: guard.PureFunction, Schema: "pg_catalog"}
-		}}
-	return guard.New(catalog.Link(nil), testPolicy(t))
+	c := &catalog.Catalog{Dialect: d, Tables: []*catalog.Table{table}, SearchPath: []string{"s"}}
+	g, _ := guard.Over(c.Link(nil)).Guard(testPolicy(t))
+	return g
 }
 
 func judge(g *guard.Guard, sql string) (*guard.Verdict, error) {
-	parsed, err := g.Catalog.Dialect.Read(sql)
+	parsed, err := guard.Read(g.Catalog.Dialect, sql)
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +115,7 @@ func BenchmarkCostliestStatement(b *testing.B) {
 		for name, shape := range shapes {
 			n := 1
 			for step := 1 << 16; step > 0; step /= 2 {
-				if _, err := d.Family.Read(shape.sql(n + step)); err == nil {
+				if _, err := d.Read(shape.sql(n + step)); err == nil {
 					n += step
 				}
 			}

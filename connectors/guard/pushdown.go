@@ -3,6 +3,9 @@ package guard
 import (
 	"slices"
 
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
@@ -11,27 +14,27 @@ import (
 
 // fact is a comparison that every row of a table must pass to affect the result.
 type fact struct {
-	column *Column
+	column *catalog.Column
 	test   fragment // what follows the column
 	// travels is set for a comparison with constants in WHERE, which holds for any column equal to this one.
 	travels bool
 	pins    bool      // it is an equality with a constant
 	via     *relation // instead of test: the value must be among this table's
-	viaKey  *Column
+	viaKey  *catalog.Column
 }
 
 // equality says that rows of to's table matter only if to equals from.
 type equality struct{ from, to value }
 
 // condition resolves a WHERE or ON clause, whose conjuncts may narrow the given relations.
-func (r *resolver) condition(e *Expr, s *scope, narrowed []*relation, joins *[]equality, where bool) {
+func (r *resolver) condition(e *syntax.Expr, s *scope, narrowed []*relation, joins *[]equality, where bool) {
 	switch {
 	case e == nil:
-	case e.Kind == And:
+	case e.Kind == syntax.And:
 		for _, conjunct := range e.Args {
 			r.condition(conjunct, s, narrowed, joins, where)
 		}
-	case e.Kind == Compare && e.Name != "":
+	case e.Kind == syntax.Compare && e.Name != "":
 		r.early(func() {
 			before := r.exposed
 			args := r.useAll(e.Args, s)
@@ -39,7 +42,7 @@ func (r *resolver) condition(e *Expr, s *scope, narrowed []*relation, joins *[]e
 				r.noteComparison(e, args, narrowed, joins, where)
 			}
 		})
-	case e.Kind == Search && e.Name != "":
+	case e.Kind == syntax.Search && e.Name != "":
 		r.early(func() { r.useAll(e.Args, s) }) // whether a row matches depends on that row alone
 	default:
 		r.early(func() { r.use(e, s) })
@@ -51,10 +54,10 @@ func (v value) stored() bool { return v.rel != nil && v.rel.binding != nil && !v
 
 var mirrored = map[string]string{"=": "=", "<>": "<>", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
-func (r *resolver) noteComparison(e *Expr, args []value, narrowed []*relation, joins *[]equality, where bool) {
+func (r *resolver) noteComparison(e *syntax.Expr, args []value, narrowed []*relation, joins *[]equality, where bool) {
 	op, operands := e.Name, e.Args
 	if flipped, ok := mirrored[op]; ok && (!args[0].stored() || args[1].rel == r.target && r.target != nil) {
-		op, operands, args = flipped, []*Expr{operands[1], operands[0]}, []value{args[1], args[0]}
+		op, operands, args = flipped, []*syntax.Expr{operands[1], operands[0]}, []value{args[1], args[0]}
 	}
 	subject := args[0]
 	if !subject.stored() {
@@ -78,57 +81,57 @@ func (r *resolver) noteComparison(e *Expr, args []value, narrowed []*relation, j
 		if operand == nil {
 			return
 		}
-		f.test = append(append(f.test, piece{text: opener}), operand...)
+		f.test = append(append(f.test, piece{Text: opener}), operand...)
 		opener, f.travels, f.pins = separator, f.travels && v.constant, f.pins && v.constant
 	}
-	if f.test = append(f.test, piece{text: closer}); slices.Contains(narrowed, subject.rel) {
+	if f.test = append(f.test, piece{Text: closer}); slices.Contains(narrowed, subject.rel) {
 		subject.rel.facts = append(subject.rel.facts, f)
 	}
 }
 
 // operand returns an expression as it can be repeated next to the subject's table, or nil.
-func (r *resolver) operand(e *Expr, v value, subject value) fragment {
+func (r *resolver) operand(e *syntax.Expr, v value, subject value) fragment {
 	switch {
-	case e.Kind == Param:
-		return fragment{{bind: r.paramBind(r.text.Index(e.Pos))}}
-	case e.Kind == Cast && e.SQL != "" && e.Args[0].Kind == Param:
-		return append(r.operand(e.Args[0], v, subject), piece{text: "::" + e.SQL})
-	case e.Kind != Cast && e.SQL != "":
+	case e.Kind == syntax.Param:
+		return fragment{{Value: r.paramBind(r.text.Index(e.Pos))}}
+	case e.Kind == syntax.Cast && e.SQL != "" && e.Args[0].Kind == syntax.Param:
+		return append(r.operand(e.Args[0], v, subject), piece{Text: "::" + e.SQL})
+	case e.Kind != syntax.Cast && e.SQL != "":
 		return literal(e.SQL)
-	case e.Kind == Operator && v.class == Time && !slices.ContainsFunc(e.Args, func(e *Expr) bool { return e.Kind == Cast || e.SQL == "" }):
+	case e.Kind == syntax.Operator && v.class == syntax.Time && !slices.ContainsFunc(e.Args, func(e *syntax.Expr) bool { return e.Kind == syntax.Cast || e.SQL == "" }):
 		return literal("(" + e.Args[0].SQL + " " + e.Name + " " + e.Args[1].SQL + ")")
 	}
 	if c, ok := r.constant(e); ok {
 		// Only where a parameter means just what the literal does.
-		if c.value.Kind == schema.Number && subject.class.numeric() || c.value.Kind == schema.String && (r.family == Postgres || subject.class == String) {
-			c.liftable = true
-			r.constants = append(r.constants, edit{c.span, fragment{{text: " "}, {bind: c}, {text: " "}}})
+		if c.Scalar.Kind == schema.Number && subject.class.Numeric() || c.Scalar.Kind == schema.String && (r.family == syntax.Postgres || subject.class == syntax.String) {
+			c.Liftable = true
+			r.constants = append(r.constants, edit{c.Span, fragment{{Text: " "}, {Value: c}, {Text: " "}}})
 		}
-		return fragment{{bind: c}}
+		return fragment{{Value: c}}
 	}
 	// A write's target is narrowed within the same WHERE. MariaDB's subqueries in FROM see no outer query.
-	inReach := v.outer && e.Table != "" && !r.Catalog.MariaDB && r.filter == nil || subject.rel == r.target && v.stored() && !v.base.Implicit
+	inReach := v.outer && e.Table != "" && !r.Catalog.Dialect.MariaDB && r.filter == nil || subject.rel == r.target && v.stored() && !v.base.Implicit
 	// SQLite takes the collation of whichever column is on the left.
-	if e.Kind == ColumnOf && v.rel != nil && inReach && (r.family != SQLite || v.base != nil && v.base.Collation == subject.base.Collation) {
-		return literal(r.family.Quote(v.rel.name) + "." + r.family.Quote(v.name))
+	if e.Kind == syntax.ColumnOf && v.rel != nil && inReach && (r.family != syntax.SQLite || v.base != nil && v.base.Collation == subject.base.Collation) {
+		return literal(r.Catalog.Dialect.Quote(v.rel.name) + "." + r.Catalog.Dialect.Quote(v.name))
 	}
 	return nil
 }
 
 // constant returns a plainly written string or number, or the sum of two small integers.
-func (r *resolver) constant(e *Expr) (*bind, bool) {
+func (r *resolver) constant(e *syntax.Expr) (*splice.Value, bool) {
 	t := r.text
-	if e.Kind == Operator && (e.Name == "+" || e.Name == "-") && len(e.Args) == 2 && e.Args[0].Kind == Literal && e.Args[1].Kind == Literal {
+	if e.Kind == syntax.Operator && (e.Name == "+" || e.Name == "-") && len(e.Args) == 2 && e.Args[0].Kind == syntax.Literal && e.Args[1].Kind == syntax.Literal {
 		a, okA := r.constant(e.Args[0])
 		b, okB := r.constant(e.Args[1])
-		if !okA || !okB || a.value.Kind != schema.Number || b.value.Kind != schema.Number || t.Index(a.span.End)+1 != t.Index(b.span.Start) {
+		if !okA || !okB || a.Scalar.Kind != schema.Number || b.Scalar.Kind != schema.Number || t.Index(a.Span.End)+1 != t.Index(b.Span.Start) {
 			return nil, false
 		}
-		a.span.End, a.value = b.span.End, t.plainValue(t.Index(a.span.Start), t.Index(b.span.End)-1)
-		a.literal = t.Slice(a.span)
+		a.Span.End, a.Scalar = b.Span.End, t.PlainValue(t.Index(a.Span.Start), t.Index(b.Span.End)-1)
+		a.Literal = t.Slice(a.Span)
 		return a, true
 	}
-	if e.Kind != Literal || e.Pos < 0 {
+	if e.Kind != syntax.Literal || e.Pos < 0 {
 		return nil, false
 	}
 	first := t.Index(e.Pos)
@@ -136,16 +139,16 @@ func (r *resolver) constant(e *Expr) (*bind, bool) {
 	if t.At(first) == "-" {
 		last++
 	}
-	number := t.kind(last) == NumberToken && e.Class.numeric()
-	if !number && (t.kind(first) != StringToken || e.Class != Untyped || t.kind(first+1) == StringToken) {
+	number := t.Kind(last) == syntax.NumberToken && e.Class.Numeric()
+	if !number && (t.Kind(first) != syntax.StringToken || e.Class != syntax.Untyped || t.Kind(first+1) == syntax.StringToken) {
 		return nil, false
 	}
 	span := t.Range(first, last)
-	return &bind{span: span, literal: t.Slice(span), value: t.plainValue(first, last)}, true
+	return &splice.Value{Span: span, Literal: t.Slice(span), Scalar: t.PlainValue(first, last)}, true
 }
 
 func noteEquality(a, b value, narrowed []*relation, joins *[]equality) {
-	alike := a.class == Integer && b.class == Integer || sameType(a, b)
+	alike := a.class == syntax.Integer && b.class == syntax.Integer || sameType(a, b)
 	if !a.stored() || !b.stored() || a.rel == b.rel || !alike || a.base.Collation != b.base.Collation {
 		return
 	}
@@ -197,15 +200,15 @@ func (r *resolver) spread(joins []equality) {
 func (r *resolver) narrowing(facts []fact, row string) fragment {
 	var out fragment
 	for _, f := range facts {
-		out = append(out, piece{text: " AND " + row + "." + r.family.Quote(f.column.Name)})
+		out = append(out, piece{Text: " AND " + row + "." + r.Catalog.Dialect.Quote(f.column.Name)})
 		if out = append(out, f.test...); f.via == nil {
 			continue
 		}
 		inner := row + "_via"
-		out = append(out, piece{text: " IN (SELECT " + inner + "." + r.family.Quote(f.viaKey.Name) + " FROM " + f.via.binding.quotedName + " AS " + inner + " WHERE "})
-		out = append(out, f.via.binding.condition(inner)...)
+		out = append(out, piece{Text: " IN (SELECT " + inner + "." + r.Catalog.Dialect.Quote(f.viaKey.Name) + " FROM " + f.via.binding.QuotedName + " AS " + inner + " WHERE "})
+		out = append(out, condition(f.via.binding, inner)...)
 		known := slices.DeleteFunc(slices.Clone(f.via.facts), func(f fact) bool { return !f.travels && f.via == nil })
-		out = append(append(out, r.narrowing(known, inner)...), piece{text: ")"})
+		out = append(append(out, r.narrowing(known, inner)...), piece{Text: ")"})
 	}
 	return out
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
@@ -11,7 +12,7 @@ const maxColumns = 4096
 
 // cte is a common table expression, resolved once when it is first needed.
 type cte struct {
-	CTE
+	syntax.CTE
 	scope           *scope
 	result          result
 	started, mayErr bool
@@ -19,7 +20,7 @@ type cte struct {
 }
 
 // with returns a scope in which the CTEs are visible, each seeing what the dialect lets it see.
-func (r *resolver) with(w With, parent *scope) *scope {
+func (r *resolver) with(w syntax.With, parent *scope) *scope {
 	if len(w.CTEs) == 0 {
 		return parent
 	}
@@ -29,7 +30,7 @@ func (r *resolver) with(w With, parent *scope) *scope {
 	}
 	for i, c := range all.ctes {
 		switch {
-		case r.family == SQLite || w.Recursive && (r.family == Postgres || r.Catalog.MariaDB):
+		case r.family == syntax.SQLite || w.Recursive && (r.family == syntax.Postgres || r.Catalog.Dialect.MariaDB):
 			c.scope = all
 		case w.Recursive:
 			c.scope = &scope{parent: parent, ctes: all.ctes[:i+1]}
@@ -74,7 +75,7 @@ func (r *resolver) findCTE(s *scope, name string) *cte {
 	for ; s != nil; s = s.parent {
 		r.spend(len(s.ctes) + 1)
 		for _, c := range s.ctes {
-			if r.sameAlias(c.Name, name) || r.Catalog.MariaDB && r.family.fold(c.Name) == r.family.fold(name) {
+			if r.sameAlias(c.Name, name) || r.Catalog.Dialect.MariaDB && r.Catalog.Dialect.Fold(c.Name) == r.Catalog.Dialect.Fold(name) {
 				return c
 			}
 		}
@@ -87,7 +88,7 @@ func (r *resolver) renamedTo(res result, names []string) result {
 	if len(names) == 0 {
 		return res
 	}
-	if r.spend(len(res.columns)); res.open && r.family == Postgres && slices.ContainsFunc(r.stars, func(s starUse) bool { return s.inexact }) {
+	if r.spend(len(res.columns)); res.open && r.family == syntax.Postgres && slices.ContainsFunc(r.stars, func(s starUse) bool { return s.inexact }) {
 		refuseMasks(res) // which alias is the masked column's is unknown
 	}
 	columns := slices.DeleteFunc(slices.Clone(res.columns), func(c column) bool { return !c.inStar() })
@@ -98,16 +99,18 @@ func (r *resolver) renamedTo(res result, names []string) result {
 			columns = append(columns, column{visibility: schema.Visible})
 		}
 		if res.open { // positions are uncertain, and so are the values
-			columns[i].class, columns[i].base, columns[i].fails = Other, nil, true
+			columns[i].class, columns[i].base, columns[i].fails = syntax.Other, nil, true
 		}
-		columns[i].name, columns[i].key, columns[i].rewritten = name, r.family.fold(name), false
+		columns[i].name, columns[i].key, columns[i].rewritten = name, r.Catalog.Dialect.Fold(name), false
 	}
 	return result{columns, res.open}
 }
 
-func (r *resolver) query(q *Query, parent *scope) result { return r.queryWithAnchor(q, parent, nil) }
+func (r *resolver) query(q *syntax.Query, parent *scope) result {
+	return r.queryWithAnchor(q, parent, nil)
+}
 
-func (r *resolver) queryWithAnchor(q *Query, parent *scope, anchor func(result)) result {
+func (r *resolver) queryWithAnchor(q *syntax.Query, parent *scope, anchor func(result)) result {
 	s := &scope{parent: r.with(q.With, parent)}
 	var res result
 	switch {
@@ -133,7 +136,7 @@ func (r *resolver) queryWithAnchor(q *Query, parent *scope, anchor func(result))
 	}
 	for i, e := range q.OrderBy {
 		key := r.sortKey(e, s, res, true)
-		if i == 0 && q.Limit != nil && len(s.relations) == 1 && len(q.GroupBy) == 0 && key.rel == s.relations[0] && key.base != nil && key.class != Other {
+		if i == 0 && q.Limit != nil && len(s.relations) == 1 && len(q.GroupBy) == 0 && key.rel == s.relations[0] && key.base != nil && key.class != syntax.Other {
 			r.topN = &sortedBy{key, e.Descending}
 		}
 	}
@@ -148,7 +151,7 @@ func (r *resolver) queryWithAnchor(q *Query, parent *scope, anchor func(result))
 func refuseMasks(res result) {
 	for _, c := range res.columns {
 		if c.visibility == schema.Masked {
-			Abort(maskedColumn(c.rule))
+			syntax.Abort(maskedColumn(c.rule))
 		}
 	}
 }
@@ -165,21 +168,21 @@ func (r *resolver) union(left, right result) result {
 			l.visibility, l.rule = schema.Masked, right.columns[i].rule
 		}
 		if l.class != other.class {
-			l.class = Other
+			l.class = syntax.Other
 		}
 		// Only within one plain class can the arms' values be converted without fail.
-		l.fails = l.fails || other.fails || r.family != SQLite && (l.class == Other || l.class == Key)
+		l.fails = l.fails || other.fails || r.family != syntax.SQLite && (l.class == syntax.Other || l.class == syntax.Key)
 		l.base = nil
 	}
 	return left
 }
 
-func (r *resolver) values(rows [][]*Expr, s *scope) result {
+func (r *resolver) values(rows [][]*syntax.Expr, s *scope) result {
 	before := r.failures
 	for _, row := range rows {
 		r.useAll(row, s)
 	}
-	res := result{open: r.family == MySQL} // MariaDB and MySQL name these differently
+	res := result{open: r.family == syntax.MySQL} // MariaDB and syntax.MySQL name these differently
 	for i := range rows[0] {
 		name := "column" + strconv.Itoa(i+1)
 		res.columns = append(res.columns, column{name: name, key: name, visibility: schema.Visible, fails: r.failures > before})
@@ -188,7 +191,7 @@ func (r *resolver) values(rows [][]*Expr, s *scope) result {
 }
 
 // block resolves one SELECT, but for its ORDER BY and LIMIT.
-func (r *resolver) block(q *Query, s *scope) result {
+func (r *resolver) block(q *syntax.Query, s *scope) result {
 	var joins []equality
 	for _, from := range q.From {
 		r.from(from, s, &joins)
@@ -211,11 +214,11 @@ func (r *resolver) block(q *Query, s *scope) result {
 	return res
 }
 
-func (r *resolver) items(items []Item, s *scope) result {
+func (r *resolver) items(items []syntax.Item, s *scope) result {
 	res := result{columns: make([]column, 0, len(items))}
 	s.selectedFields = make([]field, 0, len(items))
 	for _, item := range items {
-		if item.Expr.Kind == Star {
+		if item.Expr.Kind == syntax.Star {
 			r.star(item.Expr, s, &res)
 		} else {
 			failures, rewrites := r.exposed, r.rewrites
@@ -224,17 +227,17 @@ func (r *resolver) items(items []Item, s *scope) result {
 			if v.column != nil {
 				c.base, c.visibility, c.rule = v.base, v.visibility, v.rule
 			}
-			if c.class >= NullClass {
-				c.class = Other
+			if c.class >= syntax.NullClass {
+				c.class = syntax.Other
 			}
-			c.name, c.key, c.rewritten = item.Name, r.family.fold(item.Name), r.rewrites > rewrites && r.family != Postgres
-			if r.family == SQLite && (c.key == "true" || c.key == "false") {
-				r.redefinesTruth = r.redefinesTruth || item.Expr.Kind != ColumnOf || item.Expr.Name != item.Name
+			c.name, c.key, c.rewritten = item.Name, r.Catalog.Dialect.Fold(item.Name), r.rewrites > rewrites && r.family != syntax.Postgres
+			if r.family == syntax.SQLite && (c.key == "true" || c.key == "false") {
+				r.redefinesTruth = r.redefinesTruth || item.Expr.Kind != syntax.ColumnOf || item.Expr.Name != item.Name
 			}
 			// Through a subquery, MariaDB respells a column's name and SQLite forgets what rowid stands for.
-			c.rewritten = c.rewritten || r.family == MySQL && item.Expr.Kind == ColumnOf
+			c.rewritten = c.rewritten || r.family == syntax.MySQL && item.Expr.Kind == syntax.ColumnOf
 			if c.base != nil && c.base.Implicit {
-				if r.family == SQLite && c.base.Class == Integer && len(c.base.Inputs) == 1 && item.Name == item.Expr.Name {
+				if r.family == syntax.SQLite && c.base.Class == syntax.Integer && len(c.base.Inputs) == 1 && item.Name == item.Expr.Name {
 					c.name, c.rewritten = c.base.Inputs[0], true
 				}
 				c.base = nil
@@ -243,13 +246,13 @@ func (r *resolver) items(items []Item, s *scope) result {
 			s.selectedFields = append(s.selectedFields, v.field)
 		}
 		if len(res.columns) > maxColumns {
-			Abort(tooComplex("a select list has more than the limit of 4,096 columns"))
+			syntax.Abort(syntax.TooComplex("a select list has more than the limit of 4,096 columns"))
 		}
 	}
 	return res
 }
 
-func (r *resolver) star(e *Expr, s *scope, res *result) {
+func (r *resolver) star(e *syntax.Expr, s *scope, res *result) {
 	r.expands = true
 	r.protectTarget(e)
 	fields, open, home := s.fields, s.isOpen(), s
@@ -277,20 +280,20 @@ func (r *resolver) star(e *Expr, s *scope, res *result) {
 }
 
 // sortKey resolves an entry of GROUP BY or ORDER BY, which may name an output by position or alias.
-func (r *resolver) sortKey(e *Expr, s *scope, res result, preferOutput bool) field {
+func (r *resolver) sortKey(e *syntax.Expr, s *scope, res result, preferOutput bool) field {
 	at := -1
 	switch {
-	case e.Kind == Literal && e.Class == Integer:
+	case e.Kind == syntax.Literal && e.Class == syntax.Integer:
 		position, _ := strconv.Atoi(e.Name)
 		at = position - 1
-	case e.Kind == ColumnOf && e.Table == "" && (preferOutput || r.findColumn(&scope{relations: s.relations, fields: s.fields}, e).column == nil):
-		key := r.family.fold(e.Name)
+	case e.Kind == syntax.ColumnOf && e.Table == "" && (preferOutput || r.findColumn(&scope{relations: s.relations, fields: s.fields}, e).column == nil):
+		key := r.Catalog.Dialect.Fold(e.Name)
 		at = slices.IndexFunc(res.columns, func(c column) bool { return c.key == key })
 		r.spend(len(res.columns))
 		if r.names = append(r.names, e.Name); at >= 0 {
 			r.protectTarget(e)
 		}
-	case e.Kind == Opaque && e.Name == GroupingSet:
+	case e.Kind == syntax.Opaque && e.Name == syntax.GroupingSet:
 		for _, member := range e.Args {
 			r.sortKey(member, s, res, preferOutput)
 		}
@@ -309,12 +312,9 @@ func (r *resolver) sortKey(e *Expr, s *scope, res result, preferOutput bool) fie
 	return field{}
 }
 
-// GroupingSet names the Opaque node of ROLLUP, CUBE and GROUPING SETS, whose members may name outputs.
-const GroupingSet = "grouping set"
-
 // noteGroupedKeys finds the tables that are grouped by their whole primary key. Postgres then lets their
 // other columns be selected, but not through a subquery, so the rewrite has to list them.
-func noteGroupedKeys(exprs []*Expr, keys []field, s *scope) {
+func noteGroupedKeys(exprs []*syntax.Expr, keys []field, s *scope) {
 	for _, rel := range s.relations {
 		if rel.binding == nil || len(keys) == 0 {
 			continue

@@ -7,6 +7,8 @@ import (
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
@@ -28,9 +30,9 @@ type memoryKey struct {
 
 type remembered struct {
 	verdict   Verdict
-	text      *Text
+	text      *syntax.Text
 	params    []schema.ScalarKind
-	lifted    []*bind // in the order of the text
+	lifted    []*splice.Value // in the order of the text
 	rows      int
 	unindexed bool
 }
@@ -38,7 +40,7 @@ type remembered struct {
 // remember keeps a query's verdict, unless it may depend on the value of a parameter.
 func (g *Guard) remember(request Request, v *Verdict) {
 	t := request.Text
-	if v.Write != nil || request.Unbound || len(t.SQL) > maxRememberedBytes || t.params > 0 && (g.family == MySQL || t.mentions("like", "ilike", "glob")) {
+	if v.Write != nil || request.Unbound || len(t.SQL) > maxRememberedBytes || t.Params > 0 && (g.Catalog.Dialect.Family == syntax.MySQL || t.Mentions("like", "ilike", "glob")) {
 		return
 	}
 	entry := &remembered{verdict: *v, text: t, rows: request.Rows, unindexed: request.Unindexed}
@@ -47,17 +49,17 @@ func (g *Guard) remember(request Request, v *Verdict) {
 	}
 	for i, b := range v.binds {
 		// MySQL and SQLite name an output after its text, which may hold the literal.
-		quoted := func(o Output) bool { return b != nil && b.liftable && strings.Contains(o.Name, b.literal) }
-		if g.family.needsCast(v.Args[i]) || slices.ContainsFunc(v.Outputs, quoted) {
+		quoted := func(o Output) bool { return b != nil && b.Liftable && strings.Contains(o.Name, b.Literal) }
+		if needsCast(g.Catalog.Dialect.Family, v.Args[i]) || slices.ContainsFunc(v.Outputs, quoted) {
 			return
 		}
-		if b != nil && b.liftable && !slices.Contains(entry.lifted, b) {
+		if b != nil && b.Liftable && !slices.Contains(entry.lifted, b) {
 			entry.lifted = append(entry.lifted, b)
 		}
 	}
-	slices.SortFunc(entry.lifted, func(a, b *bind) int { return a.span.Start - b.span.Start })
+	slices.SortFunc(entry.lifted, func(a, b *splice.Value) int { return a.Span.Start - b.Span.Start })
 	entry.verdict.Args = nil
-	m := &g.Catalog.memory
+	m := &g.db.memory
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.entries == nil {
@@ -67,8 +69,8 @@ func (g *Guard) remember(request Request, v *Verdict) {
 }
 
 // lookUp returns the remembered query that t differs from only in lifted literals, with t's values for them.
-func (g *Guard) lookUp(t *Text) (entry *remembered, values []schema.Scalar) {
-	m := &g.Catalog.memory
+func (g *Guard) lookUp(t *syntax.Text) (entry *remembered, values []schema.Scalar) {
+	m := &g.db.memory
 	m.mu.Lock()
 	if m.entries != nil {
 		entry, _ = m.entries.Get(memoryKey{g, t.Shape()})
@@ -80,12 +82,12 @@ func (g *Guard) lookUp(t *Text) (entry *remembered, values []schema.Scalar) {
 	old, oldDone, done := entry.text, 0, 0
 	values = make([]schema.Scalar, len(entry.lifted))
 	for i, b := range entry.lifted {
-		first, last := old.Index(b.span.Start), old.Index(b.span.End)-1
+		first, last := old.Index(b.Span.Start), old.Index(b.Span.End)-1
 		span := t.Range(first, last)
-		if values[i] = t.plainValue(first, last); values[i].Kind != b.value.Kind || t.SQL[done:span.Start] != old.SQL[oldDone:b.span.Start] {
+		if values[i] = t.PlainValue(first, last); values[i].Kind != b.Scalar.Kind || t.SQL[done:span.Start] != old.SQL[oldDone:b.Span.Start] {
 			return nil, nil
 		}
-		oldDone, done = b.span.End, span.End
+		oldDone, done = b.Span.End, span.End
 	}
 	if t.SQL[done:] != old.SQL[oldDone:] {
 		return nil, nil
@@ -95,12 +97,12 @@ func (g *Guard) lookUp(t *Text) (entry *remembered, values []schema.Scalar) {
 
 // Read is Dialect.Read, but it leaves a statement unparsed if its verdict is remembered.
 func (g *Guard) Read(sql string) (p *Parsed, err error) {
-	defer catch(&err)
-	p = &Parsed{Text: Must(g.family.Read(sql))}
+	defer syntax.Catch(&err)
+	p = &Parsed{Text: syntax.Must(g.Catalog.Dialect.Read(sql))}
 	if p.known, p.values = g.lookUp(p.Text); p.known != nil {
 		p.knownTo = g
 	} else {
-		p.statement = g.Catalog.Dialect.parse(p.Text)
+		p.statement = parse(g.Catalog.Dialect, p.Text)
 	}
 	return p, nil
 }
@@ -118,12 +120,12 @@ func (g *Guard) recall(request Request) *Verdict {
 		switch {
 		case b == nil:
 			v.Args[i] = request.Params[i]
-		case b.liftable:
+		case b.Liftable:
 			v.Args[i] = request.values[slices.Index(entry.lifted, b)]
 		default:
-			v.Args[i] = b.attributeIn(request.Attributes)
+			v.Args[i] = attributeIn(b, request.Attributes)
 		}
-		if g.family.needsCast(v.Args[i]) {
+		if needsCast(g.Catalog.Dialect.Family, v.Args[i]) {
 			return nil
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
@@ -30,15 +31,16 @@ func TestARememberedVerdictIsTheOneThatJudgingWouldGive(t *testing.T) {
 	literals := []string{"1", "7", "007", "999999999", "9999999999", "1.5", "1e3", "'1'", "'it''s'", `'a\\'`, "'x' 'y'", "secret", "1 /* c */", "'1abc'"}
 	params := []schema.Scalar{{Kind: schema.Number, Text: "1"}, {Kind: schema.Number, Text: "1.5"}, {Kind: schema.String, Text: `a\`}, {Kind: schema.String, Text: "a"}, {}}
 	for dialect, d := range dialects {
-		warm, other := testGuard(t, d), testGuard(t, d)
+		warm, policy := testGuard(t, d), testPolicy(t)
 		for _, template := range templates {
 			for _, literal := range literals {
 				for _, param := range params {
 					sql, args := strings.ReplaceAll(template, "#", literal), []schema.Scalar(nil)
 					if strings.Contains(sql, "@") {
-						sql, args = strings.Replace(sql, "@", d.Family.Placeholders()[:min(2, len(d.Family.Placeholders()))], 1), []schema.Scalar{param}
+						sql, args = strings.Replace(sql, "@", d.Placeholders()[:min(2, len(d.Placeholders()))], 1), []schema.Scalar{param}
 					}
-					if got, want := outcome(warm, sql, args), outcome(guard.New(other.Catalog, testPolicy(t)), sql, args); got != want {
+					cold, _ := guard.Over(warm.Catalog).Guard(policy)
+					if got, want := outcome(warm, sql, args), outcome(cold, sql, args); got != want {
 						t.Errorf("%s: %s %v\n got %s\nwant %s", dialect, sql, args, got, want)
 					}
 				}
@@ -50,7 +52,7 @@ func TestARememberedVerdictIsTheOneThatJudgingWouldGive(t *testing.T) {
 func TestAQueryThatDiffersOnlyInValuesIsNotParsedAgain(t *testing.T) {
 	for dialect, d := range dialects {
 		counting, parses := *d, 0
-		counting.Parse = func(text *guard.Text) (*guard.Statement, error) {
+		counting.Parse = func(text *syntax.Text) (*syntax.Statement, error) {
 			parses++
 			return d.Parse(text)
 		}

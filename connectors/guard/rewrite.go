@@ -5,29 +5,32 @@ import (
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
 // rowAlias names a table inside the subquery that stands in for it.
-const rowAlias = ReservedPrefix + "row"
+const rowAlias = syntax.ReservedPrefix + "row"
 
 // rewrite pins each table to the one that was judged, and puts a subquery in place of each restricted one.
 // With unindexed, SQLite is kept off the indexes of tables that have one on a hidden column.
-func (r *resolver) rewrite(statement *Statement, unindexed bool) {
+func (r *resolver) rewrite(statement *syntax.Statement, unindexed bool) {
 	for _, p := range statement.Patches {
 		r.replace(p.Span, p.Text)
 	}
 	for i, token := range r.text.Tokens {
-		if token.Kind == ParamToken {
-			r.edits = append(r.edits, edit{token.Span, fragment{{bind: r.paramBind(i)}}})
+		if token.Kind == syntax.ParamToken {
+			r.edits = append(r.edits, edit{token.Span, fragment{{Value: r.paramBind(i)}}})
 		}
 	}
 	for _, rel := range r.tables {
 		ref, b := rel.from.Table, rel.binding
-		name := " " + ref.Prefix + b.quotedName + ref.Suffix + " "
+		name := " " + ref.Prefix + b.QuotedName + ref.Suffix + " "
 		hints := r.hints(rel, unindexed)
 		if r.redefinesTruth && len(b.Filters) > 0 {
-			Abort(refuse("SQLite would read the alias true or false in place of that value, in row filters too. Choose another alias."))
+			syntax.Abort(syntax.Refusal("SQLite would read the alias true or false in place of that value, in row filters too. Choose another alias."))
 		}
 		if statement.Write != nil && rel.from == statement.Write.Target {
 			r.replace(ref.Span, name)
@@ -49,19 +52,19 @@ func (r *resolver) needsSubquery(rel *relation) bool {
 	if !b.Restricted() {
 		return false
 	}
-	r.spend(len(r.names) * (1 + len(b.columns)/16))
-	return len(b.Filters) > 0 || r.dependsOnShape() || r.spellsHidden(b) || r.family == Postgres && r.mayMeanRow(rel)
+	r.spend(len(r.names) * (1 + len(b.Columns)/16))
+	return len(b.Filters) > 0 || r.dependsOnShape() || r.spellsHidden(b) || r.family == syntax.Postgres && r.mayMeanRow(rel)
 }
 
-func (r *resolver) spellsHidden(b *Binding) bool {
-	return slices.ContainsFunc(b.columns, func(c column) bool {
-		return c.visibility != schema.Visible && slices.ContainsFunc(r.names, func(name string) bool { return r.family.mayMean(name, c.name) })
+func (r *resolver) spellsHidden(b *bind.Table) bool {
+	return slices.ContainsFunc(r.columnsOf(b), func(c column) bool {
+		return c.visibility != schema.Visible && slices.ContainsFunc(r.names, func(name string) bool { return r.Catalog.Dialect.MayMean(name, c.name) })
 	})
 }
 
 // mayMeanRow reports whether Postgres could read some name as a whole row: t, or t.name for name(t).
 func (r *resolver) mayMeanRow(rel *relation) bool {
-	return slices.Contains(r.names, rel.name) || slices.ContainsFunc(r.qualified, func(e *Expr) bool {
+	return slices.Contains(r.names, rel.name) || slices.ContainsFunc(r.qualified, func(e *syntax.Expr) bool {
 		return e.Table == rel.name && r.findIn(rel.columns, e.Name) == nil
 	})
 }
@@ -70,11 +73,11 @@ func (r *resolver) mayMeanRow(rel *relation) bool {
 func (r *resolver) dependsOnShape() bool { return r.expands || r.wholeRows || r.unresolved }
 
 func (g *Guard) selectItem(c *column) string {
-	name := g.family.Quote(c.name)
+	name := g.Catalog.Dialect.Quote(c.name)
 	switch {
 	case c.visibility == schema.Visible:
 		return rowAlias + "." + name + " AS " + name
-	case g.family == Postgres:
+	case g.Catalog.Dialect.Family == syntax.Postgres:
 		return "'" + connectors.Mask + "'::text AS " + name
 	}
 	return "'" + connectors.Mask + "' AS " + name
@@ -83,12 +86,10 @@ func (g *Guard) selectItem(c *column) string {
 // selectList returns the columns of the subquery that stands in for rel. Postgres wants a privilege
 // for each of them, so there it has only those that the statement may read.
 func (r *resolver) selectList(rel *relation) string {
-	if r.family != Postgres || r.dependsOnShape() || r.mayMeanRow(rel) {
-		return rel.binding.selectList
-	}
+	all := r.family != syntax.Postgres || r.dependsOnShape() || r.mayMeanRow(rel)
 	var list []string
-	for _, c := range rel.binding.columns {
-		if c.inStar() && slices.Contains(r.names, c.name) {
+	for _, c := range r.columnsOf(rel.binding) {
+		if c.inStar() && (all || slices.Contains(r.names, c.name)) {
 			list = append(list, r.selectItem(&c))
 		}
 	}
@@ -99,8 +100,8 @@ func (r *resolver) replaceBySubquery(rel *relation, source string) {
 	ref, b := rel.from.Table, rel.binding
 	list := r.selectList(rel)
 	for _, c := range rel.implicit {
-		if b.View && c.class != Integer {
-			Abort(refuse("%s searches or scores all of %q, hidden rows too. Search a visible column with LIKE.", c.name, b.Name.Table))
+		if b.View && c.class != syntax.Integer {
+			syntax.Abort(syntax.Refusal("%s searches or scores all of %q, hidden rows too. Search a visible column with LIKE.", c.name, b.Name.Table))
 		}
 		list += ", " + r.selectItem(c)
 		r.spellOutStars(rel, c)
@@ -108,20 +109,20 @@ func (r *resolver) replaceBySubquery(rel *relation, source string) {
 	all := "SELECT " + list + " FROM" + source
 	subquery := literal(all)
 	// MySQL refuses to give JSON_TABLE a column of a subquery that it has merged.
-	barrier := len(b.Filters) > 0 && r.needsBarrier(b) || rel.feedsFunction && r.family == MySQL && !r.Catalog.MariaDB
+	barrier := len(b.Filters) > 0 && r.needsBarrier(b) || rel.feedsFunction && r.family == syntax.MySQL && !r.Catalog.Dialect.MariaDB
 	if len(b.Filters) > 0 || barrier {
-		subquery = slices.Concat(subquery, literal(" WHERE "), b.condition(rowAlias))
+		subquery = slices.Concat(subquery, literal(" WHERE "), condition(b, rowAlias))
 	}
 	if barrier {
 		subquery = slices.Concat(subquery, r.narrowing(rel.facts, rowAlias), literal(r.innerOrder(rel)))
 		if r.triedOnStatistics { // the planner looks for them through OFFSET, but not through a union
 			subquery = slices.Concat(literal("("), subquery, literal(") UNION ALL "+all+" WHERE false"))
 		}
-		subquery = append(subquery, piece{text: r.family.barrier()})
+		subquery = append(subquery, piece{Text: [...]string{" OFFSET 0", " LIMIT 9223372036854775807", " LIMIT -1 OFFSET 0"}[r.family]})
 	}
 	subquery = slices.Concat(literal(" ("), subquery, literal(") "))
 	if rel.from.Alias == "" {
-		subquery = append(subquery, piece{text: "AS " + r.family.Quote(ref.Name) + " "})
+		subquery = append(subquery, piece{Text: "AS " + r.Catalog.Dialect.Quote(ref.Name) + " "})
 	}
 	r.spend(len(subquery) + len(list)/4)
 	r.edits = append(r.edits, edit{ref.Span, subquery})
@@ -131,7 +132,7 @@ func (r *resolver) replaceBySubquery(rel *relation, source string) {
 	for _, qualifier := range rel.qualifiers {
 		r.replace(qualifier, " ")
 	}
-	if rel.groupedAt > 0 && r.family == Postgres {
+	if rel.groupedAt > 0 && r.family == syntax.Postgres {
 		r.groupByAll(rel)
 	}
 }
@@ -139,23 +140,23 @@ func (r *resolver) replaceBySubquery(rel *relation, source string) {
 // groupByAll adds to GROUP BY the columns that follow from a table's key. One whose type has
 // no equality is grouped by its text, and read back from that.
 func (r *resolver) groupByAll(rel *relation) {
-	row := " " + r.family.Quote(rel.name) + "."
-	group := func(key string) { r.replace(Span{rel.groupedAt, rel.groupedAt}, row+key+", ") }
+	row := " " + r.Catalog.Dialect.Quote(rel.name) + "."
+	group := func(key string) { r.replace(syntax.Span{Start: rel.groupedAt, End: rel.groupedAt}, row+key+", ") }
 	for _, c := range rel.selected {
 		if c.groupsAsText() {
-			group(r.family.Quote(c.name) + "::text")
+			group(r.Catalog.Dialect.Quote(c.name) + "::text")
 			r.spellOutStars(rel, c)
 		} else if !c.base.PrimaryKey {
-			group(r.family.Quote(c.name))
+			group(r.Catalog.Dialect.Quote(c.name))
 		}
 	}
 	for e, c := range rel.ungroupable {
 		i := r.text.Index(e.Pos)
 		end := r.text.Range(i, r.text.NameEnd(i)).End
-		r.replace(Span{e.Pos, e.Pos}, "(")
-		r.replace(Span{end, end}, c.throughText()+")")
+		r.replace(syntax.Span{Start: e.Pos, End: e.Pos}, "(")
+		r.replace(syntax.Span{Start: end, End: end}, c.throughText()+")")
 	}
-	if rel.usedWhole && !slices.ContainsFunc(rel.columns, func(c column) bool { return c.inStar() && (c.class == Other || c.groupsAsText()) }) {
+	if rel.usedWhole && !slices.ContainsFunc(rel.columns, func(c column) bool { return c.inStar() && (c.class == syntax.Other || c.groupsAsText()) }) {
 		group("*")
 	}
 }
@@ -168,16 +169,16 @@ func (c *column) throughText() string { return "::text::" + c.base.Type }
 
 // needsBarrier reports whether something that might fail could run on a row that the filters reject.
 // A filter with a subquery may become a join, and then even a select list can run before it.
-func (r *resolver) needsBarrier(b *Binding) bool {
-	return r.exposedEarly || b.filtersBySubquery() && r.exposed > 0
+func (r *resolver) needsBarrier(b *bind.Table) bool {
+	return r.exposedEarly || b.FiltersBySubquery() && r.exposed > 0
 }
 
 // innerOrder repeats a top-N query's order inside the barrier, where an index can give it.
 func (r *resolver) innerOrder(rel *relation) string {
-	if r.topN == nil || r.topN.rel != rel || r.family == MySQL { // which stores the whole subquery first
+	if r.topN == nil || r.topN.rel != rel || r.family == syntax.MySQL { // which stores the whole subquery first
 		return ""
 	}
-	return " ORDER BY " + rowAlias + "." + r.family.Quote(r.topN.base.Name) + map[bool]string{true: " DESC"}[r.topN.descending]
+	return " ORDER BY " + rowAlias + "." + r.Catalog.Dialect.Quote(r.topN.base.Name) + map[bool]string{true: " DESC"}[r.topN.descending]
 }
 
 // spellOutStars lists the columns of each star over rel, since a star cannot leave out or convert the given column.
@@ -189,9 +190,9 @@ func (r *resolver) spellOutStars(rel *relation, given *column) {
 		var names []string
 		for _, f := range star.fields {
 			if star.inexact || star.expr.Pos < 0 || f.rel.name == "" {
-				Abort(refuse("Name the columns of %q instead of using * beside %s.", rel.name, given.name))
+				syntax.Abort(syntax.Refusal("Name the columns of %q instead of using * beside %s.", rel.name, given.name))
 			}
-			name := r.family.Quote(f.rel.name) + "." + r.family.Quote(f.name)
+			name := r.Catalog.Dialect.Quote(f.rel.name) + "." + r.Catalog.Dialect.Quote(f.name)
 			if f.rel.groupedAt > 0 && f.groupsAsText() {
 				name += f.throughText()
 			}
@@ -212,10 +213,10 @@ func (r *resolver) hints(rel *relation, unindexed bool) string {
 		written = " " + r.text.Slice(ref.Hints)
 	}
 	switch {
-	case r.family == Postgres || b.View || ref.ForcesIndex:
+	case r.family == syntax.Postgres || b.View || ref.ForcesIndex:
 		return written
-	case r.family == SQLite:
-		if unindexed && written == "" && len(b.hiddenIndexes()) > 0 {
+	case r.family == syntax.SQLite:
+		if unindexed && written == "" && len(hiddenIndexes(b)) > 0 {
 			return " NOT INDEXED"
 		}
 		return written
@@ -224,12 +225,12 @@ func (r *resolver) hints(rel *relation, unindexed bool) string {
 	var usable []string
 	for _, index := range b.Indexes {
 		if b.ShowsIndex(index) {
-			usable = append(usable, r.family.Quote(index.Name))
+			usable = append(usable, r.Catalog.Dialect.Quote(index.Name))
 		}
 	}
 	if strings.Contains(strings.ToLower(written), "force") { // which cannot be mixed with USE
-		if hidden := b.hiddenIndexes(); hidden != nil {
-			Abort(refuse("Write FORCE INDEX on %q without a FOR clause, or leave the hint out.", ref.Name))
+		if hidden := hiddenIndexes(b); hidden != nil {
+			syntax.Abort(syntax.Refusal("Write FORCE INDEX on %q without a FOR clause, or leave the hint out.", ref.Name))
 		}
 		return written
 	}
@@ -237,7 +238,7 @@ func (r *resolver) hints(rel *relation, unindexed bool) string {
 	return " USE INDEX (" + strings.Join(usable, ", ") + ")" + written
 }
 
-func (b *Binding) hiddenIndexes() []string {
+func hiddenIndexes(b *bind.Table) []string {
 	var names []string
 	for _, index := range b.Indexes {
 		if !b.ShowsIndex(index) {
@@ -248,14 +249,14 @@ func (b *Binding) hiddenIndexes() []string {
 }
 
 // dependencies returns every table whose definition the rewrite relies on.
-func (r *resolver) dependencies() []*Table {
-	var tables []*Table
+func (r *resolver) dependencies() []*catalog.Table {
+	var tables []*catalog.Table
 	for _, rel := range r.tables {
 		r.spend(len(tables))
-		tables = r.Catalog.withSources(tables, rel.binding.Table)
+		tables = r.WithSources(tables, rel.binding.Table)
 		for _, f := range rel.binding.Filters {
-			for _, t := range f.tables {
-				tables = r.Catalog.withSources(tables, t)
+			for _, t := range f.Tables {
+				tables = r.WithSources(tables, t)
 			}
 		}
 	}

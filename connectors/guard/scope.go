@@ -5,6 +5,10 @@ import (
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
@@ -12,9 +16,10 @@ import (
 // functions, and notes what the rewrite needs. Where it is unsure, the rewrite does more, never less.
 type resolver struct {
 	*Guard
-	text   *Text
+	text   *syntax.Text
 	params []schema.Scalar // nil when the values are not known yet
-	steps  int
+	steps  syntax.Budget
+	family syntax.Family
 
 	tables     []*relation
 	named      []*relation // the same, and last the one that was refused
@@ -22,10 +27,10 @@ type resolver struct {
 	writes     bool
 	otherNames []string // that the target's rows go by
 	names      []string // every column name that the statement spells
-	qualified  []*Expr
+	qualified  []*syntax.Expr
 	edits      []edit
 	constants  []edit // literals that could be parameters instead
-	binds      map[int]*bind
+	binds      map[int]*splice.Value
 	stars      []starUse
 	renamed    []string // CTEs that share a table's name
 
@@ -40,7 +45,7 @@ type resolver struct {
 	// safely behind an aggregate. exposedEarly is set when one might run before a row filter.
 	failures, exposed int
 	exposedEarly      bool
-	triedOnStatistics bool // Postgres would run a part that might fail on sampled values, of any rows
+	triedOnStatistics bool // syntax.Postgres would run a part that might fail on sampled values, of any rows
 	lastQuery         *scope
 	aggregates        bool
 	sortsBySubquery   bool
@@ -48,24 +53,24 @@ type resolver struct {
 	topN              *sortedBy // the first key of the last ORDER BY … LIMIT on a single table
 	rewrites          int       // subqueries and parameters so far, whose text the rewrite may change
 
-	touched map[*Column]bool // only while reading a view's definition
-	impure  []call
+	touched map[*catalog.Column]bool // only while reading a view's definition
+	impure  []bind.Call
 	filter  *filterScope // only while reading a row filter
 }
 
-func (g *Guard) newResolver(text *Text) *resolver { return &resolver{Guard: g, text: text} }
+func (g *Guard) newResolver(text *syntax.Text) *resolver {
+	return &resolver{Guard: g, family: g.Catalog.Dialect.Family, text: text}
+}
 
 func (r *resolver) spend(steps int) {
-	if r.steps += steps; r.steps > maxSteps {
-		Abort(tooComplex("it names too many tables and columns"))
-	}
+	r.steps.Spend(steps)
 }
 
 // column is a column of a table, or of a subquery's result.
 type column struct {
 	name, key  string
-	class      Class
-	base       *Column // the stored column whose values it shows unchanged
+	class      syntax.Class
+	base       *catalog.Column // the stored column whose values it shows unchanged
 	visibility schema.Visibility
 	rule       string
 	fails      bool // computing it might raise an error
@@ -86,13 +91,13 @@ type result struct {
 type relation struct {
 	result
 	name    string
-	from    *From
-	binding *Binding // nil unless it is a table or view
+	from    *syntax.From
+	binding *bind.Table // nil unless it is a table or view
 
 	facts         []fact
-	qualifiers    []Span            // the "schema." of schema.table.column
-	selected      []*column         // those used after grouping
-	ungroupable   map[*Expr]*column // the places that name those of them which have no equality
+	qualifiers    []syntax.Span            // the "schema." of schema.table.column
+	selected      []*column                // those used after grouping
+	ungroupable   map[*syntax.Expr]*column // the places that name those of them which have no equality
 	usedWhole     bool
 	implicit      []*column // those named that a star leaves out
 	feedsFunction bool      // a table function after it may read its columns
@@ -117,7 +122,7 @@ type sortedBy struct {
 
 // starUse is a star in a select list.
 type starUse struct {
-	expr    *Expr
+	expr    *syntax.Expr
 	fields  []field
 	inexact bool // fields may not be just what the database gives
 }
@@ -152,7 +157,7 @@ func (s *scope) correlates() bool {
 }
 
 func (r *resolver) sameAlias(a, b string) bool {
-	return a == b || r.Catalog.FoldsTables && r.family.fold(a) == r.family.fold(b)
+	return a == b || r.Catalog.FoldsTables && r.Catalog.Dialect.Fold(a) == r.Catalog.Dialect.Fold(b)
 }
 
 // findRelation returns the relation that a qualifier names, and its scope.
@@ -160,7 +165,7 @@ func (r *resolver) findRelation(s *scope, schemaName, name string) (*relation, *
 	for ; s != nil; s = s.parent {
 		r.spend(len(s.relations) + 1)
 		for _, rel := range s.relations {
-			if r.sameAlias(rel.name, name) && (schemaName == "" || rel.binding != nil && r.sameAlias(rel.binding.Name.Schema, r.Catalog.schemaOf(schemaName))) {
+			if r.sameAlias(rel.name, name) && (schemaName == "" || rel.binding != nil && r.sameAlias(rel.binding.Name.Schema, r.Catalog.SchemaOf(schemaName))) {
 				return rel, s
 			}
 		}
@@ -187,8 +192,8 @@ type match struct {
 }
 
 // findColumn looks a name up as the database would if denied columns did not exist.
-func (r *resolver) findColumn(s *scope, e *Expr) (m match) {
-	key := r.family.fold(e.Name)
+func (r *resolver) findColumn(s *scope, e *syntax.Expr) (m match) {
+	key := r.Catalog.Dialect.Fold(e.Name)
 	for ; s != nil; s = s.parent {
 		if e.Table == "" {
 			r.spend(len(s.fields) + 1)
@@ -199,7 +204,7 @@ func (r *resolver) findColumn(s *scope, e *Expr) (m match) {
 		}
 		for _, rel := range s.relations {
 			if r.spend(1); e.Table != "" && !r.sameAlias(rel.name, e.Table) ||
-				e.Schema != "" && rel.binding != nil && !r.sameAlias(rel.binding.Name.Schema, r.Catalog.schemaOf(e.Schema)) {
+				e.Schema != "" && rel.binding != nil && !r.sameAlias(rel.binding.Name.Schema, r.Catalog.SchemaOf(e.Schema)) {
 				continue
 			}
 			switch c := r.findIn(rel.columns, key); {
@@ -211,11 +216,11 @@ func (r *resolver) findColumn(s *scope, e *Expr) (m match) {
 				m.field, m.scope = field{c, rel}, s
 				return m
 			}
-			if e.Table != "" && r.family == Postgres {
+			if e.Table != "" && r.family == syntax.Postgres {
 				return m
 			}
 		}
-		if e.Table == "" && r.family != Postgres {
+		if e.Table == "" && r.family != syntax.Postgres {
 			if c := r.findIn(s.outputs, key); c != nil {
 				m.field, m.scope = field{column: c}, s
 				return m
@@ -226,8 +231,8 @@ func (r *resolver) findColumn(s *scope, e *Expr) (m match) {
 }
 
 // columnValue resolves a column reference.
-func (r *resolver) columnValue(e *Expr, s *scope) value {
-	if r.names = append(r.names, e.Name); e.Table != "" && r.family == Postgres {
+func (r *resolver) columnValue(e *syntax.Expr, s *scope) value {
+	if r.names = append(r.names, e.Name); e.Table != "" && r.family == syntax.Postgres {
 		r.qualified = append(r.qualified, e)
 	}
 	r.protectTarget(e)
@@ -243,8 +248,8 @@ func (r *resolver) columnValue(e *Expr, s *scope) value {
 		if alias.fails {
 			r.fail()
 		}
-		if r.family == MySQL && alias.visibility == schema.Masked {
-			Abort(maskedColumn(alias.rule))
+		if r.family == syntax.MySQL && alias.visibility == schema.Masked {
+			syntax.Abort(maskedColumn(alias.rule))
 		}
 	}
 	if m.rel != nil && m.rel.binding != nil {
@@ -256,7 +261,7 @@ func (r *resolver) columnValue(e *Expr, s *scope) value {
 		}
 		if m.scope.grouped && m.groupsAsText() && e.Pos >= 0 {
 			if m.rel.ungroupable == nil {
-				m.rel.ungroupable = map[*Expr]*column{}
+				m.rel.ungroupable = map[*syntax.Expr]*column{}
 			}
 			m.rel.ungroupable[e] = m.column
 		}
@@ -277,7 +282,7 @@ func (r *resolver) fieldValue(f field, s *scope) value {
 		r.touched[f.base] = true
 	}
 	if r.filter != nil && f.base != nil && f.rel != r.filter.row {
-		r.filter.others = append(r.filter.others, f.base)
+		r.filter.Others = append(r.filter.Others, f.base)
 	}
 	if f.rel != nil && s.grouped && !slices.Contains(f.rel.selected, f.column) {
 		f.rel.selected = append(f.rel.selected, f.column)
@@ -285,7 +290,7 @@ func (r *resolver) fieldValue(f field, s *scope) value {
 	return value{field: f, class: f.class}
 }
 
-func (r *resolver) noteQualifier(rel *relation, e *Expr) {
+func (r *resolver) noteQualifier(rel *relation, e *syntax.Expr) {
 	if i := r.text.Index(e.Pos); e.Pos >= 0 {
 		if last := r.text.NameEnd(i); last >= i+4 {
 			rel.qualifiers = append(rel.qualifiers, r.text.Range(i, last-3))
@@ -294,20 +299,20 @@ func (r *resolver) noteQualifier(rel *relation, e *Expr) {
 }
 
 // unknownColumn handles a name that is no visible column. Unless a rule names it, the database decides.
-func (r *resolver) unknownColumn(e *Expr, s *scope, m match) value {
-	if r.family == Postgres && m.denied.column == nil {
+func (r *resolver) unknownColumn(e *syntax.Expr, s *scope, m match) value {
+	if r.family == syntax.Postgres && m.denied.column == nil {
 		if rel, _ := r.findRelation(s, e.Table, e.Name); rel != nil {
 			if r.filter != nil && (rel.from == nil || rel.from.Calls == nil) { // a column of the statement's could take this name
-				Abort(refuse("A row filter must name columns, not the whole row."))
+				syntax.Abort(syntax.Refusal("A row filter must name columns, not the whole row."))
 			}
 			return r.wholeRow(rel)
 		}
 	}
-	if r.family == SQLite && e.Table == "" && (strings.EqualFold(e.Name, "true") || strings.EqualFold(e.Name, "false")) {
-		return value{class: Integer}
+	if r.family == syntax.SQLite && e.Table == "" && (strings.EqualFold(e.Name, "true") || strings.EqualFold(e.Name, "false")) {
+		return value{class: syntax.Integer}
 	}
 	if m.denied.column != nil {
-		Abort(deniedColumn(m.denied.rule))
+		syntax.Abort(deniedColumn(m.denied.rule))
 	}
 	// A denied column that does not exist is refused in the same words, so the reply does not tell which it is.
 	for outer := s; outer != nil && !m.unsure; outer = outer.parent {
@@ -317,7 +322,7 @@ func (r *resolver) unknownColumn(e *Expr, s *scope, m match) value {
 			}
 		}
 	}
-	if r.family == Postgres && e.Table != "" {
+	if r.family == syntax.Postgres && e.Table != "" {
 		if rel, _ := r.findRelation(s, e.Schema, e.Table); rel != nil && rel.mayBeScalar() {
 			r.checkFieldCast(e.Name)
 		}
@@ -325,31 +330,31 @@ func (r *resolver) unknownColumn(e *Expr, s *scope, m match) value {
 		r.wholeRows = true
 	}
 	// What a filter leaves to the database, the statement around it could supply.
-	if r.filter != nil && m.unsure && e.Table == "" && !jsonEachColumns[r.family.fold(e.Name)] {
-		Abort(connectors.Errorf(connectors.NotFound, "There is no column %q. If it is a table function's, write that alias before it.", e.Name))
+	if r.filter != nil && m.unsure && e.Table == "" && !jsonEachColumns[r.Catalog.Dialect.Fold(e.Name)] {
+		syntax.Abort(connectors.Errorf(connectors.NotFound, "There is no column %q. If it is a table function's, write that alias before it.", e.Name))
 	}
-	tellsUpsert := r.family == Postgres && r.filter == nil && e.Name == "xmax" // as in RETURNING xmax = 0
+	tellsUpsert := r.family == syntax.Postgres && r.filter == nil && e.Name == "xmax" // as in RETURNING xmax = 0
 	if !m.unsure && !tellsUpsert && (r.filter != nil || r.target != nil && r.target.binding.Restricted()) {
-		Abort(r.noSuchColumn(e.Name))
+		syntax.Abort(r.noSuchColumn(e.Name))
 	}
-	r.unresolved = r.unresolved || !m.unsure || r.family == Postgres
+	r.unresolved = r.unresolved || !m.unsure || r.family == syntax.Postgres
 	r.fail()
 	return value{}
 }
 
-var jsonEachColumns = Set("key value")
+var jsonEachColumns = syntax.Set("key value")
 
 func (r *resolver) checkAbsent(rel *relation, name string) {
-	if rel.binding != nil && r.policy != nil {
-		if rule, _ := r.policy.Column(rel.binding.Name, name); rule.Visibility == schema.Denied {
-			Abort(deniedColumn(rule.Key))
+	if rel.binding != nil && r.Policy != nil {
+		if rule, _ := r.Policy.Column(rel.binding.Name, name); rule.Visibility == schema.Denied {
+			syntax.Abort(deniedColumn(rule.Key))
 		}
 	}
 }
 
 func (r *resolver) wholeRow(rel *relation) value {
 	if r.filter != nil && rel == r.filter.row {
-		Abort(refuse("A row filter must name columns, not the whole row."))
+		syntax.Abort(syntax.Refusal("A row filter must name columns, not the whole row."))
 	}
 	if r.writes {
 		refuseMasks(rel.result)
@@ -360,10 +365,10 @@ func (r *resolver) wholeRow(rel *relation) value {
 }
 
 func deniedColumn(rule string) error {
-	return refuse("The statement names the denied column %q. Leave it out; describe_table lists the columns that you may use.", rule)
+	return syntax.Refusal("The statement names the denied column %q. Leave it out; describe_table lists the columns that you may use.", rule)
 }
 
 func maskedColumn(rule string) error {
-	return refuse("The masked column %q can only be selected as it is: its value is hidden, so filtering, joining, sorting, "+
+	return syntax.Refusal("The masked column %q can only be selected as it is: its value is hidden, so filtering, joining, sorting, "+
 		"grouping, computing or writing with it would give a wrong answer.", rule)
 }

@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
@@ -36,15 +37,15 @@ func (c *conn) unlimited(sql string) string {
 // reader builds a catalog from information_schema.
 type reader struct {
 	*conn
-	*guard.Catalog
-	tables map[schema.Name]*guard.Table
-	keys   map[[2]string]*guard.ForeignKey // by database and name
-	order  []*guard.ForeignKey
+	*catalog.Catalog
+	tables map[schema.Name]*catalog.Table
+	keys   map[[2]string]*catalog.ForeignKey // by database and name
+	order  []*catalog.ForeignKey
 	err    error
 }
 
 // each calls f with the rows of a query whose first two columns name a table that was read.
-func (r *reader) each(sql string, f func(t *guard.Table, row []string)) {
+func (r *reader) each(sql string, f func(t *catalog.Table, row []string)) {
 	for _, row := range r.all(sql) {
 		if t := r.tables[schema.Name{Schema: row[0], Table: row[1]}]; t != nil {
 			f(t, row[2:])
@@ -59,9 +60,12 @@ func (r *reader) all(sql string) (rows [][]string) {
 	return rows
 }
 
-func (c *conn) Catalog(ctx context.Context) (*guard.Catalog, error) {
-	r := &reader{conn: c, tables: map[schema.Name]*guard.Table{}, keys: map[[2]string]*guard.ForeignKey{},
-		Catalog: &guard.Catalog{Dialect: Dialect, SearchPath: []string{c.database}, MariaDB: c.mariaDB}}
+func (c *conn) Catalog(ctx context.Context) (*catalog.Catalog, error) {
+	r := &reader{conn: c, tables: map[schema.Name]*catalog.Table{}, keys: map[[2]string]*catalog.ForeignKey{},
+		Catalog: &catalog.Catalog{Dialect: Dialect, SearchPath: []string{c.database}}}
+	if c.mariaDB {
+		r.Dialect = MariaDB
+	}
 	if err := c.watch(ctx, r.read); err != nil {
 		c.broken = true
 		return nil, c.translate(nil, err)
@@ -80,20 +84,15 @@ func (r *reader) read() error {
 			r.readDatabase(database, named)
 		}
 	}
-	home := r.database
-	r.Foreign = func(schemaName, _ string) bool { return schemaName != "" && schemaName != home }
 	for _, database := range slices.Compact(databasesOf(r.Tables)) {
 		r.readKeys(database)
 	}
-	stored := map[string]bool{}
-	for _, row := range r.all("SELECT ROUTINE_SCHEMA, ROUTINE_NAME FROM information_schema.ROUTINES WHERE ROUTINE_TYPE = 'FUNCTION'") {
-		stored[strings.ToLower(row[0]+"."+row[1])] = true
-	}
-	r.Function = lookupIn(stored, home)
+	r.Functions = functionsWith(r.all("SELECT ROUTINE_SCHEMA, ROUTINE_NAME FROM information_schema.ROUTINES WHERE ROUTINE_TYPE = 'FUNCTION'"))
+	r.FunctionPath = []string{"", strings.ToLower(r.database)}
 	return r.err
 }
 
-func databasesOf(tables []*guard.Table) []string {
+func databasesOf(tables []*catalog.Table) []string {
 	var names []string
 	for _, t := range tables {
 		names = append(names, t.Name.Schema)
@@ -102,9 +101,9 @@ func databasesOf(tables []*guard.Table) []string {
 }
 
 var (
-	systemDatabases = guard.Set("mysql sys information_schema performance_schema")
-	transactional   = guard.Set("innodb rocksdb ndbcluster")
-	storesOwnRows   = guard.Set("innodb rocksdb ndbcluster myisam aria memory archive csv")
+	systemDatabases = syntax.Set("mysql sys information_schema performance_schema")
+	transactional   = syntax.Set("innodb rocksdb ndbcluster")
+	storesOwnRows   = syntax.Set("innodb rocksdb ndbcluster myisam aria memory archive csv")
 )
 
 func (r *reader) readDatabase(database string, named []schema.Name) {
@@ -115,18 +114,18 @@ func (r *reader) readDatabase(database string, named []schema.Name) {
 		if foreign && !slices.ContainsFunc(named, func(n schema.Name) bool { return strings.EqualFold(n.String(), name.String()) }) {
 			continue
 		}
-		t := &guard.Table{Name: name, View: !storesOwnRows[row[2]] || row[1] == "SEQUENCE", NoRollback: !transactional[row[2]]}
+		t := &catalog.Table{Name: name, View: !storesOwnRows[row[2]] || row[1] == "SEQUENCE", NoRollback: !transactional[row[2]]}
 		if t.Name.System = foreign; row[1] != "VIEW" {
 			t.Comment = row[3]
 		}
 		r.tables[name], r.Tables = t, append(r.Tables, t)
 	}
-	r.each("SELECT TABLE_SCHEMA, TABLE_NAME, VIEW_DEFINITION FROM information_schema.VIEWS WHERE TABLE_SCHEMA = "+in, func(t *guard.Table, row []string) {
+	r.each("SELECT TABLE_SCHEMA, TABLE_NAME, VIEW_DEFINITION FROM information_schema.VIEWS WHERE TABLE_SCHEMA = "+in, func(t *catalog.Table, row []string) {
 		t.Definition, t.Version = parsable(row[0]), "view "+row[0]
 	})
 	r.each(`SELECT TABLE_SCHEMA, TABLE_NAME, COLUMN_NAME, COLUMN_TYPE, DATA_TYPE, IS_NULLABLE, COLLATION_NAME, EXTRA, GENERATION_EXPRESSION, COLUMN_COMMENT
 		FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = `+in+` ORDER BY ORDINAL_POSITION`, addColumn)
-	r.each("SELECT EVENT_OBJECT_SCHEMA, EVENT_OBJECT_TABLE FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA = "+in, func(t *guard.Table, _ []string) {
+	r.each("SELECT EVENT_OBJECT_SCHEMA, EVENT_OBJECT_TABLE FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA = "+in, func(t *catalog.Table, _ []string) {
 		t.Triggers = true
 	})
 	usable, expression, checks := "IS_VISIBLE = 'YES'", "EXPRESSION", `JOIN information_schema.TABLE_CONSTRAINTS USING (CONSTRAINT_SCHEMA, CONSTRAINT_NAME)`
@@ -135,11 +134,11 @@ func (r *reader) readDatabase(database string, named []schema.Name) {
 	}
 	r.each("SELECT TABLE_SCHEMA, TABLE_NAME, INDEX_NAME, NON_UNIQUE, COLUMN_NAME, "+expression+" FROM information_schema.STATISTICS WHERE TABLE_SCHEMA = "+in+
 		" AND "+usable+" AND COMMENT <> 'disabled' ORDER BY INDEX_NAME, SEQ_IN_INDEX", addIndexColumn)
-	r.each("SELECT CONSTRAINT_SCHEMA, TABLE_NAME, CHECK_CLAUSE FROM information_schema.CHECK_CONSTRAINTS "+checks+" WHERE CONSTRAINT_SCHEMA = "+in, func(t *guard.Table, row []string) {
+	r.each("SELECT CONSTRAINT_SCHEMA, TABLE_NAME, CHECK_CLAUSE FROM information_schema.CHECK_CONSTRAINTS "+checks+" WHERE CONSTRAINT_SCHEMA = "+in, func(t *catalog.Table, row []string) {
 		names := identifiers(row[0])
 		// This is all that marks MariaDB's JSON columns.
 		if t.Checks = append(t.Checks, names); len(names) == 2 && names[0] == "json_valid" && t.Column(names[1]) != nil {
-			t.Column(names[1]).Class = guard.JSON
+			t.Column(names[1]).Class = syntax.JSON
 		}
 	})
 }
@@ -158,20 +157,20 @@ func parsable(definition string) string {
 
 // identifiers reads an expression as information_schema gives it, where MySQL escapes the quotes once more.
 func identifiers(expression string) []string {
-	return guard.MySQL.Identifiers(strings.ReplaceAll(expression, `\'`, `'`))
+	return Dialect.Identifiers(strings.ReplaceAll(expression, `\'`, `'`))
 }
 
-var classes = map[string]guard.Class{
-	"tinyint": guard.Integer, "smallint": guard.Integer, "mediumint": guard.Integer, "int": guard.Integer, "bigint": guard.Integer,
-	"decimal": guard.Decimal, "float": guard.Float, "double": guard.Float, "date": guard.Time, "datetime": guard.Time, "timestamp": guard.Time,
-	"char": guard.String, "varchar": guard.String, "tinytext": guard.String, "text": guard.String, "mediumtext": guard.String, "longtext": guard.String,
-	"enum": guard.String, "binary": guard.String, "varbinary": guard.String, "uuid": guard.String, "json": guard.JSON,
+var classes = map[string]syntax.Class{
+	"tinyint": syntax.Integer, "smallint": syntax.Integer, "mediumint": syntax.Integer, "int": syntax.Integer, "bigint": syntax.Integer,
+	"decimal": syntax.Decimal, "float": syntax.Float, "double": syntax.Float, "date": syntax.Time, "datetime": syntax.Time, "timestamp": syntax.Time,
+	"char": syntax.String, "varchar": syntax.String, "tinytext": syntax.String, "text": syntax.String, "mediumtext": syntax.String, "longtext": syntax.String,
+	"enum": syntax.String, "binary": syntax.String, "varbinary": syntax.String, "uuid": syntax.String, "json": syntax.JSON,
 }
 
 var enumValue = regexp.MustCompile(`'((?:[^']|'')*)'`)
 
-func addColumn(t *guard.Table, row []string) {
-	column := &guard.Column{Name: row[0], Type: row[1], Class: classes[row[2]], Nullable: row[3] == "YES", Collation: row[4], Comment: row[7],
+func addColumn(t *catalog.Table, row []string) {
+	column := &catalog.Column{Name: row[0], Type: row[1], Class: classes[row[2]], Nullable: row[3] == "YES", Collation: row[4], Comment: row[7],
 		Generated: strings.Contains(row[5], "auto_increment"), Stamped: strings.Contains(strings.ToLower(row[5]), "on update"),
 		Implicit: strings.Contains(row[5], "INVISIBLE"), Inputs: identifiers(row[6])}
 	if row[2] == "enum" || row[2] == "set" {
@@ -182,9 +181,9 @@ func addColumn(t *guard.Table, row []string) {
 	t.Columns = append(t.Columns, column)
 }
 
-func addIndexColumn(t *guard.Table, row []string) {
+func addIndexColumn(t *catalog.Table, row []string) {
 	if n := len(t.Indexes); n == 0 || t.Indexes[n-1].Name != row[0] {
-		t.Indexes = append(t.Indexes, &guard.Index{Name: row[0], Unique: row[1] == "0"})
+		t.Indexes = append(t.Indexes, &catalog.Index{Name: row[0], Unique: row[1] == "0"})
 	}
 	index := t.Indexes[len(t.Indexes)-1]
 	index.Columns, index.Reads = append(index.Columns, row[2]), append(index.Reads, identifiers(row[3])...)
@@ -193,9 +192,9 @@ func addIndexColumn(t *guard.Table, row []string) {
 		column.PrimaryKey = true
 	}
 	// _rowid is another name for an integer key.
-	if column != nil && index.Unique && column.Class == guard.Integer {
+	if column != nil && index.Unique && column.Class == syntax.Integer {
 		if t.Column("_rowid") == nil {
-			t.Columns = append(t.Columns, &guard.Column{Name: "_rowid", Class: guard.Integer, Implicit: true, Pseudo: true})
+			t.Columns = append(t.Columns, &catalog.Column{Name: "_rowid", Class: syntax.Integer, Implicit: true, Pseudo: true})
 		}
 		if alias := t.Column("_rowid"); alias.Pseudo {
 			alias.Inputs = append(alias.Inputs, column.Name)
@@ -211,14 +210,14 @@ func (r *reader) readKeys(database string) {
 	if writes {
 		scope = "(" + scope + " OR REFERENCED_TABLE_SCHEMA = " + in + ")"
 	}
-	fresh := map[*guard.ForeignKey]bool{}
+	fresh := map[*catalog.ForeignKey]bool{}
 	for _, row := range r.all(`SELECT TABLE_SCHEMA, CONSTRAINT_NAME, TABLE_NAME, COLUMN_NAME, REFERENCED_TABLE_SCHEMA, REFERENCED_TABLE_NAME, REFERENCED_COLUMN_NAME
 		FROM information_schema.KEY_COLUMN_USAGE WHERE ` + scope + ` AND REFERENCED_TABLE_NAME IS NOT NULL ORDER BY CONSTRAINT_NAME, ORDINAL_POSITION`) {
 		id := [2]string{row[0], row[2] + "." + row[1]}
 		if r.keys[id] == nil {
 			// Until its rules are read, which the account may not be allowed to do, a key is taken to cascade.
-			key := &guard.ForeignKey{Table: r.tables[schema.Name{Schema: row[0], Table: row[2]}], Target: r.tables[schema.Name{Schema: row[4], Table: row[5]}],
-				OnDelete: guard.Cascade, OnUpdate: guard.Cascade}
+			key := &catalog.ForeignKey{Table: r.tables[schema.Name{Schema: row[0], Table: row[2]}], Target: r.tables[schema.Name{Schema: row[4], Table: row[5]}],
+				OnDelete: catalog.Cascade, OnUpdate: catalog.Cascade}
 			r.keys[id], r.order, fresh[key] = key, append(r.order, key), true
 		}
 		if key := r.keys[id]; fresh[key] {
@@ -230,7 +229,7 @@ func (r *reader) readKeys(database string) {
 	}
 	for _, row := range r.all("SELECT CONSTRAINT_SCHEMA, CONSTRAINT_NAME, TABLE_NAME, DELETE_RULE, UPDATE_RULE FROM information_schema.REFERENTIAL_CONSTRAINTS WHERE UNIQUE_CONSTRAINT_SCHEMA = " + in) {
 		if key := r.keys[[2]string{row[0], row[2] + "." + row[1]}]; key != nil {
-			key.OnDelete, key.OnUpdate = guard.ActionOf(row[3]), guard.ActionOf(row[4])
+			key.OnDelete, key.OnUpdate = catalog.ActionOf(row[3]), catalog.ActionOf(row[4])
 		}
 	}
 }

@@ -17,7 +17,8 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
@@ -50,7 +51,7 @@ type conn struct {
 	broken   bool
 
 	prepared *simplelru.LRU[string, driver.Stmt]
-	catalog  *guard.Catalog // that they were prepared under
+	catalog  *catalog.Catalog // that they were prepared under
 }
 
 // socket stops reading when a row passes its allowance. The driver would hold all of it in memory.
@@ -74,7 +75,7 @@ func (s *socket) Read(p []byte) (int, error) {
 const maxPrepared = 32
 
 // keptModes are the server's modes that change neither how text is read nor how values are written.
-var keptModes = guard.Set(`ONLY_FULL_GROUP_BY NO_ZERO_DATE NO_ZERO_IN_DATE ERROR_FOR_DIVISION_BY_ZERO NO_UNSIGNED_SUBTRACTION
+var keptModes = syntax.Set(`ONLY_FULL_GROUP_BY NO_ZERO_DATE NO_ZERO_IN_DATE ERROR_FOR_DIVISION_BY_ZERO NO_UNSIGNED_SUBTRACTION
 	NO_AUTO_VALUE_ON_ZERO ALLOW_INVALID_DATES TIME_TRUNCATE_FRACTIONAL`)
 
 func dial(ctx context.Context, source *schema.Source) (*conn, error) {

@@ -3,12 +3,13 @@ package mysql
 import (
 	"strings"
 
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 )
 
 // computesOnly lists the built-in functions of MySQL and MariaDB that neither read the server's state nor
 // have effects. The server cannot list its built-in functions, so any other name is refused.
-var computesOnly = guard.Set(`abs acos asin atan atan2 ceil ceiling conv cos cot crc32 crc32c degrees exp floor ln log log10 log2 mod pi pow power
+var computesOnly = syntax.Set(`abs acos asin atan atan2 ceil ceiling conv cos cot crc32 crc32c degrees exp floor ln log log10 log2 mod pi pow power
 	radians rand round sign sin sqrt tan truncate bit_count greatest least coalesce if ifnull nullif isnull interval nvl nvl2 any_value grouping
 	ascii bin bit_length char char_func char_length character_length charset chr coercibility collation concat concat_ws convert elt export_set field
 	find_in_set format from_base64 hex insert insert_func instr lcase left length lengthb locate lower lpad ltrim make_set mid natural_sort_key
@@ -30,26 +31,37 @@ var computesOnly = guard.Set(`abs acos asin atan atan2 ceil ceiling conv cos cot
 	point linestring polygon multipoint multilinestring multipolygon geometrycollection geomcollection
 	mbrcontains mbrcoveredby mbrcovers mbrdisjoint mbrequals mbrintersects mbroverlaps mbrtouches mbrwithin`)
 
-var blocked = guard.Set(`get_lock release_lock release_all_locks is_free_lock is_used_lock last_insert_id found_rows row_count connection_id
+// spatial lists the functions whose names start with st_.
+var spatial = syntax.Set(`area asbinary asgeojson astext aswkb aswkt boundary buffer buffer_strategy centroid collect contains convexhull crosses
+	difference dimension disjoint distance distance_sphere endpoint envelope equals exteriorring frechetdistance geohash geomcollfromtext
+	geomcollfromtxt geomcollfromwkb geometrycollectionfromtext geometrycollectionfromwkb geometryfromtext geometryfromwkb geometryn geometrytype
+	geomfromgeojson geomfromtext geomfromwkb hausdorffdistance interiorringn intersection intersects isclosed isempty isring issimple isvalid
+	latfromgeohash latitude length linefromtext linefromwkb lineinterpolatepoint lineinterpolatepoints linestringfromtext linestringfromwkb
+	longfromgeohash longitude makeenvelope mlinefromtext mlinefromwkb mpointfromtext mpointfromwkb mpolyfromtext mpolyfromwkb
+	multilinestringfromtext multilinestringfromwkb multipointfromtext multipointfromwkb multipolygonfromtext multipolygonfromwkb numgeometries
+	numinteriorring numinteriorrings numpoints overlaps pointatdistance pointfromgeohash pointfromtext pointfromwkb pointn pointonsurface
+	polyfromtext polyfromwkb polygonfromtext polygonfromwkb relate simplify srid startpoint swapxy symdifference touches transform union
+	validate within x y`)
+
+var blocked = syntax.Set(`get_lock release_lock release_all_locks is_free_lock is_used_lock last_insert_id found_rows row_count connection_id
 	nextval lastval setval master_pos_wait source_pos_wait master_gtid_wait wait_for_executed_gtid_set uuid_short user session_user system_user`)
 
-// lookupIn returns the lookup of what a call may run. stored holds the server's functions, as lower-case database.name.
-func lookupIn(stored map[string]bool, database string) func(schemaName, name string) guard.Function {
-	return func(schemaName, name string) guard.Function {
-		home := schemaName
-		if home == "" {
-			home = database
-		}
-		// A name may be built in on one server and stored on another, so a stored one is never taken for built in.
-		switch {
-		case len(stored) > 0 && stored[strings.ToLower(home+"."+name)] && !blocked[name]:
-			return guard.Function{Kind: guard.UserFunction, Schema: home}
-		case schemaName != "":
-		case computesOnly[name], strings.HasPrefix(name, "st_"):
-			return guard.Function{Kind: guard.PureFunction}
-		case blocked[name]:
-			return guard.Function{Kind: guard.BlockedFunction}
-		}
-		return guard.Function{}
+// functionsWith returns the built-in functions and the stored ones, which are given by database and name.
+// A name may be built in on one server and stored on another, so a call of it may mean either.
+func functionsWith(stored [][]string) map[string][]catalog.Function {
+	functions := map[string][]catalog.Function{}
+	for name := range computesOnly {
+		functions[name] = []catalog.Function{{Kind: catalog.PureFunction}}
 	}
+	for name := range spatial {
+		functions["st_"+name] = []catalog.Function{{Kind: catalog.PureFunction}}
+	}
+	for name := range blocked {
+		functions[name] = []catalog.Function{{Kind: catalog.BlockedFunction}}
+	}
+	for _, row := range stored {
+		name := strings.ToLower(row[1])
+		functions[name] = append(functions[name], catalog.Function{Kind: catalog.UserFunction, Schema: strings.ToLower(row[0])})
+	}
+	return functions
 }

@@ -10,26 +10,23 @@ import (
 	"github.com/sqlc-dev/marino/ast"
 	"github.com/sqlc-dev/marino/parser"
 
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 )
-
-// Dialect reads SQL with MySQL's grammar, which also serves MariaDB.
-var Dialect = &guard.Dialect{Family: guard.MySQL, Parse: parse}
 
 var parsers = sync.Pool{New: func() any { return parser.New() }}
 
 // converter turns the parser's tree into the guard's.
 type converter struct {
-	text      *guard.Text
-	patches   []guard.Patch
+	text      *syntax.Text
+	patches   []syntax.Patch
 	respelled map[string]string
 }
 
-func parse(text *guard.Text) (*guard.Statement, error) {
+func parse(text *syntax.Text) (*syntax.Statement, error) {
 	p := parsers.Get().(*parser.Parser)
 	defer parsers.Put(p)
 	trees, _, err := p.ParseSQL(text.SQL)
-	c, statement := &converter{text: text}, &guard.Statement{}
+	c, statement := &converter{text: text}, &syntax.Statement{}
 	if err != nil {
 		var sql string
 		if sql, c.respelled = respell(text); sql != text.SQL {
@@ -64,18 +61,18 @@ var nearText = regexp.MustCompile(`(?s)near "(.*)"(?:.*\(total length (\d+)\))?`
 // syntaxError finds the place from the rest of the text, which the parser quotes.
 func syntaxError(sql string, err error) error {
 	if err == nil {
-		return guard.SyntaxError(sql, 0, "it is not one statement")
+		return syntax.Unreadable(sql, 0, "it is not one statement")
 	}
 	near := nearText.FindStringSubmatch(err.Error())
 	if near == nil {
 		_, problem, _ := strings.Cut(err.Error(), "]")
-		return guard.SyntaxError(sql, 0, problem)
+		return syntax.Unreadable(sql, 0, problem)
 	}
 	rest := len(near[1])
 	if near[2] != "" {
 		rest, _ = strconv.Atoi(near[2])
 	}
-	return guard.SyntaxError(sql, len(sql)-rest, "syntax error")
+	return syntax.Unreadable(sql, len(sql)-rest, "syntax error")
 }
 
 func (c *converter) names(list []ast.CIStr) []string {
@@ -86,27 +83,27 @@ func (c *converter) names(list []ast.CIStr) []string {
 	return converted
 }
 
-func (c *converter) with(w *ast.WithClause) (with guard.With) {
+func (c *converter) with(w *ast.WithClause) (with syntax.With) {
 	if w == nil {
 		return with
 	}
 	for _, cte := range w.CTEs {
-		with.CTEs = append(with.CTEs, guard.CTE{Name: c.spelled(cte.Name), Columns: c.names(cte.ColNameList), Query: c.query(cte.Query.Query)})
+		with.CTEs = append(with.CTEs, syntax.CTE{Name: c.spelled(cte.Name), Columns: c.names(cte.ColNameList), Query: c.query(cte.Query.Query)})
 	}
 	with.Recursive = w.IsRecursive
 	return with
 }
 
-func (c *converter) query(n ast.Node) *guard.Query {
+func (c *converter) query(n ast.Node) *syntax.Query {
 	switch s := n.(type) {
 	case *ast.SelectStmt:
 		return c.selectStmt(s)
 	case *ast.SubqueryExpr:
 		return c.query(s.Query)
 	case *ast.SetOprStmt:
-		return c.finish(&guard.Query{Arms: []*guard.Query{c.query(s.SelectList)}}, s.With, s.OrderBy, s.Limit)
+		return c.finish(&syntax.Query{Arms: []*syntax.Query{c.query(s.SelectList)}}, s.With, s.OrderBy, s.Limit)
 	case *ast.SetOprSelectList:
-		q := &guard.Query{}
+		q := &syntax.Query{}
 		for _, arm := range s.Selects {
 			var op *ast.SetOprType
 			if one, ok := arm.(*ast.SelectStmt); ok {
@@ -118,35 +115,35 @@ func (c *converter) query(n ast.Node) *guard.Query {
 		}
 		return c.finish(q, s.With, s.OrderBy, s.Limit)
 	}
-	guard.UnknownNode(n)
+	syntax.UnknownNode(n)
 	return nil
 }
 
-func (c *converter) finish(q *guard.Query, with *ast.WithClause, order *ast.OrderByClause, limit *ast.Limit) *guard.Query {
+func (c *converter) finish(q *syntax.Query, with *ast.WithClause, order *ast.OrderByClause, limit *ast.Limit) *syntax.Query {
 	if q.With, q.OrderBy = c.with(with), c.ordering(order); limit != nil {
 		q.Limit, q.Rest = c.expr(limit.Count), append(q.Rest, c.exprs(limit.Offset)...)
 	}
 	return q
 }
 
-func (c *converter) selectStmt(s *ast.SelectStmt) *guard.Query {
+func (c *converter) selectStmt(s *ast.SelectStmt) *syntax.Query {
 	if s.SelectIntoOpt != nil {
-		guard.RefuseInto()
+		syntax.RefuseInto()
 	}
 	if s.LockInfo != nil && s.LockInfo.LockType != ast.SelectLockNone {
-		guard.RefuseLocks()
+		syntax.RefuseLocks()
 	}
-	q := &guard.Query{Distinct: s.Distinct, Where: c.expr(s.Where)}
+	q := &syntax.Query{Distinct: s.Distinct, Where: c.expr(s.Where)}
 	switch s.Kind {
 	case ast.SelectStmtKindValues:
 		for _, row := range s.Lists {
 			q.Rows = append(q.Rows, c.exprs(row.Values...))
 		}
 	case ast.SelectStmtKindTable:
-		q = guard.SelectAll(c.shorthand(s.From.TableRefs))
+		q = syntax.SelectAll(c.shorthand(s.From.TableRefs))
 	default:
 		if q.Items = c.items(s.Fields.Fields); s.From != nil {
-			q.From = []*guard.From{c.from(s.From.TableRefs)}
+			q.From = []*syntax.From{c.from(s.From.TableRefs)}
 		}
 	}
 	if s.GroupBy != nil {
@@ -163,18 +160,18 @@ func (c *converter) selectStmt(s *ast.SelectStmt) *guard.Query {
 
 var itemEnders = strings.Fields(", from where group having order limit union except intersect window on")
 
-func (c *converter) items(fields []*ast.SelectField) []guard.Item {
-	items := make([]guard.Item, len(fields))
+func (c *converter) items(fields []*ast.SelectField) []syntax.Item {
+	items := make([]syntax.Item, len(fields))
 	for i, field := range fields {
 		if star := field.WildCard; star != nil {
-			items[i].Expr = &guard.Expr{Kind: guard.Star, Schema: c.spelled(star.Schema), Table: c.spelled(star.Table), Pos: field.Offset}
+			items[i].Expr = &syntax.Expr{Kind: syntax.Star, Schema: c.spelled(star.Schema), Table: c.spelled(star.Table), Pos: field.Offset}
 			continue
 		}
 		e := c.expr(field.Expr)
 		switch items[i].Expr = e; {
 		case c.spelled(field.AsName) != "":
 			items[i].Name = c.spelled(field.AsName)
-		case e.Kind == guard.ColumnOf, e.Kind == guard.Literal && e.Class == guard.Untyped:
+		case e.Kind == syntax.ColumnOf, e.Kind == syntax.Literal && e.Class == syntax.Untyped:
 			items[i].Name = e.Name
 		default:
 			first := c.text.Index(field.Offset)
@@ -184,15 +181,15 @@ func (c *converter) items(fields []*ast.SelectField) []guard.Item {
 	return items
 }
 
-var joinKinds = map[ast.JoinType]guard.JoinKind{ast.LeftJoin: guard.LeftJoin, ast.RightJoin: guard.RightJoin}
+var joinKinds = map[ast.JoinType]syntax.JoinKind{ast.LeftJoin: syntax.LeftJoin, ast.RightJoin: syntax.RightJoin}
 
-func (c *converter) from(n ast.ResultSetNode) *guard.From {
+func (c *converter) from(n ast.ResultSetNode) *syntax.From {
 	switch v := n.(type) {
 	case *ast.Join:
 		if v.Right == nil {
 			return c.from(v.Left)
 		}
-		f := &guard.From{Left: c.from(v.Left), Right: c.from(v.Right), Join: joinKinds[v.Tp], Natural: v.NaturalJoin}
+		f := &syntax.From{Left: c.from(v.Left), Right: c.from(v.Right), Join: joinKinds[v.Tp], Natural: v.NaturalJoin}
 		for _, column := range v.Using {
 			f.Using = append(f.Using, c.spelled(column.Name))
 		}
@@ -201,7 +198,7 @@ func (c *converter) from(n ast.ResultSetNode) *guard.From {
 		}
 		return f
 	case *ast.TableSource:
-		f := &guard.From{Alias: c.spelled(v.AsName), Columns: c.names(v.ColumnNames), Lateral: v.Lateral}
+		f := &syntax.From{Alias: c.spelled(v.AsName), Columns: c.names(v.ColumnNames), Lateral: v.Lateral}
 		switch source := v.Source.(type) {
 		case *ast.TableName:
 			f.Table = c.table(source, c.text.Index(source.OriginTextPosition()), f.Alias != "")
@@ -212,18 +209,18 @@ func (c *converter) from(n ast.ResultSetNode) *guard.From {
 		}
 		return f
 	}
-	guard.UnknownNode(n)
+	syntax.UnknownNode(n)
 	return nil
 }
 
 // table describes the name at a token. The parser gives only some positions, so each is checked against the text.
-func (c *converter) table(v *ast.TableName, first int, aliased bool) *guard.TableRef {
+func (c *converter) table(v *ast.TableName, first int, aliased bool) *syntax.TableRef {
 	t := c.text
 	last := t.NameEnd(first)
 	if t.Name(last) != c.spelled(v.Name) || t.Name(first) != c.spelled(v.Schema) && (first != last || c.spelled(v.Schema) != "") || v.TableSample != nil || v.AsOf != nil {
-		guard.Unsupported("This way of naming a table", "Write its name plainly.")
+		syntax.Unsupported("This way of naming a table", "Write its name plainly.")
 	}
-	ref := &guard.TableRef{Schema: c.spelled(v.Schema), Name: c.spelled(v.Name)}
+	ref := &syntax.TableRef{Schema: c.spelled(v.Schema), Name: c.spelled(v.Name)}
 	if t.Is(last+1, "partition") && t.At(last+2) == "(" {
 		ref.Suffix = " " + t.Slice(t.Range(last+1, t.Closer(last+2)))
 		last = t.Closer(last + 2)
@@ -233,7 +230,7 @@ func (c *converter) table(v *ast.TableName, first int, aliased bool) *guard.Tabl
 	} else if aliased {
 		last++
 	}
-	ref.Hints = guard.Span{Start: t.Range(last, last).End, End: t.Range(last, last).End}
+	ref.Hints = syntax.Span{Start: t.Range(last, last).End, End: t.Range(last, last).End}
 	for _, hint := range v.IndexHints {
 		last = t.Closer(t.Find(last+1, "("))
 		ref.Hints.End, ref.Indexes = t.Range(last, last).End, append(ref.Indexes, c.names(hint.IndexNames)...)
@@ -259,38 +256,38 @@ func onlyTable(n ast.ResultSetNode) (*ast.TableName, string) {
 }
 
 func refuseManyTables() {
-	guard.Unsupported("A write that joins tables", "Name one table, and put the others in subqueries.")
+	syntax.Unsupported("A write that joins tables", "Name one table, and put the others in subqueries.")
 }
 
 // shorthand converts TABLE t, taking the first such text that is not yet accounted for.
-func (c *converter) shorthand(n ast.ResultSetNode) *guard.From {
+func (c *converter) shorthand(n ast.ResultSetNode) *syntax.From {
 	name, _ := onlyTable(n)
 	t := c.text
 	for i, token := range t.Tokens {
-		if t.Is(i, "table") && t.Name(t.NameEnd(i+1)) == c.spelled(name.Name) && !slices.ContainsFunc(c.patches, func(p guard.Patch) bool { return p.Span == token.Span }) {
-			c.patches = append(c.patches, guard.Patch{Span: token.Span, Text: "SELECT * FROM"})
-			return &guard.From{Table: c.table(name, i+1, false)}
+		if t.Is(i, "table") && t.Name(t.NameEnd(i+1)) == c.spelled(name.Name) && !slices.ContainsFunc(c.patches, func(p syntax.Patch) bool { return p.Span == token.Span }) {
+			c.patches = append(c.patches, syntax.Patch{Span: token.Span, Text: "SELECT * FROM"})
+			return &syntax.From{Table: c.table(name, i+1, false)}
 		}
 	}
-	guard.UnknownNode(n)
+	syntax.UnknownNode(n)
 	return nil
 }
 
 // write converts what all writes share. The target is the first table after the keyword before.
-func (c *converter) write(verb, before string, with *ast.WithClause, target *ast.TableRefsClause, where ast.ExprNode, order *ast.OrderByClause, limit *ast.Limit) *guard.Write {
+func (c *converter) write(verb, before string, with *ast.WithClause, target *ast.TableRefsClause, where ast.ExprNode, order *ast.OrderByClause, limit *ast.Limit) *syntax.Write {
 	name, alias := onlyTable(target.TableRefs)
 	first := c.text.Find(0, before) + 1
 	for c.text.Is(first, "low_priority", "high_priority", "ignore", "into") {
 		first++
 	}
-	rest := c.finish(&guard.Query{}, with, order, limit)
-	return &guard.Write{Verb: verb, With: rest.With, Target: &guard.From{Table: c.table(name, first, alias != ""), Alias: alias},
+	rest := c.finish(&syntax.Query{}, with, order, limit)
+	return &syntax.Write{Verb: verb, With: rest.With, Target: &syntax.From{Table: c.table(name, first, alias != ""), Alias: alias},
 		Where: c.expr(where), Values: rest.OrderBy}
 }
 
-func (c *converter) insert(s *ast.InsertStmt) *guard.Write {
+func (c *converter) insert(s *ast.InsertStmt) *syntax.Write {
 	if s.IsReplace {
-		guard.RefuseReplace()
+		syntax.RefuseReplace()
 	}
 	w := c.write("insert", "insert", nil, s.Table, nil, nil, nil)
 	for _, column := range s.Columns {
@@ -299,7 +296,7 @@ func (c *converter) insert(s *ast.InsertStmt) *guard.Write {
 	if s.Select != nil {
 		w.Rows = c.query(s.Select)
 	} else if len(s.Lists[0]) > 0 {
-		w.Rows = &guard.Query{}
+		w.Rows = &syntax.Query{}
 		for _, row := range s.Lists {
 			w.Rows.Rows = append(w.Rows.Rows, c.exprs(row...))
 		}
@@ -315,7 +312,7 @@ func (c *converter) insert(s *ast.InsertStmt) *guard.Write {
 }
 
 // assignments returns the columns that are set, and adds their values to w.
-func (c *converter) assignments(list []*ast.Assignment, w *guard.Write) (columns []string) {
+func (c *converter) assignments(list []*ast.Assignment, w *syntax.Write) (columns []string) {
 	for _, assignment := range list {
 		columns, w.Values = append(columns, c.spelled(assignment.Column.Name)), append(w.Values, c.expr(assignment.Expr))
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
@@ -20,23 +20,23 @@ var (
 
 // sightGrants returns what an account that writes needs in order to see what else its writes change.
 // The server shows no foreign key of a table that the account has no privilege on, and MySQL no trigger without TRIGGER.
-func (c *conn) sightGrants(tables []*guard.Binding, account string) (grants []string) {
+func (c *conn) sightGrants(tables []*bind.Table, account string) (grants []string) {
 	for _, b := range tables {
 		if b.Access < schema.Write {
 			continue
 		}
-		database := guard.MySQL.Quote(b.Name.Schema)
+		database := Dialect.Quote(b.Name.Schema)
 		if keys := "GRANT REFERENCES ON " + database + ".* TO " + account + ";"; !slices.Contains(grants, keys) {
 			grants = append(grants, keys)
 		}
 		if !c.mariaDB {
-			grants = append(grants, "GRANT TRIGGER ON "+database+"."+guard.MySQL.Quote(b.Name.Table)+" TO "+account+";")
+			grants = append(grants, "GRANT TRIGGER ON "+database+"."+Dialect.Quote(b.Name.Table)+" TO "+account+";")
 		}
 	}
 	return grants
 }
 
-func (c *conn) Privileges(ctx context.Context, tables []*guard.Binding) ([]connectors.Finding, error) {
+func (c *conn) Privileges(ctx context.Context, tables []*bind.Table) ([]connectors.Finding, error) {
 	var grants [][]string
 	err := c.watch(ctx, func() (err error) {
 		grants, err = c.rows("SHOW GRANTS")
@@ -64,5 +64,5 @@ func (c *conn) Privileges(ctx context.Context, tables []*guard.Binding) ([]conne
 	return []connectors.Finding{{Account: true, Warning: sqlsource.IsLocal(c.socket.RemoteAddr()),
 		Message: "the account has " + strings.Join(slices.Compact(held), ", "),
 		Fix: "Connect as an account with no more than the policy needs:\nCREATE USER 'mcpolyglot'@'%' IDENTIFIED BY '…';\n" +
-			strings.Join(append(sqlsource.TableGrants(guard.MySQL, tables, account), sight...), "\n")}}, nil
+			strings.Join(append(sqlsource.TableGrants(Dialect, tables, account), sight...), "\n")}}, nil
 }

@@ -5,14 +5,14 @@ import (
 
 	"github.com/sqlc-dev/marino/ast"
 
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 )
 
 // The parser lacks some of MariaDB's syntax. For the parser alone, that is respelled as syntax which reads
 // the same tables and columns, at the same offsets. Only keywords and numbers are ever left out.
 
 type respeller struct {
-	*guard.Text
+	*syntax.Text
 	out []byte
 }
 
@@ -37,7 +37,7 @@ func (r respeller) numbersFrom(i int) int {
 var unreserved = strings.Fields("rank dense_rank row_number ntile lead lag system groups function empty cube member ilike tablesample")
 
 // respell returns the text for the parser, and the true spelling of the names that it changed.
-func respell(t *guard.Text) (sql string, names map[string]string) {
+func respell(t *syntax.Text) (sql string, names map[string]string) {
 	r, names := respeller{t, []byte(t.SQL)}, map[string]string{}
 	upsert := t.Find(0, "duplicate")
 	for i := range t.Tokens {

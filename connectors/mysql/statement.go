@@ -17,6 +17,8 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
@@ -49,9 +51,9 @@ func (c *conn) begin(s *sqlsource.Statement, command string) error {
 	for _, t := range s.Tables {
 		if slices.ContainsFunc(s.Uses, func(u guard.Use) bool { return u.Binding.Table == t }) {
 			command += "; SELECT * FROM " + s.Catalog.QuotedName(t) + " LIMIT 0"
-			starred := slices.DeleteFunc(slices.Clone(t.Columns), func(c *guard.Column) bool { return c.Implicit })
+			starred := slices.DeleteFunc(slices.Clone(t.Columns), func(c *catalog.Column) bool { return c.Implicit })
 			checks = append(checks, func(columns []string, _ [][]string) bool {
-				return slices.EqualFunc(starred, columns, func(c *guard.Column, name string) bool { return c.Name == name })
+				return slices.EqualFunc(starred, columns, func(c *catalog.Column, name string) bool { return c.Name == name })
 			})
 		}
 		if !s.Hinted(t) {
@@ -128,7 +130,7 @@ func (c *conn) Read(ctx context.Context, s *sqlsource.Statement, rows *sqlsource
 		if err := c.ready(s); err != nil {
 			return err
 		}
-		if !s.ByName || slices.ContainsFunc(s.Tables, func(t *guard.Table) bool { return !s.Hinted(t) }) {
+		if !s.ByName || slices.ContainsFunc(s.Tables, func(t *catalog.Table) bool { return !s.Hinted(t) }) {
 			defer c.rollback()
 			if err := c.begin(s, "START TRANSACTION READ ONLY"); err != nil {
 				return err
@@ -295,7 +297,7 @@ func (c *conn) translate(s *sqlsource.Statement, err error) error {
 		c.broken = true
 		return errors.New(refusal.Message)
 	case 1146, 1176, 1615: // a table or index that the catalog has is gone
-		if strings.Contains(coded.Message, guard.ReservedPrefix) {
+		if strings.Contains(coded.Message, syntax.ReservedPrefix) {
 			return connectors.Errorf(connectors.ForbiddenPolicy, "This server would take a name from the WITH clause for the table of that name. Give it another name.")
 		}
 		return &sqlsource.UnknownName{Cause: coded, Listed: true}
@@ -326,7 +328,7 @@ func syntaxRefusal(s *sqlsource.Statement, message string) error {
 	_, near, _ := strings.Cut(message, " near '")
 	for near = near[:max(strings.LastIndex(near, "' at line"), 0)]; s != nil && len(near) > 2; near = near[:len(near)-1] {
 		if i := strings.Index(s.Written, near); i >= 0 {
-			return guard.SyntaxError(s.Written, i, "this server does not have that syntax")
+			return syntax.Unreadable(s.Written, i, "this server does not have that syntax")
 		}
 	}
 	return connectors.Errorf("1064", "This server does not have some of the statement's syntax.")

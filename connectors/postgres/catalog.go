@@ -7,7 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
@@ -56,9 +57,9 @@ const (
 
 // reader builds a catalog from the rows of the queries above.
 type reader struct {
-	*guard.Catalog
-	tables  map[string]*guard.Table
-	columns map[[2]string]*guard.Column // by table and number
+	*catalog.Catalog
+	tables  map[string]*catalog.Table
+	columns map[[2]string]*catalog.Column // by table and number
 	types   map[string]pgType
 }
 
@@ -68,14 +69,14 @@ type pgType struct {
 	enum       []string
 }
 
-func (c *conn) Catalog(ctx context.Context) (*guard.Catalog, error) {
+func (c *conn) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 	set := tableSet(c.source)
 	results, err := c.script(ctx, false, pathSQL, typesSQL, set+tablesSQL, set+columnsSQL, set+indexesSQL, constraintsSQL, parentsSQL, commentsSQL, functionsSQL, overloadsSQL, typeNamesSQL)
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{&guard.Catalog{Dialect: Dialect, Foreign: isSystem, Arrays: map[uint32]guard.ArrayType{}},
-		map[string]*guard.Table{}, map[[2]string]*guard.Column{}, map[string]pgType{}}
+	r := &reader{&catalog.Catalog{Dialect: Dialect, Arrays: map[uint32]catalog.ArrayType{}},
+		map[string]*catalog.Table{}, map[[2]string]*catalog.Column{}, map[string]pgType{}}
 	var path []string
 	for _, row := range results[0] {
 		path, r.Database = append(path, row[0]), row[1]
@@ -99,7 +100,7 @@ func (c *conn) Catalog(ctx context.Context) (*guard.Catalog, error) {
 			t.Comment = row[2]
 		}
 	}
-	r.Function = readFunctions(results[8], path)
+	r.Functions, r.FunctionPath = readFunctions(results[8]), path
 	r.readOverloads(results[9])
 	r.Types = make(map[string]bool, len(results[10]))
 	for _, row := range results[10] {
@@ -123,7 +124,7 @@ func (r *reader) readTypes(rows [][]string) {
 	}
 	for _, row := range rows {
 		if row[4] != "0" {
-			r.Arrays[oid(row[0])] = guard.ArrayType{Element: oid(r.baseType(row[4])), Delimiter: row[5][0]}
+			r.Arrays[oid(row[0])] = catalog.ArrayType{Element: oid(r.baseType(row[4])), Delimiter: row[5][0]}
 		}
 	}
 }
@@ -136,41 +137,41 @@ func (r *reader) baseType(id string) string {
 	return id
 }
 
-func (r *reader) classOf(id string) guard.Class {
+func (r *reader) classOf(id string) syntax.Class {
 	switch t := r.types[r.baseType(id)]; {
 	case t.builtin:
 		return classesByType[t.name]
 	case t.enum != nil, t.name == "citext":
-		return guard.Key
+		return syntax.Key
 	}
-	return guard.Other
+	return syntax.Other
 }
 
 func (r *reader) readTables(rows [][]string) {
 	for _, row := range rows {
 		view := row[3] != "r" && row[3] != "p"
-		t := &guard.Table{ID: oid(row[0]), Name: schema.Name{Schema: row[1], Table: row[2], System: isSystem(row[1], row[2])},
+		t := &catalog.Table{ID: oid(row[0]), Name: schema.Name{Schema: row[1], Table: row[2], System: isSystem(row[1], row[2])},
 			View: view, Partition: row[4] == "t", Partitioned: row[3] == "p" || row[5] == "t", Version: row[7], Definition: row[8], Triggers: row[9] == "t"}
 		if _, key, ok := strings.Cut(row[10], " "); ok {
-			t.SplitBy = guard.Postgres.Identifiers(key)
+			t.SplitBy = Dialect.Identifiers(key)
 		}
 		t.Small = row[6] == "t" && !view && !t.Partitioned
 		r.tables[row[0]], r.Tables = t, append(r.Tables, t)
 	}
 }
 
-var ungroupable = guard.Set("json xml point polygon box line lseg path circle _json _xml _point")
+var ungroupable = syntax.Set("json xml point polygon box line lseg path circle _json _xml _point")
 
 func (r *reader) readColumns(rows [][]string) {
 	for _, row := range rows {
 		base := r.baseType(row[3])
-		column := &guard.Column{Name: row[1], Type: row[2], TypeID: oid(base), Class: r.classOf(base), Nullable: row[4] == "f",
+		column := &catalog.Column{Name: row[1], Type: row[2], TypeID: oid(base), Class: r.classOf(base), Nullable: row[4] == "f",
 			Collation: row[6], Enum: r.types[base].enum, Ungroupable: ungroupable[r.types[base].name]}
-		if row[5] == "t" && column.Class == guard.String { // two collations may clash when they meet
-			column.Class = guard.Key
+		if row[5] == "t" && column.Class == syntax.String { // two collations may clash when they meet
+			column.Class = syntax.Key
 		}
 		if row[7] != "" {
-			column.Inputs = guard.Postgres.Identifiers(row[7])
+			column.Inputs = Dialect.Identifiers(row[7])
 		}
 		t := r.tables[row[0]]
 		r.columns[[2]string{row[0], row[8]}], t.Columns = column, append(t.Columns, column)
@@ -193,9 +194,9 @@ func (r *reader) named(table, numbers string) []string {
 func (r *reader) readIndexes(rows [][]string) {
 	for _, row := range rows {
 		t := r.tables[row[0]]
-		index := &guard.Index{Name: row[1], Unique: row[2] == "t", Partial: row[4] == "t", Columns: r.named(row[0], row[5])}
+		index := &catalog.Index{Name: row[1], Unique: row[2] == "t", Partial: row[4] == "t", Columns: r.named(row[0], row[5])}
 		if _, keys, ok := strings.Cut(row[6], " USING "); ok {
-			index.Reads = guard.Postgres.Identifiers(keys)
+			index.Reads = Dialect.Identifiers(keys)
 		}
 		for i := 0; row[3] == "t" && i < len(index.Columns); i++ {
 			t.Column(index.Columns[i]).PrimaryKey = true
@@ -204,16 +205,16 @@ func (r *reader) readIndexes(rows [][]string) {
 	}
 }
 
-var actions = map[string]guard.Action{"c": guard.Cascade, "n": guard.SetColumns, "d": guard.SetColumns}
+var actions = map[string]catalog.Action{"c": catalog.Cascade, "n": catalog.SetColumns, "d": catalog.SetColumns}
 
-func (r *reader) readConstraints(rows [][]string) (keys []*guard.ForeignKey) {
+func (r *reader) readConstraints(rows [][]string) (keys []*catalog.ForeignKey) {
 	for _, row := range rows {
 		switch t := r.tables[row[0]]; {
 		case t == nil:
 		case row[1] == "c":
 			t.Checks = append(t.Checks, r.named(row[0], row[2]))
 		default:
-			keys = append(keys, &guard.ForeignKey{Table: t, Columns: r.named(row[0], row[2]), Target: r.tables[row[3]],
+			keys = append(keys, &catalog.ForeignKey{Table: t, Columns: r.named(row[0], row[2]), Target: r.tables[row[3]],
 				TargetColumns: r.named(row[3], row[4]), OnDelete: actions[row[5]], OnUpdate: actions[row[6]]})
 		}
 	}

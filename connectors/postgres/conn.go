@@ -14,7 +14,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
@@ -35,8 +35,8 @@ type conn struct {
 	prepared *simplelru.LRU[string, string] // text → name
 	evicted  []string
 	serial   int
-	catalog  *guard.Catalog // that the prepared statements were made under
-	probes   map[*guard.Table]string
+	catalog  *catalog.Catalog // that the prepared statements were made under
+	probes   map[*catalog.Table]string
 
 	steps   []step
 	encoder encoder

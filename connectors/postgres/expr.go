@@ -9,15 +9,15 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 )
 
 // exprs converts nodes, leaving out absent ones and bare names.
-func (c *converter) exprs(nodes ...*ast.Node) []*guard.Expr {
+func (c *converter) exprs(nodes ...*ast.Node) []*syntax.Expr {
 	if len(nodes) == 0 {
 		return nil
 	}
-	list := make([]*guard.Expr, 0, len(nodes))
+	list := make([]*syntax.Expr, 0, len(nodes))
 	for _, n := range nodes {
 		if n.GetNode() != nil && n.GetString_() == nil {
 			list = append(list, c.expr(n))
@@ -26,11 +26,11 @@ func (c *converter) exprs(nodes ...*ast.Node) []*guard.Expr {
 	return list
 }
 
-func (c *converter) node(kind guard.ExprKind, name string, args ...*ast.Node) *guard.Expr {
-	return guard.Node(kind, name, c.exprs(args...)...)
+func (c *converter) node(kind syntax.ExprKind, name string, args ...*ast.Node) *syntax.Expr {
+	return syntax.Node(kind, name, c.exprs(args...)...)
 }
 
-func (c *converter) expr(n *ast.Node) *guard.Expr {
+func (c *converter) expr(n *ast.Node) *syntax.Expr {
 	switch v := n.GetNode().(type) {
 	case nil:
 		return nil
@@ -39,18 +39,18 @@ func (c *converter) expr(n *ast.Node) *guard.Expr {
 	case *ast.Node_AConst:
 		return constant(v.AConst)
 	case *ast.Node_ParamRef:
-		return &guard.Expr{Kind: guard.Param, Pos: int(v.ParamRef.Location)}
+		return &syntax.Expr{Kind: syntax.Param, Pos: int(v.ParamRef.Location)}
 	case *ast.Node_AExpr:
 		return c.operator(v.AExpr)
 	case *ast.Node_BoolExpr:
 		if v.BoolExpr.Boolop == ast.BoolExprType_AND_EXPR {
-			return c.node(guard.And, "", v.BoolExpr.Args...)
+			return c.node(syntax.And, "", v.BoolExpr.Args...)
 		}
-		return c.node(guard.Logic, "", v.BoolExpr.Args...)
+		return c.node(syntax.Logic, "", v.BoolExpr.Args...)
 	case *ast.Node_NullTest:
-		return c.node(guard.Logic, "", v.NullTest.Arg)
+		return c.node(syntax.Logic, "", v.NullTest.Arg)
 	case *ast.Node_BooleanTest:
-		return c.node(guard.Logic, "", v.BooleanTest.Arg)
+		return c.node(syntax.Logic, "", v.BooleanTest.Arg)
 	case *ast.Node_FuncCall:
 		return c.call(v.FuncCall)
 	case *ast.Node_TypeCast:
@@ -60,9 +60,9 @@ func (c *converter) expr(n *ast.Node) *guard.Expr {
 	case *ast.Node_CaseExpr:
 		return c.caseExpr(v.CaseExpr)
 	case *ast.Node_CoalesceExpr:
-		return c.node(guard.Builtin, "coalesce", v.CoalesceExpr.Args...)
+		return c.node(syntax.Builtin, "coalesce", v.CoalesceExpr.Args...)
 	case *ast.Node_SqlvalueFunction:
-		e := guard.Node(guard.Builtin, strings.ToLower(strings.TrimPrefix(v.SqlvalueFunction.Op.String(), "SVFOP_")))
+		e := syntax.Node(syntax.Builtin, strings.ToLower(strings.TrimPrefix(v.SqlvalueFunction.Op.String(), "SVFOP_")))
 		if currentTime[e.Name] {
 			e.SQL = e.Name
 		}
@@ -72,35 +72,35 @@ func (c *converter) expr(n *ast.Node) *guard.Expr {
 	case *ast.Node_SortBy:
 		key := c.expr(v.SortBy.Node)
 		if key.Descending = v.SortBy.SortbyDir == ast.SortByDir_SORTBY_DESC; len(v.SortBy.UseOp) > 0 {
-			return operatorNode(v.SortBy.UseOp, key, guard.Node(guard.Opaque, ""))
+			return operatorNode(v.SortBy.UseOp, key, syntax.Node(syntax.Opaque, ""))
 		}
 		return key
 	case *ast.Node_GroupingSet:
-		return c.node(guard.Opaque, guard.GroupingSet, v.GroupingSet.Content...)
+		return c.node(syntax.Opaque, syntax.GroupingSet, v.GroupingSet.Content...)
 	case *ast.Node_JsonObjectConstructor, *ast.Node_JsonArrayConstructor, *ast.Node_JsonObjectAgg, *ast.Node_JsonArrayAgg,
 		*ast.Node_JsonFuncExpr, *ast.Node_JsonParseExpr, *ast.Node_JsonScalarExpr, *ast.Node_JsonSerializeExpr, *ast.Node_JsonArrayQueryConstructor:
 		return c.sqlJSON(n)
 	case *ast.Node_SelectStmt:
-		return guard.Node(guard.Opaque, "", &guard.Expr{Kind: guard.Subquery, Query: c.selectStmt(v.SelectStmt), Pos: -1})
+		return syntax.Node(syntax.Opaque, "", &syntax.Expr{Kind: syntax.Subquery, Query: c.selectStmt(v.SelectStmt), Pos: -1})
 	case *ast.Node_List, *ast.Node_RowExpr, *ast.Node_AArrayExpr, *ast.Node_AIndices, *ast.Node_MinMaxExpr, *ast.Node_CollateClause,
 		*ast.Node_NamedArgExpr, *ast.Node_GroupingFunc, *ast.Node_SetToDefault, *ast.Node_WindowDef, *ast.Node_ColumnDef,
 		*ast.Node_XmlExpr, *ast.Node_XmlSerialize, *ast.Node_ResTarget, *ast.Node_RangeTableFuncCol, *ast.Node_Boolean, *ast.Node_Integer,
 		*ast.Node_JsonIsPredicate, *ast.Node_JsonKeyValue, *ast.Node_JsonValueExpr, *ast.Node_JsonArgument, *ast.Node_JsonTableColumn:
-		return guard.Node(guard.Opaque, "", c.parts(n)...)
+		return syntax.Node(syntax.Opaque, "", c.parts(n)...)
 	}
-	guard.UnknownNode(n.Node)
+	syntax.UnknownNode(n.Node)
 	return nil
 }
 
 // parts converts every expression and type within a node that does nothing but compute.
-func (c *converter) parts(m proto.Message) []*guard.Expr {
-	var parts []*guard.Expr
+func (c *converter) parts(m proto.Message) []*syntax.Expr {
+	var parts []*syntax.Expr
 	add := func(child proto.Message) {
 		switch v := child.(type) {
 		case *ast.Node:
 			parts = append(parts, c.exprs(v)...)
 		case *ast.TypeName:
-			parts = append(parts, cast(v, guard.Node(guard.Opaque, "")))
+			parts = append(parts, cast(v, syntax.Node(syntax.Opaque, "")))
 		default:
 			parts = append(parts, c.parts(v)...)
 		}
@@ -129,7 +129,7 @@ func (c *converter) parts(m proto.Message) []*guard.Expr {
 }
 
 // sqlJSON converts JSON_VALUE and its like. Postgres 15 reads them as calls of ordinary functions.
-func (c *converter) sqlJSON(n *ast.Node) *guard.Expr {
+func (c *converter) sqlJSON(n *ast.Node) *syntax.Expr {
 	name := "json"
 	switch v := n.Node.(type) {
 	case *ast.Node_JsonObjectConstructor:
@@ -147,7 +147,7 @@ func (c *converter) sqlJSON(n *ast.Node) *guard.Expr {
 	case *ast.Node_JsonFuncExpr:
 		name = strings.ToLower(strings.TrimSuffix(v.JsonFuncExpr.Op.String(), "_OP"))
 	}
-	return guard.Node(guard.Builtin, name, c.parts(n)...)
+	return syntax.Node(syntax.Builtin, name, c.parts(n)...)
 }
 
 // splitName returns the last two parts of a dotted name.
@@ -158,10 +158,10 @@ func splitName(nodes []*ast.Node) (schemaName, name string) {
 	return schemaName, nodes[len(nodes)-1].GetString_().GetSval()
 }
 
-func columnRef(v *ast.ColumnRef) *guard.Expr {
-	e, last := &guard.Expr{Kind: guard.ColumnOf, Pos: int(v.Location)}, len(v.Fields)-1
+func columnRef(v *ast.ColumnRef) *syntax.Expr {
+	e, last := &syntax.Expr{Kind: syntax.ColumnOf, Pos: int(v.Location)}, len(v.Fields)-1
 	if e.Name = v.Fields[last].GetString_().GetSval(); v.Fields[last].GetAStar() != nil {
-		e.Kind = guard.Star
+		e.Kind = syntax.Star
 	}
 	if last > 0 {
 		e.Schema, e.Table = splitName(v.Fields[:last])
@@ -169,35 +169,35 @@ func columnRef(v *ast.ColumnRef) *guard.Expr {
 	return e
 }
 
-func constant(v *ast.A_Const) *guard.Expr {
-	e := &guard.Expr{Kind: guard.Literal, Pos: int(v.Location)}
+func constant(v *ast.A_Const) *syntax.Expr {
+	e := &syntax.Expr{Kind: syntax.Literal, Pos: int(v.Location)}
 	switch value := v.Val.(type) {
 	case nil:
-		e.Class = guard.NullClass
+		e.Class = syntax.NullClass
 	case *ast.A_Const_Sval:
-		e.Class, e.Name = guard.Untyped, value.Sval.Sval
+		e.Class, e.Name = syntax.Untyped, value.Sval.Sval
 	case *ast.A_Const_Ival:
-		e.Class, e.Name = guard.Integer, strconv.Itoa(int(value.Ival.Ival))
+		e.Class, e.Name = syntax.Integer, strconv.Itoa(int(value.Ival.Ival))
 	case *ast.A_Const_Fval:
-		e.Class, e.Name = guard.Decimal, value.Fval.Fval
+		e.Class, e.Name = syntax.Decimal, value.Fval.Fval
 	case *ast.A_Const_Boolval:
-		e.Class = guard.Boolean
+		e.Class = syntax.Boolean
 	}
 	return e
 }
 
-func operatorNode(name []*ast.Node, args ...*guard.Expr) *guard.Expr {
-	e := guard.Node(guard.Operator, "", args...)
+func operatorNode(name []*ast.Node, args ...*syntax.Expr) *syntax.Expr {
+	e := syntax.Node(syntax.Operator, "", args...)
 	e.Schema, e.Name = splitName(name)
 	return e
 }
 
 var (
-	comparisons = guard.Set("= <> < <= > >=")
-	currentTime = guard.Set("current_date current_timestamp localtimestamp")
+	comparisons = syntax.Set("= <> < <= > >=")
+	currentTime = syntax.Set("current_date current_timestamp localtimestamp")
 )
 
-func (c *converter) operator(v *ast.A_Expr) *guard.Expr {
+func (c *converter) operator(v *ast.A_Expr) *syntax.Expr {
 	operands := []*ast.Node{v.Lexpr, v.Rexpr}
 	if list := v.Rexpr.GetList(); list != nil {
 		operands = append(operands[:1], list.Items...)
@@ -207,35 +207,35 @@ func (c *converter) operator(v *ast.A_Expr) *guard.Expr {
 	switch v.Kind {
 	case ast.A_Expr_Kind_AEXPR_OP:
 		if compares {
-			e.Kind = guard.Compare
+			e.Kind = syntax.Compare
 		}
 	case ast.A_Expr_Kind_AEXPR_IN:
-		e.Kind, e.Name = guard.Compare, map[string]string{"=": "in"}[e.Name]
+		e.Kind, e.Name = syntax.Compare, map[string]string{"=": "in"}[e.Name]
 	case ast.A_Expr_Kind_AEXPR_BETWEEN:
-		e.Kind, e.Name = guard.Compare, "between"
+		e.Kind, e.Name = syntax.Compare, "between"
 	case ast.A_Expr_Kind_AEXPR_DISTINCT, ast.A_Expr_Kind_AEXPR_NOT_DISTINCT, ast.A_Expr_Kind_AEXPR_NOT_BETWEEN,
 		ast.A_Expr_Kind_AEXPR_BETWEEN_SYM, ast.A_Expr_Kind_AEXPR_NOT_BETWEEN_SYM:
-		e.Kind, e.Name = guard.Compare, ""
+		e.Kind, e.Name = syntax.Compare, ""
 	case ast.A_Expr_Kind_AEXPR_OP_ANY, ast.A_Expr_Kind_AEXPR_OP_ALL:
 		// Against a parameter, a literal or a written array, it is as safe as the comparisons with the elements.
 		unequal := e.Name != "=" || v.Kind == ast.A_Expr_Kind_AEXPR_OP_ALL
-		if array := e.Args[1]; compares && (array.Kind == guard.Param || array.Kind == guard.Literal || typeByElement(array, v.Rexpr.GetTypeCast())) {
-			e.Kind, e.Name = guard.Compare, guard.Unless(unequal, "any")
+		if array := e.Args[1]; compares && (array.Kind == syntax.Param || array.Kind == syntax.Literal || typeByElement(array, v.Rexpr.GetTypeCast())) {
+			e.Kind, e.Name = syntax.Compare, syntax.Unless(unequal, "any")
 		} else if compares && v.Rexpr.GetAArrayExpr() != nil && len(array.Args) > 0 {
 			// An array makes its strings text, where IN would give them the column's type.
-			unlikeIn := unequal || slices.ContainsFunc(array.Args, func(element *guard.Expr) bool { return element.Class != guard.Integer })
-			e.Kind, e.Name, e.Args = guard.Compare, guard.Unless(unlikeIn, "in"), append(e.Args[:1], array.Args...)
+			unlikeIn := unequal || slices.ContainsFunc(array.Args, func(element *syntax.Expr) bool { return element.Class != syntax.Integer })
+			e.Kind, e.Name, e.Args = syntax.Compare, syntax.Unless(unlikeIn, "in"), append(e.Args[:1], array.Args...)
 		}
 	case ast.A_Expr_Kind_AEXPR_LIKE, ast.A_Expr_Kind_AEXPR_ILIKE:
-		e.Kind = guard.Like
+		e.Kind = syntax.Like
 	case ast.A_Expr_Kind_AEXPR_NULLIF:
-		e.Kind, e.Name = guard.Builtin, "nullif"
+		e.Kind, e.Name = syntax.Builtin, "nullif"
 	}
 	return e
 }
 
 // typeByElement gives $1::int[] or '{1}'::int[] the class of its elements, and reports whether array is of that form.
-func typeByElement(array *guard.Expr, written *ast.TypeCast) bool {
+func typeByElement(array *syntax.Expr, written *ast.TypeCast) bool {
 	to := written.GetTypeName()
 	if len(to.GetArrayBounds()) == 0 || written.Arg.GetParamRef() == nil && written.Arg.GetAConst().GetSval() == nil {
 		return false
@@ -249,8 +249,8 @@ func typeByElement(array *guard.Expr, written *ast.TypeCast) bool {
 	return true
 }
 
-func (c *converter) call(v *ast.FuncCall) *guard.Expr {
-	e := c.node(guard.Call, "", v.Args...)
+func (c *converter) call(v *ast.FuncCall) *syntax.Expr {
+	e := c.node(syntax.Call, "", v.Args...)
 	e.Schema, e.Name = splitName(v.Funcname)
 	if e.Pos = int(v.Location); e.Name == "now" && len(e.Args) == 0 && (e.Schema == "" || e.Schema == "pg_catalog") {
 		e.SQL = "pg_catalog.now()"
@@ -262,49 +262,49 @@ func (c *converter) call(v *ast.FuncCall) *guard.Expr {
 	return e
 }
 
-var classesByType = map[string]guard.Class{
-	"int2": guard.Integer, "int4": guard.Integer, "int8": guard.Integer, "numeric": guard.Decimal, "float4": guard.Float, "float8": guard.Float,
-	"text": guard.String, "varchar": guard.String, "bpchar": guard.String, "bool": guard.Boolean,
-	"date": guard.Time, "timestamp": guard.Time, "timestamptz": guard.Time, "json": guard.JSON, "jsonb": guard.JSON,
-	"uuid": guard.Key, "inet": guard.Key, "cidr": guard.Key, "macaddr": guard.Key, "bytea": guard.Key, "time": guard.Key, "interval": guard.Key,
+var classesByType = map[string]syntax.Class{
+	"int2": syntax.Integer, "int4": syntax.Integer, "int8": syntax.Integer, "numeric": syntax.Decimal, "float4": syntax.Float, "float8": syntax.Float,
+	"text": syntax.String, "varchar": syntax.String, "bpchar": syntax.String, "bool": syntax.Boolean,
+	"date": syntax.Time, "timestamp": syntax.Time, "timestamptz": syntax.Time, "json": syntax.JSON, "jsonb": syntax.JSON,
+	"uuid": syntax.Key, "inet": syntax.Key, "cidr": syntax.Key, "macaddr": syntax.Key, "bytea": syntax.Key, "time": syntax.Key, "interval": syntax.Key,
 }
 
-func cast(to *ast.TypeName, arg *guard.Expr) *guard.Expr {
-	e := guard.Node(guard.Cast, "", arg)
+func cast(to *ast.TypeName, arg *syntax.Expr) *syntax.Expr {
+	e := syntax.Node(syntax.Cast, "", arg)
 	e.Schema, e.Name = splitName(to.Names)
-	guard.RefuseLookupType(e.Name)
+	syntax.RefuseLookupType(e.Name)
 	for _, modifier := range to.Typmods {
 		if modifier.GetAConst() == nil && modifier.GetColumnRef() == nil {
-			guard.UnknownNode(modifier.Node)
+			syntax.UnknownNode(modifier.Node)
 		}
 	}
 	if len(to.ArrayBounds) == 0 && (e.Schema == "" || e.Schema == "pg_catalog") {
 		e.Class = classesByType[e.Name]
 	}
-	if e.Class != guard.Other && len(to.Typmods) == 0 {
+	if e.Class != syntax.Other && len(to.Typmods) == 0 {
 		e.SQL = "pg_catalog." + e.Name
 	}
 	// A quoted literal is converted while the statement is read, so it cannot fail on a row.
-	if arg.Kind == guard.Literal && arg.Class == guard.Untyped && e.SQL != "" {
+	if arg.Kind == syntax.Literal && arg.Class == syntax.Untyped && e.SQL != "" {
 		if e.Name == "interval" {
-			e.Class = guard.PeriodClass(arg.Name)
+			e.Class = syntax.PeriodClass(arg.Name)
 		}
-		return &guard.Expr{Kind: guard.Literal, Name: arg.Name, Class: e.Class, Pos: -1, SQL: "'" + strings.ReplaceAll(arg.Name, "'", "''") + "'::" + e.SQL}
+		return &syntax.Expr{Kind: syntax.Literal, Name: arg.Name, Class: e.Class, Pos: -1, SQL: "'" + strings.ReplaceAll(arg.Name, "'", "''") + "'::" + e.SQL}
 	}
 	return e
 }
 
-func (c *converter) subLink(v *ast.SubLink) *guard.Expr {
-	e := c.node(guard.InQuery, "=", v.Testexpr)
+func (c *converter) subLink(v *ast.SubLink) *syntax.Expr {
+	e := c.node(syntax.InQuery, "=", v.Testexpr)
 	e.Query = c.subquery(v.Subselect)
 	switch v.SubLinkType {
 	case ast.SubLinkType_EXISTS_SUBLINK:
-		e.Kind = guard.Exists
+		e.Kind = syntax.Exists
 	case ast.SubLinkType_EXPR_SUBLINK:
-		e.Kind = guard.Subquery
+		e.Kind = syntax.Subquery
 	case ast.SubLinkType_ARRAY_SUBLINK:
-		e.Kind = guard.Subquery
-		return guard.Node(guard.Opaque, "", e)
+		e.Kind = syntax.Subquery
+		return syntax.Node(syntax.Opaque, "", e)
 	}
 	if len(v.OperName) > 0 {
 		_, e.Name = splitName(v.OperName)
@@ -312,21 +312,21 @@ func (c *converter) subLink(v *ast.SubLink) *guard.Expr {
 	return e
 }
 
-func (c *converter) caseExpr(v *ast.CaseExpr) *guard.Expr {
-	var arms [][2]*guard.Expr
+func (c *converter) caseExpr(v *ast.CaseExpr) *syntax.Expr {
+	var arms [][2]*syntax.Expr
 	for _, n := range v.Args {
-		arms = append(arms, [2]*guard.Expr{c.expr(n.GetCaseWhen().Expr), c.expr(n.GetCaseWhen().Result)})
+		arms = append(arms, [2]*syntax.Expr{c.expr(n.GetCaseWhen().Expr), c.expr(n.GetCaseWhen().Result)})
 	}
-	return guard.CaseOf(c.expr(v.Arg), arms, c.expr(v.Defresult))
+	return syntax.CaseOf(c.expr(v.Arg), arms, c.expr(v.Defresult))
 }
 
-func (c *converter) indirection(v *ast.A_Indirection) *guard.Expr {
+func (c *converter) indirection(v *ast.A_Indirection) *syntax.Expr {
 	e := c.expr(v.Arg)
 	for _, step := range v.Indirection {
 		if step.GetAIndices() != nil {
-			e = guard.Node(guard.Opaque, "", e, c.expr(step))
+			e = syntax.Node(syntax.Opaque, "", e, c.expr(step))
 		} else {
-			e = guard.Node(guard.Field, step.GetString_().GetSval(), e)
+			e = syntax.Node(syntax.Field, step.GetString_().GetSval(), e)
 		}
 	}
 	return e

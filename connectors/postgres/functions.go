@@ -1,10 +1,10 @@
 package postgres
 
 import (
-	"slices"
 	"strings"
 
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 )
 
 const userDefined = `p.oid >= ` + firstUserOID + ` AND NOT EXISTS (SELECT FROM pg_catalog.pg_depend WHERE classid = 1255 AND objid = p.oid AND deptype = 'e')`
@@ -28,7 +28,7 @@ const overloadsSQL = `WITH RECURSIVE checked (type, code) AS (
 
 // An immutable function of Postgres's own or of an extension only computes. So do these, which depend
 // on no more than the time, a random number or the session's formats.
-var computesOnly = guard.Set(`age array_to_json array_to_string clock_timestamp concat concat_ws convert convert_from convert_to
+var computesOnly = syntax.Set(`age array_to_json array_to_string clock_timestamp concat concat_ws convert convert_from convert_to
 	current_database current_schema date date_add date_part date_subtract date_trunc enum_first enum_last enum_range extract format
 	generate_series length make_timestamptz money now numeric overlaps quote_literal quote_nullable row_to_json statement_timestamp
 	time timeofday timestamp timestamptz timetz timezone transaction_timestamp version xml xml_is_well_formed
@@ -40,69 +40,35 @@ var computesOnly = guard.Set(`age array_to_json array_to_string clock_timestamp 
 	st_asgeojson st_transform`)
 
 // These are marked immutable, yet read the catalog.
-var readsState = guard.Set("satisfies_hash_partition makeaclitem acldefault")
+var readsState = syntax.Set("satisfies_hash_partition makeaclitem acldefault")
 
-func kindOf(name string, immutable bool) guard.FunctionKind {
+func kindOf(name string, immutable bool) catalog.FunctionKind {
 	jsonFunction := strings.HasPrefix(name, "json_") || strings.HasPrefix(name, "jsonb_")
 	if computesOnly[name] || (immutable || jsonFunction) && !strings.HasPrefix(name, "pg_") && !readsState[name] {
-		return guard.PureFunction
+		return catalog.PureFunction
 	}
-	return guard.BlockedFunction
+	return catalog.BlockedFunction
 }
 
-// readFunctions returns the lookup of what a call may run. path holds the schemas of a bare name, in order.
-func readFunctions(rows [][]string, path []string) func(schemaName, name string) guard.Function {
-	byName := make(map[string][]guard.Function, len(rows))
+func readFunctions(rows [][]string) map[string][]catalog.Function {
+	byName := make(map[string][]catalog.Function, len(rows))
 	for _, row := range rows {
-		fn := guard.Function{Kind: guard.UserFunction, Schema: row[1], Unary: row[4] == "t"}
+		fn := catalog.Function{Kind: catalog.UserFunction, Schema: row[1], Unary: row[4] == "t"}
 		if row[2] == "f" {
 			fn.Kind = kindOf(row[0], row[3] == "t")
 		}
 		byName[row[0]] = append(byName[row[0]], fn)
 	}
-	return func(schemaName, name string) (found guard.Function) {
-		schemas := path
-		if schemaName != "" {
-			schemas = []string{schemaName}
-		}
-		for _, s := range schemas {
-			for _, fn := range byName[name] {
-				if fn.Schema == s {
-					found = either(found, fn)
-				}
-			}
-		}
-		return found
-	}
-}
-
-// either describes a call that could mean a or b, which comes later on the path.
-func either(a, b guard.Function) guard.Function {
-	if a.Kind == guard.UnknownFunction {
-		return b
-	}
-	if a.Kind == guard.UserFunction && b.Kind != guard.UserFunction {
-		a, b = b, a
-	}
-	a.Unary = a.Unary || b.Unary
-	switch b.Kind {
-	case guard.UserFunction:
-		a.Rivals = slices.Concat(a.Rivals, b.Rivals, []string{b.Schema})
-	case guard.BlockedFunction:
-		a.Kind = guard.BlockedFunction
-	default:
-		a.Shared = true
-	}
-	return a
+	return byName
 }
 
 func (r *reader) readOverloads(rows [][]string) {
-	r.Overloads = map[string][]guard.Overload{}
+	r.Overloads = map[string][]catalog.Overload{}
 	for _, row := range rows {
-		overload := guard.Overload{Schema: row[1], Function: row[2]}
+		overload := catalog.Overload{Schema: row[1], Function: row[2]}
 		for _, id := range row[3:] {
 			if id != "0" {
-				overload.Operands = append(overload.Operands, guard.Operand{Class: r.classOf(id), Polymorphic: strings.HasPrefix(r.types[id].name, "any")})
+				overload.Operands = append(overload.Operands, catalog.Operand{Class: r.classOf(id), Polymorphic: strings.HasPrefix(r.types[id].name, "any")})
 			}
 		}
 		r.Overloads[row[0]] = append(r.Overloads[row[0]], overload)

@@ -8,29 +8,26 @@ import (
 	"github.com/sqlc-dev/oliphant/parser"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 )
-
-// Dialect reads SQL with Postgres's grammar.
-var Dialect = &guard.Dialect{Family: guard.Postgres, Parse: parse}
 
 // converter turns the parser's tree into the guard's.
 type converter struct {
-	text    *guard.Text
-	patches []guard.Patch
+	text    *syntax.Text
+	patches []syntax.Patch
 }
 
-func parse(text *guard.Text) (*guard.Statement, error) {
+func parse(text *syntax.Text) (*syntax.Statement, error) {
 	tree, err := parser.ParseToTree(text.SQL)
-	if syntax, ok := errors.AsType[*parser.Error](err); ok {
+	if fault, ok := errors.AsType[*parser.Error](err); ok {
 		runes := []rune(text.SQL)
-		offset := len(string(runes[:min(max(syntax.Cursorpos-1, 0), len(runes))]))
-		problem, _, _ := strings.Cut(syntax.Message, " at or near")
-		return nil, guard.SyntaxError(text.SQL, offset, problem)
+		offset := len(string(runes[:min(max(fault.Cursorpos-1, 0), len(runes))]))
+		problem, _, _ := strings.Cut(fault.Message, " at or near")
+		return nil, syntax.Unreadable(text.SQL, offset, problem)
 	} else if err != nil || len(tree.Stmts) != 1 {
-		return nil, guard.SyntaxError(text.SQL, 0, "it is not one statement")
+		return nil, syntax.Unreadable(text.SQL, 0, "it is not one statement")
 	}
-	c, statement := &converter{text: text}, &guard.Statement{}
+	c, statement := &converter{text: text}, &syntax.Statement{}
 	switch n := tree.Stmts[0].Stmt.Node.(type) {
 	case *ast.Node_SelectStmt:
 		statement.Query = c.selectStmt(n.SelectStmt)
@@ -46,37 +43,37 @@ func parse(text *guard.Text) (*guard.Statement, error) {
 		statement.Write = c.write("delete", s.WithClause, s.Relation, s.ReturningClause)
 		statement.Write.From, statement.Write.Where = c.fromList(s.UsingClause), c.expr(s.WhereClause)
 	default:
-		guard.UnknownNode(n)
+		syntax.UnknownNode(n)
 	}
 	statement.Patches = c.patches
 	return statement, nil
 }
 
-func (c *converter) subquery(n *ast.Node) *guard.Query {
+func (c *converter) subquery(n *ast.Node) *syntax.Query {
 	s := n.GetSelectStmt()
 	if s == nil {
-		guard.Abort(connectors.Errorf(connectors.ForbiddenReadOnly,
+		syntax.Abort(connectors.Errorf(connectors.ForbiddenReadOnly,
 			"A WITH clause is read-only: its writes could not be counted. Send each write to the execute tool as its own statement."))
 	}
 	return c.selectStmt(s)
 }
 
-func (c *converter) selectStmt(s *ast.SelectStmt) *guard.Query {
+func (c *converter) selectStmt(s *ast.SelectStmt) *syntax.Query {
 	if s.IntoClause != nil {
-		guard.RefuseInto()
+		syntax.RefuseInto()
 	}
 	if len(s.LockingClause) > 0 {
-		guard.RefuseLocks()
+		syntax.RefuseLocks()
 	}
-	q := &guard.Query{With: c.with(s.WithClause), OrderBy: c.exprs(s.SortClause...), Limit: c.expr(s.LimitCount)}
+	q := &syntax.Query{With: c.with(s.WithClause), OrderBy: c.exprs(s.SortClause...), Limit: c.expr(s.LimitCount)}
 	if s.LimitOption == ast.LimitOption_LIMIT_OPTION_WITH_TIES {
-		q.Limit = guard.Node(guard.Opaque, "", q.Limit)
+		q.Limit = syntax.Node(syntax.Opaque, "", q.Limit)
 	}
 	if q.Rest = c.exprs(s.WindowClause...); s.LimitOffset != nil {
 		q.Rest = append(q.Rest, c.expr(s.LimitOffset))
 	}
 	if s.Larg != nil {
-		q.Arms = []*guard.Query{c.selectStmt(s.Larg), c.selectStmt(s.Rarg)}
+		q.Arms = []*syntax.Query{c.selectStmt(s.Larg), c.selectStmt(s.Rarg)}
 		q.Distinct = s.Op != ast.SetOperation_SETOP_UNION || !s.All
 		return q
 	}
@@ -89,19 +86,19 @@ func (c *converter) selectStmt(s *ast.SelectStmt) *guard.Query {
 	q.Where, q.GroupBy, q.Having = c.expr(s.WhereClause), c.exprs(s.GroupClause...), c.expr(s.HavingClause)
 	for i, key := range q.GroupBy {
 		if s.GroupClause[i].GetRowExpr() != nil { // GROUP BY (a, b) is GROUP BY a, b
-			key.Name = guard.GroupingSet
+			key.Name = syntax.GroupingSet
 		}
 	}
 	return q
 }
 
-func (c *converter) with(w *ast.WithClause) guard.With {
-	with := guard.With{Recursive: w.GetRecursive()}
+func (c *converter) with(w *ast.WithClause) syntax.With {
+	with := syntax.With{Recursive: w.GetRecursive()}
 	for _, n := range w.GetCtes() {
 		cte := n.GetCommonTableExpr()
 		q := c.subquery(cte.Ctequery)
 		q.Rest = append(q.Rest, c.exprs(cte.CycleClause.GetCycleMarkValue(), cte.CycleClause.GetCycleMarkDefault())...)
-		with.CTEs = append(with.CTEs, guard.CTE{Name: cte.Ctename, Columns: names(cte.Aliascolnames),
+		with.CTEs = append(with.CTEs, syntax.CTE{Name: cte.Ctename, Columns: names(cte.Aliascolnames),
 			Query: q, Open: cte.SearchClause != nil || cte.CycleClause != nil})
 	}
 	return with
@@ -115,11 +112,11 @@ func names(nodes []*ast.Node) []string {
 	return list
 }
 
-func (c *converter) items(targets []*ast.Node) []guard.Item {
-	items := make([]guard.Item, len(targets))
+func (c *converter) items(targets []*ast.Node) []syntax.Item {
+	items := make([]syntax.Item, len(targets))
 	for i, n := range targets {
 		target := n.GetResTarget()
-		if items[i] = (guard.Item{Expr: c.expr(target.Val), Name: target.Name}); target.Name == "" {
+		if items[i] = (syntax.Item{Expr: c.expr(target.Val), Name: target.Name}); target.Name == "" {
 			items[i].Name = columnName(target.Val)
 		}
 	}
@@ -143,35 +140,35 @@ func columnName(n *ast.Node) (name string) {
 	return name
 }
 
-func (c *converter) fromList(nodes []*ast.Node) []*guard.From {
-	list := make([]*guard.From, len(nodes))
+func (c *converter) fromList(nodes []*ast.Node) []*syntax.From {
+	list := make([]*syntax.From, len(nodes))
 	for i, n := range nodes {
 		list[i] = c.from(n)
 	}
 	return list
 }
 
-func aliased(f *guard.From, alias *ast.Alias) *guard.From {
+func aliased(f *syntax.From, alias *ast.Alias) *syntax.From {
 	f.Alias, f.Columns = alias.GetAliasname(), names(alias.GetColnames())
 	return f
 }
 
-var joinKinds = map[ast.JoinType]guard.JoinKind{
-	ast.JoinType_JOIN_LEFT: guard.LeftJoin, ast.JoinType_JOIN_RIGHT: guard.RightJoin, ast.JoinType_JOIN_FULL: guard.FullJoin,
+var joinKinds = map[ast.JoinType]syntax.JoinKind{
+	ast.JoinType_JOIN_LEFT: syntax.LeftJoin, ast.JoinType_JOIN_RIGHT: syntax.RightJoin, ast.JoinType_JOIN_FULL: syntax.FullJoin,
 }
 
-func (c *converter) from(n *ast.Node) *guard.From {
+func (c *converter) from(n *ast.Node) *syntax.From {
 	switch v := n.Node.(type) {
 	case *ast.Node_RangeVar:
 		return c.table(v.RangeVar)
 	case *ast.Node_RangeSubselect:
-		return aliased(&guard.From{Query: c.subquery(v.RangeSubselect.Subquery), Lateral: v.RangeSubselect.Lateral}, v.RangeSubselect.Alias)
+		return aliased(&syntax.From{Query: c.subquery(v.RangeSubselect.Subquery), Lateral: v.RangeSubselect.Lateral}, v.RangeSubselect.Alias)
 	case *ast.Node_JoinExpr:
 		j := v.JoinExpr
-		return aliased(&guard.From{Left: c.from(j.Larg), Right: c.from(j.Rarg), Join: joinKinds[j.Jointype],
+		return aliased(&syntax.From{Left: c.from(j.Larg), Right: c.from(j.Rarg), Join: joinKinds[j.Jointype],
 			Natural: j.IsNatural, Using: names(j.UsingClause), On: c.expr(j.Quals)}, j.Alias)
 	case *ast.Node_RangeFunction:
-		f := &guard.From{}
+		f := &syntax.From{}
 		for _, call := range v.RangeFunction.Functions {
 			f.Calls = append(f.Calls, c.exprs(call.GetList().GetItems()...)...)
 		}
@@ -183,18 +180,18 @@ func (c *converter) from(n *ast.Node) *guard.From {
 		f.Calls = append(f.Calls, c.exprs(v.RangeFunction.Coldeflist...)...)
 		return aliased(f, v.RangeFunction.Alias)
 	case *ast.Node_RangeTableFunc:
-		return aliased(&guard.From{Calls: c.parts(v.RangeTableFunc)}, v.RangeTableFunc.Alias)
+		return aliased(&syntax.From{Calls: c.parts(v.RangeTableFunc)}, v.RangeTableFunc.Alias)
 	case *ast.Node_JsonTable:
-		return aliased(&guard.From{Calls: c.parts(v.JsonTable)}, v.JsonTable.Alias)
+		return aliased(&syntax.From{Calls: c.parts(v.JsonTable)}, v.JsonTable.Alias)
 	case *ast.Node_RangeTableSample:
 		return c.sample(v.RangeTableSample)
 	}
-	guard.UnknownNode(n.Node)
+	syntax.UnknownNode(n.Node)
 	return nil
 }
 
-func (c *converter) table(v *ast.RangeVar) *guard.From {
-	t, ref := c.text, &guard.TableRef{Schema: v.Schemaname, Name: v.Relname, Database: v.Catalogname}
+func (c *converter) table(v *ast.RangeVar) *syntax.From {
+	t, ref := c.text, &syntax.TableRef{Schema: v.Schemaname, Name: v.Relname, Database: v.Catalogname}
 	first := t.Index(int(v.Location))
 	last := t.NameEnd(first)
 	switch {
@@ -206,12 +203,12 @@ func (c *converter) table(v *ast.RangeVar) *guard.From {
 		last++
 	}
 	if ref.Span = t.Range(first, last); t.Is(first-1, "table") {
-		c.patches = append(c.patches, guard.Patch{Span: t.Range(first-1, first-1), Text: "SELECT * FROM"})
+		c.patches = append(c.patches, syntax.Patch{Span: t.Range(first-1, first-1), Text: "SELECT * FROM"})
 	}
-	return aliased(&guard.From{Table: ref}, v.Alias)
+	return aliased(&syntax.From{Table: ref}, v.Alias)
 }
 
-func (c *converter) sample(v *ast.RangeTableSample) *guard.From {
+func (c *converter) sample(v *ast.RangeTableSample) *syntax.From {
 	f, t := c.from(v.Relation), c.text
 	method := t.Index(int(v.Location))
 	last := t.Closer(method + 1)
@@ -220,24 +217,24 @@ func (c *converter) sample(v *ast.RangeTableSample) *guard.From {
 	}
 	constant := true
 	for _, arg := range c.exprs(append(v.Args, v.Repeatable)...) {
-		constant = constant && arg.Kind == guard.Literal
+		constant = constant && arg.Kind == syntax.Literal
 	}
 	if !constant || !t.Is(method, "system", "bernoulli") || len(v.Method) != 1 {
-		guard.Unsupported("This TABLESAMPLE", "Use SYSTEM or BERNOULLI with a plain number.")
+		syntax.Unsupported("This TABLESAMPLE", "Use SYSTEM or BERNOULLI with a plain number.")
 	}
 	f.Table.Sampled, f.Table.Hints = true, t.Range(method-1, last)
 	return f
 }
 
-func (c *converter) write(verb string, with *ast.WithClause, target *ast.RangeVar, returning *ast.ReturningClause) *guard.Write {
+func (c *converter) write(verb string, with *ast.WithClause, target *ast.RangeVar, returning *ast.ReturningClause) *syntax.Write {
 	if len(returning.GetOptions()) > 0 {
-		guard.Unsupported("RETURNING WITH", "Use the names old and new.")
+		syntax.Unsupported("RETURNING WITH", "Use the names old and new.")
 	}
-	return &guard.Write{Verb: verb, With: c.with(with), Target: c.table(target), Returning: c.items(returning.GetExprs()),
+	return &syntax.Write{Verb: verb, With: c.with(with), Target: c.table(target), Returning: c.items(returning.GetExprs()),
 		ConflictNames: []string{"excluded", "old", "new"}}
 }
 
-func (c *converter) insert(s *ast.InsertStmt) *guard.Write {
+func (c *converter) insert(s *ast.InsertStmt) *syntax.Write {
 	w := c.write("insert", s.WithClause, s.Relation, s.ReturningClause)
 	if w.Columns = c.assignments(s.Cols, w); s.SelectStmt != nil {
 		w.Rows = c.subquery(s.SelectStmt)
@@ -249,7 +246,7 @@ func (c *converter) insert(s *ast.InsertStmt) *guard.Write {
 			if key := n.GetIndexElem(); key.Expr != nil {
 				w.Values = append(w.Values, c.expr(key.Expr))
 			} else {
-				w.Values = append(w.Values, guard.Node(guard.ColumnOf, key.Name))
+				w.Values = append(w.Values, syntax.Node(syntax.ColumnOf, key.Name))
 			}
 		}
 	}
@@ -257,7 +254,7 @@ func (c *converter) insert(s *ast.InsertStmt) *guard.Write {
 }
 
 // assignments returns the columns that are set, and adds their values to w.
-func (c *converter) assignments(targets []*ast.Node, w *guard.Write) []string {
+func (c *converter) assignments(targets []*ast.Node, w *syntax.Write) []string {
 	var columns []string
 	for _, n := range targets {
 		target := n.GetResTarget()

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
@@ -20,7 +20,7 @@ const (
 		AND NOT (pg_catalog.has_any_column_privilege(oid, 'SELECT') AND pg_catalog.has_schema_privilege(relnamespace, 'USAGE'))`
 )
 
-func (c *conn) Privileges(ctx context.Context, tables []*guard.Binding) ([]connectors.Finding, error) {
+func (c *conn) Privileges(ctx context.Context, tables []*bind.Table) ([]connectors.Finding, error) {
 	results, err := c.script(ctx, true, powersSQL, unreadableSQL)
 	if err != nil {
 		return nil, err
@@ -30,7 +30,7 @@ func (c *conn) Privileges(ctx context.Context, tables []*guard.Binding) ([]conne
 	if superuser || memberships != "" {
 		finding := connectors.Finding{Account: true, Message: fmt.Sprintf("the role %q is a member of %s", role, memberships),
 			Fix: "Connect as a role with no more than the policy needs:\nCREATE ROLE mcpolyglot LOGIN PASSWORD '…';\nGRANT CONNECT ON DATABASE " +
-				guard.Postgres.Quote(database) + " TO mcpolyglot;\n" + grants(tables, "mcpolyglot")}
+				Dialect.Quote(database) + " TO mcpolyglot;\n" + grants(tables, "mcpolyglot")}
 		if superuser {
 			finding.Message, finding.Warning = fmt.Sprintf("the role %q is a superuser", role), sqlsource.IsLocal(c.pg.Conn().RemoteAddr())
 		}
@@ -40,22 +40,22 @@ func (c *conn) Privileges(ctx context.Context, tables []*guard.Binding) ([]conne
 	for _, row := range results[1] {
 		unreadable[oid(row[0])] = true
 	}
-	if missing := slices.DeleteFunc(slices.Clone(tables), func(b *guard.Binding) bool { return !unreadable[b.ID] }); len(missing) > 0 {
+	if missing := slices.DeleteFunc(slices.Clone(tables), func(b *bind.Table) bool { return !unreadable[b.ID] }); len(missing) > 0 {
 		findings = append(findings, connectors.Finding{Account: true, Warning: true,
 			Message: fmt.Sprintf("the role %q cannot read %d of the tables that the policy opens, such as %s", role, len(missing), missing[0].Name),
-			Fix:     "Hide them in the policy, or grant them:\n" + grants(missing, guard.Postgres.Quote(role))})
+			Fix:     "Hide them in the policy, or grant them:\n" + grants(missing, Dialect.Quote(role))})
 	}
 	return findings, nil
 }
 
-func grants(tables []*guard.Binding, role string) string {
+func grants(tables []*bind.Table, role string) string {
 	var lines []string
 	for _, b := range tables {
-		name := guard.Postgres.Quote(b.Name.Schema)
+		name := Dialect.Quote(b.Name.Schema)
 		if lines = append(lines, "GRANT USAGE ON SCHEMA "+name+" TO "+role+";"); b.Access == schema.Write {
 			lines = append(lines, "GRANT USAGE ON ALL SEQUENCES IN SCHEMA "+name+" TO "+role+";")
 		}
 	}
 	slices.Sort(lines)
-	return strings.Join(append(slices.Compact(lines), sqlsource.TableGrants(guard.Postgres, tables, role)...), "\n")
+	return strings.Join(append(slices.Compact(lines), sqlsource.TableGrants(Dialect, tables, role)...), "\n")
 }

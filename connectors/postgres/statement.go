@@ -14,6 +14,7 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
@@ -36,7 +37,7 @@ func (c *conn) begin(s *sqlsource.Statement, rows *sqlsource.Rows, command strin
 	a := &attempt{c: c, Statement: s, rows: rows}
 	if c.catalog != s.Catalog {
 		c.prepared.Purge()
-		c.catalog, c.probes = s.Catalog, map[*guard.Table]string{}
+		c.catalog, c.probes = s.Catalog, map[*catalog.Table]string{}
 	}
 	if command != "" {
 		c.execute(command, true, nil, nil)
@@ -44,7 +45,7 @@ func (c *conn) begin(s *sqlsource.Statement, rows *sqlsource.Rows, command strin
 	if !c.direct || s.Timeout != c.source.Limits.Timeout {
 		c.queueSettings(s.Timeout, true)
 	}
-	thorough := s.Write != nil || slices.ContainsFunc(s.Tables, func(t *guard.Table) bool { return t.View || t.Partitioned })
+	thorough := s.Write != nil || slices.ContainsFunc(s.Tables, func(t *catalog.Table) bool { return t.View || t.Partitioned })
 	for _, t := range s.Tables {
 		// What lies behind a view may be in a schema that the account cannot name.
 		if thorough && !slices.ContainsFunc(s.Uses, func(u guard.Use) bool { return u.Binding.Table == t }) {
@@ -61,8 +62,8 @@ func (c *conn) begin(s *sqlsource.Statement, rows *sqlsource.Rows, command strin
 	return a
 }
 
-func sameShape(t *guard.Table, fields []pgproto3.FieldDescription) bool {
-	return slices.EqualFunc(t.Columns, fields, func(c *guard.Column, f pgproto3.FieldDescription) bool {
+func sameShape(t *catalog.Table, fields []pgproto3.FieldDescription) bool {
+	return slices.EqualFunc(t.Columns, fields, func(c *catalog.Column, f pgproto3.FieldDescription) bool {
 		return f.TableOID == t.ID && string(f.Name) == c.Name && f.DataTypeOID == c.TypeID
 	})
 }

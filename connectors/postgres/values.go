@@ -10,7 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 )
 
 // encoder writes the server's text for a value straight into the reply.
@@ -18,7 +18,7 @@ type encoder struct{ scratch []byte }
 
 const moneyOID = 790
 
-func (e *encoder) value(w *connectors.Writer, catalog *guard.Catalog, oid uint32, text []byte) {
+func (e *encoder) value(w *connectors.Writer, catalog *catalog.Catalog, oid uint32, text []byte) {
 	if text == nil {
 		w.Null()
 		return
@@ -63,7 +63,7 @@ func (e *encoder) value(w *connectors.Writer, catalog *guard.Catalog, oid uint32
 }
 
 // array writes {a,"b c",{NULL}} as nested JSON. Lower bounds, as in [0:1]={a,b}, have no place there.
-func (e *encoder) array(w *connectors.Writer, catalog *guard.Catalog, t guard.ArrayType, text []byte) {
+func (e *encoder) array(w *connectors.Writer, catalog *catalog.Catalog, t catalog.ArrayType, text []byte) {
 	element := []byte{} // empty is not NULL
 	for i := max(bytes.IndexByte(text, '{'), 0); i < len(text); i++ {
 		switch text[i] {

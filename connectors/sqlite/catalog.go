@@ -9,7 +9,8 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
@@ -21,26 +22,26 @@ func isSystem(schemaName, table string) bool {
 }
 
 // These read or change the state of the connection, which agents share, or read whole tables.
-var blocked = guard.Set("changes total_changes last_insert_rowid load_extension fts3_tokenizer fts5 rtreecheck sqlite_offset sqlite_log")
+var blocked = syntax.Set("changes total_changes last_insert_rowid load_extension fts3_tokenizer fts5 rtreecheck sqlite_offset sqlite_log")
 
 // reader builds a catalog from the pragmas.
 type reader struct {
 	*conn
-	catalog *guard.Catalog
+	catalog *catalog.Catalog
 	sql     map[string]string // CREATE statements by name
 	err     error
 }
 
 // pragma returns nothing for an object that cannot be read, such as a broken view.
 func (r *reader) pragma(name, argument string) [][]string {
-	rows, err := r.rows("PRAGMA main." + name + "(" + guard.SQLite.Quote(argument) + ")")
+	rows, err := r.rows("PRAGMA main." + name + "(" + Dialect.Quote(argument) + ")")
 	if !errors.Is(err, sqlite3.ERROR) {
 		r.err = cmp.Or(r.err, err)
 	}
 	return rows
 }
 
-func (c *conn) Catalog(ctx context.Context) (*guard.Catalog, error) {
+func (c *conn) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 	c.db.SetInterrupt(ctx)
 	defer c.version.Reset()
 	version, err := c.readVersion()
@@ -49,8 +50,8 @@ func (c *conn) Catalog(ctx context.Context) (*guard.Catalog, error) {
 	if err := cmp.Or(err, objectsErr, functionsErr); err != nil {
 		return nil, translate(err, nil)
 	}
-	r := &reader{conn: c, sql: map[string]string{}, catalog: &guard.Catalog{Dialect: Dialect, Version: version,
-		SearchPath: []string{""}, Foreign: isSystem, FoldsTables: true, Function: lookupIn(functions)}}
+	r := &reader{conn: c, sql: map[string]string{}, catalog: &catalog.Catalog{Dialect: Dialect, Version: version,
+		SearchPath: []string{""}, FoldsTables: true, Functions: readFunctions(functions), FunctionPath: []string{""}}}
 	triggered := map[string]bool{}
 	for _, row := range objects {
 		if row[0] == "trigger" {
@@ -59,7 +60,7 @@ func (c *conn) Catalog(ctx context.Context) (*guard.Catalog, error) {
 			r.sql[row[1]] = row[3]
 		}
 	}
-	byName := map[string]*guard.Table{}
+	byName := map[string]*catalog.Table{}
 	add := func(name string) {
 		if t := r.table(name); len(t.Columns) > 0 && byName[strings.ToLower(name)] == nil {
 			t.Triggers = triggered[strings.ToLower(name)]
@@ -76,7 +77,7 @@ func (c *conn) Catalog(ctx context.Context) (*guard.Catalog, error) {
 			add(name.Table)
 		}
 	}
-	var keys []*guard.ForeignKey
+	var keys []*catalog.ForeignKey
 	for _, t := range r.catalog.Tables {
 		t.Owner = r.ownerOf(t, byName)
 		keys = append(keys, r.foreignKeys(t, byName)...)
@@ -84,22 +85,24 @@ func (c *conn) Catalog(ctx context.Context) (*guard.Catalog, error) {
 	return r.catalog.Link(keys), translate(r.err, nil)
 }
 
-func lookupIn(functions [][]string) func(schemaName, name string) guard.Function {
-	kinds := map[string]guard.FunctionKind{}
-	for _, row := range functions {
-		if kinds[row[0]] = guard.PureFunction; blocked[row[0]] {
-			kinds[row[0]] = guard.BlockedFunction
+func readFunctions(rows [][]string) map[string][]catalog.Function {
+	functions := map[string][]catalog.Function{}
+	for _, row := range rows {
+		kind := catalog.PureFunction
+		if blocked[row[0]] {
+			kind = catalog.BlockedFunction
 		}
+		functions[row[0]] = []catalog.Function{{Kind: kind}}
 	}
-	return func(_, name string) guard.Function { return guard.Function{Kind: kinds[strings.ToLower(name)]} }
+	return functions
 }
 
-func (r *reader) table(name string) *guard.Table {
-	t := &guard.Table{Name: schema.Name{Table: name, System: strings.HasPrefix(name, "sqlite_")}, Small: true}
-	var hidden []*guard.Column
+func (r *reader) table(name string) *catalog.Table {
+	t := &catalog.Table{Name: schema.Name{Table: name, System: strings.HasPrefix(name, "sqlite_")}, Small: true}
+	var hidden []*catalog.Column
 	var stored, key []string
 	for _, row := range r.pragma("table_xinfo", name) {
-		column := &guard.Column{Name: row[1], Type: cmp.Or(row[2], "ANY"), Class: classOf(row[2]), Nullable: row[3] == "0", PrimaryKey: row[5] != "0"}
+		column := &catalog.Column{Name: row[1], Type: cmp.Or(row[2], "ANY"), Class: classOf(row[2]), Nullable: row[3] == "0", PrimaryKey: row[5] != "0"}
 		if t.Columns = append(t.Columns, column); row[6] == "1" {
 			hidden = append(hidden, column)
 		} else if stored = append(stored, column.Name); column.PrimaryKey {
@@ -118,16 +121,16 @@ func (r *reader) table(name string) *guard.Table {
 	}
 	for _, alias := range []string{"rowid", "oid", "_rowid_"} {
 		if hasRowID && len(stored) > 0 && t.Column(alias) == nil {
-			t.Columns = append(t.Columns, &guard.Column{Name: alias, Class: guard.Integer, Implicit: true, Pseudo: true, Inputs: key})
+			t.Columns = append(t.Columns, &catalog.Column{Name: alias, Class: syntax.Integer, Implicit: true, Pseudo: true, Inputs: key})
 		}
 	}
 	for i, indexes := 0, r.pragma("index_list", name); i < len(indexes); i++ {
-		index := &guard.Index{Name: indexes[i][1], Unique: indexes[i][2] == "1", Partial: indexes[i][4] == "1"}
+		index := &catalog.Index{Name: indexes[i][1], Unique: indexes[i][2] == "1", Partial: indexes[i][4] == "1"}
 		for _, row := range r.pragma("index_info", index.Name) {
 			index.Columns = append(index.Columns, row[2])
 		}
 		if _, keys, ok := strings.Cut(r.sql[index.Name], "("); ok && (index.Partial || slices.Contains(index.Columns, "")) {
-			index.Reads = guard.SQLite.Identifiers(keys)
+			index.Reads = Dialect.Identifiers(keys)
 		}
 		t.Indexes = append(t.Indexes, index)
 	}
@@ -135,28 +138,28 @@ func (r *reader) table(name string) *guard.Table {
 }
 
 // classOf follows SQLite's rules of affinity.
-func classOf(declared string) guard.Class {
+func classOf(declared string) syntax.Class {
 	declared = strings.ToUpper(declared)
 	has := func(parts ...string) bool {
 		return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(declared, part) })
 	}
 	switch {
 	case has("INT"):
-		return guard.Integer
+		return syntax.Integer
 	case has("JSON"):
-		return guard.JSON
+		return syntax.JSON
 	case has("CHAR", "CLOB", "TEXT"):
-		return guard.String
+		return syntax.String
 	case has("REAL", "FLOA", "DOUB", "NUMERIC", "DECIMAL"):
-		return guard.Float
+		return syntax.Float
 	}
-	return guard.Other
+	return syntax.Other
 }
 
-var shadowSuffixes = guard.Set("content data idx docsize config segdir segments stat node parent rowid")
+var shadowSuffixes = syntax.Set("content data idx docsize config segdir segments stat node parent rowid")
 
 // ownerOf returns the virtual table whose data t stores. SQLite itself knows only those of the modules that it has loaded.
-func (r *reader) ownerOf(t *guard.Table, byName map[string]*guard.Table) *guard.Table {
+func (r *reader) ownerOf(t *catalog.Table, byName map[string]*catalog.Table) *catalog.Table {
 	name := strings.ToLower(t.Name.Table)
 	for i := range name {
 		if name[i] != '_' {
@@ -165,17 +168,17 @@ func (r *reader) ownerOf(t *guard.Table, byName map[string]*guard.Table) *guard.
 		owner := t.Name.Table[:min(i, len(t.Name.Table))]
 		if module := moduleOf(r.sql[owner]); module != "" && (shadowSuffixes[name[i+1:]] || !selfContained[module]) {
 			// A table whose module is missing has no columns, and nothing is known of what it holds.
-			return cmp.Or(byName[name[:i]], &guard.Table{Name: schema.Name{Table: owner}, View: true})
+			return cmp.Or(byName[name[:i]], &catalog.Table{Name: schema.Name{Table: owner}, View: true})
 		}
 	}
 	return nil
 }
 
-func (r *reader) foreignKeys(t *guard.Table, byName map[string]*guard.Table) []*guard.ForeignKey {
-	var keys []*guard.ForeignKey
+func (r *reader) foreignKeys(t *catalog.Table, byName map[string]*catalog.Table) []*catalog.ForeignKey {
+	var keys []*catalog.ForeignKey
 	for _, row := range r.pragma("foreign_key_list", t.Name.Table) {
 		if row[1] == "0" {
-			keys = append(keys, &guard.ForeignKey{Table: t, Target: byName[strings.ToLower(row[2])], OnUpdate: guard.ActionOf(row[5]), OnDelete: guard.ActionOf(row[6])})
+			keys = append(keys, &catalog.ForeignKey{Table: t, Target: byName[strings.ToLower(row[2])], OnUpdate: catalog.ActionOf(row[5]), OnDelete: catalog.ActionOf(row[6])})
 		}
 		key := keys[len(keys)-1]
 		if key.Columns = append(key.Columns, row[3]); row[4] != "" {

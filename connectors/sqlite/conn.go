@@ -15,7 +15,8 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
@@ -34,7 +35,7 @@ type conn struct {
 	broken  bool
 
 	prepared *simplelru.LRU[string, *sqlite3.Stmt] // nil: its plan uses a hidden index
-	catalog  *guard.Catalog                        // that they were prepared under
+	catalog  *catalog.Catalog                      // that they were prepared under
 	long     string
 	judged   *sqlsource.Statement // the one being prepared, for the authorizer
 }
@@ -111,7 +112,7 @@ func (c *conn) rows(sql string) ([][]string, error) {
 }
 
 // Privileges finds nothing: a file has no accounts.
-func (c *conn) Privileges(context.Context, []*guard.Binding) ([]connectors.Finding, error) {
+func (c *conn) Privileges(context.Context, []*bind.Table) ([]connectors.Finding, error) {
 	return nil, nil
 }
 

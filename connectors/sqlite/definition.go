@@ -3,20 +3,21 @@ package sqlite
 import (
 	"strings"
 
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 )
 
 // Some of what the guard needs stands only in a table's CREATE statement.
 
 // selfContained lists the modules whose tables hold their own data, unless an option names another table.
-var selfContained = guard.Set("fts3 fts4 fts5 rtree rtree_i32 geopoly")
+var selfContained = syntax.Set("fts3 fts4 fts5 rtree rtree_i32 geopoly")
 
 // moduleOf returns the module of a virtual table, or nothing.
 func moduleOf(create string) string {
 	if !strings.HasPrefix(create, "CREATE VIRTUAL") {
 		return ""
 	}
-	t, err := guard.SQLite.Tokenize(create)
+	t, err := Dialect.Tokenize(create)
 	if err != nil {
 		return "unknown"
 	}
@@ -24,8 +25,8 @@ func moduleOf(create string) string {
 }
 
 // readDefinition fills in a table from its CREATE statement, and reports whether it has a rowid.
-func readDefinition(table *guard.Table, create string, columns []string) (hasRowID bool) {
-	t, err := guard.SQLite.Tokenize(create)
+func readDefinition(table *catalog.Table, create string, columns []string) (hasRowID bool) {
+	t, err := Dialect.Tokenize(create)
 	switch {
 	case err != nil:
 		table.View = true
@@ -49,7 +50,7 @@ func readDefinition(table *guard.Table, create string, columns []string) (hasRow
 }
 
 // contentOf returns a query for what a full-text table indexes. One with no content gives none, since it could be anything.
-func contentOf(t *guard.Text, columns []string) string {
+func contentOf(t *syntax.Text, columns []string) string {
 	for i := range t.Tokens {
 		if !strings.EqualFold(t.Name(i), "content") || t.At(i+1) != "=" {
 			continue
@@ -60,15 +61,15 @@ func contentOf(t *guard.Text, columns []string) string {
 		}
 		list := "rowid"
 		for _, column := range columns {
-			list += ", " + guard.SQLite.Quote(column)
+			list += ", " + Dialect.Quote(column)
 		}
-		return "SELECT " + list + " FROM " + guard.SQLite.Quote(source)
+		return "SELECT " + list + " FROM " + Dialect.Quote(source)
 	}
 	return "SELECT 1"
 }
 
-func readColumns(table *guard.Table, t *guard.Text) (hasRowID bool) {
-	inside := func(open int) []string { return guard.SQLite.Identifiers(t.Slice(t.Range(open, t.Closer(open)))) }
+func readColumns(table *catalog.Table, t *syntax.Text) (hasRowID bool) {
+	inside := func(open int) []string { return Dialect.Identifiers(t.Slice(t.Range(open, t.Closer(open)))) }
 	first, position := t.Find(0, "(")+1, 0
 	for i := first; i < len(t.Tokens); i++ {
 		switch i = t.Find(i, ",", "check", "as", "collate", "conflict"); {

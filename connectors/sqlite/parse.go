@@ -7,35 +7,32 @@ import (
 	"github.com/sqlc-dev/meyer/ast"
 	"github.com/sqlc-dev/meyer/parser"
 
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 )
-
-// Dialect reads SQL with SQLite's grammar.
-var Dialect = &guard.Dialect{Family: guard.SQLite, Parse: parse}
 
 // converter turns the parser's tree into the guard's.
 type converter struct {
-	text    *guard.Text
-	patches []guard.Patch
+	text    *syntax.Text
+	patches []syntax.Patch
 }
 
-func spanOf(n ast.Node) guard.Span { return guard.Span{Start: n.Pos(), End: n.End()} }
+func spanOf(n ast.Node) syntax.Span { return syntax.Span{Start: n.Pos(), End: n.End()} }
 
-func parse(text *guard.Text) (*guard.Statement, error) {
+func parse(text *syntax.Text) (*syntax.Statement, error) {
 	tree, err := parser.ParseStatement(text.SQL)
-	if syntax, ok := errors.AsType[*parser.Error](err); ok {
-		problem := syntax.Message
+	if fault, ok := errors.AsType[*parser.Error](err); ok {
+		problem := fault.Message
 		if strings.HasSuffix(problem, ": syntax error") {
 			problem = "syntax error"
 		}
-		if syntax.Offset < 0 {
-			syntax.Offset = len(text.SQL)
+		if fault.Offset < 0 {
+			fault.Offset = len(text.SQL)
 		}
-		return nil, guard.SyntaxError(text.SQL, syntax.Offset, problem)
+		return nil, syntax.Unreadable(text.SQL, fault.Offset, problem)
 	} else if err != nil {
-		return nil, guard.SyntaxError(text.SQL, 0, "it is not one statement")
+		return nil, syntax.Unreadable(text.SQL, 0, "it is not one statement")
 	}
-	c, statement := &converter{text: text}, &guard.Statement{}
+	c, statement := &converter{text: text}, &syntax.Statement{}
 	switch s := tree.(type) {
 	case *ast.SelectStmt:
 		statement.Query = c.selectStmt(s)
@@ -49,7 +46,7 @@ func parse(text *guard.Text) (*guard.Statement, error) {
 		statement.Write = c.write("delete", s.With, s.Table, s.Alias, s.IndexedBy, ast.ConflictAbort, s.Returning)
 		statement.Write.Where = c.expr(s.Where)
 	default:
-		guard.UnknownNode(s)
+		syntax.UnknownNode(s)
 	}
 	statement.Patches = c.patches
 	return statement, nil
@@ -70,18 +67,18 @@ func names(idents []*ast.Ident) []string {
 	return list
 }
 
-func (c *converter) with(w *ast.With) (with guard.With) {
+func (c *converter) with(w *ast.With) (with syntax.With) {
 	for i := 0; w != nil && i < len(w.CTEs); i++ {
 		cte := w.CTEs[i]
-		with.CTEs = append(with.CTEs, guard.CTE{Name: cte.Name.Name, Columns: names(cte.Columns), Query: c.selectStmt(cte.Select)})
+		with.CTEs = append(with.CTEs, syntax.CTE{Name: cte.Name.Name, Columns: names(cte.Columns), Query: c.selectStmt(cte.Select)})
 	}
 	return with
 }
 
-func (c *converter) selectStmt(s *ast.SelectStmt) *guard.Query {
+func (c *converter) selectStmt(s *ast.SelectStmt) *syntax.Query {
 	q := c.core(s.Cores[0])
 	if len(s.Cores) > 1 {
-		q = &guard.Query{Arms: []*guard.Query{q}}
+		q = &syntax.Query{Arms: []*syntax.Query{q}}
 		for i, core := range s.Cores[1:] {
 			q.Arms, q.Distinct = append(q.Arms, c.core(core)), q.Distinct || !s.Ops[i].All
 		}
@@ -93,8 +90,8 @@ func (c *converter) selectStmt(s *ast.SelectStmt) *guard.Query {
 	return q
 }
 
-func (c *converter) core(core ast.SelectCore) *guard.Query {
-	q := &guard.Query{}
+func (c *converter) core(core ast.SelectCore) *syntax.Query {
+	q := &syntax.Query{}
 	switch s := core.(type) {
 	case *ast.ValuesClause:
 		for _, row := range s.Rows {
@@ -110,19 +107,19 @@ func (c *converter) core(core ast.SelectCore) *guard.Query {
 			q.Limit, q.Rest = c.expr(s.Limit.Count), append(q.Rest, c.exprs(s.Limit.Offset)...)
 		}
 	default:
-		guard.UnknownNode(s)
+		syntax.UnknownNode(s)
 	}
 	return q
 }
 
-func (c *converter) items(columns []*ast.ResultColumn) []guard.Item {
-	items := make([]guard.Item, len(columns))
+func (c *converter) items(columns []*ast.ResultColumn) []syntax.Item {
+	items := make([]syntax.Item, len(columns))
 	for i, column := range columns {
 		e := c.expr(column.Expr)
 		switch items[i].Expr = e; {
 		case column.Alias != nil:
 			items[i].Name = column.Alias.Name
-		case e.Kind == guard.ColumnOf:
+		case e.Kind == syntax.ColumnOf:
 			items[i].Name = e.Name
 		default:
 			items[i].Name = c.text.Slice(spanOf(column))
@@ -132,33 +129,33 @@ func (c *converter) items(columns []*ast.ResultColumn) []guard.Item {
 }
 
 // fromList builds one tree, since SQLite joins from left to right whether or not there is a comma.
-func (c *converter) fromList(refs []*ast.TableRef) []*guard.From {
+func (c *converter) fromList(refs []*ast.TableRef) []*syntax.From {
 	if len(refs) == 0 {
 		return nil
 	}
 	tree := c.from(refs[0])
 	if refs[0].On != nil || refs[0].Using != nil {
-		guard.Abort(guard.SyntaxError(c.text.SQL, refs[0].Pos(), "ON and USING need a JOIN before them"))
+		syntax.Abort(syntax.Unreadable(c.text.SQL, refs[0].Pos(), "ON and USING need a JOIN before them"))
 	}
 	for _, ref := range refs[1:] {
-		tree = &guard.From{Left: tree, Right: c.from(ref), Natural: ref.Join.Type&ast.JoinNatural != 0, Using: names(ref.Using), On: c.expr(ref.On)}
+		tree = &syntax.From{Left: tree, Right: c.from(ref), Natural: ref.Join.Type&ast.JoinNatural != 0, Using: names(ref.Using), On: c.expr(ref.On)}
 		switch ref.Join.Type & (ast.JoinLeft | ast.JoinRight) {
 		case ast.JoinLeft:
-			tree.Join = guard.LeftJoin
+			tree.Join = syntax.LeftJoin
 		case ast.JoinRight:
-			tree.Join = guard.RightJoin
+			tree.Join = syntax.RightJoin
 		case ast.JoinLeft | ast.JoinRight:
-			tree.Join = guard.FullJoin
+			tree.Join = syntax.FullJoin
 		}
 	}
-	return []*guard.From{tree}
+	return []*syntax.From{tree}
 }
 
-func (c *converter) from(ref *ast.TableRef) *guard.From {
-	var f *guard.From
+func (c *converter) from(ref *ast.TableRef) *syntax.From {
+	var f *syntax.From
 	switch {
 	case ref.Select != nil:
-		f = &guard.From{Query: c.selectStmt(ref.Select)}
+		f = &syntax.From{Query: c.selectStmt(ref.Select)}
 	case ref.Name == nil:
 		f = c.fromList(ref.List)[0]
 	default:
@@ -174,7 +171,7 @@ func (c *converter) from(ref *ast.TableRef) *guard.From {
 }
 
 // hints returns the span of INDEXED BY or NOT INDEXED, or the empty one where that would stand.
-func (c *converter) hints(ref *guard.TableRef, alias, index *ast.Ident) guard.Span {
+func (c *converter) hints(ref *syntax.TableRef, alias, index *ast.Ident) syntax.Span {
 	end := ref.Span.End
 	if alias != nil {
 		end = alias.End()
@@ -186,27 +183,27 @@ func (c *converter) hints(ref *guard.TableRef, alias, index *ast.Ident) guard.Sp
 	} else if c.text.Is(next, "not") && c.text.Is(next+1, "indexed") {
 		return c.text.Range(next, next+1)
 	}
-	return guard.Span{Start: end, End: end}
+	return syntax.Span{Start: end, End: end}
 }
 
-var tableFunctions = guard.Set("json_each json_tree jsonb_each jsonb_tree generate_series")
+var tableFunctions = syntax.Set("json_each json_tree jsonb_each jsonb_tree generate_series")
 
-func (c *converter) tableOrFunction(n *ast.QualifiedName, called bool, args []ast.Expr) *guard.From {
+func (c *converter) tableOrFunction(n *ast.QualifiedName, called bool, args []ast.Expr) *syntax.From {
 	if lower := strings.ToLower(n.Name.Name); called && n.Schema == nil && tableFunctions[lower] {
-		return &guard.From{Calls: []*guard.Expr{guard.Node(guard.Opaque, lower, c.exprs(args...)...)}}
+		return &syntax.From{Calls: []*syntax.Expr{syntax.Node(syntax.Opaque, lower, c.exprs(args...)...)}}
 	}
-	f := &guard.From{Table: &guard.TableRef{Schema: name(n.Schema), Name: n.Name.Name, Span: spanOf(n)}}
+	f := &syntax.From{Table: &syntax.TableRef{Schema: name(n.Schema), Name: n.Name.Name, Span: spanOf(n)}}
 	if called { // a search of a virtual table
-		f.Calls = []*guard.Expr{guard.Node(guard.Opaque, "", c.exprs(args...)...)}
+		f.Calls = []*syntax.Expr{syntax.Node(syntax.Opaque, "", c.exprs(args...)...)}
 	}
 	return f
 }
 
-func (c *converter) write(verb string, with *ast.With, table *ast.QualifiedName, alias, index *ast.Ident, conflict ast.ConflictAction, returning []*ast.ResultColumn) *guard.Write {
+func (c *converter) write(verb string, with *ast.With, table *ast.QualifiedName, alias, index *ast.Ident, conflict ast.ConflictAction, returning []*ast.ResultColumn) *syntax.Write {
 	if conflict == ast.ConflictReplace {
-		guard.RefuseReplace()
+		syntax.RefuseReplace()
 	}
-	w := &guard.Write{Verb: verb, With: c.with(with), Target: c.tableOrFunction(table, false, nil), Returning: c.items(returning), ConflictNames: []string{"excluded"}}
+	w := &syntax.Write{Verb: verb, With: c.with(with), Target: c.tableOrFunction(table, false, nil), Returning: c.items(returning), ConflictNames: []string{"excluded"}}
 	w.Target.Alias = name(alias)
 	if c.hints(w.Target.Table, alias, index); alias != nil { // RETURNING knows the table by its own name
 		w.ConflictNames = append(w.ConflictNames, table.Name.Name)
@@ -217,9 +214,9 @@ func (c *converter) write(verb string, with *ast.With, table *ast.QualifiedName,
 	return w
 }
 
-func (c *converter) insert(s *ast.InsertStmt) *guard.Write {
+func (c *converter) insert(s *ast.InsertStmt) *syntax.Write {
 	if s.Replace {
-		guard.RefuseReplace()
+		syntax.RefuseReplace()
 	}
 	w := c.write("insert", s.With, s.Table, s.Alias, nil, s.OrConflict, s.Returning)
 	if w.Columns = names(s.Columns); s.Select != nil {
@@ -233,7 +230,7 @@ func (c *converter) insert(s *ast.InsertStmt) *guard.Write {
 }
 
 // assignments returns the columns that are set, and adds their values to w.
-func (c *converter) assignments(pairs []*ast.SetPair, w *guard.Write) (columns []string) {
+func (c *converter) assignments(pairs []*ast.SetPair, w *syntax.Write) (columns []string) {
 	for _, pair := range pairs {
 		columns, w.Values = append(columns, names(pair.Columns)...), append(w.Values, c.expr(pair.Value))
 	}

@@ -73,7 +73,7 @@ func (c *conn) prepare(s *sqlsource.Statement) (*sqlite3.Stmt, error) {
 		return nil, sqlsource.ErrHiddenIndex
 	}
 	for i, arg := range s.Args[:min(len(s.Args), stmt.BindCount())] {
-		if err := bind(stmt, i+1, arg); err != nil {
+		if err := bindValue(stmt, i+1, arg); err != nil {
 			return nil, err
 		}
 	}
@@ -104,7 +104,7 @@ func (c *conn) compile(s *sqlsource.Statement, sql string) (*sqlite3.Stmt, error
 	return stmt, nil
 }
 
-func bind(stmt *sqlite3.Stmt, i int, arg schema.Scalar) error {
+func bindValue(stmt *sqlite3.Stmt, i int, arg schema.Scalar) error {
 	switch arg.Kind {
 	case schema.String:
 		return stmt.BindText(i, arg.Text)

@@ -10,6 +10,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
@@ -44,8 +45,8 @@ type snapshot struct {
 
 // applied is what has been worked out from one catalog.
 type applied struct {
-	catalog *guard.Catalog
-	guards  sync.Map // *schema.Policy → *guard.Guard
+	catalog *catalog.Catalog
+	guards  *guard.Database
 	words   func() *wordIndex
 	log     zerolog.Logger
 }
@@ -121,11 +122,11 @@ func (c *catalogs) read(ctx context.Context, conn Conn, stale *applied) (err err
 	if last := c.current.Load(); last != nil && last.stamp == next.stamp && last.applied != stale {
 		next.applied = last.applied
 	} else {
-		catalog, err := conn.Catalog(ctx)
+		fresh, err := conn.Catalog(ctx)
 		if err != nil {
 			return err
 		}
-		next.applied = &applied{catalog: catalog, log: c.log, words: sync.OnceValue(func() *wordIndex { return indexWords(catalog) })}
+		next.applied = &applied{catalog: fresh, guards: guard.Over(fresh), log: c.log, words: sync.OnceValue(func() *wordIndex { return indexWords(fresh) })}
 	}
 	next.due = time.Now().Add(min(pause, 10*time.Second))
 	c.current.Store(next)
@@ -133,13 +134,12 @@ func (c *catalogs) read(ctx context.Context, conn Conn, stale *applied) (err err
 }
 
 func (a *applied) guard(policy *schema.Policy) *guard.Guard {
-	if g, ok := a.guards.Load(policy); ok {
-		return g.(*guard.Guard)
+	g, made := a.guards.Guard(policy)
+	if !made {
+		return g
 	}
-	stored, raced := a.guards.LoadOrStore(policy, guard.New(a.catalog, policy))
-	g := stored.(*guard.Guard)
 	for _, problem := range g.Unmatched() {
-		if problem.Blocks && !raced {
+		if problem.Blocks {
 			a.log.Error().Str("rule", problem.Message).Strs("nearest", problem.Nearest).Msg("policy.unmatched")
 		}
 	}

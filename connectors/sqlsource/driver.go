@@ -7,13 +7,16 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
 // Driver opens connections to one database.
 type Driver struct {
 	Name    string // as shown to the model: PostgreSQL
-	Dialect *guard.Dialect
+	Dialect *syntax.Dialect
 	// Connect's errors hold no part of a password.
 	Connect func(context.Context) (Conn, error)
 }
@@ -24,7 +27,7 @@ type Conn interface {
 	// Stamp returns a text that changes whenever the catalog does.
 	Stamp(context.Context) (string, error)
 	// Catalog reads the schema.
-	Catalog(context.Context) (*guard.Catalog, error)
+	Catalog(context.Context) (*catalog.Catalog, error)
 	// Read runs a query in a read-only transaction, until the rows are full.
 	Read(context.Context, *Statement, *Rows) error
 	// Write opens a transaction and runs a write in it. Commit or Rollback follows, whatever it returns.
@@ -35,7 +38,7 @@ type Conn interface {
 	// Prepare has the database check a statement without running it.
 	Prepare(context.Context, *Statement) error
 	// Privileges reports what the account may do beyond its needs.
-	Privileges(context.Context, []*guard.Binding) ([]connectors.Finding, error)
+	Privileges(context.Context, []*bind.Table) ([]connectors.Finding, error)
 	// Broken reports whether the connection must not be used again.
 	Broken() bool
 	Close()
@@ -45,7 +48,7 @@ type Conn interface {
 type Statement struct {
 	*guard.Verdict
 	Written  string // as the caller wrote it
-	Catalog  *guard.Catalog
+	Catalog  *catalog.Catalog
 	Types    []ParamType // of the first arguments, when a named query declares them
 	Timeout  time.Duration
 	MaxBytes int

@@ -3,19 +3,20 @@ package sqlsource
 import (
 	"net"
 
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
 // TableGrants returns the statements that give an account just what the policy opens.
-func TableGrants(f guard.Family, tables []*guard.Binding, account string) []string {
+func TableGrants(f *syntax.Dialect, tables []*bind.Table, account string) []string {
 	var statements []string
 	for _, b := range tables {
 		privileges := "SELECT"
 		if b.Access == schema.Write {
 			privileges = "SELECT, INSERT, UPDATE, DELETE"
 		}
-		if b.View && f == guard.MySQL { // without its definition, a view stays hidden
+		if b.View && f.SchemasAreDatabases { // without its definition, a view stays hidden
 			privileges += ", SHOW VIEW"
 		}
 		statements = append(statements, "GRANT "+privileges+" ON "+f.Quote(b.Name.Schema)+"."+f.Quote(b.Name.Table)+" TO "+account+";")

@@ -10,6 +10,9 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
@@ -22,7 +25,7 @@ func (s *Source) Inspect(ctx context.Context, grant *schema.Grant) (*connectors.
 	if err != nil {
 		return nil, err
 	}
-	g := guard.New(snap.catalog, grant.Policy)
+	g, _ := snap.guards.Guard(grant.Policy)
 	if grant.Agent == "" { // the account is the same for every agent
 		if err := c.pool().with(ctx, func(conn Conn) error { return inspectAccount(ctx, conn, g, inspection) }); err != nil {
 			return nil, err
@@ -34,15 +37,15 @@ func (s *Source) Inspect(ctx context.Context, grant *schema.Grant) (*connectors.
 		if p.Blocks {
 			message += ", so every call under it is refused"
 		}
-		report(connectors.Finding{Message: message, Origin: p.Origin, Fix: strings.TrimSpace(guard.DidYouMean(p.Nearest) + " Correct the name, or remove the rule.")})
+		report(connectors.Finding{Message: message, Origin: p.Origin, Fix: strings.TrimSpace(syntax.DidYouMean(p.Nearest) + " Correct the name, or remove the rule.")})
 	}
 	for _, name := range grant.Policy.Functions {
 		parts := splitName(name)
-		if fn := g.Catalog.Function(parts.Schema, parts.Table); fn.Kind == guard.UnknownFunction || fn.Kind == guard.BlockedFunction {
+		if fn := g.Catalog.Callee(parts.Schema, parts.Table); fn.Kind == catalog.UnknownFunction || fn.Kind == catalog.BlockedFunction {
 			report(connectors.Finding{Message: fmt.Sprintf("policy.functions lists %q, which is no user-defined function", name), Fix: "Correct the name, or remove it."})
 		}
 	}
-	var filtered []*guard.Binding
+	var filtered []*bind.Table
 	inspection.Resources = make([]connectors.Resource, 0, len(g.Catalog.Tables))
 	for _, t := range g.Catalog.Tables {
 		b := g.Bind(t)
@@ -71,7 +74,7 @@ func inspectAccount(ctx context.Context, conn Conn, g *guard.Guard, inspection *
 	return err
 }
 
-func resourceOf(b *guard.Binding) connectors.Resource {
+func resourceOf(b *bind.Table) connectors.Resource {
 	r := connectors.Resource{Name: b.Name, Kind: "table", Access: b.Access, Reason: b.Reason}
 	if b.View {
 		r.Kind = "view"
@@ -88,7 +91,7 @@ func resourceOf(b *guard.Binding) connectors.Resource {
 }
 
 // prepareAll has the database read each row filter and named query.
-func (s *session) prepareAll(ctx context.Context, g *guard.Guard, filtered []*guard.Binding) []connectors.Finding {
+func (s *session) prepareAll(ctx context.Context, g *guard.Guard, filtered []*bind.Table) []connectors.Finding {
 	var findings []connectors.Finding
 	prepare := func(j *job) *connectors.Error {
 		coded, _ := errors.AsType[*connectors.Error](j.run(ctx, func(conn Conn, s *Statement) error { return conn.Prepare(ctx, s) }))

@@ -7,6 +7,8 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
@@ -21,7 +23,7 @@ func (s *session) listTables(ctx context.Context, call *connectors.Call) error {
 		return err
 	}
 	w, tables, offset := call.Out, g.Visible(), call.Args.Int(offsetParam.Name)
-	item := func(b *guard.Binding) {
+	item := func(b *bind.Table) {
 		writeName(w, b.Table)
 		writeColumns(w, b, false)
 		w.Byte('}')
@@ -53,7 +55,7 @@ func (s *session) listTables(ctx context.Context, call *connectors.Call) error {
 }
 
 // writeName opens a table's object.
-func writeName(w *connectors.Writer, t *guard.Table) {
+func writeName(w *connectors.Writer, t *catalog.Table) {
 	w.Byte('{')
 	if t.Name.Schema != "" {
 		w.Raw(`"schema":`)
@@ -65,7 +67,7 @@ func writeName(w *connectors.Writer, t *guard.Table) {
 }
 
 // shownColumns returns the indexes of the columns that a listing holds.
-func shownColumns(b *guard.Binding) []int {
+func shownColumns(b *bind.Table) []int {
 	var shown []int
 	for i, c := range b.Columns {
 		if b.Visibility(i) != schema.Denied && !c.Pseudo {
@@ -75,7 +77,7 @@ func shownColumns(b *guard.Binding) []int {
 	return shown
 }
 
-func writeColumns(w *connectors.Writer, b *guard.Binding, detailed bool) (all bool) {
+func writeColumns(w *connectors.Writer, b *bind.Table, detailed bool) (all bool) {
 	shown, reserve := shownColumns(b), -1<<31
 	if detailed {
 		reserve = 32
@@ -171,10 +173,10 @@ func (s *session) describeTable(ctx context.Context, call *connectors.Call) erro
 }
 
 // findVisible looks a name up in any case, quoted or not. It prefers the table that SQL would take it for.
-func findVisible(g *guard.Guard, name string) *guard.Binding {
+func findVisible(g *guard.Guard, name string) *bind.Table {
 	parts := splitName(name)
-	tables := append([]*guard.Table{g.Catalog.Lookup("", name), g.Catalog.Lookup(parts.Schema, parts.Table)}, g.Catalog.Matching(name)...)
-	if t, err := g.Catalog.Dialect.Family.Tokenize(name); err == nil && len(t.Tokens) > 0 && t.NameEnd(0) == len(t.Tokens)-1 {
+	tables := append([]*catalog.Table{g.Catalog.Lookup("", name), g.Catalog.Lookup(parts.Schema, parts.Table)}, g.Catalog.Matching(name)...)
+	if t, err := g.Catalog.Dialect.Tokenize(name); err == nil && len(t.Tokens) > 0 && t.NameEnd(0) == len(t.Tokens)-1 {
 		last := len(t.Tokens) - 1
 		tables = append(tables, g.Catalog.Matching(schema.Name{Schema: t.Name(last - 2), Table: t.Name(last)}.String())...)
 	}
@@ -187,17 +189,17 @@ func findVisible(g *guard.Guard, name string) *guard.Binding {
 }
 
 // visibleKeys keeps the foreign keys whose tables and columns all show.
-func visibleKeys(g *guard.Guard, keys []*guard.ForeignKey) []*guard.ForeignKey {
-	shows := func(t *guard.Table, columns []string) bool {
+func visibleKeys(g *guard.Guard, keys []*catalog.ForeignKey) []*catalog.ForeignKey {
+	shows := func(t *catalog.Table, columns []string) bool {
 		return t != nil && !t.Partition && g.Bind(t).Access > schema.None && g.Bind(t).Shows(columns...)
 	}
-	return slices.DeleteFunc(slices.Clone(keys), func(key *guard.ForeignKey) bool {
+	return slices.DeleteFunc(slices.Clone(keys), func(key *catalog.ForeignKey) bool {
 		return !shows(key.Table, key.Columns) || !shows(key.Target, key.TargetColumns)
 	})
 }
 
-func writeKeys(w *connectors.Writer, g *guard.Guard, member string, keys []*guard.ForeignKey) {
-	writeList(w, member, visibleKeys(g, keys), func(key *guard.ForeignKey) {
+func writeKeys(w *connectors.Writer, g *guard.Guard, member string, keys []*catalog.ForeignKey) {
+	writeList(w, member, visibleKeys(g, keys), func(key *catalog.ForeignKey) {
 		w.Raw(`{"table":`)
 		w.Name(g.Catalog.ShortName(key.Table))
 		writeList(w, "columns", key.Columns, w.Name)
@@ -208,9 +210,9 @@ func writeKeys(w *connectors.Writer, g *guard.Guard, member string, keys []*guar
 	})
 }
 
-func writeIndexes(w *connectors.Writer, b *guard.Binding) {
-	shown := slices.DeleteFunc(slices.Clone(b.Indexes), func(index *guard.Index) bool { return !b.ShowsIndex(index) })
-	writeList(w, "indexes", shown, func(index *guard.Index) {
+func writeIndexes(w *connectors.Writer, b *bind.Table) {
+	shown := slices.DeleteFunc(slices.Clone(b.Indexes), func(index *catalog.Index) bool { return !b.ShowsIndex(index) })
+	writeList(w, "indexes", shown, func(index *catalog.Index) {
 		w.Raw(`{"name":`)
 		w.Name(index.Name)
 		writeList(w, "columns", index.Columns, func(name string) {

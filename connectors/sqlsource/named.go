@@ -14,21 +14,22 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
 // namedQuery is a statement from the config, served as a tool. It passes the same guard as free SQL.
 type namedQuery struct {
 	*schema.Query
-	template *guard.Template
+	template *syntax.Template
 	sample   *guard.Parsed // with one placeholder for each :name
 }
 
-func readNamedQuery(q *schema.Query, dialect *guard.Dialect) (*namedQuery, error) {
+func readNamedQuery(q *schema.Query, dialect *syntax.Dialect) (*namedQuery, error) {
 	named := &namedQuery{Query: q}
 	var err error
-	if named.template, err = dialect.Family.ReadTemplate(q.SQL); err == nil {
-		named.sample, err = dialect.Read(named.template.Fill(func(p guard.Placeholder) int { return 1 }))
+	if named.template, err = dialect.ReadTemplate(q.SQL); err == nil {
+		named.sample, err = guard.Read(dialect, named.template.Fill(func(p syntax.Placeholder) int { return 1 }))
 	}
 	if coded, ok := errors.AsType[*connectors.Error](err); ok {
 		return nil, fmt.Errorf("query %q: %s", q.Name, coded.Message)
@@ -117,14 +118,14 @@ func (s *session) bindNamed(q *namedQuery, call *connectors.Call) (*job, error) 
 	values := map[string][]schema.Scalar{}
 	for i, p := range q.Params {
 		var err error
-		if values[p.Name], err = valuesOf(&q.Params[i], call, s.driver.Dialect.Family); err != nil {
+		if values[p.Name], err = valuesOf(&q.Params[i], call, s.driver.Dialect); err != nil {
 			return nil, err
 		}
 	}
 	var params []schema.Scalar
 	var types []ParamType
 	var empty string
-	sql := q.template.Fill(func(p guard.Placeholder) int {
+	sql := q.template.Fill(func(p syntax.Placeholder) int {
 		declared, given := q.param(p.Name), values[p.Name]
 		if declared.List && p.Array {
 			given = []schema.Scalar{arrayLiteral(given)}
@@ -150,7 +151,7 @@ func (s *session) bindNamed(q *namedQuery, call *connectors.Call) (*job, error) 
 }
 
 // valuesOf returns a parameter's value, or the elements of a list. An attribute passes the same checks as an argument.
-func valuesOf(p *schema.QueryParam, call *connectors.Call, family guard.Family) ([]schema.Scalar, error) {
+func valuesOf(p *schema.QueryParam, call *connectors.Call, dialect *syntax.Dialect) ([]schema.Scalar, error) {
 	args := call.Args
 	if p.Attribute != "" {
 		value, ok := call.Attributes[p.Attribute]
@@ -174,8 +175,8 @@ func valuesOf(p *schema.QueryParam, call *connectors.Call, family guard.Family) 
 		if !ok {
 			return nil, connectors.Errorf(connectors.InvalidArgument, "The argument %q is not valid. %s", p.Name, formats[p.Type])
 		}
-		// SQLite compares times as text, and its own functions write them in this way.
-		if p.Type == "timestamp" && (family == guard.SQLite || family == guard.MySQL && zoned) {
+		// Where times are text, the database's own functions write them in this way.
+		if p.Type == "timestamp" && (dialect.TimesAreText || (zoned && !dialect.ReadsZones)) {
 			values[i].Text = at.UTC().Format(time.DateTime + ".999999999")
 		}
 	}
@@ -196,7 +197,7 @@ func parseTime(kind, text string) (at time.Time, zoned, ok bool) {
 }
 
 // declaredType gives a value the type that the same literal would have.
-func declaredType(p *schema.QueryParam, at guard.Placeholder, value schema.Scalar) ParamType {
+func declaredType(p *schema.QueryParam, at syntax.Placeholder, value schema.Scalar) ParamType {
 	switch {
 	case at.Tested:
 		return Text

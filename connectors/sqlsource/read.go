@@ -107,7 +107,7 @@ func (s *session) dryRun(ctx context.Context, call *connectors.Call, j *job, ref
 	if j != nil {
 		verb = j.request.Verb()
 	} else {
-		verb = s.driver.Dialect.VerbOf(call.Args.String(sqlParam.Name), reason)
+		verb = guard.VerbOf(s.driver.Dialect, call.Args.String(sqlParam.Name), reason)
 	}
 	if verb != "" {
 		w.Raw(`,"statement":`)

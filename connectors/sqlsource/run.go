@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
@@ -23,7 +24,7 @@ type job struct {
 }
 
 func (s *session) newJob(call *connectors.Call, sql string, params []schema.Scalar) (*job, error) {
-	read := s.driver.Dialect.Read
+	read := func(sql string) (*guard.Parsed, error) { return guard.Read(s.driver.Dialect, sql) }
 	if snap := s.catalogs.current.Load(); snap != nil {
 		read = snap.guard(s.grant.Policy).Read
 	}
@@ -49,7 +50,7 @@ func (j *job) run(ctx context.Context, do func(Conn, *Statement) error) error {
 		current := !snap.checked.Before(started)
 		refusal = j.judge(snap)
 		// MySQL cannot check a table's triggers and keys along with the statement.
-		if !current && (refusal != nil || j.verdict.Guessed || j.verdict.Write != nil && j.driver.Dialect.Family == guard.MySQL) {
+		if !current && (refusal != nil || j.verdict.Guessed || j.verdict.Write != nil && j.driver.Dialect.Family == syntax.MySQL) {
 			need.since = started
 			continue
 		}

@@ -12,6 +12,9 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
@@ -32,7 +35,7 @@ const (
 	searchJoins   = 8
 )
 
-func indexWords(catalog *guard.Catalog) *wordIndex {
+func indexWords(catalog *catalog.Catalog) *wordIndex {
 	index := &wordIndex{map[string][]place{}}
 	split := map[string][]string{} // column names repeat
 	add := func(text string, p place, shared bool) {
@@ -64,7 +67,7 @@ func indexWords(catalog *guard.Catalog) *wordIndex {
 	return index
 }
 
-var stopWords = guard.Set("a an and are by do for from how in is of on or per the to what which who with")
+var stopWords = syntax.Set("a an and are by do for from how in is of on or per the to what which who with")
 
 // words splits snake_case, camelCase and prose into singular, lower-case words.
 func words(text string) []string {
@@ -102,16 +105,16 @@ func singular(word string) string {
 
 // hit is a table that matched, with the columns that did.
 type hit struct {
-	*guard.Binding
+	*bind.Table
 	score   float64
 	columns []int
 }
 
 // search ranks the visible tables. Each word counts once for a table, and more the fewer tables have it.
 func (index *wordIndex) search(g *guard.Guard, query string) []*hit {
-	hits := map[*guard.Table]*hit{}
+	hits := map[*catalog.Table]*hit{}
 	for _, b := range g.Visible() {
-		hits[b.Table] = &hit{Binding: b}
+		hits[b.Table] = &hit{Table: b}
 	}
 	terms := words(query)
 	for _, term := range terms[:min(len(terms), 16)] {
@@ -184,9 +187,9 @@ func (s *session) searchSchema(ctx context.Context, call *connectors.Call) error
 }
 
 func writeHit(w *connectors.Writer, g *guard.Guard, h *hit, others []*hit) {
-	writeName(w, h.Table)
+	writeName(w, h.Table.Table)
 	writeComment(w, fmt.Sprintf("%.200s", h.Comment))
-	columns := shownColumns(h.Binding)
+	columns := shownColumns(h.Table)
 	omitted := max(len(columns)-searchColumns, 0)
 	rank := func(i int) int {
 		return map[bool]int{false: 1}[h.Columns[i].PrimaryKey || slices.Contains(h.columns, i)]
@@ -199,12 +202,12 @@ func writeHit(w *connectors.Writer, g *guard.Guard, h *hit, others []*hit) {
 		w.Raw(fmt.Sprintf(`,"moreColumns":%d`, omitted))
 	}
 	// Joins to the other results come first.
-	keys := visibleKeys(g, slices.Concat(h.Keys, slices.DeleteFunc(slices.Clone(h.ReferencedBy()), func(k *guard.ForeignKey) bool { return k.Table == k.Target })))
-	distance := func(key *guard.ForeignKey) int {
-		return map[bool]int{false: 1}[slices.ContainsFunc(others, func(o *hit) bool { return o != h && (o.Table == key.Table || o.Table == key.Target) })]
+	keys := visibleKeys(g, slices.Concat(h.Keys, slices.DeleteFunc(slices.Clone(h.ReferencedBy()), func(k *catalog.ForeignKey) bool { return k.Table == k.Target })))
+	distance := func(key *catalog.ForeignKey) int {
+		return map[bool]int{false: 1}[slices.ContainsFunc(others, func(o *hit) bool { return o != h && (o.Table.Table == key.Table || o.Table.Table == key.Target) })]
 	}
-	slices.SortStableFunc(keys, func(a, b *guard.ForeignKey) int { return distance(a) - distance(b) })
-	writeList(w, "joins", keys[:min(len(keys), searchJoins)], func(key *guard.ForeignKey) {
+	slices.SortStableFunc(keys, func(a, b *catalog.ForeignKey) int { return distance(a) - distance(b) })
+	writeList(w, "joins", keys[:min(len(keys), searchJoins)], func(key *catalog.ForeignKey) {
 		var pairs []string
 		for i := range min(len(key.Columns), len(key.TargetColumns)) {
 			pairs = append(pairs, g.Catalog.ShortName(key.Table)+"."+key.Columns[i]+" = "+g.Catalog.ShortName(key.Target)+"."+key.TargetColumns[i])

@@ -31,7 +31,7 @@ var (
 // Tools returns the built-in tools, then the grant's named queries.
 func (s *Source) Tools(g *schema.Grant) []*connectors.Tool {
 	c := s.sessionFor(g)
-	placeholders := s.driver.Dialect.Family.Placeholders()
+	placeholders := s.driver.Dialect.Placeholders()
 	tools := []*connectors.Tool{{
 		Verb: "list_tables", Scopes: schema.SchemaRead, Run: c.listTables,
 		Description: "List the tables and views, with their columns.",

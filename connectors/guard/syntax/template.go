@@ -1,4 +1,4 @@
-package guard
+package syntax
 
 import (
 	"strconv"
@@ -23,24 +23,24 @@ type Placeholder struct {
 }
 
 // ReadTemplate finds the placeholders of sql.
-func (f Family) ReadTemplate(sql string) (*Template, error) {
-	t, err := f.Read(sql)
+func (d *Dialect) ReadTemplate(sql string) (*Template, error) {
+	t, err := d.Read(sql)
 	if err != nil {
 		return nil, err
 	}
-	if t.params > 0 {
-		return nil, refuse("Write each bound value as :name.")
+	if t.Params > 0 {
+		return nil, Refusal("Write each bound value as :name.")
 	}
 	template := &Template{text: t}
 	touches := func(i int) bool { return i > 0 && i < len(t.Tokens) && t.Tokens[i-1].End == t.Tokens[i].Start }
 	for i := range t.Tokens {
 		// Casts and array slices have colons too, but there the colon touches what comes before.
-		if t.At(i) != ":" || t.kind(i+1) != WordToken || !touches(i+1) || touches(i) && (t.kind(i-1) != SignToken || t.Is(i-1, ":", ")")) {
+		if t.At(i) != ":" || t.Kind(i+1) != WordToken || !touches(i+1) || touches(i) && (t.Kind(i-1) != SignToken || t.Is(i-1, ":", ")")) {
 			continue
 		}
 		template.Placeholders = append(template.Placeholders, Placeholder{
 			Name: t.At(i + 1), span: t.Range(i, i+1), bare: t.Is(i-1, "in"), Tested: t.Is(i+2, "is"),
-			Array: f == Postgres && t.At(i-1) == "(" && t.Is(i-2, "any", "all", "some", "unnest"),
+			Array: d.ArrayParameters && t.At(i-1) == "(" && t.Is(i-2, "any", "all", "some", "unnest"),
 		})
 	}
 	return template, nil
@@ -53,7 +53,7 @@ func (t *Template) Fill(count func(Placeholder) int) string {
 	for _, p := range t.Placeholders {
 		marks := make([]string, count(p))
 		for i := range marks {
-			if number++; t.text.family == Postgres {
+			if number++; t.text.dialect.UnicodeNames {
 				marks[i] = "$" + strconv.Itoa(number)
 			} else {
 				marks[i] = "?"

@@ -1,4 +1,4 @@
-package guard
+package bind
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
@@ -20,19 +21,19 @@ type Problem struct {
 }
 
 // Unmatched returns the rules that match nothing. Wildcards and guardrails are exempt.
-func (g *Guard) Unmatched() []Problem { return g.unmatched() }
+func (g *Binder) Unmatched() []Problem { return g.unmatched() }
 
 // Check refuses all use of a policy that has a restriction which matches nothing.
-func (g *Guard) Check() error {
+func (g *Binder) Check() error {
 	for _, p := range g.unmatched() {
 		if p.Blocks {
-			return refuse("The policy does not fit the database: %s. Calls are refused until its author mends it; `mcpolyglot doctor` shows how.", p.Message)
+			return syntax.Refusal("The policy does not fit the database: %s. Calls are refused until its author mends it; `mcpolyglot doctor` shows how.", p.Message)
 		}
 	}
 	return nil
 }
 
-func (g *Guard) findUnmatched() []Problem {
+func (g *Binder) findUnmatched() []Problem {
 	var problems []Problem
 	for _, layer := range g.layers() {
 		if layer.Level == schema.Guardrails {
@@ -63,20 +64,20 @@ func (g *Guard) findUnmatched() []Problem {
 }
 
 // exempt reports whether a key is a wildcard, or names a system table, which is hidden in any case.
-func (g *Guard) exempt(key string) bool {
+func (g *Binder) exempt(key string) bool {
 	schemaName, table, qualified := strings.Cut(key, ".")
 	if !qualified {
 		schemaName, table = "", key
 	}
-	return table == "*" || g.family != MySQL && g.Catalog.Foreign(schemaName, table) ||
-		g.family == MySQL && qualified && slices.Contains(g.Catalog.Others, schemaName)
+	return table == "*" || !g.Catalog.Dialect.SchemasAreDatabases && g.Catalog.Foreign(schemaName, table) ||
+		g.Catalog.Dialect.SchemasAreDatabases && qualified && slices.Contains(g.Catalog.Others, schemaName)
 }
 
-func (g *Guard) matchesNoTable(key string) bool {
+func (g *Binder) matchesNoTable(key string) bool {
 	return len(g.Catalog.Matching(key)) == 0 && !g.exempt(key)
 }
 
-func (g *Guard) matchesNoColumn(rule schema.ColumnRule) (nearest []string, unmatched bool) {
+func (g *Binder) matchesNoColumn(rule schema.ColumnRule) (nearest []string, unmatched bool) {
 	var candidates []string
 	for i, r := range rule.Key {
 		if r != '.' {
@@ -103,7 +104,7 @@ func (g *Guard) matchesNoColumn(rule schema.ColumnRule) (nearest []string, unmat
 	return schema.Nearest(rule.Key[dot+1:], candidates), true
 }
 
-func (g *Guard) nearestTables(key string) []string {
+func (g *Binder) nearestTables(key string) []string {
 	names := make([]string, len(g.Catalog.Tables))
 	for i, t := range g.Catalog.Tables {
 		if names[i] = t.Name.Table; strings.Contains(key, ".") {

@@ -1,4 +1,4 @@
-package guard
+package syntax
 
 import (
 	"fmt"
@@ -8,15 +8,16 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 )
 
-func refuse(format string, args ...any) *connectors.Error {
+// Refusal makes a forbidden.policy error.
+func Refusal(format string, args ...any) *connectors.Error {
 	return connectors.Errorf(connectors.ForbiddenPolicy, format, args...)
 }
 
 const unreadable = "Could not parse the statement"
 
-// SyntaxError reports a fault at a byte offset of the caller's own text.
-func SyntaxError(sql string, offset int, problem string) error {
-	return refuse(unreadable+" %s: %s.", Locate(sql, offset), problem)
+// Unreadable reports a fault at a byte offset of the caller's own text.
+func Unreadable(sql string, offset int, problem string) error {
+	return Refusal(unreadable+" %s: %s.", Locate(sql, offset), problem)
 }
 
 // Locate describes a byte offset of sql by its line, its column and the text that follows.
@@ -36,7 +37,8 @@ func Abort(err error) { panic(aborted{err}) }
 
 type aborted struct{ err error }
 
-func catch(err *error) {
+// Catch, when deferred, turns an Abort into an error.
+func Catch(err *error) {
 	if r := recover(); r != nil {
 		a, ok := r.(aborted)
 		if !ok {
@@ -48,7 +50,7 @@ func catch(err *error) {
 
 // Unsupported aborts on syntax that the guard cannot prove safe.
 func Unsupported(what, instead string) {
-	Abort(refuse("%s is always blocked. %s", what, instead))
+	Abort(Refusal("%s is always blocked. %s", what, instead))
 }
 
 // UnknownNode aborts on a node of the grammar that the guard does not know.
@@ -73,8 +75,8 @@ func RefuseReplace() {
 	Unsupported("REPLACE", "It deletes the rows that it conflicts with. Use INSERT, UPDATE or an upsert.")
 }
 
-// checkVerb refuses other kinds of statement before they are parsed, and names the tool for those typed by habit.
-func (t *Text) checkVerb() error {
+// CheckVerb refuses other kinds of statement before they are parsed, and names the tool for those typed by habit.
+func (t *Text) CheckVerb() error {
 	if t.At(0) == "(" || t.Is(0, "select", "with", "values", "table", "insert", "update", "delete", "replace") {
 		return nil
 	}
@@ -84,16 +86,17 @@ func (t *Text) checkVerb() error {
 	case verb == "explain":
 		advice = "Give the statement to the explain tool, without the word EXPLAIN."
 	case verb == "show" || verb == "describe" || verb == "desc" || verb == "pragma":
-		advice = schemaAdvice
+		advice = SchemaAdvice
 	case verb == "merge":
 		advice = "Use INSERT … ON CONFLICT, or UPDATE … FROM."
 	case !statementVerbs[verb]:
-		return SyntaxError(t.SQL, t.Tokens[0].Start, "a statement starts with SELECT, WITH, INSERT, UPDATE or DELETE")
+		return Unreadable(t.SQL, t.Tokens[0].Start, "a statement starts with SELECT, WITH, INSERT, UPDATE or DELETE")
 	}
-	return refuse("%s statements are always blocked. %s", strings.ToUpper(verb), advice)
+	return Refusal("%s statements are always blocked. %s", strings.ToUpper(verb), advice)
 }
 
-const schemaAdvice = "Use the list_tables, describe_table and search_schema tools to read the schema."
+// SchemaAdvice names the tools that stand in for the system tables.
+const SchemaAdvice = "Use the list_tables, describe_table and search_schema tools to read the schema."
 
 var statementVerbs = Set(`abort alter analyze attach begin binlog cache call change check checkpoint checksum clone close
 	cluster comment commit copy create deallocate declare detach discard do drop end execute fetch flush grant handler help
@@ -106,4 +109,24 @@ func DidYouMean(names []string) string {
 		return ""
 	}
 	return " Did you mean " + strings.Join(names, " or ") + "?"
+}
+
+// Must returns v, or aborts with err.
+func Must[T any](v T, err error) T {
+	if err != nil {
+		Abort(err)
+	}
+	return v
+}
+
+// IsUnreadable reports whether a refusal's message says that the text could not be parsed.
+func IsUnreadable(message string) bool { return strings.HasPrefix(message, unreadable) }
+
+var lookupTypes = Set("regclass regtype regproc regprocedure regoper regoperator regnamespace regrole regcollation aclitem")
+
+// RefuseLookupType aborts on a type whose values are names from the catalog.
+func RefuseLookupType(name string) {
+	if lookupTypes[strings.TrimPrefix(name, "_")] {
+		Unsupported("The type "+name, "Use the describe_table tool to read the schema.")
+	}
 }

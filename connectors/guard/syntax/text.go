@@ -1,4 +1,4 @@
-package guard
+package syntax
 
 import (
 	"slices"
@@ -11,18 +11,18 @@ import (
 // Text is one statement as tokens. Its comments are blanked out, so that the parser and the database
 // cannot disagree about them, and offsets still point into what the caller wrote.
 type Text struct {
-	SQL    string
-	Tokens []Token
-	family Family
-	shape  string
-	params int // how many values its placeholders take
+	SQL     string
+	Tokens  []Token
+	dialect *Dialect
+	shape   string
+	Params  int // how many values its placeholders take
 }
 
 // Token is a word, literal or sign. Operators are split into single signs.
 type Token struct {
 	Span
 	Kind  TokenKind
-	param int32 // a placeholder's index, from 0
+	Param int32 // a placeholder's index, from 0
 }
 
 // TokenKind is the kind of a Token.
@@ -51,7 +51,8 @@ func (t *Text) At(i int) string {
 	return t.SQL[t.Tokens[i].Start:t.Tokens[i].End]
 }
 
-func (t *Text) kind(i int) TokenKind {
+// Kind returns the kind of token i.
+func (t *Text) Kind(i int) TokenKind {
 	if i < 0 || i >= len(t.Tokens) {
 		return SignToken
 	}
@@ -59,14 +60,14 @@ func (t *Text) kind(i int) TokenKind {
 }
 
 // IsNumber reports whether token i is a number.
-func (t *Text) IsNumber(i int) bool { return t.kind(i) == NumberToken }
+func (t *Text) IsNumber(i int) bool { return t.Kind(i) == NumberToken }
 
 // Is reports whether token i is one of these signs or keywords. A word after a dot is no keyword.
 func (t *Text) Is(i int, choices ...string) bool {
 	text := t.At(i)
 	for _, choice := range choices {
 		if len(text) == len(choice) && strings.EqualFold(text, choice) {
-			return t.kind(i) != WordToken || t.At(i-1) != "."
+			return t.Kind(i) != WordToken || t.At(i-1) != "."
 		}
 	}
 	return false
@@ -102,7 +103,7 @@ func (t *Text) Closer(i int) int { return t.Find(i + 1) }
 // NameEnd returns the last token of the dotted name that starts at token i.
 func (t *Text) NameEnd(i int) int {
 	for {
-		if t.family == Postgres && strings.EqualFold(t.At(i), "u") && t.At(i+1) == "&" && t.kind(i+2) == QuotedToken {
+		if t.dialect.UnicodeNames && strings.EqualFold(t.At(i), "u") && t.At(i+1) == "&" && t.Kind(i+2) == QuotedToken {
 			if i += 2; t.Is(i+1, "uescape") {
 				i += 2
 			}
@@ -116,7 +117,7 @@ func (t *Text) NameEnd(i int) int {
 
 // Name returns the identifier at token i without its quotes, or nothing if it is none.
 func (t *Text) Name(i int) string {
-	switch text := t.At(i); t.kind(i) {
+	switch text := t.At(i); t.Kind(i) {
 	case WordToken:
 		return text
 	case QuotedToken:
@@ -156,7 +157,7 @@ func (t *Text) Shape() string {
 	return t.shape
 }
 
-func (t *Text) mentions(keywords ...string) bool {
+func (t *Text) Mentions(keywords ...string) bool {
 	for i := range t.Tokens {
 		if t.Is(i, keywords...) {
 			return true
@@ -165,10 +166,10 @@ func (t *Text) mentions(keywords ...string) bool {
 	return false
 }
 
-// plainValue returns the value of tokens first to last if they are a string with no escapes, a small integer,
+// PlainValue returns the value of tokens first to last if they are a string with no escapes, a small integer,
 // or the sum or difference of two. Nine digits keep that within 32 bits, the type that such a literal has.
-func (t *Text) plainValue(first, last int) schema.Scalar {
-	if token := t.At(first); t.kind(first) == StringToken && first == last && token[0] == '\'' && !strings.Contains(token, `\`) {
+func (t *Text) PlainValue(first, last int) schema.Scalar {
+	if token := t.At(first); t.Kind(first) == StringToken && first == last && token[0] == '\'' && !strings.Contains(token, `\`) {
 		return schema.Scalar{Kind: schema.String, Text: unquote(token)}
 	}
 	sum, sign := 0, 1
@@ -179,7 +180,7 @@ func (t *Text) plainValue(first, last int) schema.Scalar {
 		case token == "-":
 			sign = -sign
 		case token == "+":
-		case t.kind(i) != NumberToken || err != nil || len(token) > 9:
+		case t.Kind(i) != NumberToken || err != nil || len(token) > 9:
 			return schema.Scalar{}
 		default:
 			sum, sign = sum+sign*n, 1
@@ -189,10 +190,10 @@ func (t *Text) plainValue(first, last int) schema.Scalar {
 }
 
 // Identifiers returns the names in a piece of the database's own SQL, such as a CHECK constraint.
-func (f Family) Identifiers(sql string) []string {
-	t, err := f.Tokenize(sql)
+func (d *Dialect) Identifiers(sql string) []string {
+	t, err := d.Tokenize(sql)
 	if err != nil {
-		return strings.FieldsFunc(sql, func(r rune) bool { return r < 0x80 && !isWordByte(byte(r)) })
+		return strings.FieldsFunc(sql, endsWord)
 	}
 	var names []string
 	for i := range t.Tokens {

@@ -1,4 +1,9 @@
-package guard
+package syntax
+
+import (
+	"regexp"
+	"strings"
+)
 
 // Span is a range of bytes in a Text.
 type Span struct{ Start, End int }
@@ -204,3 +209,22 @@ func Unless(negated bool, name string) string {
 func SelectAll(from *From) *Query {
 	return &Query{Items: []Item{{Expr: Node(Star, "")}}, From: []*From{from}}
 }
+
+var periodText = regexp.MustCompile(`^[0-9]{1,3} ?(second|minute|hour|day|week|month|year)s?$`)
+
+// PeriodClass returns the class of an interval written as "7 days".
+func PeriodClass(text string) Class {
+	if periodText.MatchString(strings.ToLower(text)) {
+		return ShortPeriod
+	}
+	return Other
+}
+
+// GroupingSet names the Opaque node of ROLLUP, CUBE and GROUPING SETS, whose members may name outputs.
+const GroupingSet = "grouping set"
+
+// ReservedPrefix starts the names that the rewrite brings in. No statement may use it, so none can capture them.
+const ReservedPrefix = "mcpolyglot_"
+
+// Numeric reports whether the class holds numbers.
+func (c Class) Numeric() bool { return c == Integer || c == Decimal || c == Float }

@@ -1,0 +1,145 @@
+// Package catalog is the guard's picture of a database's schema: plain data that a connector fills in.
+package catalog
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+)
+
+// Catalog is a database's schema at one moment. A connector fills it in and calls Link; then it never changes.
+type Catalog struct {
+	Dialect *syntax.Dialect
+	Version int64 // the database's count of schema changes, if it keeps one
+	// Tables holds every table of the source, and those system tables that its policy names.
+	Tables     []*Table
+	Database   string   // a table's name may start with it
+	SearchPath []string // the schemas that a bare name is looked up in
+	// Others holds the lower-case names of the server's other databases, where schemas are databases.
+	Others []string
+	// FoldsTables is set when the names of tables ignore case.
+	FoldsTables bool
+
+	// Functions holds every function by its name, in lower case where the dialect folds them.
+	Functions    map[string][]Function
+	FunctionPath []string // the schemas that a bare call is looked up in
+	// Overloads lists the operators, and under "::type" the casts, that run a user-defined function.
+	Overloads map[string][]Overload
+	// Types holds the names of the types that belong to no table, where tables are types.
+	Types map[string]bool
+	// Arrays gives the element type of each array type.
+	Arrays map[uint32]ArrayType
+
+	byName map[string][]*Table // by lower-case bare name
+}
+
+// ArrayType says how to read an array's text.
+type ArrayType struct {
+	Element   uint32
+	Delimiter byte
+}
+
+// Link records the foreign keys and builds the catalog's indexes.
+func (c *Catalog) Link(keys []*ForeignKey) *Catalog {
+	slices.SortFunc(c.Tables, func(a, b *Table) int {
+		return cmp.Or(cmp.Compare(a.Name.Schema, b.Name.Schema), cmp.Compare(a.Name.Table, b.Name.Table))
+	})
+	c.byName = make(map[string][]*Table, len(c.Tables))
+	for _, t := range c.Tables {
+		key := strings.ToLower(t.Name.Table)
+		c.byName[key] = append(c.byName[key], t)
+		for _, parent := range t.Parents {
+			parent.children = append(parent.children, t)
+		}
+	}
+	for _, t := range c.Tables {
+		found := c.Lookup("", t.Name.Table)
+		t.Name.Elsewhere = found != t && (found != nil || len(c.Named(t.Name.Table)) > 1)
+	}
+	for _, key := range keys {
+		if key.Target == nil {
+			continue
+		}
+		key.Target.referencedBy = append(key.Target.referencedBy, key)
+		if key.Table != nil {
+			key.Table.Keys = append(key.Table.Keys, key)
+		}
+	}
+	return c
+}
+
+// Named returns the tables of any schema that have this bare name, in any case.
+func (c *Catalog) Named(name string) []*Table { return c.byName[strings.ToLower(name)] }
+
+// Lookup returns the table that the database would take a name for, or nil.
+func (c *Catalog) Lookup(schemaName, name string) *Table {
+	d := c.Dialect
+	folds := c.FoldsTables || (d.SchemasAreDatabases && strings.EqualFold(schemaName, "information_schema"))
+	same := func(a, b string) bool { return a == b || (folds && d.Fold(a) == d.Fold(b)) }
+	path := c.SearchPath
+	if schemaName != "" {
+		path = []string{c.SchemaOf(schemaName)}
+	}
+	candidates := c.Named(name)
+	for _, s := range path {
+		for _, t := range candidates {
+			if same(t.Name.Table, name) && same(t.Name.Schema, s) {
+				return t
+			}
+		}
+	}
+	return nil
+}
+
+// SameAlias reports whether the database takes two names of tables, or of their aliases, for the same.
+func (c *Catalog) SameAlias(a, b string) bool {
+	return a == b || (c.FoldsTables && c.Dialect.Fold(a) == c.Dialect.Fold(b))
+}
+
+// Foreign reports whether a name lies among the system tables, or in another database.
+func (c *Catalog) Foreign(schemaName, table string) bool {
+	if c.Dialect.SchemasAreDatabases {
+		return schemaName != "" && !slices.Contains(c.SearchPath, schemaName)
+	}
+	return c.Dialect.IsSystem(schemaName, table)
+}
+
+// SchemaOf returns a written schema as Table.Name has it.
+func (c *Catalog) SchemaOf(written string) string {
+	if strings.EqualFold(written, c.Dialect.OnlySchema) {
+		return ""
+	}
+	return written
+}
+
+// Matching returns the tables that a bare or qualified name matches in any case.
+func (c *Catalog) Matching(name string) []*Table {
+	tables := slices.Clone(c.Named(name))
+	for i, r := range name {
+		if r != '.' {
+			continue
+		}
+		for _, t := range c.Named(name[i+1:]) {
+			if strings.EqualFold(t.Name.Schema, c.SchemaOf(name[:i])) {
+				tables = append(tables, t)
+			}
+		}
+	}
+	return tables
+}
+
+// QuotedName returns the table's full name as SQL.
+func (c *Catalog) QuotedName(t *Table) string {
+	d := c.Dialect
+	return d.Quote(cmp.Or(t.Name.Schema, d.OnlySchema)) + "." + d.Quote(t.Name.Table)
+}
+
+// ShortName returns the shortest name that leads to the table.
+func (c *Catalog) ShortName(t *Table) string {
+	if c.Lookup("", t.Name.Table) == t {
+		return t.Name.Table
+	}
+	return t.Name.String()
+}

@@ -1,0 +1,86 @@
+package catalog
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+)
+
+// Function is the kind of code behind a name.
+type Function struct {
+	Kind   FunctionKind
+	Schema string // where it lives. A bare call is pinned to it, so that no other overload can answer
+	Unary  bool   // it can take one argument, so x.name may be read as a call
+}
+
+// FunctionKind says whether a function may be called.
+type FunctionKind uint8
+
+const (
+	UnknownFunction FunctionKind = iota
+	PureFunction                 // built in or from an extension, and only computes
+	BlockedFunction              // runs SQL, reads server state or has effects
+	UserFunction
+)
+
+// Callee is all that a call of some name may run.
+type Callee struct {
+	Function
+	// Rivals are the schemas of user-defined functions of the same name that the call might mean instead.
+	Rivals []string
+	// Shared says that an extension in another schema adds overloads, which pinning would shut out.
+	Shared bool
+}
+
+// Overload is a user-defined operator or cast.
+type Overload struct {
+	Schema, Function string
+	Operands         []Operand
+}
+
+// Operand is a type that an Overload takes.
+type Operand struct {
+	Class       syntax.Class
+	Polymorphic bool
+}
+
+// Callee says what calling a name would run. The schema may be empty.
+func (c *Catalog) Callee(schemaName, name string) Callee {
+	if c.Dialect.FoldsFunctionNames {
+		schemaName, name = strings.ToLower(schemaName), strings.ToLower(name)
+	}
+	path := c.FunctionPath
+	if schemaName != "" {
+		path = []string{schemaName}
+	}
+	var found Callee
+	for _, s := range path {
+		for _, fn := range c.Functions[name] {
+			if fn.Schema == s {
+				found = found.or(fn)
+			}
+		}
+	}
+	return found
+}
+
+// or adds a function that comes later on the path.
+func (c Callee) or(later Function) Callee {
+	if c.Kind == UnknownFunction {
+		return Callee{Function: later}
+	}
+	if c.Kind == UserFunction && later.Kind != UserFunction {
+		c.Function, later = later, c.Function
+	}
+	c.Unary = c.Unary || later.Unary
+	switch later.Kind {
+	case UserFunction:
+		c.Rivals = append(slices.Clip(c.Rivals), later.Schema)
+	case BlockedFunction:
+		c.Kind = BlockedFunction
+	default:
+		c.Shared = true
+	}
+	return c
+}

@@ -1,0 +1,182 @@
+package catalog
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+// Table is a table or view.
+type Table struct {
+	Name    schema.Name
+	Comment string
+	Columns []*Column
+	Indexes []*Index
+	Keys    []*ForeignKey
+	Checks  [][]string // the columns that each CHECK constraint reads
+
+	// View is also set for materialized views, and for virtual and foreign tables.
+	View bool
+	// Definition is the SELECT that gives a view's rows. Empty, the view could reach anything.
+	Definition string
+	// Unreadable says why a view has no Definition, such as a privilege that the account lacks.
+	Unreadable  string
+	Parents     []*Table // of a partition or child table
+	Partition   bool
+	Partitioned bool     // it has partitions or children, or is made to
+	SplitBy     []string // the names in its partition key
+	StoredBy    []string // the columns by which the rows are kept sorted, as under a clustered primary key
+	Owner       *Table   // of a shadow table
+
+	Triggers    bool // triggers or rules may change further rows
+	RowSecurity bool // the database adds conditions of its own, which may read any table
+	Replaces    bool // a constraint says ON CONFLICT REPLACE or IGNORE
+	NoRollback  bool
+	Small       bool // so small that any plan will do
+
+	// ID and Version let a connector tell that the table is still as it was read.
+	ID      uint32
+	Version string
+
+	children     []*Table
+	referencedBy []*ForeignKey
+}
+
+// Column is a column of a Table.
+type Column struct {
+	Name, Type, Comment string
+	Collation           string
+	Class               syntax.Class
+	Nullable            bool
+	PrimaryKey          bool
+	Default             string // as the database prints it; empty for NULL or none
+	Generated           bool   // from a counter, as by AUTO_INCREMENT or a sequence
+	Stamped             bool   // by ON UPDATE CURRENT_TIMESTAMP
+	Enum                []string
+	// Inputs are the names that a computed column reads, or the column that a name such as rowid stands for.
+	Inputs []string
+	// Implicit marks a column that * leaves out.
+	Implicit bool
+	// Pseudo marks a name, such as rowid, that is no column of the table's own.
+	Pseudo bool
+	// Ungroupable marks a type with no equality.
+	Ungroupable bool
+
+	// TypeID and Number let a connector tell that the column is still as it was read.
+	TypeID uint32
+	Number uint16
+}
+
+// Index is an index of a Table.
+type Index struct {
+	Name    string
+	Columns []string // its keys; an expression is empty
+	Reads   []string // the names in its expressions and its condition
+	Carries []string // columns that it stores and does not sort by
+	Unique  bool
+	Partial bool
+	// Conflicts marks an exclusion constraint, or a unique index under which NULL equals NULL.
+	Conflicts bool
+	// Unusable marks an index that writes maintain but no plan may use.
+	Unusable bool
+}
+
+// ForeignKey is a reference from Table to Target. Either is nil when it lies outside the catalog.
+type ForeignKey struct {
+	Table, Target          *Table
+	Columns, TargetColumns []string
+	OnDelete, OnUpdate     Action
+}
+
+// Action is what a foreign key does to the referring rows.
+type Action uint8
+
+const (
+	NoAction Action = iota
+	Cascade
+	SetColumns // to NULL or their defaults
+)
+
+// ActionOf reads an action as SQL spells it.
+func ActionOf(rule string) Action {
+	switch rule {
+	case "CASCADE":
+		return Cascade
+	case "SET NULL", "SET DEFAULT":
+		return SetColumns
+	}
+	return NoAction
+}
+
+// Column returns the column with this name in any case, or nil.
+func (t *Table) Column(name string) *Column {
+	var found *Column
+	for _, c := range t.Columns {
+		if c.Name == name {
+			return c
+		}
+		if found == nil && strings.EqualFold(c.Name, name) {
+			found = c
+		}
+	}
+	return found
+}
+
+// Computed reports whether the database works the column out from others.
+func (c *Column) Computed() bool { return len(c.Inputs) > 0 && !c.Pseudo }
+
+// ChangedWith returns the named columns and all that change with them: those that they stand for, or that are computed from them.
+func (t *Table) ChangedWith(names []string) []string {
+	changed := slices.Clone(names)
+	for i := 0; i < len(changed); i++ {
+		set := t.Column(changed[i])
+		for _, c := range t.Columns {
+			computedFromIt := c.Computed() && HasName(c.Inputs, changed[i])
+			behindIt := set != nil && set.Pseudo && HasName(set.Inputs, c.Name)
+			if (computedFromIt || behindIt) && !HasName(changed, c.Name) {
+				changed = append(changed, c.Name)
+			}
+		}
+	}
+	return changed
+}
+
+// ReferencedBy returns the foreign keys that point at the table.
+func (t *Table) ReferencedBy() []*ForeignKey { return t.referencedBy }
+
+// Lineage returns t and all that it is a partition or child of.
+func (t *Table) Lineage() []*Table {
+	tables := []*Table{t}
+	for _, parent := range t.Parents {
+		tables = append(tables, parent.Lineage()...)
+	}
+	return tables
+}
+
+// Descendants returns the partitions and children whose rows t shows.
+func (t *Table) Descendants() []*Table {
+	var tables []*Table
+	for _, child := range t.children {
+		tables = append(tables, child)
+		tables = append(tables, child.Descendants()...)
+	}
+	return tables
+}
+
+// Family returns t, its ancestors and its descendants.
+func (t *Table) Family() []*Table { return append(t.Lineage(), t.Descendants()...) }
+
+// Names returns every name that the index's keys, expressions and condition read.
+func (i *Index) Names() []string { return slices.Concat(i.Columns, i.Reads) }
+
+// HasName reports whether a list holds a name, in any case.
+func HasName(names []string, name string) bool {
+	return slices.ContainsFunc(names, func(n string) bool { return strings.EqualFold(n, name) })
+}
+
+// ShareName reports whether two lists have a name in common, in any case.
+func ShareName(a, b []string) bool {
+	return slices.ContainsFunc(a, func(name string) bool { return HasName(b, name) })
+}
