@@ -3,8 +3,6 @@ package schema
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
-	"maps"
 	"slices"
 )
 
@@ -16,19 +14,16 @@ const (
 
 // A caller is what a role or an agent starts from, and what it hands on.
 type caller struct {
-	grants []*Grant
-	rates  bounds
+	grants []*narrowed
+	rates  *meet
 	// listed is false until a layer names the sources, since an agent gets none that it is not given.
 	listed bool
 	role   string
 }
 
 func (f *fleet) resolveCallers() {
-	everyone := caller{rates: bounds{}}
-	for _, source := range f.resolved.Sources {
-		everyone.grants = append(everyone.grants, source.Grant)
-	}
-	f.resolved.RateLimit = f.narrowRates(everyone.rates, f.root.get("rateLimit"), "rateLimit")
+	everyone := caller{grants: f.sourceGrants, rates: f.narrowRates(nil, f.root.get("rateLimit"), "rateLimit")}
+	f.resolved.RateLimit, _ = rateLimitOf(everyone.rates)
 
 	roles := map[string]caller{}
 	for _, n := range f.root.get("roles").items() {
@@ -60,80 +55,29 @@ func (f *fleet) resolveCallers() {
 // narrowCaller meets a role or an agent with what stands above it.
 func (f *fleet) narrowCaller(a *Agent, outer caller, n *node, level Level) caller {
 	sources := n.get("sources")
-	c := caller{rates: maps.Clone(outer.rates), listed: outer.listed || sources != nil, role: a.ID}
-	a.RateLimit = f.narrowRates(c.rates, n.get("rateLimit"), layerName(level, a.ID))
-	a.rateReasons = [2]Reason{c.rates[key{settingPart, perMinute}].reason(), c.rates[key{settingPart, maxConcurrent}].reason()}
+	c := caller{listed: outer.listed || sources != nil, role: a.ID}
+	c.rates = f.narrowRates(outer.rates, n.get("rateLimit"), layerName(level, a.ID))
+	a.RateLimit, a.rateReasons = rateLimitOf(c.rates)
 	entries := sources.index()
 	for _, above := range outer.grants {
 		entry := entries[above.Source.ID]
-		if entry != nil || outer.listed || level == RoleLevel && sources == nil {
+		if entry != nil || outer.listed || (level == RoleLevel && sources == nil) {
 			c.grants = append(c.grants, f.narrowGrant(above, n, entry, level, outer.role == ""))
 		}
 	}
 	for _, entry := range sources.items() {
 		source := f.sourceNamed(entry.key, entry)
-		if source != nil && !slices.ContainsFunc(c.grants, func(g *Grant) bool { return g.Source == source }) {
+		if source != nil && !slices.ContainsFunc(c.grants, func(g *narrowed) bool { return g.Source == source }) {
 			f.warnf(entry, "void: role %q does not have this source, and an agent only narrows its role; add the source to the role", outer.role)
 		}
 	}
 	if c.listed {
-		a.Grants = c.grants
+		for _, g := range c.grants {
+			a.Grants = append(a.Grants, g.Grant)
+		}
 	}
 	f.warnOfVoidLimits(a, n)
 	return c
-}
-
-func layerName(level Level, id string) string {
-	return fmt.Sprintf("%s %q", [...]string{"guardrails for", "source", "role", "agent"}[level], id)
-}
-
-func (f *fleet) narrowGrant(above *Grant, n, entry *node, level Level, takesDefaults bool) *Grant {
-	g := &Grant{Source: above.Source, Policy: above.Policy, Queries: above.Queries, limits: maps.Clone(above.limits)}
-	if level == AgentLevel {
-		g.Agent = n.key
-	}
-	w := f.newLowering(g.Source, level, layerName(level, n.key), entry.get("policy"))
-	if w.policy != nil {
-		var defaults *node
-		if takesDefaults {
-			defaults = f.defaults
-		}
-		g.Policy = f.lattice.under(above.Policy, w.lower(defaults, above.Policy.Functions))
-	}
-	f.narrowScopes(g, n.get("scopes"), w.layer)
-	f.warnOfVoidPolicy(g, w.policy)
-	f.narrowQueries(g, entry.get("queries"), w.layer)
-	return g
-}
-
-func (f *fleet) narrowQueries(g *Grant, lists *node, layer *Layer) {
-	if lists == nil {
-		return
-	}
-	names := g.Source.queryNames()
-	exists := setOf(names)
-	for _, list := range lists.writings() {
-		f.lattice.narrow(g.limits, allowList(queryPart, names, list, layer, setOf(list.strings())))
-		for _, n := range list.items() {
-			if b := g.limits[key{queryPart, n.text}]; !exists(n.text) {
-				f.errorf(n, "source %q has no query %s%s", g.Source.ID, n.describe(), f.suggest(n.text, names))
-			} else if b.limit == 0 {
-				f.warnf(n, "void: %s withholds this query", b.reason())
-			}
-		}
-	}
-	given := setOf(allowed(g.limits.lookup, queryPart, names))
-	g.Queries = slices.DeleteFunc(slices.Clone(g.Source.Queries), func(q *Query) bool { return !given(q.Name) })
-}
-
-func (f *fleet) narrowRates(rates bounds, written *node, name string) RateLimit {
-	for _, setting := range written.items() {
-		for _, n := range setting.writings() {
-			why := reasonAt(n, name)
-			f.lattice.bind(rates, key{settingPart, n.key}, &bound{limit: int64(n.int()), origin: why.Origin, layer: &Layer{Name: why.Layer}})
-		}
-	}
-	return RateLimit{int(rates[key{settingPart, perMinute}].limit), int(rates[key{settingPart, maxConcurrent}].limit)}
 }
 
 func (f *fleet) readIdentity(a *Agent, n *node, hashes map[[32]byte]*node) {

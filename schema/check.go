@@ -146,8 +146,8 @@ func (l *loader) checkEntry(kid *node, entries []entry, literal bool) {
 		choices = append(choices, e.key.expectation())
 	}
 	hint := ""
-	if kid.key == "*" && kid.parent.key == "tables" {
-		hint = "; defaultAccess sets the access to all other tables"
+	if kid.key == "*" && (kid.parent.key == "tables" || kid.parent.key == "operations") {
+		hint = "; defaultAccess sets the access to all other " + kid.parent.key
 	}
 	l.reject(kid, "this key must be %s%s", strings.Join(choices, ", or "), hint)
 }
@@ -183,8 +183,8 @@ func (l *loader) rejectValue(n *node, s *shape) {
 		hint = "; put it in quotes"
 	case n.kind == stringNode && !s.takes("string") && s.admits(l.cue, scalarOf(n.text)):
 		hint = "; remove the quotes"
-	case n.kind == stringNode && strings.HasSuffix(n.key, ".*") && n.text == Write.String():
-		hint = "; a whole schema is never writable, so list each table"
+	case n.kind == stringNode && strings.Contains(n.key, "*") && n.text == "write":
+		hint = "; a pattern never gives write, so list each by its name"
 	case n.kind == stringNode && !s.takes("string") && !l.full():
 		if near := Nearest(n.text, s.words()); len(near) > 0 {
 			hint = fmt.Sprintf("; did you mean %q?", near[0])

@@ -63,6 +63,8 @@
 	security: {
 		// Whether replies are marked as untrusted data.
 		wrapMode: *"strict" | "off" | #Ref
+		// Keys the pseudonyms of the hash mask, and the audit's argsHash.
+		key?: #Key | #Ref @secret()
 	}
 	// Rate limits and idempotency keys that replicas share. In-process when left out.
 	state?: {

@@ -37,7 +37,6 @@ type loader struct {
 	options  Options
 	cue      *cue.Context
 	language *language
-	lattice  *lattice
 
 	read, folders []string // absolute paths
 	references    map[string]Secret
@@ -51,7 +50,7 @@ type loader struct {
 func newLoader(options Options) *loader {
 	ctx := cuecontext.New()
 	return &loader{
-		options: options, cue: ctx, language: readLanguage(), lattice: newLattice(ctx),
+		options: options, cue: ctx, language: readLanguage(),
 		references: map[string]Secret{}, cueFiles: map[string]*file{},
 	}
 }

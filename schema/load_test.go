@@ -24,7 +24,7 @@ func TestEveryKeyIsRead(t *testing.T) {
 	equal(t, "warnings", len(c.Warnings), 0)
 	equal(t, "server", c.Server, schema.Server{Name: "gate", Version: "2.1", RowsAsArrays: true, DottedNames: true})
 	equal(t, "transport", fmt.Sprintln(c.Transport.HTTP, c.Transport.Host, c.Transport.Port, *c.Transport.OAuth, c.Transport.AllowedOrigins, c.Transport.AllowedHosts),
-		"true 0.0.0.0 8443 {https://id.example gate https://id.example/keys} [https://app.example] [gate.example]\n")
+		"true 0.0.0.0 8443 {https://id.example gate https://id.example/keys []} [https://app.example] [gate.example]\n")
 	equal(t, "tls", *c.Transport.TLS, schema.TLS{CertFile: absolute(t, "testdata/cert.pem"), KeyFile: absolute(t, "testdata/key.pem")})
 	equal(t, "audit.path", c.Audit.Path, absolute(t, "testdata/audit.log"))
 	equal(t, "the rest", fmt.Sprintln(c.Audit.Console, c.Audit.WebhookURL.Reveal(), c.RateLimit, c.Wrap, c.StateURL.Reveal(), c.Metrics, c.Tests),

@@ -1,96 +1,142 @@
 package schema
 
 import (
-	"maps"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/mcpolyglot/mcpolyglot/schema/internal/lattice"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
-// The settings of a grant, by their keys.
-const (
-	defaultAccess     = "defaultAccess"
-	MaxRows           = "maxRows"
-	StatementTimeout  = "statementTimeoutMs"
-	MaxBytes          = "maxBytes"
-	MaxWritesPerCall  = "maxWritesPerCall"
-	IdempotencyWindow = "idempotencyWindowMinutes"
-)
-
-// A lowering turns one written policy into a Layer.
+// A lowering turns what all files wrote for one policy into rules of the lattice. It meets nothing itself.
 type lowering struct {
-	*loader
-	source *Source
-	layer  *Layer
-	policy *node
-	// shared marks the guardrails of all sources, where a key may be meant for another kind.
-	shared bool
+	*fleet
+	source  *Source
+	written *node
+	layer   *policy.Layer
+	rules   []rule
 }
 
-func (l *loader) newLowering(source *Source, level Level, name string, policy *node) *lowering {
-	layer := &Layer{Level: level, Name: name, bounds: make(bounds, len(policy.get("tables").items())+4)}
-	return &lowering{loader: l, source: source, layer: layer, policy: policy}
+func (f *fleet) newLowering(source *Source, level policy.Level, name string, written *node) *lowering {
+	layer := &policy.Layer{Level: level, Name: name, Documents: !source.Kind.SQL()}
+	return &lowering{fleet: f, source: source, written: written, layer: layer}
 }
 
-// lower meets what all files wrote for the policy, and then applies the defaults, if it takes them.
-// functions are those that the source allows.
-func (w *lowering) lower(defaults *node, functions []string) *Layer {
-	w.lowerSettings(defaults)
-	w.lowerTables()
-	w.lowerColumns(w.policy.get("denyColumns"), Denied, false)
-	w.lowerColumns(w.policy.get("maskColumns"), Masked, false)
-	w.lowerFilters()
-	for _, list := range w.part("functions", w.source.Kind.SQL()).writings() {
-		allowed := lowerAll(list.strings())
-		w.lattice.narrow(w.layer.bounds, allowList(functionPart, functions, list, w.layer, func(name string) bool {
-			return slices.Contains(allowed, name) || slices.Contains(allowed, lastSegment(name))
-		}))
+func (w *lowering) lowerPolicy() {
+	for _, n := range w.written.get("defaultAccess").writings() {
+		w.addLimit(defaultKey, int64(accessOf(n.text)), n)
 	}
-	w.readLayer()
-	return w.layer
+	w.lowerCaps()
+	w.lowerTables()
+	w.lowerColumns()
+	w.lowerFilters()
+	w.lowerFunctions()
+	w.lowerWrites()
+}
+
+// lowerDefaults adds #PolicyDefaults for the keys that no file writes.
+func (w *lowering) lowerDefaults() {
+	for _, fallback := range w.defaults.items() {
+		switch {
+		case w.written.get(fallback.key) != nil:
+		case fallback.key != "defaultAccess":
+			w.addLimit(capKey(fallback.key), limitOf(fallback.key, fallback), w.written)
+		case w.source.Kind == OpenAPI && w.written.file == nil:
+			// Until an API has a policy, allowMethods alone decides.
+		default:
+			w.addLimit(defaultKey, int64(accessOf(fallback.text)), w.written)
+		}
+	}
+}
+
+// lowerSource adds what a source bounds outside its policy.
+func (w *lowering) lowerSource(source *node) {
+	for _, limit := range []struct{ key, cap string }{{"rowCap", policy.MaxRows}, {"timeoutMs", policy.StatementTimeout}} {
+		if n := source.get("limits", limit.key); n != nil {
+			entry := lattice.Entry{Key: capKey(limit.cap), Bound: lattice.Bound{Limit: limitOf(limit.cap, n)}}
+			w.rules = append(w.rules, rule{Entry: entry, reason: reasonAt(n, w.layer.Name), fromLimits: true})
+		}
+	}
+	if !w.source.Kind.SQL() || w.written.get("functions") == nil {
+		w.rules = append(w.rules, setRule(functionsKey, nil, w.written, w.layer))
+	}
+	w.lowerRedactedColumns(source.get("redact", "columns"))
 }
 
 // part returns a key of the policy, and refuses it on a kind of source where it would protect nothing.
 func (w *lowering) part(name string, applies bool) *node {
-	n := w.policy.get(name)
+	n := w.written.get(name)
 	if applies || n == nil {
+		w.refusePending(n, name)
 		return n
 	}
-	if !w.shared {
-		instead := map[string]string{"tables": `use "operations"`, "operations": `use "tables"`}[name]
-		if instead == "" {
-			instead = "remove it"
-		}
-		w.errorf(n, "this key does not apply to the %s source %q; %s", w.source.Kind, w.source.ID, instead)
+	if w.layer.EverySource {
+		return nil
 	}
+	instead := "remove it"
+	switch name {
+	case "tables":
+		instead = `use "operations"`
+	case "operations":
+		instead = `use "tables"`
+	}
+	w.errorf(n, "this key does not apply to the %s source %q; %s", w.source.Kind, w.source.ID, instead)
 	return nil
 }
 
-func (w *lowering) bind(part part, name string, limit int64, at *node, written string) {
-	w.lattice.bind(w.layer.bounds, key{part, name}, &bound{limit: limit, written: written, origin: at.origin(), layer: w.layer})
+// entries returns what each file wrote for each name of a map.
+func (w *lowering) entries(byName *node) []*node {
+	var all []*node
+	for _, entry := range byName.items() {
+		for _, n := range entry.writings() {
+			w.warnOfOddName(n, n.key)
+			all = append(all, n)
+		}
+	}
+	return all
 }
 
-func (w *lowering) lowerSettings(defaults *node) {
-	for _, name := range []string{defaultAccess, MaxRows, StatementTimeout, MaxWritesPerCall, IdempotencyWindow} {
-		for _, n := range w.policy.get(name).writings() {
-			w.bind(settingPart, name, limitOf(name, n), n, name)
-		}
-		if fallback := defaults.get(name); fallback != nil && w.policy.get(name) == nil {
-			w.bind(settingPart, name, limitOf(name, fallback), w.policy, "")
+func (w *lowering) tableKey(part lattice.Part, n *node) lattice.Key {
+	if policy.IsPattern(strings.TrimSuffix(n.key, ".*")) && n.key != "*" {
+		w.refusePending(n, "a pattern")
+	}
+	return lattice.Key{Part: part, Name: w.source.Kind.tableKey(n.key)}
+}
+
+func newRule(key lattice.Key, bound lattice.Bound, at *node, layer *policy.Layer) rule {
+	return rule{Entry: lattice.Entry{Key: key, Bound: bound}, written: at.key, reason: policy.ReasonOf(layer, at.origin())}
+}
+
+func setRule(key lattice.Key, names []string, at *node, layer *policy.Layer) rule {
+	sorted := slices.Compact(slices.Sorted(slices.Values(names)))
+	return newRule(key, lattice.Bound{Names: sorted}, at, layer)
+}
+
+func (w *lowering) addLimit(key lattice.Key, limit int64, at *node) {
+	w.rules = append(w.rules, newRule(key, lattice.Bound{Limit: limit}, at, w.layer))
+}
+
+func (w *lowering) lowerCaps() {
+	for _, name := range []string{
+		policy.MaxRows, policy.StatementTimeout, policy.MaxWritesPerCall, policy.IdempotencyWindow,
+		policy.MaxWritesPerHour, policy.MaxApprovedWrites,
+	} {
+		onlySQL := name == policy.MaxWritesPerHour || name == policy.MaxApprovedWrites
+		for _, n := range w.part(name, !onlySQL || w.source.Kind.SQL()).writings() {
+			w.addLimit(capKey(name), limitOf(name, n), n)
 		}
 	}
 }
 
-// limitOf reads a setting. Times are in nanoseconds.
+// limitOf reads a cap. Times are in nanoseconds.
 func limitOf(name string, n *node) int64 {
 	switch name {
-	case defaultAccess:
-		return int64(accessOf(n.text))
-	case StatementTimeout:
+	case policy.StatementTimeout:
 		return int64(durationOf(n, time.Millisecond))
-	case IdempotencyWindow:
+	case policy.IdempotencyWindow:
 		return int64(durationOf(n, time.Minute))
 	}
 	return int64(n.int())
@@ -102,204 +148,58 @@ func durationOf(n *node, unit time.Duration) time.Duration {
 	return time.Duration(max(1, min(math.Round(count*float64(unit)), float64(longest))))
 }
 
-func accessOf(word string) Access {
+func accessOf(word string) policy.Access {
 	switch word {
-	case Write.String():
-		return Write
-	case Read.String():
-		return Read
+	case policy.Write.String():
+		return policy.Write
+	case policy.Read.String():
+		return policy.Read
 	}
-	return None
+	return policy.None
 }
 
 func (w *lowering) lowerTables() {
 	isAPI := w.source.Kind == OpenAPI
-	for _, rules := range []*node{w.part("tables", !isAPI), w.part("operations", isAPI)} {
-		for _, rule := range rules.items() {
-			for _, n := range rule.writings() {
-				w.warnOfOddName(n, n.key)
-				w.bind(tablePart, w.source.Kind.tableKey(n.key), int64(accessOf(n.text)), n, n.key)
-			}
+	for _, n := range slices.Concat(w.entries(w.part("tables", !isAPI)), w.entries(w.part("operations", isAPI))) {
+		key := w.tableKey(lattice.Tables, n)
+		w.addLimit(key, int64(accessOf(n.text)), n)
+		if database, opens := w.source.otherDatabase(key.Name); opens && w.layer.Level == policy.SourceLevel {
+			put(&w.layer.Databases, database, true)
 		}
 	}
 }
 
-// tableKey is the spelling under which a table's rules are kept. SQLite's one schema has no name there.
-func (k Kind) tableKey(written string) string {
-	name := strings.ToLower(written)
-	if k == SQLite {
-		return strings.TrimPrefix(name, "main.")
-	}
-	return name
-}
-
-// columnKey is the spelling under which a column's rule is kept.
-func (k Kind) columnKey(written string) string {
-	name := strings.ToLower(written)
-	switch dots := strings.Count(name, "."); {
-	case dots == 0:
-		return "*." + name
-	case dots > 1 && k.SQL():
-		return k.tableKey(strings.TrimPrefix(name, "*."))
-	}
-	return name
-}
-
-func (w *lowering) lowerColumns(lists *node, visibility Visibility, optional bool) {
-	for _, list := range lists.writings() {
+func (w *lowering) lowerFunctions() {
+	for _, list := range w.part("functions", w.source.Kind.SQL()).writings() {
+		var names []string
 		for _, n := range list.items() {
-			w.warnOfOddName(n, n.text)
-			b := &bound{limit: int64(visibility), written: n.text, origin: n.origin(), layer: w.layer, optional: optional}
-			w.lattice.bind(w.layer.bounds, key{columnPart, w.source.Kind.columnKey(n.text)}, b)
-		}
-	}
-}
-
-// lowerFilters collects the row filters. Each stays with its layer, and all must hold.
-func (w *lowering) lowerFilters() {
-	layer, hasRows := w.layer, w.source.Kind != OpenAPI
-	filters, exemptions := w.part("rowFilters", hasRows), w.part("unfiltered", hasRows).writings()
-	layer.Filters, layer.Unfiltered, layer.attributes = map[string][]Filter{}, map[string]bool{}, map[string]Origin{}
-	for _, rule := range filters.items() {
-		for _, n := range rule.writings() {
-			w.warnOfOddName(n, n.key)
-			if text, ok := w.filterText(n); ok {
-				name := w.source.Kind.tableKey(n.key)
-				filter := Filter{n.key, text, n.origin()}
-				layer.Filters[name] = append(layer.Filters[name], filter)
-				for _, attribute := range filter.Attributes() {
-					layer.attributes[attribute] = filter.Origin
-				}
+			name := strings.ToLower(n.text)
+			if policy.IsPattern(name) {
+				w.errorf(n, "a function is allowed only by its name; list each one")
+			}
+			names = append(names, name)
+			// Only the source says in which schema a function is.
+			if w.layer.Level != policy.SourceLevel && !strings.Contains(name, ".") {
+				names = append(names, "*."+name)
 			}
 		}
-	}
-	if len(exemptions) == 0 {
-		return
-	}
-	everywhere := filters.get("*").writings()
-	if len(everywhere) == 0 {
-		w.warnf(exemptions[0], `has no effect: it exempts tables only from a "*" filter in the same policy`)
-	}
-	// One file's exemption must not lift another file's filter.
-	for _, filter := range everywhere {
-		if len(everywhere) > 1 && !slices.ContainsFunc(exemptions, func(list *node) bool { return list.file == filter.file }) {
-			return
-		}
-	}
-	keysOf := func(list *node) (keys []string) {
-		for _, name := range list.strings() {
-			keys = append(keys, w.source.Kind.tableKey(name))
-		}
-		return keys
-	}
-	names, met := keysOf(exemptions[0]), bounds{}
-	for _, list := range exemptions {
-		w.lattice.narrow(met, allowList(exemptionPart, names, list, layer, setOf(keysOf(list))))
-	}
-	for _, name := range allowed(met.lookup, exemptionPart, names) {
-		layer.Unfiltered[name] = true
+		w.rules = append(w.rules, setRule(functionsKey, names, list, w.layer))
 	}
 }
 
-func (w *lowering) filterText(n *node) (string, bool) {
-	isDocument := n.kind == objectNode
-	switch {
-	case isDocument && w.source.Kind == Mongo:
-		return n.json(), true
-	case !isDocument && w.source.Kind.SQL():
-		return n.text, true
-	case w.shared && n.key != "*":
-		w.warnf(n, "does not apply to the %s source %q; move it under guardrails.sources to say which source it bounds", w.source.Kind, w.source.ID)
-	case w.shared:
-		w.errorf(n, "cannot bound the %s source %q; write each source's filter under guardrails.sources", w.source.Kind, w.source.ID)
-	case isDocument:
-		w.errorf(n, `must be a SQL condition such as "tenant_id = :tenant", not a map`)
-	default:
-		w.errorf(n, `must be a query document such as {tenant: ":tenant"}, not text`)
-	}
-	return "", false
-}
-
-// allowList lowers a list of what is allowed to a bound for each name that could be.
-func allowList(part part, names []string, list *node, layer *Layer, allows func(string) bool) bounds {
-	bs := make(bounds, len(names))
-	for _, name := range names {
-		b := &bound{origin: list.origin(), layer: layer}
-		if allows(name) {
-			b.limit = 1
+func (w *lowering) lowerWrites() {
+	for _, table := range w.entries(w.part("writes", w.source.Kind.SQL())) {
+		for _, list := range table.get("verbs").writings() {
+			w.addList(w.tableKey(lattice.Verbs, table), list.strings(), list, table.key)
 		}
-		bs[key{part, name}] = b
-	}
-	return bs
-}
-
-// allowed returns the names that a meet of allow lists leaves.
-func allowed(lookup func(key) (*bound, bool), part part, names []string) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		b, bounded := lookup(key{part, name})
-		return bounded && b.limit == 0
-	})
-}
-
-// readLayer fills in the layer's exported view of its bounds.
-func (w *lowering) readLayer() {
-	layer := w.layer
-	layer.Default, layer.Tables = Write, make(map[string]TableRule, len(layer.bounds))
-	layer.schemas = map[string][]string{}
-	columns := map[string]ColumnRule{}
-	for k, b := range layer.bounds {
-		switch {
-		case k.part == tablePart:
-			layer.Tables[k.name] = b.tableRule()
-			if schema, table, qualified := strings.Cut(k.name, "."); qualified && (layer.Level <= SourceLevel || w.source.home == "") {
-				layer.schemas[table] = append(layer.schemas[table], schema)
-				slices.Sort(layer.schemas[table])
-			}
-		case k.part == columnPart:
-			columns[k.name] = b.columnRule(k.name)
-		case k.part == functionPart && layer.Level == SourceLevel:
-			layer.functions = append(layer.functions, k.name)
-		case k.name == defaultAccess && k.part == settingPart:
-			layer.Default, layer.DefaultOrigin = Access(b.limit), b.origin
-		}
-	}
-	slices.Sort(layer.functions)
-	for _, name := range slices.Sorted(maps.Keys(columns)) {
-		layer.Columns = append(layer.Columns, columns[name])
-	}
-}
-
-// readSettings fills in the policy's exported view of the meet.
-func (p *Policy) readSettings() {
-	limit := func(name string) int64 {
-		if b, ok := p.lookup(key{settingPart, name}); ok {
-			return b.limit
-		}
-		return 0
-	}
-	p.MaxRows, p.MaxWritesPerCall = int(limit(MaxRows)), int(limit(MaxWritesPerCall))
-	p.StatementTimeout, p.IdempotencyWindow = time.Duration(limit(StatementTimeout)), time.Duration(limit(IdempotencyWindow))
-	for _, layer := range p.Layers {
-		if layer.Level == SourceLevel {
-			p.Functions = allowed(p.lookup, functionPart, layer.functions)
+		for _, list := range table.get("columns").writings() {
+			w.addList(w.tableKey(lattice.Settable, table), w.columnNames(list), list, table.key)
 		}
 	}
 }
 
-func lowerAll(names []string) []string {
-	lowered := make([]string, len(names))
-	for i, name := range names {
-		lowered[i] = strings.ToLower(name)
-	}
-	return lowered
+func (w *lowering) addList(key lattice.Key, names []string, list *node, written string) {
+	r := setRule(key, names, list, w.layer)
+	r.written = written
+	w.rules = append(w.rules, r)
 }
-
-func setOf(names []string) func(string) bool {
-	set := make(map[string]bool, len(names))
-	for _, name := range names {
-		set[name] = true
-	}
-	return func(name string) bool { return set[name] }
-}
-
-func lastSegment(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }

@@ -2,62 +2,12 @@ package schema
 
 import (
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"strings"
 	"testing"
-
-	"cuelang.org/go/cue"
-	"cuelang.org/go/cue/cuecontext"
 )
 
 const rounds = 300
-
-func randomBounds(r *rand.Rand) bounds {
-	bs := bounds{}
-	for range r.IntN(8) {
-		k := key{part(r.IntN(3)), []string{"a", "b", "s.a", `"é"`}[r.IntN(4)]}
-		if bs[k] = (&bound{limit: r.Int64N(3)}); k.part == settingPart {
-			bs[k].limit = r.Int64N(1 << r.IntN(62))
-		}
-	}
-	return bs
-}
-
-func TestTheMeetIsALatticesMeet(t *testing.T) {
-	r, ctx := rand.New(rand.NewPCG(1, 2)), cuecontext.New()
-	l := newLattice(ctx)
-	meet := func(a, b bounds) bounds {
-		result := maps.Clone(a)
-		l.narrow(result, b)
-		return result
-	}
-	asCUE := func(bs bounds) cue.Value {
-		var text strings.Builder
-		for k, b := range bs {
-			fmt.Fprintf(&text, "%q: <=%d\n", k.label(), b.limit)
-		}
-		return ctx.CompileString(text.String())
-	}
-	for range rounds {
-		a, b, c := randomBounds(r), randomBounds(r), randomBounds(r)
-		same := func(x, y bounds) bool {
-			return maps.EqualFunc(x, y, func(p, q *bound) bool { return p.limit == q.limit })
-		}
-		met, whole := asCUE(meet(a, b)), asCUE(a).Unify(asCUE(b))
-		for law, holds := range map[string]bool{
-			"commutative":                 same(meet(a, b), meet(b, a)),
-			"associative":                 same(meet(meet(a, b), c), meet(a, meet(b, c))),
-			"idempotent":                  same(meet(a, a), a),
-			"subsumed by both sides":      asCUE(a).Subsume(met) == nil && asCUE(b).Subsume(met) == nil,
-			"CUE's & of the whole values": whole.Subsume(met) == nil && met.Subsume(whole) == nil,
-		} {
-			if !holds {
-				t.Fatalf("the meet is not %s for\n%v\n%v\n%v", law, asCUE(a), asCUE(b), asCUE(c))
-			}
-		}
-	}
-}
 
 // A written policy, and what the manual says that it means.
 type written struct {
@@ -132,7 +82,7 @@ func TestAnAgentGetsTheLowestOfItsLayers(t *testing.T) {
 		}
 		p := config.Agents[0].Grants[0].Policy
 		for i := range 3 * 3 * 4 {
-			n := Name{[]string{"s", "u", "v"}[i%3], []string{"a", "b", "z"}[i/3%3], i/9&1 != 0, i/9&2 != 0}
+			n := Name{Schema: []string{"s", "u", "v"}[i%3], Table: []string{"a", "b", "z"}[i/3%3], Elsewhere: i/9&1 != 0, System: i/9&2 != 0}
 			access, visibility, rows := Write, Visible, 10
 			for level, w := range layers {
 				access, visibility, rows = min(access, w.access(n, Level(level) == SourceLevel)), min(visibility, w.column(n)), min(rows, w.maxRows)

@@ -4,6 +4,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // SQL reports whether the kind is a SQL database.
@@ -41,11 +43,16 @@ func (k Kind) Readings(written string) []ColumnOf {
 func (s *Source) SplitColumn(written string, p *Policy) (table, column string, ok bool) {
 	for _, reading := range slices.Backward(s.Kind.Readings(written)[1:]) {
 		key := strings.ToLower(reading.Table)
-		if slices.ContainsFunc(p.Layers, func(l *Layer) bool { return l.has(key) || l.Filters[key] != nil || l.Unfiltered[key] }) {
+		if slices.ContainsFunc(p.Layers, func(l *policy.Layer) bool { return names(l, key) }) {
 			return reading.Table, reading.Column, true
 		}
 	}
 	return s.Kind.SplitColumn(written)
+}
+
+func names(layer *policy.Layer, key string) bool {
+	_, listed := layer.Tables[key]
+	return listed || layer.Filters[key] != nil || layer.Unfiltered[key] || layer.Allowed[key] != nil
 }
 
 var systemSchemas = map[Kind][]string{
@@ -72,12 +79,13 @@ func (s *Source) NameOf(written string, p *Policy) Name {
 		schema, table = s.home, written
 		if s.Kind == Postgres && strings.HasPrefix(table, "pg_") {
 			schema = "pg_catalog"
-		} else if named := p.schemasOf(table); schema == "" && len(named) > 0 {
+		} else if named := s.schemasOf(table, p); schema == "" && len(named) > 0 {
 			schema = named[0]
 		}
 	}
 	elsewhere := qualified && s.home != "" && schema != s.home
-	return Name{schema, table, elsewhere, slices.Contains(systemSchemas[s.Kind], schema) || elsewhere && s.Kind != Postgres}
+	system := slices.Contains(systemSchemas[s.Kind], schema) || (elsewhere && s.Kind != Postgres)
+	return Name{Schema: schema, Table: table, Elsewhere: elsewhere, System: system}
 }
 
 // homeSchema returns the schema that bare names lead to, or nothing if the config does not tell.
@@ -117,25 +125,62 @@ func (s *Source) Names(tableKey string, schemas []string) []Name {
 	for _, schema := range schemas {
 		system := slices.Contains(systemSchemas[s.Kind], schema)
 		if s.Kind == Postgres {
-			names = append(names, Name{schema, table, false, system}, Name{schema, table, true, system})
+			names = append(names, Name{Schema: schema, Table: table, System: system}, Name{Schema: schema, Table: table, Elsewhere: true, System: system})
 			continue
 		}
 		// MySQL's bare names lead to one database, and all others are closed like system schemas.
 		if !system && (s.home == "" || schema == s.home || schema == unnamed) {
-			names = append(names, Name{schema, table, false, false})
+			names = append(names, Name{Schema: schema, Table: table})
 		}
 		if schema != s.home {
-			names = append(names, Name{schema, table, true, true})
+			names = append(names, Name{Schema: schema, Table: table, Elsewhere: true, System: true})
 		}
 	}
 	return names
 }
 
 // schemasOf returns the schemas under which the policy's keys name a table.
-func (p *Policy) schemasOf(table string) []string {
+func (s *Source) schemasOf(table string, p *policy.Policy) []string {
 	var schemas []string
 	for _, layer := range p.Layers {
-		schemas = append(schemas, layer.schemas[table]...)
+		if layer.Level <= policy.SourceLevel || s.home == "" {
+			schemas = append(schemas, layer.SchemasOf(table)...)
+		}
 	}
 	return schemas
+}
+
+// tableKey is the spelling under which a table's rules are kept. SQLite's one schema has no name there.
+func (k Kind) tableKey(written string) string {
+	name := strings.ToLower(written)
+	if k == SQLite {
+		return strings.TrimPrefix(name, "main.")
+	}
+	return name
+}
+
+// columnKey is the spelling under which a column's rule is kept.
+func (k Kind) columnKey(written string) string {
+	name, jsonKey, inside := strings.Cut(strings.ToLower(written), policy.Arrow)
+	if inside {
+		return k.columnKey(name) + policy.Arrow + jsonKey
+	}
+	switch dots := strings.Count(name, "."); {
+	case dots == 0:
+		return "*." + name
+	case dots == 1 || !k.SQL():
+		return name
+	case strings.HasPrefix(name, "*."):
+		return k.columnKey(name[len("*."):])
+	}
+	return k.tableKey(name)
+}
+
+func lastSegment(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
+
+// otherDatabase returns the MySQL database in which a pattern such as crm.* may open tables. No system database is one.
+func (s *Source) otherDatabase(tableKey string) (string, bool) {
+	database, table, _ := strings.Cut(tableKey, ".")
+	isMySQL := s.Kind == MySQL || s.Kind == MariaDB
+	return database, isMySQL && policy.IsPattern(table) && !policy.IsPattern(database) && !slices.Contains(systemSchemas[s.Kind], database)
 }

@@ -155,7 +155,7 @@ func (n *node) datum() Scalar {
 func (n *node) origin() Origin {
 	for ; n != nil; n = n.parent {
 		if n.file != nil {
-			return Origin{n.file.name, int(n.line)}
+			return Origin{File: n.file.name, Line: int(n.line)}
 		}
 	}
 	return Origin{}

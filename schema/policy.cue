@@ -3,16 +3,20 @@
 #Policy: {
 	// The access to a table or operation that no key names.
 	defaultAccess?: "read" | "none"
-	// Access by table, schema.table or schema.*. For MongoDB, by collection.
-	tables?: {[#Table]: #Access, [#WholeSchema]: "none" | "read"}
-	// Access by OpenAPI operation id.
-	operations?: {[#Text]: #Access}
-	// Columns or fields that do not exist for the caller.
+	// Access by table, schema.table or a pattern such as hr.* or export_*. For MongoDB, by collection.
+	tables?: #AccessByName
+	// Access by OpenAPI operation id, or by a pattern.
+	operations?: #AccessByName
+	// Columns, fields, or keys inside JSON values (table.column->key) that do not exist for the caller.
 	denyColumns?: [...#Column]
+	// By table, the only columns or fields that exist for the caller.
+	allowColumns?: {[#TableKey]: [...#Text]}
 	// Columns or fields that show as "[REDACTED]".
 	maskColumns?: [...#Column]
+	// By column, what may be learnt of it: one form, lookup, or a list of both.
+	masks?: {[#Column]: #Mask | [...#Mask]}
 	// The rows that exist for the caller, by table or "*": a SQL condition, or a MongoDB query document.
-	rowFilters?: {[#Table]: #Text | {...}, ["*"]: #Text | {...}}
+	rowFilters?: {[#TableKey]: #Text | {...}}
 	// Tables that are exempt from this policy's own "*" filter.
 	unfiltered?: [...#Table]
 	// User-defined functions that may be called. Only a source's policy can add one.
@@ -21,8 +25,19 @@
 	maxRows?: #Count
 	// Lowers limits.timeoutMs.
 	statementTimeoutMs?: #Count
+	// Narrows write access, by table. A part that is left out is unbounded.
+	writes?: {[#TableKey]: {
+		// The statements allowed.
+		verbs?: [..."insert" | "update" | "delete"]
+		// The columns that may be set.
+		columns?: [...#Text]
+	}}
 	// Rows that one write may change.
 	maxWritesPerCall?: #Count
+	// Rows that each caller may change in an hour.
+	maxWritesPerHour?: #Amount
+	// Rows that one call may change once a person approves it.
+	maxApprovedWrites?: #Amount
 	// How long an idempotency key is remembered.
 	idempotencyWindowMinutes?: number & >0
 }
@@ -31,6 +46,7 @@
 #PolicyDefaults: {
 	defaultAccess:            "read"
 	maxWritesPerCall:         1
+	maxApprovedWrites:        0
 	idempotencyWindowMinutes: 10
 }
 
@@ -42,6 +58,12 @@
 }
 
 #Access: "none" | "read" | "write"
-#Table:       =~"^[^*]+$"                                   @expect("a name such as orders or public.orders")
-#WholeSchema: =~"^[^*]+\\.\\*$"                             @expect("a whole schema such as hr.*")
-#Column:      =~"^((\\*|[^.*]+)\\.)*[^.*]+$"                @expect("a column such as users.ssn, public.users.ssn or *.ssn")
+#AccessByName: {[#Table]: #Access, [#Pattern]: "none" | "read"}
+#Mask: "redact" | "hash" | "last4" | "domain" | "year" | "lookup"
+
+#Table:    =~"^[^*]+$"                    @expect("a name such as orders or public.orders")
+#Pattern:  =~"^(.+\\*.*|\\*.+)$"          @expect("a pattern such as hr.* or export_*")
+#TableKey: string & !=""                  @expect("a name such as orders, public.orders or export_*")
+#Column:   =~"^([^.]+\\.)*[^.]+$"         @expect("a column such as users.ssn, public.users.ssn or *.ssn")
+#Amount:   int & >=0 & <=9007199254740991 @expect(a whole number of 0 or more)
+#Key:      =~"^[\\s\\S]{32,}$"            @expect("a secret of at least 32 bytes, such as `openssl rand -hex 32` prints")

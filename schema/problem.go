@@ -33,13 +33,6 @@ func (p Problem) String() string {
 	return strings.Join(append(parts, p.Message), ": ")
 }
 
-func (o Origin) String() string {
-	if o.Line == 0 {
-		return o.File
-	}
-	return o.File + ":" + strconv.Itoa(o.Line)
-}
-
 // Problems is the error of Load: all that is wrong with a config, in the order of its files.
 type Problems []Problem
 

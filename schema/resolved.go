@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"regexp"
 	"time"
+
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // Resolved is a whole config with defaults applied and every policy met.
@@ -18,6 +20,7 @@ type Resolved struct {
 	Audit     Audit
 	RateLimit RateLimit
 	Wrap      WrapMode
+	Key       Secret // security.key; empty when it is not set
 	StateURL  Secret // empty: limits and idempotency keys stay in the process
 	Metrics   Metrics
 	Sources   []*Source
@@ -109,6 +112,7 @@ type Source struct {
 	Kind        Kind
 	Description string
 	URL         Secret // for SQLite, an absolute path
+	Key         Secret // security.key, which keys pseudonyms
 	Limits      Limits
 	Redact      Redact
 	Pool        Pool
@@ -127,9 +131,9 @@ type Source struct {
 
 	Origin Origin
 	// WrittenURL is url or spec as the config has it: with its references, and maybe relative.
-	WrittenURL   Secret
-	home         string // see homeSchema
-	limitReasons map[string]Reason
+	WrittenURL     Secret
+	home           string // see homeSchema
+	maxBytesReason policy.Reason
 }
 
 // Limits bound every call of one source.
@@ -235,7 +239,8 @@ type Grant struct {
 	// Queries are the named queries that the caller was given, before its policy is applied to them.
 	Queries []*Query
 
-	limits bounds // the meet of the layers' scopes and queries
+	// The meets of the layers' scopes and queries. The latter is nil if no layer lists any.
+	scopes, queries *policy.SetRule
 }
 
 // OwnPool reports whether the grant gets connections apart from the source's.
@@ -244,20 +249,10 @@ func (g *Grant) OwnPool() bool {
 }
 
 // RowCap is the most rows that one reply may hold.
-func (g *Grant) RowCap() int {
-	if p := g.Policy.MaxRows; p > 0 {
-		return min(p, g.Source.Limits.RowCap)
-	}
-	return g.Source.Limits.RowCap
-}
+func (g *Grant) RowCap() int { return g.Policy.MaxRows }
 
 // Timeout is the longest that one call may take.
-func (g *Grant) Timeout() time.Duration {
-	if p := g.Policy.StatementTimeout; p > 0 {
-		return min(p, g.Source.Limits.Timeout)
-	}
-	return g.Source.Limits.Timeout
-}
+func (g *Grant) Timeout() time.Duration { return g.Policy.StatementTimeout }
 
 // Agent returns the agent with this id, or nil.
 func (r *Resolved) Agent(id string) *Agent {

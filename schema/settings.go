@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // resolve reads a checked config into typed data, and checks what its parts say of each other.
@@ -20,10 +22,12 @@ func (l *loader) resolve(root *node) *Resolved {
 		StateURL:  secretOf(root.get("state", "url")),
 		Metrics:   Metrics{root.get("metrics", "listen").string()},
 	}
+	r.Key = secretOf(root.get("security", "key"))
 	r.Audit.WrittenPath = audit.get("path").asWritten()
 	f := &fleet{
-		loader: l, root: root, resolved: r, sources: map[string]*Source{},
-		defaults: constantOf(l.language.definitions["#PolicyDefaults"].Value),
+		loader: l, root: root, resolved: r, sources: map[string]*Source{}, meets: newMeets(),
+		attributes: map[*policy.Layer]map[string]policy.Origin{},
+		defaults:   constantOf(l.language.definitions["#PolicyDefaults"].Value),
 	}
 	f.resolveSources()
 	f.resolveCallers()

@@ -116,6 +116,7 @@ func (l *language) addAlternative(s *shape, expr ast.Expr) {
 		if l.definitions[e.Name] != nil {
 			named := l.named(e.Name)
 			s.objects, s.scalars = append(s.objects, named.objects...), append(s.scalars, named.scalars...)
+			s.entries = append(s.entries, named.entries...)
 			if named.element != nil {
 				s.element = named.element
 			}

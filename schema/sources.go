@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // A fleet builds the sources, and then the roles and agents that narrow them.
@@ -15,6 +17,10 @@ type fleet struct {
 	resolved *Resolved
 	defaults *node // of a policy
 	sources  map[string]*Source
+
+	meets        *meets
+	sourceGrants []*narrowed
+	attributes   map[*policy.Layer]map[string]policy.Origin // see attributesOf
 }
 
 func (f *fleet) resolveSources() {
@@ -25,7 +31,8 @@ func (f *fleet) resolveSources() {
 	guardrails := f.root.get("guardrails", "sources").index()
 	for _, n := range sources.items() {
 		source := f.sourceOf(n)
-		source.Grant = f.sourceGrant(source, n, guardrails[source.ID])
+		own := f.sourceGrant(source, n, guardrails[source.ID])
+		source.Grant, f.sourceGrants = own.Grant, append(f.sourceGrants, own)
 		f.resolved.Sources, f.sources[source.ID] = append(f.resolved.Sources, source), source
 	}
 	for _, n := range f.root.get("guardrails", "sources").items() {
@@ -70,10 +77,8 @@ func (f *fleet) sourceOf(n *node) *Source {
 	if !strings.Contains(s.Spec, "://") {
 		s.Spec = pathOf(n.get("spec"))
 	}
-	s.home, s.limitReasons = s.homeSchema(), map[string]Reason{}
-	for setting, name := range map[string]string{MaxRows: "rowCap", StatementTimeout: "timeoutMs", MaxBytes: MaxBytes} {
-		s.limitReasons[setting] = reasonAt(limits.get(name), layerName(SourceLevel, s.ID))
-	}
+	s.home, s.Key = s.homeSchema(), f.resolved.Key
+	s.maxBytesReason = reasonAt(limits.get(MaxBytes), layerName(policy.SourceLevel, s.ID))
 	for _, query := range n.get("queries").items() {
 		s.Queries = append(s.Queries, f.queryOf(query))
 	}
@@ -107,50 +112,4 @@ func (f *fleet) redactOf(n *node) Redact {
 		redact.Patterns = append(redact.Patterns, Pattern{name, compiled, replacement})
 	}
 	return redact
-}
-
-// sourceGrant meets guardrails & source.
-func (f *fleet) sourceGrant(s *Source, n, ownGuardrails *node) *Grant {
-	g := &Grant{Source: s, Queries: s.Queries, limits: bounds{}}
-	policy, guardrails := n.get("policy"), f.root.get("guardrails")
-	var functions []string
-	for _, list := range policy.get("functions").writings() {
-		functions = append(functions, lowerAll(list.strings())...)
-	}
-	for _, written := range []*node{guardrails, ownGuardrails} {
-		if written == nil || written.invalid {
-			continue
-		}
-		w := f.newLowering(s, Guardrails, layerName(Guardrails, s.ID), written)
-		if w.shared = written == guardrails; w.shared {
-			w.layer.Name = "guardrails"
-		}
-		g.Policy = f.lattice.under(g.Policy, w.lower(nil, functions))
-		f.narrowScopes(g, written.get("scopes"), w.layer)
-	}
-
-	w := f.newLowering(s, SourceLevel, layerName(SourceLevel, s.ID), policy)
-	if policy == nil {
-		w.policy = &node{kind: objectNode, parent: n}
-	}
-	// Masks of the policy come first, so that one which is written twice is not optional.
-	w.lowerColumns(policy.get("maskColumns"), Masked, false)
-	w.lowerColumns(n.get("redact", "columns"), Masked, true)
-	layer := w.lower(f.defaults, functions)
-	if s.Kind == OpenAPI && policy == nil {
-		layer.Default = Write // until there is a policy, allowMethods alone decides
-	}
-	g.Policy = f.lattice.under(g.Policy, layer)
-	f.narrowScopes(g, n.get("scopes"), layer)
-	return g
-}
-
-func (f *fleet) narrowScopes(g *Grant, lists *node, layer *Layer) {
-	for _, list := range lists.writings() {
-		f.lattice.narrow(g.limits, allowList(scopePart, scopeNames, list, layer, setOf(list.strings())))
-	}
-	g.Scopes = 0
-	for _, name := range allowed(g.limits.lookup, scopePart, scopeNames) {
-		g.Scopes |= 1 << slices.Index(scopeNames, name)
-	}
 }

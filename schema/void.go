@@ -1,46 +1,67 @@
 package schema
 
 import (
-	"regexp"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/mcpolyglot/mcpolyglot/schema/internal/lattice"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // warnOfVoidPolicy flags what the innermost layer asks for and the meet does not give.
-func (f *fleet) warnOfVoidPolicy(g *Grant, policy *node) {
-	layer := g.Policy.Layers[len(g.Policy.Layers)-1]
-	for _, rule := range slices.Concat(policy.get("tables").items(), policy.get("operations").items()) {
+func (f *fleet) warnOfVoidPolicy(g *narrowed, written *node) {
+	layer := g.Policy.Last()
+	for _, rule := range slices.Concat(written.get("tables").items(), written.get("operations").items()) {
 		asked := layer.Tables[g.Source.Kind.tableKey(rule.key)].Access
-		if asked == None || strings.HasSuffix(rule.key, "*") {
+		if asked == policy.None || policy.IsPattern(rule.key) {
 			continue
 		}
-		name := g.Source.NameOf(rule.key, g.Policy)
-		if given, by := g.Policy.outer.Access(name); given.Access < asked && !g.opensElsewhere(rule.key, asked) {
-			f.warnf(rule, "void: %s is asked for, but %s gives %s; a lower layer only narrows", asked, ReasonOf(by, given.Origin), given.Access)
-		} else if asked == Write && g.Source.Kind.SQL() && !g.Scopes.Has(TablesWrite) {
-			f.warnf(rule, "void: write is asked for, but %s withholds the scope %s", g.limits[key{scopePart, TablesWrite.String()}].reason(), TablesWrite)
+		given, by := g.Policy.Above(layer).Access(g.Source.NameOf(rule.key, g.Policy))
+		switch {
+		case given.Access < asked && !g.opensElsewhere(rule.key, asked):
+			f.warnf(rule, "void: %s is asked for, but %s gives %s; a lower layer only narrows", asked, policy.ReasonOf(by, given.Origin), given.Access)
+		case asked == policy.Write && g.Source.Kind.SQL() && g.scopes != nil && !g.Scopes.Has(TablesWrite):
+			f.warnf(rule, "void: write is asked for, but %s withholds the scope %s", g.scopes.LeftOutBy(TablesWrite.String()).Reason(), TablesWrite)
 		}
 	}
-	for _, n := range policy.get("functions").items() {
+	for _, n := range written.get("functions").items() {
 		name := strings.ToLower(n.text)
 		if !slices.ContainsFunc(g.Policy.Functions, func(given string) bool { return given == name || lastSegment(given) == name }) {
 			f.warnf(n, "void: the layers above do not allow this function; only the source's policy can add one")
 		}
 	}
-	for _, name := range []string{MaxRows, StatementTimeout, MaxWritesPerCall} {
-		if n := policy.get(name); n != nil {
-			if b, _ := g.Policy.lookup(key{settingPart, name}); b.layer != layer && b.limit < limitOf(name, n) {
-				f.warnf(n, "void: %s sets a lower %s; a lower layer only narrows", b.reason(), name)
-			}
+	for _, name := range []string{policy.MaxRows, policy.StatementTimeout, policy.MaxWritesPerCall, policy.MaxWritesPerHour, policy.MaxApprovedWrites} {
+		asked, given := written.get(name), g.policy.get(capKey(name))
+		if asked != nil && given.layer != layer && !given.fromLimits && given.Limit < limitOf(name, asked) {
+			f.warnf(asked, "void: %s sets a lower %s; a lower layer only narrows", given.reason, name)
+		}
+	}
+	for _, mask := range written.get("masks").items() {
+		key := g.Source.Kind.columnKey(mask.key)
+		asked, above := layer.Columns[key], g.policy.above.get(lattice.Key{Part: lattice.Columns, Name: key})
+		if above != nil && !asked.Within(above.columnRule(key)) {
+			f.warnf(mask, "void: %s is asked for, but %s gives %s; two masks show only what both do", asked.Shows(), above.reason, above.columnRule(key).Shows())
+		}
+	}
+}
+
+// warnOfDroppedCaps flags a cap of a writer that falls to its default only because its policy leaves the key out.
+func (f *fleet) warnOfDroppedCaps(g *narrowed, written *node) {
+	for _, name := range []string{policy.MaxWritesPerCall, policy.MaxApprovedWrites, policy.IdempotencyWindow} {
+		above, given := g.policy.above.get(capKey(name)), g.policy.get(capKey(name))
+		if written.find(name) == nil && given.Limit < above.Limit && g.Source.Kind.SQL() && g.Policy.MayWrite() {
+			f.warnf(written, "leaves out %s, which so falls to its default of %s, although %s allows more; write the value that is meant",
+				name, f.defaults.get(name).text, above.reason)
 		}
 	}
 }
 
 // opensElsewhere reports whether a bare key may mean a table that the source names in another schema.
-func (g *Grant) opensElsewhere(written string, asked Access) bool {
-	for _, schema := range g.Policy.schemasOf(strings.ToLower(written)) {
-		if rule, _ := g.Policy.Access(Name{Schema: schema, Table: written}); rule.Access >= asked {
+func (g *Grant) opensElsewhere(written string, asked policy.Access) bool {
+	for _, schema := range g.Source.schemasOf(strings.ToLower(written), g.Policy) {
+		if rule, _ := g.Policy.Access(policy.Name{Schema: schema, Table: written}); rule.Access >= asked {
 			return true
 		}
 	}
@@ -64,32 +85,10 @@ func (f *fleet) warnOfVoidLimits(a *Agent, n *node) {
 	}
 }
 
-var (
-	// sqlAttribute finds :name in a filter, and skips strings, quoted names and :: casts.
-	sqlAttribute      = regexp.MustCompile(`'[^']*'|"[^"]*"|::\w*|:([A-Za-z_]\w*)`)
-	documentAttribute = regexp.MustCompile(`[:,\[]":([A-Za-z_]\w*)"`)
-)
-
-// Attributes returns the names of the attributes that a filter appears to bind. It serves
-// warnings and reviews; a connector reads the filter with its own grammar.
-func (f Filter) Attributes() []string {
-	pattern := sqlAttribute
-	if strings.HasPrefix(f.Text, "{") {
-		pattern = documentAttribute
-	}
-	var names []string
-	for _, match := range pattern.FindAllStringSubmatch(f.Text, -1) {
-		if match[1] != "" && !slices.Contains(names, match[1]) {
-			names = append(names, match[1])
-		}
-	}
-	return names
-}
-
 func (f *fleet) warnOfMissingAttributes(a *Agent, n *node) {
 	for _, g := range a.Grants {
 		for _, layer := range g.Policy.Layers {
-			for name, origin := range layer.attributes {
+			for name, origin := range f.attributesOf(layer) {
 				if _, ok := a.Attributes[name]; !ok {
 					f.warnf(n, "has no attribute %q, so the calls that the row filter at %s governs are refused; add it under attributes", name, origin)
 				}
@@ -98,10 +97,29 @@ func (f *fleet) warnOfMissingAttributes(a *Agent, n *node) {
 	}
 }
 
+// attributesOf returns the attributes that a layer's filters bind, each with the place of one such filter.
+func (f *fleet) attributesOf(layer *policy.Layer) map[string]policy.Origin {
+	if len(layer.Filters) == 0 || f.attributes[layer] != nil {
+		return f.attributes[layer]
+	}
+	found := map[string]policy.Origin{}
+	for _, key := range slices.Sorted(maps.Keys(layer.Filters)) {
+		for _, filter := range layer.Filters[key] {
+			for _, name := range filter.Attributes() {
+				found[name] = filter.Origin
+			}
+		}
+	}
+	f.attributes[layer] = found
+	return found
+}
+
 // warnOfOddName flags a name that a database could have, but that is far likelier a slip which matches nothing.
 func (l *loader) warnOfOddName(at *node, name string) {
 	odd := func(r rune) bool { return !unicode.IsPrint(r) || strings.ContainsRune("\"'`[],“”‘’", r) }
 	if strings.ContainsFunc(name, odd) || strings.TrimSpace(name) != name {
 		l.warnf(at, "%+q is matched letter for letter, with its quotes, commas, outer spaces and invisible characters; write one bare name", shorten(name))
+	} else if strings.HasPrefix(lastSegment(name), "%") || strings.HasSuffix(name, "%") {
+		l.warnf(at, "%% is matched as that character; write * for any text")
 	}
 }

@@ -6,6 +6,7 @@ package fields
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -42,7 +43,8 @@ func For(layers []*schema.Layer, owner string) Rules {
 	var rules Rules
 	prefix := strings.ToLower(owner) + "."
 	for _, layer := range layers {
-		for _, column := range layer.Columns {
+		for _, key := range slices.Sorted(maps.Keys(layer.Columns)) {
+			column := layer.Columns[key]
 			path, anywhere := strings.CutPrefix(column.Key, "*.")
 			owned := false
 			if !anywhere {

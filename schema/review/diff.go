@@ -55,7 +55,7 @@ var DiffOptions = schema.Options{SkipSecrets: true, AssumeWidest: true, SkipTest
 
 // Diff compares two configs by what they allow. Two that are the same policy have no changes.
 func Diff(before, after *schema.Resolved) Changes {
-	d := &differ{before: before, after: after, layers: map[[2]*schema.Layer]bool{}}
+	d := &differ{before: before, after: after}
 	d.gateway()
 	pairs(before.Sources, after.Sources, func(s *schema.Source) string { return s.ID }, d.source)
 	byID := func(a *schema.Agent) string { return a.ID }
@@ -74,7 +74,6 @@ type differ struct {
 	before, after *schema.Resolved
 	changes       Changes
 	subject       Change // whom the next changes concern
-	layers        map[[2]*schema.Layer]bool
 }
 
 const (

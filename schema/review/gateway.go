@@ -21,6 +21,7 @@ func (d *differ) gateway() {
 	}
 	d.rates(old.RateLimit, now.RateLimit)
 	d.text(widenedIf(now.Wrap != schema.WrapStrict), "security", "wrapMode", string(old.Wrap), string(now.Wrap))
+	d.secret(Widened, "security", "key", old.Key, now.Key)
 
 	unlessAdded := map[bool]Direction{true: Neutral, false: Widened}
 	d.text(unlessAdded[now.Audit.Console], "audit", "console", strconv.FormatBool(old.Audit.Console), strconv.FormatBool(now.Audit.Console))

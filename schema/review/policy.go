@@ -2,7 +2,6 @@ package review
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -20,7 +19,7 @@ type comparison struct {
 }
 
 func (d *differ) policy(old, now *schema.Grant) {
-	if old != nil && slices.EqualFunc(old.Policy.Layers, now.Policy.Layers, d.sameLayer) {
+	if old != nil && slices.EqualFunc(old.Policy.Layers, now.Policy.Layers, (*schema.Layer).SameAs) {
 		return
 	}
 	c := &comparison{differ: d, old: old, now: now, names: map[string][]schema.Name{}, spelling: map[string]string{"": ""}}
@@ -34,21 +33,6 @@ func (d *differ) policy(old, now *schema.Grant) {
 			c.views(d.changes[first:].Count(Widened) > 0)
 		}
 	}
-}
-
-func (d *differ) sameLayer(a, b *schema.Layer) bool {
-	same, known := d.layers[[2]*schema.Layer{a, b}]
-	if !known {
-		sameFilters := func(x, y []schema.Filter) bool {
-			return slices.EqualFunc(x, y, func(f, g schema.Filter) bool { return f.Text == g.Text })
-		}
-		same = a.Level == b.Level && a.Default == b.Default &&
-			maps.EqualFunc(a.Tables, b.Tables, func(x, y schema.TableRule) bool { return x.Access == y.Access }) &&
-			slices.EqualFunc(a.Columns, b.Columns, func(x, y schema.ColumnRule) bool { return x.Key == y.Key && x.Visibility == y.Visibility }) &&
-			maps.EqualFunc(a.Filters, b.Filters, sameFilters) && maps.Equal(a.Unfiltered, b.Unfiltered)
-		d.layers[[2]*schema.Layer{a, b}] = same
-	}
-	return same
 }
 
 func (c *comparison) bothLayers() []*schema.Layer {

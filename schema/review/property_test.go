@@ -176,7 +176,7 @@ func abilities(g *schema.Grant, names []schema.Name, can func(...any)) {
 		for j, base := range names {
 			for _, column := range []string{"c", "d"} {
 				if !slices.ContainsFunc(g.Policy.Layers, func(l *schema.Layer) bool {
-					restricts := l.Access(base).Access == schema.None || len(l.RowFilters(base)) > 0 || l.Restricts(g.Source.Kind, base, column)
+					restricts := l.Access(base).Access == schema.None || len(l.RowFilters(base)) > 0 || l.Column(base, column).Layer != nil
 					return restricts && !l.Lists(n)
 				}) {
 					can("view", i, "over", j, column)

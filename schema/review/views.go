@@ -81,7 +81,7 @@ func (c *comparison) openedViews(from, to *schema.Grant, withMovedRestrictions b
 
 // escapes reports whether hider restricts something that all still restricts, but not through the unlisted layers.
 func (c *comparison) escapes(hider *schema.Layer, all, unlisted []*schema.Layer) bool {
-	if slices.ContainsFunc(unlisted, func(l *schema.Layer) bool { return c.sameLayer(hider, l) }) {
+	if slices.ContainsFunc(unlisted, func(l *schema.Layer) bool { return hider.SameAs(l) }) {
 		return false
 	}
 	escaped := func(restricts func(*schema.Layer) bool) bool {
@@ -106,7 +106,7 @@ func (c *comparison) escapes(hider *schema.Layer, all, unlisted []*schema.Layer)
 			return true
 		}
 		for _, column := range columns {
-			if escaped(func(l *schema.Layer) bool { return wholeRows(l) || l.Restricts(kind, name, column) }) {
+			if escaped(func(l *schema.Layer) bool { return wholeRows(l) || l.Column(name, column).Layer != nil }) {
 				return true
 			}
 		}

@@ -10,7 +10,7 @@ transport:
   tls: {certFile: cert.pem, keyFile: key.pem}
 audit: {console: false, path: audit.log, webhookUrl: "https://log.example/in"}
 rateLimit: {defaultPerMinute: 60, maxConcurrent: 8}
-security: {wrapMode: "off"}
+security: {wrapMode: "off", key: 0123456789abcdef0123456789abcdef}
 state: {url: "redis://cache.example"}
 metrics: {listen: "127.0.0.1:9464"}
 guardrails:
@@ -35,6 +35,8 @@ sources:
       tables: {customers: read, orders: write, countries: read}
       denyColumns: [customers.pin]
       maskColumns: [customers.phone]
+      masks: {customers.email: [hash, lookup], customers.born: year}
+      maxApprovedWrites: 0
       rowFilters: {"*": NOT deleted}
       unfiltered: [countries]
       functions: [order_total]
@@ -66,7 +68,7 @@ roles:
     scopes: [tables:read, tables:write]
     rateLimit: {defaultPerMinute: 20, maxConcurrent: 2}
     sources:
-      shop: {queries: [recent], policy: {tables: {orders: write}, rowFilters: {orders: "tenant_id = :tenant"}}}
+      shop: {queries: [recent], policy: {tables: {orders: write}, maxWritesPerCall: 1, rowFilters: {orders: "tenant_id = :tenant"}}}
 agents:
   - id: acme
     role: support

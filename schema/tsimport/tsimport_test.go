@@ -40,7 +40,11 @@ func TestImportResolvesAsItsOriginal(t *testing.T) {
 			t.Chdir(t.TempDir())
 			must(t, txtar.Write(archive, "."))
 			must(t, os.Mkdir("elsewhere", 0o755))
-			script, want := archive.Files[0].Name, load(t, "original.json")
+			const original = "mcpolyglot.config.original.json" // so that it is read as the TypeScript tool's own
+			data, err := os.ReadFile("original.json")
+			must(t, err)
+			must(t, os.WriteFile(original, data, 0o644))
+			script, want := archive.Files[0].Name, load(t, original)
 			if filepath.Ext(script) != ".json" {
 				wantSame(t, script, want)
 			}

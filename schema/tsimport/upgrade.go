@@ -21,12 +21,17 @@ func (t *translation) upgrade() {
 		if dropped := source.Remove("perEntityTools"); dropped != nil {
 			t.note(dropped, "perEntityTools never had an effect, and is left out. Named queries give a source more tools.")
 		}
+		// The tool read only an entry's last name, and hid that in every table.
+		for _, entry := range source.Get("redact", "columns").Items() {
+			if name := entry.Text(); name != "" {
+				entry.Value.Text = "*." + name[strings.LastIndexByte(name, '.')+1:]
+			}
+		}
 	}
 	for _, policy := range t.policies() {
 		for _, rule := range policy.Get("denyColumns").Items() {
 			if name := rule.Text(); name != "" && !strings.Contains(name, ".") {
-				rule.Value.Text = "*." + name
-				t.note(rule, "denyColumns %q named no table, and so protected no column. It became %q, which does.", name, rule.Text())
+				t.note(rule, "denyColumns %q named no table, and so protected no column. It now denies that column in every table, and some table must have it.", name)
 			}
 		}
 	}

@@ -1,0 +1,28 @@
+package schema
+
+// unenforced lists the parts of a policy that nothing enforces yet, by whether the source is a SQL database.
+// A config that uses one is refused. Whoever lands the enforcement deletes its line.
+var unenforced = map[pendingPart]bool{
+	{"writes", true}: true,
+
+	{"maxWritesPerHour", true}: true,
+
+	{"column->key", true}: true,
+
+	{"column->key", false}:  true,
+	{"allowColumns", true}:  true,
+	{"allowColumns", false}: true,
+	{"a pattern", true}:     true,
+	{"a pattern", false}:    true,
+}
+
+type pendingPart struct {
+	name string
+	sql  bool
+}
+
+func (w *lowering) refusePending(at *node, part string) {
+	if at != nil && unenforced[pendingPart{part, w.source.Kind.SQL()}] {
+		w.errorf(at, "%s is not supported on a %s source", part, w.source.Kind)
+	}
+}
