@@ -1,0 +1,112 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/mcpolyglot/mcpolyglot/internal/history"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+type auditCmd struct {
+	Summary auditSummaryCmd `cmd:"" help:"Show who used what, and what was refused by which rule."`
+	Search  auditSearchCmd  `cmd:"" help:"Print the lines that match."`
+}
+
+// logFlags is embedded by every audit command.
+type logFlags struct {
+	configFlags
+	File   []string `sep:"none" placeholder:"FILE" help:"A log, plain or gzipped; repeat it for several. Without it: audit.path and its rotations."`
+	Since  string   `placeholder:"WHEN" help:"Pass over earlier lines: a UTC date, an RFC 3339 time, or an age such as 7d."`
+	Until  string   `placeholder:"WHEN" help:"Pass over later lines."`
+	Format string   `enum:"text,json" default:"text" help:"text or json."`
+}
+
+func (f *logFlags) logs() (logs history.Logs, err error) {
+	if logs.Since, err = history.ParseMoment(f.Since, time.Now(), false); err != nil {
+		return logs, fmt.Errorf("--since: %w", err)
+	}
+	if logs.Until, err = history.ParseMoment(f.Until, time.Now(), true); err != nil {
+		return logs, fmt.Errorf("--until: %w", err)
+	}
+	if len(f.File) > 0 {
+		logs.Paths = f.File
+		return logs, nil
+	}
+	path, err := f.auditPath()
+	if err != nil {
+		return logs, err
+	}
+	logs.Paths, err = history.Rotations(path)
+	return logs, err
+}
+
+// auditPath reads the config's secrets only if the path is among them.
+func (f *logFlags) auditPath() (string, error) {
+	config, err := f.loadWith(schema.Options{SkipSecrets: true, SkipTests: true})
+	if err != nil {
+		return "", err
+	}
+	if _, referenced := config.References["audit.path"]; referenced {
+		if config, err = f.loadWith(schema.Options{SkipTests: true}); err != nil {
+			return "", fmt.Errorf("audit.path holds a reference, so name the log with --file, or supply every secret: %w", err)
+		}
+	}
+	if config.Audit.Path == "" {
+		return "", errors.New("the config has no audit.path; name a log with --file")
+	}
+	return config.Audit.Path, nil
+}
+
+// print writes a report as --format asks.
+func (f *logFlags) print(report interface{ Text() string }) error {
+	if f.Format == "json" {
+		return printFormatted(report, f.Format)
+	}
+	_, err := os.Stdout.WriteString(report.Text())
+	return err
+}
+
+type filterFlags struct {
+	Agent    string `placeholder:"ID" help:"Only this agent's calls."`
+	Table    string `placeholder:"NAME" help:"Only calls that name this table, collection or operation."`
+	Column   string `placeholder:"NAME" help:"Only calls that use this column, or were refused over it: email or users.email."`
+	Decision string `enum:",allow,deny,error" default:"" help:"Only allow, deny or error."`
+}
+
+type auditSummaryCmd struct {
+	logFlags
+	filterFlags
+}
+
+func (c *auditSummaryCmd) Run() error {
+	logs, err := c.logs()
+	if err != nil {
+		return err
+	}
+	summary, err := history.Summarize(logs, history.Filter(c.filterFlags))
+	if err != nil {
+		return err
+	}
+	return c.print(summary)
+}
+
+type auditSearchCmd struct {
+	logFlags
+	filterFlags
+}
+
+func (c *auditSearchCmd) Run() error {
+	logs, err := c.logs()
+	if err != nil {
+		return err
+	}
+	coverage, err := history.Search(logs, history.Filter(c.filterFlags), c.Format == "json", os.Stdout)
+	if err != nil {
+		return err
+	}
+	fmt.Fprint(os.Stderr, history.NotesText(coverage.Notes()))
+	return nil
+}

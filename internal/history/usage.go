@@ -1,0 +1,220 @@
+package history
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors"
+)
+
+// Usage is what each agent did, gathered over many calls.
+type Usage struct {
+	Agents map[string]*AgentUsage
+	// Overflowed says that the log held more distinct names than are kept, and so that some use is missing.
+	Overflowed bool
+	names      int
+}
+
+// mostNames bounds memory. A client chooses its own name on stdio, and any caller the names of a document's fields.
+const mostNames = 2_000_000
+
+// AgentUsage is one agent's part of a Usage.
+type AgentUsage struct {
+	Counts
+	Last    time.Time
+	Tokens  map[string]*int // requests that were let in, by label
+	Sources map[string]*SourceUsage
+	// OldCalls counts the calls whose lines name no token because of their version.
+	OldCalls int
+}
+
+// Counts splits calls by their outcome. Dry runs and previews are among the allowed.
+type Counts struct {
+	Calls    int `json:"calls"`
+	Allowed  int `json:"allowed"`
+	Refused  int `json:"refused"`
+	Failed   int `json:"failed"`
+	DryRuns  int `json:"dryRuns"`
+	Previews int `json:"previews"`
+}
+
+// SourceUsage is an agent's allowed calls on one source.
+type SourceUsage struct {
+	Verbs  map[string]*int // calls of each tool
+	Tables map[string]*TableUsage
+}
+
+// TableUsage is an agent's allowed calls on one table, collection or operation.
+type TableUsage struct {
+	Reads, Writes, Previews int
+	// Described counts the calls that only looked at its schema.
+	Described int
+	// Untold counts the calls whose lines, of version 1, do not say what they did with it.
+	Untold int
+	// MaybeWritten says that one of those calls may have changed it.
+	MaybeWritten bool
+	Explained    bool
+
+	Verbs, Read, Written Names
+}
+
+// Names is a set.
+type Names map[string]struct{}
+
+// Has reports whether the set holds a name, in any case.
+func (n Names) Has(name string) bool {
+	if _, ok := n[name]; ok {
+		return true
+	}
+	for other := range n {
+		if strings.EqualFold(other, name) {
+			return true
+		}
+	}
+	return false
+}
+
+// Sorted lists the names.
+func (n Names) Sorted() []string { return slices.Sorted(maps.Keys(n)) }
+
+// Gather reads the calls that match a filter.
+func Gather(logs Logs, filter Filter) (*Usage, *Coverage, error) {
+	usage := new(Usage)
+	coverage, err := logs.Calls(func(line *Line) {
+		if filter.Matches(line) {
+			usage.add(line)
+		}
+	})
+	return usage, coverage, err
+}
+
+// entry returns a map's value under a name, which it adds if there is room. If not, what is done to the value is lost.
+func entry[V any](u *Usage, m *map[string]*V, name string) *V {
+	if value := (*m)[name]; value != nil {
+		return value
+	}
+	value := new(V)
+	if u.makeRoom() {
+		if *m == nil {
+			*m = map[string]*V{}
+		}
+		(*m)[name] = value
+	}
+	return value
+}
+
+func (u *Usage) makeRoom() bool {
+	u.names++
+	u.Overflowed = u.names > mostNames
+	return !u.Overflowed
+}
+
+func (u *Usage) note(set *Names, names ...string) {
+	for _, name := range names {
+		if _, known := (*set)[name]; known || !u.makeRoom() {
+			continue
+		}
+		if *set == nil {
+			*set = Names{}
+		}
+		(*set)[name] = struct{}{}
+	}
+}
+
+func (u *Usage) add(line *Line) {
+	agent := entry(u, &u.Agents, line.Agent)
+	agent.Counts.add(line)
+	if line.Tool == "" {
+		return
+	}
+	if line.Time.After(agent.Last) {
+		agent.Last = line.Time
+	}
+	if line.HasToken {
+		*entry(u, &agent.Tokens, line.TokenLabel)++
+	}
+	if !line.KnowsUses() {
+		agent.OldCalls++
+	}
+	if !line.Used() {
+		return
+	}
+	id, verb := line.SplitTool()
+	source := entry(u, &agent.Sources, id)
+	*entry(u, &source.Verbs, verb)++
+	for _, name := range line.Tables {
+		u.addTable(entry(u, &source.Tables, name), name, verb, line)
+	}
+}
+
+func (c *Counts) add(line *Line) {
+	c.Calls += line.Count
+	switch line.Decision {
+	case Allow:
+		c.Allowed += line.Count
+	case Deny:
+		c.Refused += line.Count
+	default:
+		c.Failed += line.Count
+	}
+	if line.Decision == Allow && line.DryRun {
+		c.DryRuns++
+	}
+	if line.Decision == Allow && line.Preview {
+		c.Previews++
+	}
+}
+
+// Describes reports whether a tool shows a table's schema, and none of its rows.
+func Describes(verb string) bool {
+	return verb == "describe_table" || verb == "describe_collection" || verb == "describe_operation"
+}
+
+func (u *Usage) addTable(table *TableUsage, name, verb string, line *Line) {
+	table.Explained = table.Explained || verb == "explain"
+	var reads, writes bool
+	for _, use := range line.Uses {
+		if use.Table != name {
+			continue
+		}
+		u.note(&table.Read, use.Read...)
+		u.note(&table.Written, use.Written...)
+		if use.Verb == "" {
+			reads = true
+		} else {
+			writes = true
+			u.note(&table.Verbs, use.Verb)
+		}
+	}
+	switch {
+	case writes && line.Preview:
+		table.Previews++
+	case writes && line.Replayed: // it changed nothing
+	case writes:
+		table.Writes++
+	case reads:
+		table.Reads++
+	case Describes(verb):
+		table.Described++
+	default:
+		table.Untold++
+		table.MaybeWritten = table.MaybeWritten || line.WriteID > 0 || line.Replayed
+	}
+}
+
+// MayWrite reports whether some call changed the table, previewed a change, or may have.
+func (t *TableUsage) MayWrite() bool { return len(t.Verbs) > 0 || t.MaybeWritten }
+
+// KnowsColumns reports whether Read and Written are all that the calls needed.
+func (t *TableUsage) KnowsColumns() bool {
+	_, whole := t.Read[connectors.WholeDocument]
+	return t.Untold == 0 && !whole
+}
+
+// Source returns an agent's use of a source, which may be none.
+func (u *Usage) Source(agent, source string) *SourceUsage {
+	return cmp.Or(cmp.Or(u.Agents[agent], new(AgentUsage)).Sources[source], new(SourceUsage))
+}
