@@ -3,8 +3,8 @@
 #   docker build --build-arg VERSION=1.2.3 -t mcpolyglot .
 #   docker run -p 7337:7337 -v "$PWD/config:/config:ro" mcpolyglot
 #
-# Arguments after the image's name replace the default command, so another config is
-#   serve --http --host 0.0.0.0 --config /config/mcpolyglot.yaml
+# The config is found in /config as in any folder: mcpolyglot.yaml, .cue or .json, else mcpolyglot.config.*.
+# It must be readable by user 65532. For another name, add -e MCPOLYGLOT_CONFIG=/config/policy.
 FROM --platform=$BUILDPLATFORM golang:1.26 AS build
 WORKDIR /src
 COPY go.mod go.sum ./
@@ -17,6 +17,7 @@ RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
 FROM gcr.io/distroless/static-debian12:nonroot
 COPY --from=build /mcpolyglot /usr/local/bin/mcpolyglot
 USER 65532:65532
+WORKDIR /config
 EXPOSE 7337
 ENTRYPOINT ["mcpolyglot"]
-CMD ["serve", "--http", "--host", "0.0.0.0", "--port", "7337", "--config", "/config/mcpolyglot.config.json"]
+CMD ["serve", "--http", "--host", "0.0.0.0", "--port", "7337"]

@@ -131,8 +131,14 @@ func Elements(raw []byte) []jsontext.Value {
 	return elements
 }
 
+// clientFields are what n8n adds to the arguments of every call.
+var clientFields = []string{"toolCallId", "sessionId", "action", "chatInput"}
+
 func (a Args) set(name string, value jsontext.Value) error {
 	i := a.index(name)
+	if i < 0 && slices.Contains(clientFields, name) {
+		return nil
+	}
 	if i < 0 {
 		names := []string{}
 		for _, p := range a.params {

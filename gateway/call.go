@@ -19,9 +19,9 @@ import (
 // Request is one tools/call.
 type Request struct {
 	Caller
-	Tool        string // the listed or the dotted name
-	Args        []byte
-	TraceParent string
+	Tool  string // the listed or the dotted name
+	Args  []byte
+	Trace Trace
 }
 
 // callState is all that one call needs while it runs.
@@ -60,7 +60,7 @@ func (g *Gateway) Call(ctx context.Context, request Request) *Reply {
 	c.entry = audit.Entry{Start: time.Now(), Agent: cmp.Or(request.Agent, request.Client), Subject: request.Subject, Token: request.Token, Args: request.Args}
 	if g.observer != nil {
 		g.observer.CallStarted()
-		defer c.report(request.TraceParent)
+		defer c.report(request.Trace)
 	}
 
 	if c.tool == nil {
@@ -188,12 +188,12 @@ func (c *callState) explain(err error) *connectors.Error {
 	return &connectors.Error{Code: coded.Code, Message: harmless(redact.Shorten(c.tool.source.redactor.String(coded.Message), maxMessage)), Rule: coded.Rule}
 }
 
-func (c *callState) report(traceParent string) {
+func (c *callState) report(trace Trace) {
 	tool := "unknown"
 	if c.tool != nil {
 		tool = c.tool.Dotted
 	}
-	c.gateway.observer.CallEnded(tool, traceParent, &c.entry)
+	c.gateway.observer.CallEnded(tool, trace, &c.entry)
 }
 
 func (c *callState) record() bool {

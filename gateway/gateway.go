@@ -90,9 +90,13 @@ func (g *Gateway) Reload(config *schema.Resolved) error {
 		return err
 	}
 	g.current.Store(next)
+	close(old.replaced)
 	old.release()
 	return nil
 }
+
+// Replaced returns a channel that is closed once a reload has replaced the config that is now in force.
+func (g *Gateway) Replaced() <-chan struct{} { return g.current.Load().replaced }
 
 // Close waits for the running calls, then closes the sources and the audit log.
 func (g *Gateway) Close() {

@@ -17,13 +17,14 @@ import (
 // A generation is one config and all that was opened for it.
 // It closes when it has been replaced and its last call has ended.
 type generation struct {
-	config  *schema.Resolved
-	auth    *auth.Authenticator
-	audit   *audit.Log
-	sources map[string]*source
-	views   map[string]func() *view // by agent, built on first use; "" is the caller who is no agent
-	users   atomic.Int64
-	closed  func()
+	config   *schema.Resolved
+	auth     *auth.Authenticator
+	audit    *audit.Log
+	sources  map[string]*source
+	views    map[string]func() *view // by agent, built on first use; "" is the caller who is no agent
+	users    atomic.Int64
+	closed   func()
+	replaced chan struct{} // closed when a reload has put another in its place
 }
 
 type source struct {
@@ -40,11 +41,12 @@ func sourceError(src *schema.Source, err error) error {
 
 func (g *Gateway) newGeneration(config *schema.Resolved, previous *auth.Authenticator) (*generation, error) {
 	gen := &generation{
-		config:  config,
-		auth:    auth.New(config, g.generatedToken, previous),
-		sources: map[string]*source{},
-		views:   map[string]func() *view{},
-		closed:  g.open.Done,
+		config:   config,
+		auth:     auth.New(config, g.generatedToken, previous),
+		sources:  map[string]*source{},
+		views:    map[string]func() *view{},
+		closed:   g.open.Done,
+		replaced: make(chan struct{}),
 	}
 	g.open.Add(1)
 	gen.users.Store(1)

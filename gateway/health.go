@@ -11,9 +11,12 @@ import (
 type Observer interface {
 	CallStarted()
 	// CallEnded names the tool "unknown" when the caller has none of that name.
-	CallEnded(tool, traceParent string, entry *audit.Entry)
+	CallEnded(tool string, trace Trace, entry *audit.Entry)
 	Refused(reason string)
 }
+
+// Trace is the W3C trace context that a call came with.
+type Trace struct{ Parent, State string }
 
 // Observe must come before the first call.
 func (g *Gateway) Observe(o Observer) { g.observer = o }

@@ -52,7 +52,7 @@ func (m *Monitor) CallStarted() {
 }
 
 // CallEnded implements gateway.Observer.
-func (m *Monitor) CallEnded(tool, traceParent string, e *audit.Entry) {
+func (m *Monitor) CallEnded(tool string, trace gateway.Trace, e *audit.Entry) {
 	var code string
 	if e.Err != nil {
 		code = e.Err.Code
@@ -63,7 +63,7 @@ func (m *Monitor) CallEnded(tool, traceParent string, e *audit.Entry) {
 		m.metrics.duration.WithLabelValues(tool).Observe(time.Since(e.Start).Seconds())
 	}
 	if m.traces != nil {
-		m.traces.record(tool, code, traceParent, e)
+		m.traces.record(tool, code, trace, e)
 	}
 }
 

@@ -20,6 +20,7 @@ import (
 type collector struct {
 	url    string
 	header http.Header
+	client *http.Client
 }
 
 // collectorFromEnvironment returns nil unless OpenTelemetry's standard variables name one.
@@ -46,6 +47,10 @@ func collectorFromEnvironment() (*collector, error) {
 			c.header.Set(strings.TrimSpace(name), strings.TrimSpace(value))
 		}
 	}
+	var err error
+	if c.client, err = clientFromEnvironment(); err != nil {
+		return nil, err
+	}
 	return c, nil
 }
 
@@ -66,7 +71,7 @@ func (c *collector) UploadTraces(ctx context.Context, spans []*tracepb.ResourceS
 		return err
 	}
 	request.Header = c.header
-	response, err := http.DefaultClient.Do(request)
+	response, err := c.client.Do(request)
 	if err != nil {
 		return errors.Unwrap(err) // without the URL, which may hold a key
 	}

@@ -47,8 +47,8 @@ func withEnvironment(defaults *resource.Resource) *resource.Resource {
 	return merged
 }
 
-func (t *traces) record(tool, code, traceParent string, e *audit.Entry) {
-	parent := propagation.TraceContext{}.Extract(context.Background(), propagation.MapCarrier{"traceparent": traceParent})
+func (t *traces) record(tool, code string, from gateway.Trace, e *audit.Entry) {
+	parent := propagation.TraceContext{}.Extract(context.Background(), propagation.MapCarrier{"traceparent": from.Parent, "tracestate": from.State})
 	_, span := t.tracer.Start(parent, "tools/call "+tool, trace.WithSpanKind(trace.SpanKindServer), trace.WithTimestamp(e.Start))
 	defer span.End()
 	span.SetAttributes(

@@ -28,6 +28,7 @@ type HTTP struct {
 	loopback bool
 	tls      *tls.Config
 	sdk      http.Handler
+	old      oldClients
 	running  runningCalls
 	bounds   bounds
 	stopping <-chan struct{}
@@ -35,7 +36,7 @@ type HTTP struct {
 
 // Listen opens the port that the gateway's config names.
 func Listen(g *gateway.Gateway, log zerolog.Logger) (*HTTP, error) {
-	h := &HTTP{protocol: newProtocol(g), log: log, bounds: newBounds()}
+	h := &HTTP{protocol: newProtocol(g, nil), log: log, bounds: newBounds()}
 	h.sdk = mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return h.server }, &mcp.StreamableHTTPOptions{
 		Stateless:                  true,
 		DisableLocalhostProtection: true, // checkSite does it, for both ways in
@@ -139,6 +140,9 @@ func (h *HTTP) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer h.bounds.requests.release(who, 1)
 	connection := h.bounds.connections.pin(r)
 	defer h.bounds.connections.unpin(connection)
+	if h.old.refuse(w, r) {
+		return
+	}
 	modern := r.Header.Get(versionHeader) >= sessionless
 	switch {
 	case r.Method == http.MethodPost:
@@ -181,6 +185,8 @@ func (h *HTTP) serveIdleStream(w http.ResponseWriter, r *http.Request, who owner
 	}
 	defer h.bounds.streams.release(who, 1)
 	w.Header()["Content-Type"], w.Header()["Cache-Control"] = eventStream, noCache
+	ctx, done := h.old.greet(w, r)
+	defer done()
 	control := http.NewResponseController(w)
 	keepAlive := time.NewTicker(30 * time.Second)
 	defer keepAlive.Stop()
@@ -188,7 +194,7 @@ func (h *HTTP) serveIdleStream(w http.ResponseWriter, r *http.Request, who owner
 		select {
 		case <-keepAlive.C:
 			io.WriteString(w, ":\n\n")
-		case <-r.Context().Done():
+		case <-ctx.Done():
 			return
 		case <-h.stopping:
 			return

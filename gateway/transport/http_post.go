@@ -109,7 +109,7 @@ func (h *HTTP) servePlain(w http.ResponseWriter, r *http.Request, caller gateway
 		ctx, done = h.running.add(r, caller, x.call.id)
 		defer done()
 	}
-	reply := h.gateway.Call(ctx, x.call.request(caller, r.Header.Get("Traceparent")))
+	reply := h.gateway.Call(ctx, x.call.request(caller, traceOf(r.Header)))
 	x.out = append(h.lane.appendResponse(append(x.out[:0], "event: message\ndata: "...), &x.call, reply), "\n\n"...)
 	header := w.Header()
 	header["Content-Type"], header["Cache-Control"], header["Content-Length"] = eventStream, noCache, []string{strconv.Itoa(len(x.out))}
@@ -121,7 +121,7 @@ func (h *HTTP) serveBySDK(w http.ResponseWriter, r *http.Request, caller gateway
 		writeJSON(w, http.StatusBadRequest, refusal)
 		return
 	}
-	from := &peer{caller: caller, traceParent: r.Header.Get("Traceparent"), gone: r.Context()}
+	from := &peer{caller: caller, trace: traceOf(r.Header), gone: r.Context()}
 	if message, err := jsonrpc.DecodeMessage(body); err == nil && r.Header.Get(versionHeader) < sessionless {
 		if id := cancelledID(message); id != "" {
 			h.running.cancel(r, caller, id)
@@ -134,6 +134,10 @@ func (h *HTTP) serveBySDK(w http.ResponseWriter, r *http.Request, caller gateway
 	r = r.WithContext(context.WithValue(r.Context(), peerKey{}, from))
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	h.sdk.ServeHTTP(w, r)
+}
+
+func traceOf(header http.Header) gateway.Trace {
+	return gateway.Trace{Parent: header.Get("Traceparent"), State: strings.Join(header["Tracestate"], ",")}
 }
 
 // headersAgree reports whether the headers are exactly those that the call's protocol version asks for.

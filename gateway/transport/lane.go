@@ -32,18 +32,18 @@ func newLane(server *mcp.Implementation) *lane {
 
 // plainCall points into the message that it was read from.
 type plainCall struct {
-	id, tool, args     []byte
-	traceParent        []byte
-	sessionless        bool
-	info, capabilities []byte
-	client             string
+	id, tool, args          []byte
+	traceParent, traceState []byte
+	sessionless             bool
+	info, capabilities      []byte
+	client                  string
 }
 
-func (c *plainCall) request(caller gateway.Caller, traceParent string) gateway.Request {
+func (c *plainCall) request(caller gateway.Caller, trace gateway.Trace) gateway.Request {
 	if c.traceParent != nil {
-		traceParent = string(c.traceParent)
+		trace = gateway.Trace{Parent: string(c.traceParent), State: string(c.traceState)}
 	}
-	return gateway.Request{Caller: caller, Tool: string(c.tool), Args: c.args, TraceParent: traceParent}
+	return gateway.Request{Caller: caller, Tool: string(c.tool), Args: c.args, Trace: trace}
 }
 
 // An exchange is the memory for one message and its reply.
@@ -144,6 +144,9 @@ func (x *exchange) readMeta(name []byte) bool {
 		x.call.capabilities = value
 	case "traceparent":
 		x.call.traceParent = plainText(value)
+	case "tracestate":
+		x.call.traceState = plainText(value)
+		return x.call.traceState != nil
 	}
 	return value != nil
 }

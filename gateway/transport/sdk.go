@@ -23,7 +23,7 @@ const drainTimeout = 25 * time.Second
 // A peer is what a transport knows of the sender. It reaches the SDK's handlers in their context.
 type peer struct {
 	caller      gateway.Caller
-	traceParent string
+	trace       gateway.Trace
 	namesItself bool            // the client's own name goes to the audit log
 	gone        context.Context // ends when nobody waits for a reply any longer
 }
@@ -35,13 +35,14 @@ type protocol struct {
 	gateway *gateway.Gateway
 	server  *mcp.Server
 	lane    *lane
+	listed  *listed // nil over HTTP, where there is no session to notify
 }
 
-func newProtocol(g *gateway.Gateway) *protocol {
+func newProtocol(g *gateway.Gateway, listed *listed) *protocol {
 	info := &mcp.Implementation{Name: g.Config().Server.Name, Version: g.Version()}
-	p := &protocol{gateway: g, lane: newLane(info)}
+	p := &protocol{gateway: g, lane: newLane(info), listed: listed}
 	p.server = mcp.NewServer(info, &mcp.ServerOptions{
-		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: listed != nil}},
 		SetCacheable: func(_ context.Context, _ mcp.Request, c *mcp.Cacheable) { c.CacheScope = "private" },
 	})
 	p.server.AddReceivingMiddleware(p.intercept)
@@ -67,6 +68,9 @@ func (p *protocol) intercept(next mcp.MethodHandler) mcp.MethodHandler {
 			result.Instructions = p.gateway.Instructions(from.caller.Agent)
 		case *mcp.ListToolsResult:
 			result.Tools = describe(p.gateway.Tools(ctx, from.caller.Agent))
+			if p.listed != nil {
+				p.listed.set(result.Tools)
+			}
 		}
 		return result, nil
 	}
@@ -76,9 +80,10 @@ func (p *protocol) callTool(ctx context.Context, from *peer, call *mcp.CallToolR
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(from.gone, cancel)()
-	request := gateway.Request{Caller: from.caller, Tool: call.Params.Name, Args: call.Params.Arguments, TraceParent: from.traceParent}
+	request := gateway.Request{Caller: from.caller, Tool: call.Params.Name, Args: call.Params.Arguments, Trace: from.trace}
 	if parent, ok := call.Params.Meta["traceparent"].(string); ok {
-		request.TraceParent = parent
+		state, _ := call.Params.Meta["tracestate"].(string)
+		request.Trace = gateway.Trace{Parent: parent, State: state}
 	}
 	if info := call.ClientInfo(); from.namesItself && info != nil {
 		request.Client = clientName(info)

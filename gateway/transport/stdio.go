@@ -55,7 +55,7 @@ type flight struct {
 // ServeStdio serves one client, as an agent or with "" as none. When the input or ctx ends,
 // it answers the requests that it has read, and returns.
 func ServeStdio(ctx context.Context, g *gateway.Gateway, agent string, in *os.File, out io.Writer) error {
-	s := &stdio{protocol: newProtocol(g), out: out, toSDK: make(chan jsonrpc.Message), ended: make(chan error, 1), flights: map[string]*flight{}}
+	s := &stdio{protocol: newProtocol(g, new(listed)), out: out, toSDK: make(chan jsonrpc.Message), ended: make(chan error, 1), flights: map[string]*flight{}}
 	s.caller.Agent, s.landed.L = agent, &s.mu
 	s.calls, s.abort = context.WithCancelCause(context.WithoutCancel(ctx))
 	defer s.abort(nil)
@@ -72,6 +72,8 @@ func ServeStdio(ctx context.Context, g *gateway.Gateway, agent string, in *os.Fi
 	if s.session, err = s.server.Connect(context.WithValue(s.calls, peerKey{}, from), sdkPipe{s}, nil); err != nil {
 		return err
 	}
+	replaced := g.Replaced()
+	contain.Go(func() { s.announceChanges(s.calls, replaced) })
 	contain.Go(s.read)
 	select {
 	case err = <-s.ended:
@@ -187,7 +189,7 @@ func (s *stdio) startPlain(x *exchange, caller gateway.Caller) (stillReader bool
 // answer puts the response to a plain call into x.out. It fails only on a panic, which must not end the reader.
 func (s *stdio) answer(ctx context.Context, x *exchange, caller gateway.Caller) (err error) {
 	defer contain.Panic(&err)
-	reply := s.gateway.Call(ctx, x.call.request(caller, ""))
+	reply := s.gateway.Call(ctx, x.call.request(caller, gateway.Trace{}))
 	x.out = s.lane.appendResponse(x.out[:0], &x.call, reply)
 	return nil
 }

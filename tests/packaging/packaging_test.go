@@ -6,15 +6,18 @@ import (
 	"debug/elf"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/mcpolyglot/mcpolyglot/tests/e2e"
+	"github.com/mcpolyglot/mcpolyglot/tests/testdb"
 )
 
 func run(t *testing.T, dir string, env []string, args ...string) string {
@@ -122,10 +125,23 @@ func TestImageCommand(t *testing.T) {
 	if err := json.Unmarshal([]byte(command), &args); err != nil {
 		t.Fatal(err)
 	}
-	if got := strings.Join(args, " "); got != "serve --http --host 0.0.0.0 --port 7337 --config /config/mcpolyglot.config.json" {
-		t.Errorf("the command is %s", got)
+	if !strings.Contains(string(dockerfile), "\nWORKDIR /config\n") || args[0] != "serve" {
+		t.Fatalf("the image must serve from /config, and its command is %q", args)
 	}
-	if out := e2e.Run(t, append(args, "--help")...); out.Code != 0 {
-		t.Errorf("%+v", out)
+	// The last of a flag wins, so the test's server stays on loopback.
+	port, err := testdb.FreePort()
+	testdb.Require(t, err)
+	args = append(args, "--host", "127.0.0.1", "--port", strconv.Itoa(port))
+	dir := t.TempDir()
+	if out := (e2e.Command{Args: []string{"init", testdb.SQLite.New(t, "CREATE TABLE t (id int)").URL}, Dir: dir}).Run(t); out.Code != 0 {
+		t.Fatalf("%+v", out)
 	}
+	server := e2e.Command{Args: args, Dir: dir}.Cmd(t)
+	testdb.Require(t, server.Start())
+	defer server.Wait()
+	defer server.Process.Kill()
+	e2e.Eventually(t, "the image's command serves what init wrote", func() bool {
+		response, err := http.Get("http://127.0.0.1:" + strconv.Itoa(port) + "/healthz")
+		return err == nil && response.Body.Close() == nil
+	})
 }
