@@ -46,7 +46,9 @@ func parseConfig(raw string) (*mysql.Config, error) {
 			mode = strings.ToLower(strings.ReplaceAll(value, " ", ""))
 		case "sslca", "sslrootcert":
 			authority = value
-		case "charset", "timezone", "connecttimeout", "connectionlimit":
+		case "timezone":
+			config.Params = map[string]string{"time_zone": timeZoneOf(value)}
+		case "charset", "connecttimeout", "connectionlimit":
 		default:
 			return nil, fmt.Errorf("its url has the parameter %q; the known ones are socket, ssl-mode and ssl-ca", name)
 		}

@@ -18,7 +18,6 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
@@ -37,18 +36,23 @@ func New(source *schema.Source, log zerolog.Logger) (connectors.Connector, error
 type session interface {
 	driver.Conn
 	driver.Validator
+	driver.Pinger
 	driver.QueryerContext
 }
 
 type conn struct {
 	session
-	socket   *socket
-	source   *schema.Source
-	id       string
-	database string
-	mariaDB  bool
-	timeout  time.Duration
-	broken   bool
+	socket    *socket
+	source    *schema.Source
+	line      sqlsource.Line
+	inherited inherited
+	zone      zone
+	instants  map[string]time.Time // of the running statement
+	database  string
+	timeZone  string // that the URL asks for
+	mariaDB   bool
+	timeout   time.Duration
+	broken    bool
 
 	prepared *simplelru.LRU[string, driver.Stmt]
 	catalog  *catalog.Catalog // that they were prepared under
@@ -74,16 +78,13 @@ func (s *socket) Read(p []byte) (int, error) {
 // The server allows 16,382 prepared statements in all.
 const maxPrepared = 32
 
-// keptModes are the server's modes that change neither how text is read nor how values are written.
-var keptModes = syntax.Set(`ONLY_FULL_GROUP_BY NO_ZERO_DATE NO_ZERO_IN_DATE ERROR_FOR_DIVISION_BY_ZERO NO_UNSIGNED_SUBTRACTION
-	NO_AUTO_VALUE_ON_ZERO ALLOW_INVALID_DATES TIME_TRUNCATE_FRACTIONAL`)
-
 func dial(ctx context.Context, source *schema.Source) (*conn, error) {
 	config, err := parseConfig(source.URL.Reveal())
 	if err != nil {
 		return nil, err
 	}
-	c := &conn{source: source, database: config.DBName}
+	c := &conn{source: source, database: config.DBName, timeZone: config.Params["time_zone"]}
+	config.Params = nil
 	config.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
 		raw, err := new(net.Dialer).DialContext(ctx, network, address)
 		c.socket = &socket{raw, unlimited}
@@ -97,7 +98,7 @@ func dial(ctx context.Context, source *schema.Source) (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.session = opened.(session)
+	c.session, c.line.Socket = opened.(session), c.socket
 	c.prepared, _ = simplelru.NewLRU(maxPrepared, func(_ string, stmt driver.Stmt) { stmt.Close() })
 	return c, nil
 }
@@ -107,25 +108,7 @@ func connect(ctx context.Context, source *schema.Source) (*conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = c.watch(ctx, func() error {
-		rows, err := c.rows("SELECT CONNECTION_ID(), VERSION(), @@sql_mode, DATABASE()")
-		if err != nil {
-			return err
-		}
-		c.id, c.mariaDB, c.database = rows[0][0], strings.Contains(rows[0][1], "MariaDB"), rows[0][3]
-		modes := "STRICT_ALL_TABLES"
-		for mode := range strings.SplitSeq(rows[0][2], ",") {
-			if keptModes[mode] {
-				modes += "," + mode
-			}
-		}
-		// A GROUP_CONCAT that is cut short is then too large for any reply, and never silently wrong.
-		_, err = c.rows(fmt.Sprintf(`SET NAMES utf8mb4; SET SESSION sql_mode = '%s', time_zone = '+00:00', autocommit = 1, sql_auto_is_null = 0,
-			sql_select_limit = %d, group_concat_max_len = %d; SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY`,
-			modes, source.Limits.RowCap+1, max(4*source.Limits.MaxBytes, 16<<20)))
-		return err
-	})
-	if err != nil {
+	if err := c.watch(ctx, c.setUp); err != nil {
 		c.Close()
 		return nil, err
 	}
@@ -133,22 +116,35 @@ func connect(ctx context.Context, source *schema.Source) (*conn, error) {
 }
 
 // watch runs work. If ctx ends meanwhile, or a row passes its allowance, it stops the statement in the server.
-func (c *conn) watch(ctx context.Context, work func() error) error {
-	stop := context.AfterFunc(ctx, func() { c.socket.SetDeadline(time.Now()) })
-	err := work()
-	abandoned := !stop() || c.socket.allowance <= 0
-	if c.broken = c.broken || abandoned || !c.IsValid(); abandoned && c.id != "" {
-		killing, cancel := context.WithTimeout(context.Background(), time.Second)
-		defer cancel()
-		if other, err := dial(killing, c.source); err == nil {
-			defer other.Close()
-			other.watch(killing, func() error {
-				_, err := other.rows("KILL " + c.id)
-				return err
-			})
-		}
+func (c *conn) watch(ctx context.Context, work func() error) (err error) {
+	interrupted := c.line.Wait(ctx, func() { err = work() })
+	abandoned := interrupted != nil || c.socket.allowance <= 0
+	c.broken = c.broken || abandoned || !c.IsValid()
+	if err != nil && sqlsource.Dead(interrupted) {
+		return interrupted
+	}
+	if !abandoned || c.line.Session.ID == "" {
+		return err
+	}
+	if reached := c.kill(); !reached && err != nil && interrupted == context.DeadlineExceeded {
+		return sqlsource.ErrSilent
 	}
 	return err
+}
+
+// kill ends the session from another, and reports whether the server answered at all.
+func (c *conn) kill() (reached bool) {
+	ctx, cancel := context.WithTimeout(context.Background(), sqlsource.StopTimeout)
+	defer cancel()
+	other, err := dial(ctx, c.source)
+	if err == nil {
+		defer other.Close()
+		err = other.watch(ctx, func() error {
+			_, err := other.rows("KILL " + c.line.Session.ID)
+			return err
+		})
+	}
+	return err == nil || errors.As(err, new(*mysql.MySQLError))
 }
 
 // results runs statements of our own, and calls each for the rows of each in turn.

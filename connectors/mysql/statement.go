@@ -4,14 +4,12 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
-	"fmt"
 	"io"
 	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/go-sql-driver/mysql"
 
@@ -29,19 +27,13 @@ func (c *conn) ready(s *sqlsource.Statement) (err error) {
 		c.prepared.Purge()
 		c.catalog = s.Catalog
 	}
+	c.instants = s.Instants
 	if c.timeout != s.Timeout {
 		if _, err = c.rows("SET SESSION " + c.timeLimit(s.Timeout)); err == nil {
 			c.timeout = s.Timeout
 		}
 	}
 	return err
-}
-
-func (c *conn) timeLimit(d time.Duration) string {
-	if c.mariaDB {
-		return fmt.Sprintf("max_statement_time = %.3f", d.Seconds())
-	}
-	return fmt.Sprintf("max_execution_time = %d", d.Milliseconds())
 }
 
 // begin starts a transaction, and checks that the verdict's tables are as the catalog has them.
@@ -64,7 +56,7 @@ func (c *conn) begin(s *sqlsource.Statement, command string) error {
 		}
 	}
 	stale := false
-	err := c.results(command, func(columns []string, rows [][]string) {
+	err := c.results(c.opening(command), func(columns []string, rows [][]string) {
 		stale, checks = stale || !checks[0](columns, rows), checks[1:]
 	})
 	// An account that may read only some columns cannot select *. It cannot read a new one either.
@@ -82,6 +74,9 @@ func (c *conn) prepare(sql guard.SQL) (driver.Stmt, []driver.NamedValue, error) 
 	// MySQL keeps the widest type that a placeholder has had, and would convert later values to it.
 	types := make([]byte, len(args))
 	for i, arg := range sql.Args {
+		if instant, ok := c.instants[arg.Text]; ok { // the server would drop a Z, and MariaDB any offset
+			arg.Text = c.zone.wallClockAt(instant)
+		}
 		args[i] = driver.NamedValue{Ordinal: i + 1, Value: valueOf(arg)}
 		types[i] = byte(reflect.ValueOf(args[i].Value).Kind())
 	}
@@ -162,7 +157,7 @@ func (c *conn) stream(result driver.Rows, s *sqlsource.Statement, rows *sqlsourc
 		}
 		for i, value := range values {
 			if w := rows.Cell(i); w != nil {
-				encoders[i].write(w, rows, i, value)
+				encoders[i].write(w, rows, i, value, c.zone)
 			}
 		}
 		more = rows.End()
@@ -205,6 +200,9 @@ func (c *conn) rowsChanged() (total int64, err error) {
 }
 
 func (c *conn) Write(ctx context.Context, s *sqlsource.Statement, _ *sqlsource.Rows) (changes sqlsource.Changes, err error) {
+	if err := c.mayWrite(); err != nil {
+		return changes, err
+	}
 	err = c.watch(ctx, func() (err error) {
 		// measure takes a reading, unless an earlier step has failed.
 		measure := func(wanted bool, read func() (int64, error)) (n int64) {
@@ -250,7 +248,7 @@ func (c *conn) execute(sql guard.SQL) (int64, error) {
 
 func (c *conn) Commit(ctx context.Context) error {
 	err := c.watch(ctx, func() error {
-		_, err := c.rows("COMMIT AND NO CHAIN")
+		_, err := c.rows(c.closing("COMMIT AND NO CHAIN"))
 		return err
 	})
 	c.broken = c.broken || err != nil
@@ -264,7 +262,7 @@ func (c *conn) rollback() error {
 	if c.broken || !c.IsValid() {
 		return nil
 	}
-	_, err := c.rows("ROLLBACK AND NO CHAIN")
+	_, err := c.rows(c.closing("ROLLBACK AND NO CHAIN"))
 	c.broken = err != nil
 	return err
 }
@@ -303,6 +301,11 @@ func (c *conn) translate(s *sqlsource.Statement, err error) error {
 		return &sqlsource.UnknownName{Cause: coded, Listed: true}
 	case 3024, 1969:
 		return sqlsource.ErrTimeout
+	case 1290, 1836:
+		if strings.Contains(refusal.Message, "read-only") { // 1290 is for any option of the server
+			c.broken = true
+			return &sqlsource.ReadOnlyServer{Message: refusal.Message}
+		}
 	case 1792:
 		coded.Code = connectors.ForbiddenReadOnly
 	case 1216, 1217, 1451, 1452:

@@ -36,7 +36,7 @@ func encoderFor(typeName string) encoder {
 	return encoders[typeName]
 }
 
-func (e encoder) write(w *connectors.Writer, rows *sqlsource.Rows, column int, value driver.Value) {
+func (e encoder) write(w *connectors.Writer, rows *sqlsource.Rows, column int, value driver.Value, z zone) {
 	switch v := value.(type) {
 	case int64:
 		w.Int(v)
@@ -47,13 +47,13 @@ func (e encoder) write(w *connectors.Writer, rows *sqlsource.Rows, column int, v
 	case float64:
 		w.Float(v, 64)
 	case []byte:
-		e.writeBytes(w, rows, column, v)
+		e.writeBytes(w, rows, column, v, z)
 	default:
 		w.Null()
 	}
 }
 
-func (e encoder) writeBytes(w *connectors.Writer, rows *sqlsource.Rows, column int, value []byte) {
+func (e encoder) writeBytes(w *connectors.Writer, rows *sqlsource.Rows, column int, value []byte, z zone) {
 	switch e {
 	case text:
 		rows.Text(column, value)
@@ -71,11 +71,10 @@ func (e encoder) writeBytes(w *connectors.Writer, rows *sqlsource.Rows, column i
 		w.Integer(strconv.AppendUint(nil, n, 10))
 	case document:
 		w.JSONOrText(value)
-	case dateTime, timestamp:
-		iso := bytes.Replace(value, []byte(" "), []byte("T"), 1)
-		if e == timestamp { // the session's zone is UTC
-			iso = append(iso, 'Z')
-		}
-		w.Verbatim(iso)
+	case dateTime:
+		w.Verbatim(bytes.Replace(value, []byte(" "), []byte("T"), 1))
+	case timestamp:
+		var iso [32]byte
+		w.Verbatim(z.appendUTC(iso[:0], value))
 	}
 }

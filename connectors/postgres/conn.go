@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
@@ -26,8 +25,10 @@ func New(source *schema.Source, log zerolog.Logger) (connectors.Connector, error
 }
 
 type conn struct {
-	pg     *pgconn.PgConn
-	source *schema.Source
+	pg        *pgconn.PgConn
+	line      sqlsource.Line
+	source    *schema.Source
+	inherited inherited
 	// direct says that no pooler stands in between, so settings and prepared statements last.
 	direct                bool
 	broken, inTransaction bool
@@ -46,16 +47,6 @@ type conn struct {
 
 const maxPrepared = 256
 
-// settings fixes how text is read and written, and makes the server end what runs too long.
-// $1 is the timeout in milliseconds, and $2 says whether they end with the transaction.
-const settings = `SELECT pg_catalog.set_config(name, value, $2) FROM (VALUES ('statement_timeout', $1),
-	('standard_conforming_strings', 'on'), ('client_encoding', 'UTF8'), ('DateStyle', 'ISO'), ('extra_float_digits', '3'),
-	('default_transaction_read_only', 'on'), ('bytea_output', 'hex'), ('client_min_messages', 'error'), ('idle_in_transaction_session_timeout', '90000')) s (name, value)`
-
-func (c *conn) queueSettings(timeout time.Duration, local bool) {
-	c.execute(settings, local, [][]byte{strconv.AppendInt(nil, max(timeout.Milliseconds(), 1), 10), strconv.AppendBool(nil, local)}, nil)
-}
-
 func connect(ctx context.Context, source *schema.Source) (*conn, error) {
 	config, err := parseConfig(source.URL.Reveal())
 	if err != nil {
@@ -67,13 +58,7 @@ func connect(ctx context.Context, source *schema.Source) (*conn, error) {
 	}
 	c := &conn{pg: pg, source: source}
 	c.prepared, _ = simplelru.NewLRU(maxPrepared, func(_, name string) { c.evicted = append(c.evicted, name) })
-	// A pooler hands out a process id of its own.
-	c.execute("SELECT pg_catalog.pg_backend_pid()", false, nil, func(row [][]byte) { c.direct = string(row[0]) == strconv.Itoa(int(pg.PID())) })
-	if err = c.exchange(ctx); err == nil && c.direct {
-		c.queueSettings(source.Limits.Timeout, false)
-		err = c.exchange(ctx)
-	}
-	if err != nil {
+	if err := c.setUp(ctx); err != nil {
 		c.Close()
 		return nil, err
 	}
@@ -129,11 +114,14 @@ func (c *conn) script(ctx context.Context, reuse bool, statements ...string) ([]
 	c.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", true, nil, nil)
 	c.queueSettings(sqlsource.CatalogTimeout, true)
 	c.execute("SET LOCAL jit = off", true, nil, nil)
+	if c.inherited.rawBytes { // else one byte that is not UTF-8, in any comment, fails it all
+		c.execute("SET LOCAL client_encoding = 'SQL_ASCII'", true, nil, nil)
+	}
 	for i, sql := range statements {
 		c.execute(sql, reuse, nil, func(values [][]byte) {
 			row := make([]string, len(values))
 			for j, value := range values {
-				row[j] = string(value)
+				row[j] = strings.ToValidUTF8(string(value), "\uFFFD")
 			}
 			results[i] = append(results[i], row)
 		})

@@ -191,8 +191,11 @@ const rowsChanged = `SELECT CASE WHEN pg_catalog.current_setting('track_counts')
 	FROM pg_catalog.pg_class WHERE relkind = 'r' AND oid >= ` + firstUserOID
 
 func (c *conn) Write(ctx context.Context, s *sqlsource.Statement, rows *sqlsource.Rows) (sqlsource.Changes, error) {
-	a := c.begin(s, rows, "BEGIN READ WRITE")
 	var changes sqlsource.Changes
+	if err := c.mayWrite(); err != nil {
+		return changes, err
+	}
+	a := c.begin(s, rows, "BEGIN READ WRITE")
 	uncounted := false
 	count := func(sign int64) {
 		c.execute(rowsChanged, true, nil, func(row [][]byte) {
@@ -247,6 +250,10 @@ func translate(err error, s *sqlsource.Statement) error {
 	switch refusal.Code {
 	case "57014":
 		return sqlsource.ErrTimeout
+	case "40001", "40P01": // a read meets these only on a standby, or beside a migration
+		if s == nil || s.Write == nil {
+			return &sqlsource.Transient{Cause: coded}
+		}
 	case "25006":
 		coded.Code = connectors.ForbiddenReadOnly
 	case "23503", "23001":

@@ -9,6 +9,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
 )
 
 // A call queues all of its statements and sends them at once, so it costs one round trip.
@@ -80,22 +82,38 @@ func (c *conn) exchange(ctx context.Context) error {
 	}
 	closed := len(c.evicted)
 	frontend.SendSync(&pgproto3.Sync{})
-	stop := context.AfterFunc(ctx, func() { c.pg.Conn().SetDeadline(time.Now()) })
-	err := frontend.Flush()
-	if err == nil {
-		err = c.receive()
-	}
+	var err error
+	interrupted := c.line.Wait(ctx, func() {
+		if err = frontend.Flush(); err == nil {
+			err = c.receive()
+		}
+	})
 	clear(c.steps)
-	c.steps, c.broken = c.steps[:0], !stop() || c.broken
-	if _, refused := errors.AsType[*serverError](err); err == nil {
+	c.steps, c.broken = c.steps[:0], c.broken || interrupted != nil
+	if err == nil {
 		c.evicted = c.evicted[closed:]
-	} else if !refused {
-		c.broken = true
-		cancelling, cancel := context.WithTimeout(context.Background(), time.Second)
-		defer cancel()
-		c.pg.CancelRequest(cancelling)
+		return nil
+	}
+	if _, refused := errors.AsType[*serverError](err); refused {
+		return err
+	}
+	c.broken = true
+	if sqlsource.Dead(interrupted) {
+		return interrupted
+	}
+	if reached := c.cancel(); !reached && interrupted == context.DeadlineExceeded {
+		return sqlsource.ErrSilent
 	}
 	return err
+}
+
+// cancel stops the running statement, and reports whether the server took the request.
+func (c *conn) cancel() (reached bool) {
+	ctx, cancel := context.WithTimeout(context.Background(), sqlsource.StopTimeout)
+	defer cancel()
+	began := time.Now()
+	// It returns no error when it gives up waiting for the server to close the request's connection.
+	return c.pg.CancelRequest(ctx) == nil && time.Since(began) < sqlsource.StopTimeout*9/10
 }
 
 func (c *conn) receive() error {

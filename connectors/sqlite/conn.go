@@ -4,7 +4,6 @@ package sqlite
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"strconv"
 
@@ -15,7 +14,6 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
 	"github.com/mcpolyglot/mcpolyglot/schema"
@@ -24,9 +22,10 @@ import (
 // New returns the connector for a SQLite source.
 func New(source *schema.Source, log zerolog.Logger) (connectors.Connector, error) {
 	return sqlsource.New(source, sqlsource.Driver{Name: "SQLite", Dialect: Dialect,
-		Connect: func(context.Context) (sqlsource.Conn, error) { return open(source) }}, log)
+		Connect: func(ctx context.Context) (sqlsource.Conn, error) { return newSandbox(ctx, source) }}, log)
 }
 
+// conn is used only inside a sandbox.
 type conn struct {
 	db      *sqlite3.Conn
 	source  *schema.Source
@@ -42,34 +41,23 @@ type conn struct {
 
 const maxPrepared = 128
 
-func open(source *schema.Source) (*conn, error) {
-	path, flags := source.URL.Reveal(), sqlite3.OPEN_READONLY
-	if sqlsource.MayWrite(source.Grant.Policy) {
-		flags = sqlite3.OPEN_READWRITE
-	}
-	file, err := os.Stat(path)
-	if err != nil {
-		return nil, fmt.Errorf("its file must exist: %w", err)
-	}
-	db, err := sqlite3.OpenFlags(path, flags)
-	if err != nil {
-		return nil, err
-	}
-	c := &conn{db: db, source: source, file: file}
+func (c *conn) setUp() (err error) {
+	db := c.db
 	c.prepared, _ = simplelru.NewLRU(maxPrepared, func(_ string, stmt *sqlite3.Stmt) { stmt.Close() })
-	// SQLite runs in this process, so the size of a value is our memory.
-	db.Limit(sqlite3.LIMIT_LENGTH, max(16*source.Limits.MaxBytes, 16<<20))
+	db.Limit(sqlite3.LIMIT_LENGTH, largestValue(c.source.Limits.MaxBytes))
 	db.Limit(sqlite3.LIMIT_ATTACHED, 0)
 	_, defensive := db.Config(sqlite3.DBCONFIG_DEFENSIVE, true)
 	// Registering a module reads the file, so it must already wait for a writer.
-	if err = errors.Join(defensive, db.BusyTimeout(source.Limits.Timeout), fts5.Register(db), rtree.Register(db), db.SetAuthorizer(c.authorize)); err == nil {
-		c.version, _, err = db.Prepare("PRAGMA schema_version")
-	}
+	err = errors.Join(defensive, db.BusyTimeout(c.source.Limits.Timeout), fts5.Register(db), rtree.Register(db), db.SetAuthorizer(c.authorize))
 	if err != nil {
-		c.Close()
-		return nil, err
+		return err
 	}
-	return c, nil
+	// This loads the schema, whose memory is not a statement's.
+	if _, err = c.rows("SELECT 1 FROM main.sqlite_schema LIMIT 0"); err != nil {
+		return err
+	}
+	c.version, _, err = db.Prepare("PRAGMA schema_version")
+	return err
 }
 
 var errReplaced = errors.New("the database file was replaced")
@@ -110,13 +98,6 @@ func (c *conn) rows(sql string) ([][]string, error) {
 	}
 	return rows, stmt.Err()
 }
-
-// Privileges finds nothing: a file has no accounts.
-func (c *conn) Privileges(context.Context, []*bind.Table) ([]connectors.Finding, error) {
-	return nil, nil
-}
-
-func (c *conn) Broken() bool { return c.broken }
 
 func (c *conn) Close() {
 	c.prepared.Purge()

@@ -2,13 +2,14 @@ package sqlsource
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
 
+	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/contain"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/schema"
@@ -19,6 +20,7 @@ import (
 type catalogs struct {
 	current atomic.Pointer[snapshot]
 	open    context.Context // ends when the source closes
+	pool    *pool           // of one connection, which no caller's statement can occupy
 	log     zerolog.Logger
 
 	mu      sync.Mutex
@@ -28,12 +30,18 @@ type catalogs struct {
 // refresh is one look at the database. It outlives the call that began it, so that a large schema is
 // read in the end even if that takes longer than a call may.
 type refresh struct {
-	done chan struct{}
-	err  error
+	began time.Time
+	done  chan struct{}
+	err   error
 }
 
-// CatalogTimeout is how long reading a schema may take.
-const CatalogTimeout = time.Minute
+const (
+	// CatalogTimeout is how long reading a schema may take.
+	CatalogTimeout = time.Minute
+	stampTimeout   = 10 * time.Second
+	// patience is how long a routine check may hold calls up. Then they go on with the snapshot that there is.
+	patience = time.Second
+)
 
 // snapshot is a catalog and when it was last known to be current.
 type snapshot struct {
@@ -41,6 +49,7 @@ type snapshot struct {
 	stamp   string
 	checked time.Time
 	due     time.Time
+	failing bool // the checks since then have failed
 }
 
 // applied is what has been worked out from one catalog.
@@ -61,60 +70,95 @@ func (f freshness) allows(s *snapshot) bool {
 	return s != nil && s.applied != f.stale && !s.checked.Before(f.since)
 }
 
-// get returns a snapshot that meets the need. While calls keep coming, the routine checks delay none of them.
+var errNoCatalog = connectors.Errorf(connectors.Unavailable, "The database has not sent its schema in time, and nothing was changed. Try again in a moment.")
+
+// get returns a snapshot that meets the need. The caller's statement is going to run on p.
 func (c *catalogs) get(ctx context.Context, p *pool, need freshness) (*snapshot, error) {
-	for waited := false; ; waited = true {
-		last := c.current.Load()
-		if need.allows(last) {
-			overdue := time.Since(last.due)
-			if overdue > 0 && !waited {
-				c.start(p, nil)
-			}
-			if overdue < time.Second || waited {
-				return last, nil
-			}
-		}
-		r := c.start(p, need.stale)
+	last := c.current.Load()
+	if need.allows(last) {
+		return c.checkRoutinely(ctx, last), nil
+	}
+	if last == nil {
+		p.warm(c.open)
+	}
+	for !need.allows(last) {
+		r := c.start(need.stale)
 		select {
 		case <-r.done:
 			if r.err != nil {
 				return nil, r.err
 			}
 		case <-ctx.Done():
+			if ctx.Err() == context.DeadlineExceeded {
+				return nil, errNoCatalog
+			}
 			return nil, ctx.Err()
 		}
+		last = c.current.Load()
 	}
+	return last, nil
+}
+
+// checkRoutinely returns the latest snapshot. While calls keep coming, the checks delay none of them.
+func (c *catalogs) checkRoutinely(ctx context.Context, last *snapshot) *snapshot {
+	overdue := time.Since(last.due)
+	if overdue <= 0 {
+		return last
+	}
+	r := c.start(nil)
+	if overdue > time.Second {
+		select {
+		case <-r.done:
+		case <-time.After(patience - time.Since(r.began)):
+		case <-ctx.Done():
+		}
+	}
+	return c.current.Load()
 }
 
 // start returns the refresh that is running, or begins one.
-func (c *catalogs) start(p *pool, stale *applied) *refresh {
+func (c *catalogs) start(stale *applied) *refresh {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.running != nil {
-		return c.running
+	if c.running == nil {
+		r := &refresh{began: time.Now(), done: make(chan struct{})}
+		c.running = r
+		contain.Go(func() {
+			r.err = c.refresh(stale)
+			c.finish(r)
+		})
 	}
-	r := &refresh{done: make(chan struct{})}
-	c.running = r
-	go func() {
-		ctx, cancel := context.WithTimeout(c.open, CatalogTimeout)
-		defer func() {
-			if cause := recover(); cause != nil {
-				r.err = fmt.Errorf("reading the schema: %v", cause)
-			}
-			cancel()
-			c.mu.Lock()
-			c.running = nil
-			c.mu.Unlock()
-			close(r.done)
-		}()
-		r.err = p.with(ctx, func(conn Conn) error { return c.read(ctx, conn, stale) })
-	}()
-	return r
+	return c.running
+}
+
+func (c *catalogs) refresh(stale *applied) (err error) {
+	defer contain.Panic(&err)
+	ctx, cancel := context.WithTimeout(c.open, CatalogTimeout)
+	defer cancel()
+	return c.pool.with(ctx, func(conn Conn) error { return c.read(ctx, conn, stale) })
+}
+
+func (c *catalogs) finish(r *refresh) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if last := c.current.Load(); r.err != nil && last != nil && c.open.Err() == nil {
+		if !last.failing {
+			c.log.Warn().Str("code", connectors.CodeOf(r.err)).Msg("connector.sql.schema_check_failed")
+		}
+		// Otherwise every call would wait for a check of its own.
+		postponed := *last
+		postponed.due, postponed.failing = time.Now().Add(time.Second), true
+		c.current.Store(&postponed)
+	}
+	c.running = nil
+	close(r.done)
 }
 
 func (c *catalogs) read(ctx context.Context, conn Conn, stale *applied) (err error) {
 	next := &snapshot{checked: time.Now()}
-	if next.stamp, err = conn.Stamp(ctx); err != nil {
+	stamping, cancel := context.WithTimeout(ctx, stampTimeout)
+	defer cancel()
+	if next.stamp, err = conn.Stamp(stamping); err != nil {
 		return err
 	}
 	// Routine checks take at most a fiftieth of one connection's time.

@@ -47,9 +47,12 @@ type Conn interface {
 // Statement is a judged statement and the bounds to run it under.
 type Statement struct {
 	*guard.Verdict
-	Written  string // as the caller wrote it
-	Catalog  *catalog.Catalog
-	Types    []ParamType // of the first arguments, when a named query declares them
+	Written string // as the caller wrote it
+	Agent   string
+	Catalog *catalog.Catalog
+	Types   []ParamType // of the first arguments, when a named query declares them
+	// Instants holds, by their text, the arguments that are times with a zone.
+	Instants map[string]time.Time
 	Timeout  time.Duration
 	MaxBytes int
 	Explain  bool // give the plan instead of the rows

@@ -171,12 +171,12 @@ func valuesOf(p *schema.QueryParam, call *connectors.Call, dialect *syntax.Diale
 	}
 	values := args.Scalars(p.Name)
 	for i := 0; formats[p.Type] != "" && i < len(values); i++ {
-		at, zoned, ok := parseTime(p.Type, values[i].Text)
+		at, _, ok := parseTime(p.Type, values[i].Text)
 		if !ok {
 			return nil, connectors.Errorf(connectors.InvalidArgument, "The argument %q is not valid. %s", p.Name, formats[p.Type])
 		}
 		// Where times are text, the database's own functions write them in this way.
-		if p.Type == "timestamp" && (dialect.TimesAreText || (zoned && !dialect.ReadsZones)) {
+		if p.Type == "timestamp" && dialect.TimesAreText {
 			values[i].Text = at.UTC().Format(time.DateTime + ".999999999")
 		}
 	}

@@ -33,6 +33,9 @@ func (r *Rows) restart(outputs []guard.Output) {
 	*r = Rows{w: r.w, start: r.start, arrays: r.arrays, limit: r.limit, outputs: outputs}
 }
 
+// Restart drops what was written, for a driver that runs the statement again.
+func (r *Rows) Restart() { r.restart(r.outputs) }
+
 // Limit is the most rows that the reply may hold. Reading one more tells whether it is truncated.
 func (r *Rows) Limit() int { return r.limit }
 

@@ -57,7 +57,7 @@ func (j *job) run(ctx context.Context, do func(Conn, *Statement) error) error {
 		if refusal != nil || do == nil {
 			return refusal
 		}
-		statement := &Statement{Verdict: j.verdict, Written: j.request.SQL, Catalog: snap.catalog, Types: j.types,
+		statement := &Statement{Verdict: j.verdict, Written: j.request.SQL, Agent: j.grant.Agent, Catalog: snap.catalog, Types: j.types, Instants: j.instants(),
 			Timeout: j.grant.Timeout(), MaxBytes: j.config.Limits.MaxBytes}
 		err = j.pool().with(ctx, func(conn Conn) error { return do(conn, statement) })
 		unknown, isUnknown := errors.AsType[*UnknownName](err)

@@ -2,15 +2,13 @@ package sqlsource
 
 import (
 	"context"
-	"errors"
 	"sync"
-	"sync/atomic"
 	"time"
 
-	"github.com/jackc/puddle/v2"
 	"github.com/rs/zerolog"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/contain"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
@@ -32,6 +30,7 @@ type Source struct {
 func New(config *schema.Source, driver Driver, log zerolog.Logger) (connectors.Connector, error) {
 	s := &Source{config: config, driver: driver, log: log, queries: map[*schema.Query]*namedQuery{}, pools: map[string]*pool{}}
 	s.catalogs.open, s.cancel = context.WithCancel(context.Background())
+	s.catalogs.pool = newPool(1, s.connect)
 	s.catalogs.log = log.With().Str("id", config.ID).Logger()
 	var problems schema.Problems
 	for _, q := range config.Queries {
@@ -46,12 +45,6 @@ func New(config *schema.Source, driver Driver, log zerolog.Logger) (connectors.C
 	return s, nil
 }
 
-// pool is a set of connections, and the count of statements that run on it.
-type pool struct {
-	*puddle.Pool[Conn]
-	running atomic.Int64
-}
-
 func (s *Source) poolFor(g *schema.Grant) *pool {
 	key := ""
 	if g.OwnPool() {
@@ -60,9 +53,7 @@ func (s *Source) poolFor(g *schema.Grant) *pool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.pools[key] == nil {
-		// NewPool fails only on a size below 1, which the schema rules out.
-		conns, _ := puddle.NewPool(&puddle.Config[Conn]{Constructor: s.connect, Destructor: Conn.Close, MaxSize: int32(s.config.Pool.Max)})
-		s.pools[key] = &pool{Pool: conns}
+		s.pools[key] = newPool(s.config.Pool.Max, s.connect)
 	}
 	return s.pools[key]
 }
@@ -78,7 +69,7 @@ func (s *Source) connect(ctx context.Context) (Conn, error) {
 	}
 	s.connected.Do(func() {
 		s.log.Info().Str("id", s.config.ID).Str("dialect", string(s.config.Kind)).Msg("connector.sql.connected")
-		go s.closeIdle()
+		contain.Go(s.closeIdle)
 	})
 	return conn, nil
 }
@@ -86,7 +77,7 @@ func (s *Source) connect(ctx context.Context) (Conn, error) {
 func (s *Source) allPools() []*pool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	pools := make([]*pool, 0, len(s.pools))
+	pools := []*pool{s.catalogs.pool}
 	for _, p := range s.pools {
 		pools = append(pools, p)
 	}
@@ -107,52 +98,6 @@ func (s *Source) closeIdle() {
 			}
 		}
 	}
-}
-
-func (p *pool) dropIdle(longerThan time.Duration) {
-	for _, conn := range p.AcquireAllIdle() {
-		if conn.IdleDuration() >= longerThan {
-			conn.Destroy()
-		} else {
-			conn.ReleaseUnused()
-		}
-	}
-}
-
-// with lends a connection to use. If the connection fails, as idle ones do when the database restarts,
-// use runs again on a new one. So it must leave nothing behind when it fails in that way.
-func (p *pool) with(ctx context.Context, use func(Conn) error) error {
-	for retries := 2; ; retries-- {
-		err := p.lend(ctx, use)
-		if _, coded := errors.AsType[*connectors.Error](err); err == nil || coded {
-			return err
-		}
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		if retries == 0 {
-			return connectors.Errorf(connectors.Unavailable, "The connection to the database failed, and nothing was changed: %v", err)
-		}
-		p.Reset() // the others are as likely to be dead
-	}
-}
-
-func (p *pool) lend(ctx context.Context, use func(Conn) error) error {
-	conn, err := p.Acquire(ctx)
-	if err != nil {
-		return err
-	}
-	returned := false
-	defer func() {
-		if !returned || conn.Value().Broken() {
-			conn.Destroy()
-		} else {
-			conn.Release()
-		}
-	}()
-	err = use(conn.Value())
-	returned = true
-	return err
 }
 
 // Close closes every connection.

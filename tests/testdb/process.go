@@ -116,7 +116,7 @@ func TempDir(prefix string) (string, error) {
 func serverCommand(dir string, argv ...string) (*exec.Cmd, error) {
 	cmd := exec.Command(argv[0], argv[1:]...)
 	cmd.Dir = dir
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "TMPDIR=" + dir, "LC_ALL=C"}
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "TMPDIR=" + dir, "LC_ALL=C", "TZ=" + os.Getenv("TZ")}
 	cmd.SysProcAttr = detached()
 	if os.Geteuid() == 0 {
 		return cmd, dropRoot(cmd)

@@ -1,0 +1,20 @@
+package sqlsource
+
+import "time"
+
+// instants returns, by their text, the statement's values that are times with a zone.
+func (j *job) instants() (instants map[string]time.Time) {
+	for i, declared := range j.types[:min(len(j.types), len(j.request.Params))] {
+		if declared != ZonedTimestamp {
+			continue
+		}
+		text := j.request.Params[i].Text
+		if at, zoned, _ := parseTime("timestamp", text); zoned {
+			if instants == nil {
+				instants = map[string]time.Time{}
+			}
+			instants[text] = at
+		}
+	}
+	return instants
+}

@@ -1,0 +1,143 @@
+//go:build linux
+
+package isolation
+
+import (
+	"database/sql"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/mcpolyglot/mcpolyglot/tests/e2e"
+	"github.com/mcpolyglot/mcpolyglot/tests/testdb"
+)
+
+// eventsConfig opens the table events, and has a named query that takes a time.
+func eventsConfig(db *testdb.DB, url string) string {
+	return noLimit + fmt.Sprintf(`
+transport: {kind: http, auth: {type: bearer, token: a}}
+sources:
+  db:
+    kind: %s
+    url: %q
+    scopes: [tables:read, tables:write, query:raw]
+    policy: {tables: {events: write}}
+    queries:
+      at: {sql: "SELECT id FROM events WHERE at = :at", params: {at: {type: timestamp}}}
+`, db.Engine.Kind, url)
+}
+
+func TestMySQLKeepsItsTimeZone(t *testing.T) {
+	t.Parallel()
+	testdb.Each(t, testdb.MySQLs, func(t *testing.T, e *testdb.Engine) {
+		// The test servers are at +05:45.
+		db := e.New(t, `CREATE TABLE events (id int PRIMARY KEY, created datetime DEFAULT now(), at timestamp(6) NULL);
+			INSERT INTO events (id, at) VALUES (1, FROM_UNIXTIME(1591012800.25))`)
+		g := serve(t, eventsConfig(db, db.URL))
+		holds(t, g.query("a", "SELECT at FROM events WHERE created <= now()").Text, "2020-06-01T12:00:00.250000Z")
+		holds(t, g.execute("a", "INSERT INTO events (id) VALUES (2)").Text, "rowsAffected")
+		want(t, "hours between the defaults", db.Value(t, "SELECT timestampdiff(HOUR, min(created), max(created)) FROM events"), "0")
+		for _, at := range []string{"2020-06-01T12:00:00.25Z", "2020-06-01T21:00:00.25+09:00", "2020-06-01T17:45:00.25"} {
+			holds(t, g.call("a", "db_at", e2e.Args{"at": at}).Text, `[{"id":1}]`)
+		}
+
+		for zone, clock := range map[string]string{"Z": "12:00", "%2B09:00": "21:00", "+09:00": "21:00", "-03:30": "08:30", "local": "17:45"} {
+			g := serve(t, eventsConfig(db, db.URL+"?timezone="+zone))
+			holds(t, g.query("a", "SELECT at, date_format(at, '%H:%i') AS clock FROM events").Text, `"2020-06-01T12:00:00.250000Z","clock":"`+clock)
+		}
+	})
+}
+
+// Not parallel: the server takes its zone from the environment.
+func TestMySQLTimestampsAreExactAcrossSummerTime(t *testing.T) {
+	t.Setenv("TZ", "Europe/Berlin")
+	instants := []string{"1970-01-01T00:00:01Z", "1980-04-06T01:00:00Z", "2024-03-31T00:59:59Z", "2024-03-31T01:00:00Z",
+		"2024-10-26T23:59:59Z", "2024-10-27T02:00:00Z", "2038-01-19T03:14:07Z"}
+	testdb.Each(t, testdb.MySQLs, func(t *testing.T, e *testdb.Engine) {
+		script := "CREATE TABLE events (id int PRIMARY KEY, at timestamp NULL); SET time_zone = '+00:00'; INSERT INTO events VALUES (99, '2024-10-27 00:30:00')"
+		for i, at := range instants {
+			script += fmt.Sprintf(", (%d, '%s')", i, strings.TrimSuffix(at, "Z"))
+		}
+		db := e.Private(t, "--default-time-zone=SYSTEM").New(t, script)
+		g := serve(t, eventsConfig(db, db.URL))
+		all := g.query("a", "SELECT id, at FROM events").Text
+		for i, at := range instants {
+			holds(t, all, fmt.Sprintf(`{"id":%d,"at":%q}`, i, at))
+			holds(t, g.call("a", "db_at", e2e.Args{"at": at}).Text, fmt.Sprintf(`[{"id":%d}]`, i))
+		}
+		holds(t, all, `{"id":99,"at":"2024-10-27T02:30:00"}`) // the clock showed that twice
+	})
+}
+
+const thousand = "CREATE TABLE n (i int); INSERT INTO n VALUES (0)"
+
+func TestTheOwnersTimeoutHolds(t *testing.T) {
+	t.Parallel()
+	testdb.Each(t, servers, func(t *testing.T, e *testdb.Engine) {
+		t.Parallel()
+		var db *testdb.DB
+		script := shop + thousand + strings.Repeat(",(1)", 999)
+		switch e {
+		case testdb.MySQL:
+			db = e.Private(t, "--max-execution-time=2000").New(t, script)
+		case testdb.MariaDB:
+			db = e.New(t, script)
+			db.AdminExec(t, "ALTER USER "+db.Name+" WITH MAX_STATEMENT_TIME 2")
+		default:
+			db = e.New(t, script)
+			db.AdminExec(t, "ALTER ROLE "+db.Name+" SET statement_timeout = '2s'")
+		}
+		g := serve(t, noLimit+config(db, db.URL, patient))
+		promptly(t, "an endless statement", func() {
+			g.query("a", "SELECT sum(a.i + b.i + c.i + d.i) FROM n a, n b, n c, n d").WantError(t, "timeout", "The database stopped")
+		})
+	})
+}
+
+func TestAReadOnlyRoleStaysSo(t *testing.T) {
+	t.Parallel()
+	testdb.Each(t, servers, func(t *testing.T, e *testdb.Engine) {
+		var db *testdb.DB
+		var set string
+		if e.Dialect == "postgres" {
+			db = e.New(t, shop)
+			set = "ALTER ROLE " + db.Name + " SET default_transaction_read_only = "
+		} else {
+			db = e.Private(t).New(t, shop)
+			set = map[*testdb.Engine]string{testdb.MySQL: "SET GLOBAL transaction_read_only = ", testdb.MariaDB: "SET GLOBAL tx_read_only = "}[e]
+		}
+		db.AdminExec(t, set+"on")
+		g := serve(t, noLimit+config(db, db.URL, patient))
+		g.execute("a", hit).WantError(t, "forbidden.read_only", "transaction_read_only")
+		g.wantServed(t, "a")
+		db.AdminExec(t, set+"off")
+		holds(t, g.execute("a", hit).Text, "rowsAffected")
+		want(t, "writes", db.Value(t, "SELECT sum(hits) FROM orders"), "1")
+	})
+}
+
+func TestUncheckedBytesInACommentHarmNothing(t *testing.T) {
+	t.Parallel()
+	db := testdb.Postgres15.New(t)
+	db.AdminExec(t, "CREATE DATABASE "+db.Name+"_ascii OWNER "+db.Name+" ENCODING 'SQL_ASCII' TEMPLATE template0")
+	owner, err := sql.Open("pgx", db.URL+"_ascii")
+	must(t, err)
+	defer owner.Close()
+	_, err = owner.Exec(shop + `COMMENT ON TABLE orders IS E'caf\351'; CREATE TYPE size AS ENUM (E'gro\337')`)
+	must(t, err)
+	g := serve(t, noLimit+config(db, db.URL+"_ascii", patient))
+	g.wantServed(t, "a")
+	holds(t, g.call("a", "db_describe_table", e2e.Args{"name": "orders"}).Text, "caf\uFFFD")
+}
+
+func TestAnOldServerIsNamed(t *testing.T) {
+	t.Parallel()
+	for version, message := range map[string]string{
+		"5.7.44-log":      "MySQL 5.7.44, and the oldest that works is 8.0.16",
+		"10.5.26-MariaDB": "MariaDB 10.5.26, and the oldest that works is 10.6.0",
+	} {
+		db := testdb.MariaDB.Private(t, "--version="+version).New(t, shop)
+		serve(t, config(db, db.URL, timeout(time.Minute))).query("a", countOrders).WantError(t, "unavailable", message)
+	}
+}
