@@ -3,6 +3,7 @@ package audit
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"io"
 	"sync"
@@ -43,7 +44,7 @@ type Log struct {
 
 // Open fails if the config's file cannot be opened.
 func (t *Trail) Open(config *schema.Resolved) (*Log, error) {
-	l := &Log{trail: t, config: config.Audit, configHash: config.Hash, hasher: newArgsHasher(t.randomKey)}
+	l := &Log{trail: t, config: config.Audit, configHash: config.Hash, hasher: newArgsHasher(cmp.Or(config.Key.Reveal(), t.randomKey))}
 	if config.Audit.Path == "" {
 		return l, nil
 	}
