@@ -1,4 +1,6 @@
 // Package catalog is the guard's picture of a database's schema: plain data that a connector fills in.
+//
+// A field's tag is its name in a lock. lock_test.go says why each field tagged "-" is left out, or how it is kept.
 package catalog
 
 import (
@@ -11,26 +13,26 @@ import (
 
 // Catalog is a database's schema at one moment. A connector fills it in and calls Link; then it never changes.
 type Catalog struct {
-	Dialect *syntax.Dialect
-	Version int64 // the database's count of schema changes, if it keeps one
+	Dialect *syntax.Dialect `json:"-"`
+	Version int64           `json:"-"` // the database's count of schema changes, if it keeps one
 	// Tables holds every table of the source, and those system tables that its policy names.
-	Tables     []*Table
-	Database   string   // a table's name may start with it
-	SearchPath []string // the schemas that a bare name is looked up in
+	Tables     []*Table `json:"-"`
+	Database   string   `json:"-"`          // a table's name may start with it
+	SearchPath []string `json:"searchPath"` // the schemas that a bare name is looked up in
 	// Others holds the lower-case names of the server's other databases, where schemas are databases.
-	Others []string
+	Others []string `json:"-"`
 	// FoldsTables is set when the names of tables ignore case.
-	FoldsTables bool
+	FoldsTables bool `json:"foldsTables"`
 
 	// Functions holds every function by its name, in lower case where the dialect folds them.
-	Functions    map[string][]Function
-	FunctionPath []string // the schemas that a bare call is looked up in
+	Functions    map[string][]Function `json:"-"`
+	FunctionPath []string              `json:"functionPath"` // the schemas that a bare call is looked up in
 	// Overloads lists the operators, and under "::type" the casts, that run a user-defined function.
-	Overloads map[string][]Overload
+	Overloads map[string][]Overload `json:"overloads"`
 	// Types holds the names of the types that belong to no table, where tables are types.
-	Types map[string]bool
+	Types map[string]bool `json:"-"`
 	// Arrays gives the element type of each array type.
-	Arrays map[uint32]ArrayType
+	Arrays map[uint32]ArrayType `json:"-"`
 
 	byName map[string][]*Table // by lower-case bare name
 }

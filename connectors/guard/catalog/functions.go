@@ -9,9 +9,9 @@ import (
 
 // Function is the kind of code behind a name.
 type Function struct {
-	Kind   FunctionKind
-	Schema string // where it lives. A bare call is pinned to it, so that no other overload can answer
-	Unary  bool   // it can take one argument, so x.name may be read as a call
+	Kind   FunctionKind `json:"kind"`
+	Schema string       `json:"schema"` // where it lives. A bare call is pinned to it, so that no other overload can answer
+	Unary  bool         `json:"unary"`  // it can take one argument, so x.name may be read as a call
 }
 
 // FunctionKind says whether a function may be called.
@@ -35,14 +35,15 @@ type Callee struct {
 
 // Overload is a user-defined operator or cast.
 type Overload struct {
-	Schema, Function string
-	Operands         []Operand
+	Schema   string    `json:"schema"`
+	Function string    `json:"function"`
+	Operands []Operand `json:"operands"`
 }
 
 // Operand is a type that an Overload takes.
 type Operand struct {
-	Class       syntax.Class
-	Polymorphic bool
+	Class       syntax.Class `json:"class"`
+	Polymorphic bool         `json:"polymorphic"`
 }
 
 // Callee says what calling a name would run. The schema may be empty.

@@ -10,35 +10,35 @@ import (
 
 // Table is a table or view.
 type Table struct {
-	Name    schema.Name
-	Comment string
-	Columns []*Column
-	Indexes []*Index
-	Keys    []*ForeignKey
-	Checks  [][]string // the columns that each CHECK constraint reads
+	Name    schema.Name   `json:"-"`
+	Comment string        `json:"-"`
+	Columns []*Column     `json:"columns"`
+	Indexes []*Index      `json:"indexes"`
+	Keys    []*ForeignKey `json:"-"`
+	Checks  [][]string    `json:"checks"` // the columns that each CHECK constraint reads
 
 	// View is also set for materialized views, and for virtual and foreign tables.
-	View bool
+	View bool `json:"view"`
 	// Definition is the SELECT that gives a view's rows. Empty, the view could reach anything.
-	Definition string
+	Definition string `json:"-"`
 	// Unreadable says why a view has no Definition, such as a privilege that the account lacks.
-	Unreadable  string
-	Parents     []*Table // of a partition or child table
-	Partition   bool
-	Partitioned bool     // it has partitions or children, or is made to
-	SplitBy     []string // the names in its partition key
-	StoredBy    []string // the columns by which the rows are kept sorted, as under a clustered primary key
-	Owner       *Table   // of a shadow table
+	Unreadable  string   `json:"unreadable"`
+	Parents     []*Table `json:"-"` // of a partition or child table
+	Partition   bool     `json:"partition"`
+	Partitioned bool     `json:"partitioned"` // it has partitions or children, or is made to
+	SplitBy     []string `json:"splitBy"`     // the names in its partition key
+	StoredBy    []string `json:"storedBy"`    // the columns by which the rows are kept sorted, as under a clustered primary key
+	Owner       *Table   `json:"-"`           // of a shadow table
 
-	Triggers    bool // triggers or rules may change further rows
-	RowSecurity bool // the database adds conditions of its own, which may read any table
-	Replaces    bool // a constraint says ON CONFLICT REPLACE or IGNORE
-	NoRollback  bool
-	Small       bool // so small that any plan will do
+	Triggers    bool `json:"triggers"`    // triggers or rules may change further rows
+	RowSecurity bool `json:"rowSecurity"` // the database adds conditions of its own, which may read any table
+	Replaces    bool `json:"replaces"`    // a constraint says ON CONFLICT REPLACE or IGNORE
+	NoRollback  bool `json:"noRollback"`
+	Small       bool `json:"-"` // so small that any plan will do
 
 	// ID and Version let a connector tell that the table is still as it was read.
-	ID      uint32
-	Version string
+	ID      uint32 `json:"-"`
+	Version string `json:"-"`
 
 	children     []*Table
 	referencedBy []*ForeignKey
@@ -46,48 +46,53 @@ type Table struct {
 
 // Column is a column of a Table.
 type Column struct {
-	Name, Type, Comment string
-	Collation           string
-	Class               syntax.Class
-	Nullable            bool
-	PrimaryKey          bool
-	Default             string // as the database prints it; empty for NULL or none
-	Generated           bool   // from a counter, as by AUTO_INCREMENT or a sequence
-	Stamped             bool   // by ON UPDATE CURRENT_TIMESTAMP
-	Enum                []string
+	Name       string       `json:"name"`
+	Type       string       `json:"type"`
+	Comment    string       `json:"-"`
+	Collation  string       `json:"-"`
+	Class      syntax.Class `json:"class"`
+	Nullable   bool         `json:"nullable"`
+	PrimaryKey bool         `json:"primaryKey"`
+	Default    string       `json:"default"`   // as the database prints it; empty for NULL or none
+	Generated  bool         `json:"generated"` // from a counter, as by AUTO_INCREMENT or a sequence
+	Stamped    bool         `json:"stamped"`   // by ON UPDATE CURRENT_TIMESTAMP
+	Enum       []string     `json:"enum"`
 	// Inputs are the names that a computed column reads, or the column that a name such as rowid stands for.
-	Inputs []string
+	Inputs []string `json:"inputs"`
 	// Implicit marks a column that * leaves out.
-	Implicit bool
+	Implicit bool `json:"implicit"`
 	// Pseudo marks a name, such as rowid, that is no column of the table's own.
-	Pseudo bool
+	Pseudo bool `json:"pseudo"`
 	// Ungroupable marks a type with no equality.
-	Ungroupable bool
+	Ungroupable bool `json:"ungroupable"`
 
 	// TypeID and Number let a connector tell that the column is still as it was read.
-	TypeID uint32
-	Number uint16
+	TypeID uint32 `json:"-"`
+	Number uint16 `json:"-"`
 }
 
 // Index is an index of a Table.
 type Index struct {
-	Name    string
-	Columns []string // its keys; an expression is empty
-	Reads   []string // the names in its expressions and its condition
-	Carries []string // columns that it stores and does not sort by
-	Unique  bool
-	Partial bool
+	Name    string   `json:"name"`
+	Columns []string `json:"columns"` // its keys; an expression is empty
+	Reads   []string `json:"reads"`   // the names in its expressions and its condition
+	Carries []string `json:"carries"` // columns that it stores and does not sort by
+	Unique  bool     `json:"unique"`
+	Partial bool     `json:"partial"`
 	// Conflicts marks an exclusion constraint, or a unique index under which NULL equals NULL.
-	Conflicts bool
+	Conflicts bool `json:"conflicts"`
 	// Unusable marks an index that writes maintain but no plan may use.
-	Unusable bool
+	Unusable bool `json:"unusable"`
 }
 
 // ForeignKey is a reference from Table to Target. Either is nil when it lies outside the catalog.
 type ForeignKey struct {
-	Table, Target          *Table
-	Columns, TargetColumns []string
-	OnDelete, OnUpdate     Action
+	Table         *Table   `json:"-"`
+	Target        *Table   `json:"-"`
+	Columns       []string `json:"columns"`
+	TargetColumns []string `json:"targetColumns"`
+	OnDelete      Action   `json:"onDelete"`
+	OnUpdate      Action   `json:"onUpdate"`
 }
 
 // Action is what a foreign key does to the referring rows.
