@@ -92,6 +92,8 @@ type Field struct {
 // Finding is a fault of the policy or of the source's account, with how to mend it.
 type Finding struct {
 	Warning bool // false: a failure
+	Notice  bool // a warning that only doctor shows, since nothing need be wrong
+	Among   int  // see Tally
 	Account bool // it concerns the account's privileges, not the policy
 	Message string
 	Fix     string

@@ -20,6 +20,7 @@ const inspectTimeout = time.Minute
 func Check(ctx context.Context, config *schema.Resolved, live bool) schema.Problems {
 	var problems schema.Problems
 	var tools []*Tool
+	tally := connectors.Tally{}
 	for _, src := range config.Sources {
 		fail := func(err error) {
 			if placed, ok := errors.AsType[schema.Problems](err); ok {
@@ -37,7 +38,7 @@ func Check(ctx context.Context, config *schema.Resolved, live bool) schema.Probl
 			tools = append(tools, newTool(config.Server, src.Grant, verb))
 		}
 		if live {
-			found, err := inspectAll(ctx, connector, distinctGrants(config, src))
+			found, err := inspectAll(ctx, connector, distinctGrants(config, src), tally)
 			if problems = append(problems, found...); err != nil {
 				fail(err)
 			}
@@ -92,7 +93,7 @@ func distinctGrants(config *schema.Resolved, src *schema.Source) []*schema.Grant
 	return grants
 }
 
-func inspectAll(ctx context.Context, connector connectors.Connector, grants []*schema.Grant) (schema.Problems, error) {
+func inspectAll(ctx context.Context, connector connectors.Connector, grants []*schema.Grant, tally connectors.Tally) (schema.Problems, error) {
 	var problems schema.Problems
 	seen := map[connectors.Finding]bool{}
 	for _, g := range grants {
@@ -103,7 +104,7 @@ func inspectAll(ctx context.Context, connector connectors.Connector, grants []*s
 			return problems, err
 		}
 		for _, finding := range inspection.Findings {
-			if finding.Account || seen[finding] {
+			if finding.Account || finding.Notice || seen[finding] || !tally.Stands(g.Source.Grant.Source, finding) {
 				continue
 			}
 			seen[finding] = true

@@ -1,6 +1,9 @@
 package schema
 
-import "github.com/mcpolyglot/mcpolyglot/schema/policy"
+import (
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
+	"github.com/mcpolyglot/mcpolyglot/schema/spelling"
+)
 
 // These live in package policy. Import that instead.
 type (
@@ -38,7 +41,10 @@ const (
 	IdempotencyWindow = policy.IdempotencyWindow
 )
 
-var ReasonOf = policy.ReasonOf
+var (
+	ReasonOf = policy.ReasonOf
+	Nearest  = spelling.Nearest
+)
 
 // Visibility is Policy.Column.
 func (g *Grant) Visibility(n Name, column string) (ColumnRule, *Layer) {

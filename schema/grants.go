@@ -2,6 +2,7 @@ package schema
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/schema/internal/lattice"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
@@ -25,9 +26,10 @@ func (f *fleet) sourceGrant(s *Source, n, ownGuardrails *node) *narrowed {
 		}
 		w := f.newLowering(s, policy.Guardrails, layerName(policy.Guardrails, s.ID), written)
 		if written == everySource {
-			w.layer.Name, w.layer.EverySource = "guardrails", true
+			w.layer.Name, w.layer.EverySource, w.layer.Holders = "guardrails", true, f.guardrailHolders
 		}
 		w.lowerPolicy()
+		w.countHolder()
 		f.narrowPolicy(g, w)
 		f.narrowUses(g, w.layer, written.get("scopes"), nil)
 	}
@@ -43,6 +45,18 @@ func (f *fleet) sourceGrant(s *Source, n, ownGuardrails *node) *narrowed {
 	f.narrowPolicy(g, w)
 	f.narrowUses(g, w.layer, n.get("scopes"), nil)
 	return g
+}
+
+// countHolder notes the names of the guardrails of all sources that bound this one.
+func (w *lowering) countHolder() {
+	counted := map[string]bool{}
+	for _, r := range w.rules {
+		name := strings.ToLower(r.written)
+		if w.layer.EverySource && !counted[name] {
+			counted[name] = true
+			w.layer.Holders[name]++
+		}
+	}
 }
 
 // narrowGrant meets a grant with what a role or an agent n writes, for the source under entry.

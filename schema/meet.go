@@ -97,7 +97,7 @@ func digestOf(rules []rule) [sha256.Size]byte {
 	lines := make([]string, len(rules))
 	for i, r := range rules {
 		lines[i] = fmt.Sprintf("%d %q %d %q %t", r.Part, r.Name, r.Limit, r.Names, r.optional)
-		if r.Part == lattice.Columns { // whether it must match depends on its spelling
+		if r.Part == lattice.Columns || r.Part == lattice.JSONKeys { // whether it must match depends on its spelling
 			lines[i] += r.written
 		}
 	}

@@ -26,8 +26,8 @@ func (l *loader) resolve(root *node) *Resolved {
 	r.Audit.WrittenPath = audit.get("path").asWritten()
 	f := &fleet{
 		loader: l, root: root, resolved: r, sources: map[string]*Source{}, meets: newMeets(),
-		attributes: map[*policy.Layer]map[string]policy.Origin{},
-		defaults:   constantOf(l.language.definitions["#PolicyDefaults"].Value),
+		attributes: map[*policy.Layer]map[string]policy.Origin{}, guardrailHolders: map[string]int{},
+		defaults: constantOf(l.language.definitions["#PolicyDefaults"].Value),
 	}
 	f.resolveSources()
 	f.resolveCallers()

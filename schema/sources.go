@@ -18,9 +18,10 @@ type fleet struct {
 	defaults *node // of a policy
 	sources  map[string]*Source
 
-	meets        *meets
-	sourceGrants []*narrowed
-	attributes   map[*policy.Layer]map[string]policy.Origin // see attributesOf
+	meets            *meets
+	sourceGrants     []*narrowed
+	guardrailHolders map[string]int                             // see policy.Layer.Holders
+	attributes       map[*policy.Layer]map[string]policy.Origin // see attributesOf
 }
 
 func (f *fleet) resolveSources() {

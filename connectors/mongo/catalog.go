@@ -10,8 +10,8 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
-	"github.com/mcpolyglot/mcpolyglot/connectors/fields"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // A collection is a collection or a view.
@@ -33,8 +33,8 @@ func nameOf(collection string) schema.Name {
 type catalog struct {
 	names       []string // sorted
 	collections map[string]*collection
-	owners      fields.Owners
-	misfits     sync.Map // *schema.Policy to []fields.Misfit
+	inventory   *policy.Inventory
+	misfits     sync.Map // *policy.Policy to []policy.Misfit
 }
 
 // loadCatalog sets s.catalog to one that was read after since.
@@ -61,22 +61,10 @@ func (s *session) loadCatalog(ctx context.Context, since time.Time) (err error) 
 			err = s.each(ctx, doc("listCollections", 1, "nameOnly", true, "authorizedCollections", true), add)
 		}
 		slices.Sort(c.names)
-		// A rule may name a system collection that the server has not made yet.
-		c.owners = fields.NewOwners(append([]string{"system.js", "system.profile", "system.users", "system.views"}, c.names...))
+		c.inventory = inventoryOf(c.names)
 		return c, err
 	})
 	return err
-}
-
-// misfits returns the grant's rules that name no collection.
-func (s *session) misfits() []fields.Misfit {
-	known, ok := s.catalog.misfits.Load(s.grant.Policy)
-	if !ok {
-		misfits := s.catalog.owners.Misfits(s.grant.Policy, "tables")
-		s.catalog.misfits.Store(s.grant.Policy, misfits)
-		return misfits
-	}
-	return known.([]fields.Misfit)
 }
 
 func (s *session) indexes(ctx context.Context, c *collection) (indexes, error) {
@@ -114,7 +102,7 @@ func (s *session) indexes(ctx context.Context, c *collection) (indexes, error) {
 // A target is a collection as one caller may read it.
 type target struct {
 	*collection
-	rules    fields.Rules
+	rules    policy.FieldRules
 	filter   bson.D // the clauses of all row filters, bound
 	fallible bool
 }
@@ -149,13 +137,13 @@ func (s *session) open(ctx context.Context, name string) (*target, error) {
 	} else if reason != "" {
 		return nil, notAccessible(name)
 	}
-	t := &target{collection: c, rules: fields.For(s.grant.Policy.Layers, name)}
-	absent, _, err := s.unmatchedRules(ctx, c, t.rules)
+	t := &target{collection: c, rules: s.grant.Policy.Fields(name)}
+	misfits, err := s.fieldMisfits(ctx, c, s.grant.Policy, nil)
 	if err != nil {
 		return nil, err
 	}
-	if len(absent) > 0 {
-		return nil, s.blocked(absent[0].Misfit(nil).Refusal())
+	if misfit := policy.FirstBlocking(misfits); misfit != nil {
+		return nil, s.blocked(*misfit)
 	}
 	return t, s.bindFilters(t, s.attribute)
 }

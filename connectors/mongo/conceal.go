@@ -8,7 +8,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
-	"github.com/mcpolyglot/mcpolyglot/connectors/fields"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // barrier keeps the optimizer from moving a later $match in among the row filters, where its
@@ -67,7 +67,7 @@ type concealment struct {
 var concealments, _ = lru.New[concealment, bson.Raw](256)
 
 // conceal is an expression for the document v without what the rules hide.
-func conceal(v any, rules fields.Rules, depth int) bson.D {
+func conceal(v any, rules policy.FieldRules, depth int) bson.D {
 	var denied, masked, leading []string
 	anywhere := false
 	for _, rule := range rules {
@@ -75,9 +75,12 @@ func conceal(v any, rules fields.Rules, depth int) bson.D {
 		if rule.Anywhere {
 			pattern, anywhere = "", true
 		}
-		for _, name := range rule.Path {
+		for _, step := range rule.Path {
+			if step.AnyDepth {
+				pattern += `(?:\.[^.]*)*`
+			}
 			leading = append(leading, pattern+`\z`)
-			pattern += `\.` + strings.ReplaceAll(regexp.QuoteMeta(name), "i", "[iİ]") // as fields.SameName
+			pattern += stepPattern(step)
 		}
 		if pattern += `(?:\.|\z)`; rule.Denies() {
 			denied = append(denied, pattern)
@@ -95,6 +98,16 @@ func conceal(v any, rules fields.Rules, depth int) bson.D {
 		concealments.Add(c, body)
 	}
 	return op("$let", doc("vars", op("e", doc("v", v, "p", "")), "in", body))
+}
+
+// stepPattern is policy.Step.Matches as the server's regular expression, with the dot before the name.
+func stepPattern(step policy.Step) string {
+	glob := func(name string) string { return strings.ReplaceAll(regexp.QuoteMeta(name), `\*`, `[^.]*`) }
+	pattern := `\.`
+	for _, name := range step.Except {
+		pattern += `(?!` + glob(name) + `(?:\.|\z))`
+	}
+	return pattern + strings.ReplaceAll(glob(step.Name), "i", "[iİ]")
 }
 
 // level rebuilds the value $$e.v, whose path is $$e.p.

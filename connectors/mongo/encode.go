@@ -12,7 +12,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/x/bsonx/bsoncore"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
-	"github.com/mcpolyglot/mcpolyglot/connectors/fields"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // elements yields the members of a BSON document or array in place.
@@ -30,14 +30,14 @@ func elements(raw []byte) func(yield func(key []byte, value bsoncore.Value) bool
 }
 
 // writeDocument writes relaxed Extended JSON, without what the rules at this position hide.
-func writeDocument(w *connectors.Writer, raw []byte, at fields.Position, top bool) {
+func writeDocument(w *connectors.Writer, raw []byte, at policy.Position, top bool) {
 	w.Byte('{')
 	first := true
 	for key, value := range elements(raw) {
 		if w.Room() < 0 {
 			return
 		}
-		var rule *fields.Rule
+		var rule *policy.FieldRule
 		below := at
 		if at.Guarded() {
 			if below, rule = at.Enter(string(key)); rule.Denies() {
@@ -71,7 +71,7 @@ func isMask(v bsoncore.Value) bool {
 
 const maxSafeInteger = 1<<53 - 1
 
-func writeValue(w *connectors.Writer, v bsoncore.Value, at fields.Position) {
+func writeValue(w *connectors.Writer, v bsoncore.Value, at policy.Position) {
 	var scratch [32]byte
 	switch v.Type {
 	case bsoncore.TypeString:
@@ -106,7 +106,7 @@ func writeValue(w *connectors.Writer, v bsoncore.Value, at fields.Position) {
 	}
 }
 
-func writeArray(w *connectors.Writer, raw []byte, at fields.Position) {
+func writeArray(w *connectors.Writer, raw []byte, at policy.Position) {
 	w.Byte('[')
 	first := true
 	for _, value := range elements(raw) {
@@ -181,7 +181,7 @@ func writeRare(w *connectors.Writer, v bsoncore.Value) {
 		w.Raw(`{"$code":`)
 		w.String(code)
 		w.Raw(`,"$scope":`)
-		writeDocument(w, scope, fields.Position{}, false)
+		writeDocument(w, scope, policy.Position{}, false)
 		w.Byte('}')
 	case bsoncore.TypeSymbol:
 		w.Raw(`{"$symbol":`)

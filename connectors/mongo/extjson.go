@@ -12,7 +12,6 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
-	"github.com/mcpolyglot/mcpolyglot/connectors/fields"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
@@ -58,7 +57,7 @@ func (p parser) document(raw jsontext.Value) (bson.D, error) {
 }
 
 func (p parser) value(raw jsontext.Value, at place) (any, error) {
-	if at.depth == 0 && fields.PathsTooLong(raw) {
+	if at.depth == 0 && connectors.PathsTooLong(raw) {
 		return nil, invalid("The JSON has too many values under long names. Use shorter names or fewer values.")
 	}
 	if at.depth++; at.depth > maxInputDepth {

@@ -13,8 +13,8 @@ import (
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
-	"github.com/mcpolyglot/mcpolyglot/connectors/fields"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 func (c *connector) Inspect(ctx context.Context, g *schema.Grant) (*connectors.Inspection, error) {
@@ -26,8 +26,12 @@ func (c *connector) Inspect(ctx context.Context, g *schema.Grant) (*connectors.I
 		if err := s.loadCatalog(ctx, s.started); err != nil {
 			return err
 		}
-		for _, misfit := range s.misfits() {
-			found.Findings = append(found.Findings, misfit.Finding)
+		misfits, err := s.misfits(ctx, g.Policy)
+		if err != nil {
+			return err
+		}
+		for _, misfit := range slices.Concat(misfits, s.catalog.inventory.IdlePatterns(g.Policy)) {
+			found.Findings = append(found.Findings, connectors.MisfitFinding(misfit))
 		}
 		for _, name := range s.catalog.names {
 			if err := s.inspectCollection(ctx, s.catalog.collections[name], found); err != nil {
@@ -111,7 +115,6 @@ func (s *session) inspectCollection(ctx context.Context, c *collection, found *c
 	} else if err != nil {
 		return err
 	}
-	rules := fields.For(layers, c.name)
 	for _, path := range stored.paths() {
 		var types []string
 		for _, t := range stored.fields[path].types {
@@ -120,18 +123,13 @@ func (s *session) inspectCollection(ctx context.Context, c *collection, found *c
 		slices.Sort(types)
 		resource.Fields = append(resource.Fields, connectors.Field{Name: path, Type: strings.Join(slices.Compact(types), "|")})
 	}
-	resource.Fields = rules.Judge(resource.Fields)
-	absent, unknown, err := s.unmatchedRules(ctx, c, rules)
+	resource.Fields = connectors.Judged(resource.Fields, s.grant.Policy.Fields(c.name))
+	misfits, err := s.fieldMisfits(ctx, c, s.grant.Policy, stored.paths())
 	if err != nil {
 		return err
 	}
-	for _, rule := range absent {
-		report(rule.Misfit(stored.paths()).Finding)
-	}
-	for _, rule := range unknown {
-		finding := rule.Misfit(stored.paths()).Finding
-		finding.Warning, finding.Message = true, finding.Message+" in the documents that there was time to search"
-		report(finding)
+	for _, misfit := range misfits {
+		report(connectors.MisfitFinding(misfit))
 	}
 
 	for _, layer := range layers {
@@ -153,7 +151,7 @@ func (s *session) storedSample(ctx context.Context, c *collection) (*sample, err
 	found := &sample{entersArrays: true, fields: map[string]*sampledField{}}
 	for _, stages := range samplePipelines(c, true) {
 		err := s.each(ctx, aggregate(c.name, stages, 2*sampleEnd), func(raw bson.Raw) (bool, error) {
-			found.add("", raw, fields.Position{})
+			found.add("", raw, policy.Position{})
 			return true, nil
 		})
 		if err != nil {

@@ -13,8 +13,8 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
-	"github.com/mcpolyglot/mcpolyglot/connectors/fields"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 type connector struct {
@@ -29,6 +29,7 @@ type connector struct {
 	indexLists cache[string, indexes]
 	samples    cache[string, *sample]
 	evidence   cache[probe, evidence]
+	bareFields cache[string, bareField]
 }
 
 // New makes the connector of a MongoDB source.
@@ -183,7 +184,7 @@ func (s *session) reply(ctx context.Context, call *connectors.Call, pipeline bso
 			}
 		},
 		begin: func() { w.Rewind(start); count, truncated = 0, false },
-		visit: func(document bson.Raw, conceal fields.Position) bool {
+		visit: func(document bson.Raw, conceal policy.Position) bool {
 			if truncated = count == limit; truncated {
 				return false
 			}

@@ -8,7 +8,7 @@ import (
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 
-	"github.com/mcpolyglot/mcpolyglot/connectors/fields"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // A planner rewrites a pipeline so that it runs on what the caller may see. Each read of a
@@ -27,7 +27,7 @@ type planner struct {
 	session *session
 	opened  func(collection string)
 	// conceal is what is left for the encoder to hide.
-	conceal fields.Position
+	conceal policy.Position
 	// fallible says that a row filter can fail, so the server's errors may quote a hidden document.
 	fallible bool
 	first    *collection // the one that the pipeline starts on
@@ -59,7 +59,7 @@ func (p *planner) pin(name string) *bson.Binary {
 }
 
 func (p *planner) refresh() {
-	if p.err != nil || !p.unpinned && !slices.ContainsFunc(p.session.grant.Policy.Layers, restrictsAnything) {
+	if p.err != nil || !p.unpinned && !slices.ContainsFunc(p.session.grant.Policy.Layers, (*policy.Layer).RestrictsAnything) {
 		return
 	}
 	if err := p.session.refresh(p.ctx); err != nil {

@@ -10,8 +10,8 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
-	"github.com/mcpolyglot/mcpolyglot/connectors/fields"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 type attributeLookup = func(name string) (schema.Scalar, error)
@@ -29,15 +29,9 @@ func anyAttribute(string) (schema.Scalar, error) { return schema.Scalar{Kind: sc
 
 // bindFilters gives t the row filters of every layer.
 func (s *session) bindFilters(t *target, attribute attributeLookup) error {
-	layers := s.grant.Policy.Layers
-	for i, layer := range layers {
+	for _, layer := range s.grant.Policy.Layers {
 		for _, filter := range layer.RowFilters(nameOf(t.name)) {
-			// A role's or an agent's filter sees only what the layers above it show.
-			above := layers[:i]
-			if layer.Level <= schema.SourceLevel {
-				above = nil
-			}
-			query, plain, err := checkFilter(filter, fields.For(above, t.name), attribute)
+			query, plain, err := checkFilter(filter, s.grant.Policy.Seen(layer).Fields(t.name), attribute)
 			if err != nil {
 				return refuse("The row filter %q of %s cannot be applied to %q. %s", filter.Key, layer.Name, t.name, messageOf(err))
 			}
@@ -47,7 +41,7 @@ func (s *session) bindFilters(t *target, attribute attributeLookup) error {
 	return nil
 }
 
-func checkFilter(filter schema.Filter, rules fields.Rules, attribute attributeLookup) (query bson.D, plain bool, err error) {
+func checkFilter(filter schema.Filter, rules policy.FieldRules, attribute attributeLookup) (query bson.D, plain bool, err error) {
 	raw := jsontext.Value(strings.TrimSpace(filter.Text))
 	if !raw.IsValid() {
 		return nil, false, invalid(`It must be a query document, such as {"tenant": ":tenant"}.`)
@@ -67,16 +61,15 @@ func checkFilter(filter schema.Filter, rules fields.Rules, attribute attributeLo
 // whyHidden returns why the caller cannot read a collection, or "" if it can.
 func (s *session) whyHidden(ctx context.Context, c *collection) (string, error) {
 	name := nameOf(c.name)
-	if rule, layer := s.grant.Policy.Access(name); rule.Access == schema.None {
-		return fields.WhyHidden(rule, layer), nil
+	if rule, _ := s.grant.Policy.Access(name); rule.Access == schema.None {
+		return rule.String(), nil
+	}
+	if c.view {
+		if reason, err := s.whyViewHidden(ctx, c); err != nil || reason != "" {
+			return reason, err
+		}
 	}
 	for _, layer := range s.grant.Policy.Layers {
-		if c.view && !layer.Lists(name) {
-			reached, err := s.reachesRestricted(ctx, c, layer, nil, map[string]bool{})
-			if err != nil || reached != "" {
-				return fmt.Sprintf("the view reads %s, which %s restricts, and that policy does not list the view", reached, layer.Name), err
-			}
-		}
 		for _, filter := range layer.RowFilters(name) {
 			if lacked, err := s.lackedField(ctx, c, filter); err != nil || lacked != "" {
 				return fmt.Sprintf("no document has the field %q, which the * row filter of %s tests", lacked, layer.Name), err
@@ -84,6 +77,18 @@ func (s *session) whyHidden(ctx context.Context, c *collection) (string, error) 
 		}
 	}
 	return "", nil
+}
+
+func (s *session) whyViewHidden(ctx context.Context, view *collection) (reason string, err error) {
+	var reached string
+	layer := s.grant.Policy.ViewHiddenBy(nameOf(view.name), func(layer *policy.Layer) bool {
+		reached, err = s.reachesRestricted(ctx, view, layer, nil, map[string]bool{})
+		return err != nil || reached != ""
+	})
+	if layer == nil {
+		return "", nil
+	}
+	return fmt.Sprintf("the view reads %s, which %s restricts, and that policy does not list the view", reached, layer.Name), err
 }
 
 // lackedField returns a field that a * filter tests and the collection does not have.
@@ -118,7 +123,7 @@ var opaque = setOf("$objectToArray $getField $function $accumulator $where $json
 // reachesRestricted returns what a view reads, at any depth, that a layer restricts. outer holds the pipelines of the views above it.
 func (s *session) reachesRestricted(ctx context.Context, view *collection, layer *schema.Layer, outer bson.A, seen map[string]bool) (string, error) {
 	if view.viewOn == "" {
-		if restrictsAnything(layer) {
+		if layer.RestrictsAnything() {
 			return "collections that the account cannot name", nil
 		}
 		return "", nil
@@ -136,17 +141,17 @@ func (s *session) reachesRestricted(ctx context.Context, view *collection, layer
 			continue
 		}
 		c := s.catalog.collections[name]
-		if layer.Access(nameOf(name)).Access == schema.None || len(layer.RowFilters(nameOf(name))) > 0 {
+		if layer.HidesRows(nameOf(name)) {
 			return name, nil
 		}
-		for _, rule := range fields.For([]*schema.Layer{layer}, name) {
+		for _, rule := range layer.Fields(name) {
 			if !rule.Anywhere || mayReveal(pipelines, rule) {
 				return name, nil
 			}
 			if c == nil || c.view {
 				continue
 			}
-			e, err := s.probe(ctx, c, strings.Join(rule.Path, "."), anyDepth)
+			e, err := s.probe(ctx, c, rule.Dotted(), anyDepth)
 			if err != nil || e.found {
 				return name, err
 			}
@@ -163,23 +168,14 @@ func (s *session) reachesRestricted(ctx context.Context, view *collection, layer
 
 // mayReveal reports whether a pipeline could show a field that a * rule hides under another name.
 // If it cannot, the rule still hides the field in the view's own documents.
-func mayReveal(pipeline bson.A, rule *fields.Rule) (reveals bool) {
+func mayReveal(pipeline bson.A, rule *policy.FieldRule) (reveals bool) {
 	walk(pipeline, func(key string, value any) {
 		reveals = reveals || opaque[key]
 		for name := range strings.SplitSeq(key+"."+strings.TrimPrefix(text(value), "$"), ".") {
-			reveals = reveals || slices.ContainsFunc(rule.Path, func(step string) bool { return fields.SameName(step, name) })
+			reveals = reveals || slices.ContainsFunc(rule.Path, func(step policy.Step) bool { return step.Matches(name) })
 		}
 	})
 	return reveals
-}
-
-func restrictsAnything(layer *schema.Layer) bool {
-	for _, rule := range layer.Tables {
-		if rule.Access == schema.None {
-			return true
-		}
-	}
-	return layer.Default == schema.None || len(layer.Columns) > 0 || len(layer.Filters) > 0
 }
 
 func refuse(format string, args ...any) error {

@@ -8,7 +8,8 @@ import (
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 
-	"github.com/mcpolyglot/mcpolyglot/connectors/fields"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
+	"github.com/mcpolyglot/mcpolyglot/schema/spelling"
 )
 
 // A probe asks whether a collection has a field, which its documents alone can tell.
@@ -56,7 +57,7 @@ func (s *session) probe(ctx context.Context, c *collection, path string, kind pr
 		if slices.ContainsFunc(paths, func(seen string) bool { return strings.EqualFold(seen, path) }) {
 			return evidence{found: true}, ctx.Err()
 		}
-		if kind != anyDepth && len(fields.Slips(path, paths)) > 0 {
+		if kind != anyDepth && len(spelling.Slips(path, paths)) > 0 {
 			return evidence{absent: true}, ctx.Err()
 		}
 		return evidence{gaveUp: time.Now()}, ctx.Err()
@@ -77,12 +78,12 @@ func (s *session) search(ctx context.Context, collection, path string, kind prob
 	exists := op("$match", op(path, op("$exists", true)))
 	has := exists
 	if kind != exactPath {
-		rule := &fields.Rule{Path: strings.Split(path, "."), Anywhere: kind == anyDepth}
+		rule := &policy.FieldRule{Path: policy.PathOf(path), Anywhere: kind == anyDepth}
 		depth := maxDepth
 		if !rule.Anywhere {
 			depth = min(2*len(rule.Path)+2, maxDepth)
 		}
-		has = op("$match", op("$expr", op("$ne", bson.A{"$$ROOT", conceal("$$ROOT", fields.Rules{rule}, depth)})))
+		has = op("$match", op("$expr", op("$ne", bson.A{"$$ROOT", conceal("$$ROOT", policy.FieldRules{rule}, depth)})))
 	}
 	// The cheaper searches come first.
 	e.found = previous.found && !previous.id.IsZero() && first(op("$match", op("_id", op("$eq", previous.id))), has) ||
@@ -91,20 +92,4 @@ func (s *session) search(ctx context.Context, collection, path string, kind prob
 		kind == rulePath && first(has)
 	e.absent = !e.found && first()
 	return e, err
-}
-
-// unmatchedRules returns the rules that should match a field of the collection and match none, and those of which it is not known.
-func (s *session) unmatchedRules(ctx context.Context, c *collection, rules fields.Rules) (absent, unknown fields.Rules, err error) {
-	for _, rule := range s.catalog.owners.Expected(rules) {
-		e, err := s.probe(ctx, c, strings.Join(rule.Path, "."), rulePath)
-		switch {
-		case err != nil:
-			return nil, nil, err
-		case e.absent:
-			absent = append(absent, rule)
-		case !e.gaveUp.IsZero():
-			unknown = append(unknown, rule)
-		}
-	}
-	return absent, unknown, nil
 }

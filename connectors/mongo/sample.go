@@ -11,7 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
-	"github.com/mcpolyglot/mcpolyglot/connectors/fields"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 const (
@@ -32,7 +32,7 @@ type sampledField struct {
 
 func (s *sample) paths() []string { return slices.Sorted(maps.Keys(s.fields)) }
 
-func (s *sample) add(prefix string, document []byte, at fields.Position) {
+func (s *sample) add(prefix string, document []byte, at policy.Position) {
 	for key, value := range elements(document) {
 		below, rule := at.Enter(string(key))
 		path := prefix + string(key)
@@ -54,7 +54,7 @@ func (s *sample) add(prefix string, document []byte, at fields.Position) {
 	}
 }
 
-func (s *sample) descend(prefix string, value bsoncore.Value, at fields.Position) {
+func (s *sample) descend(prefix string, value bsoncore.Value, at policy.Position) {
 	if value.Type == bsoncore.TypeEmbeddedDocument {
 		s.add(prefix, value.Data, at)
 	} else if value.Type == bsoncore.TypeArray && s.entersArrays {
@@ -85,7 +85,7 @@ func (s session) sample(ctx context.Context, name string) (*sample, error) {
 		for _, stage := range stages {
 			q.pipeline = append(q.pipeline, stage)
 		}
-		q.visit = func(document bson.Raw, conceal fields.Position) bool {
+		q.visit = func(document bson.Raw, conceal policy.Position) bool {
 			found.add("", document, conceal)
 			return true
 		}

@@ -14,8 +14,8 @@ import (
 	"go.mongodb.org/mongo-driver/v2/x/mongo/driver/topology"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
-	"github.com/mcpolyglot/mcpolyglot/connectors/fields"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // A session is one call's use of the source.
@@ -26,31 +26,6 @@ type session struct {
 	client     *client
 	catalog    *catalog
 	started    time.Time
-}
-
-// blocked logs a refusal that the policy's author must mend.
-func (s *session) blocked(refusal error) error {
-	s.log.Warn().Str("source", s.source.ID).Str("reason", messageOf(refusal)).Msg("policy.unmatched")
-	return refusal
-}
-
-// checkPolicy refuses the call if a restriction names no collection.
-func (s *session) checkPolicy(ctx context.Context) error {
-	if fields.FirstBlocking(s.misfits()) == nil {
-		return nil
-	}
-	return s.refresh(ctx)
-}
-
-// refresh takes a catalog that was read during this call, and checks the policy against it.
-func (s *session) refresh(ctx context.Context) error {
-	if err := s.loadCatalog(ctx, s.started); err != nil {
-		return err
-	}
-	if refusal := fields.FirstBlocking(s.misfits()); refusal != nil {
-		return s.blocked(refusal)
-	}
-	return nil
 }
 
 // each runs a command that opens a cursor, and visits its documents until visit returns false.
@@ -117,7 +92,7 @@ type query struct {
 	opened     func(collection string)
 	// begin is called before each attempt, to forget the documents of the last.
 	begin func()
-	visit func(document bson.Raw, conceal fields.Position) (more bool)
+	visit func(document bson.Raw, conceal policy.Position) (more bool)
 }
 
 // run plans a query and runs it, again with a more careful plan whenever a tripwire says so.

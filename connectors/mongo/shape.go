@@ -3,7 +3,7 @@ package mongo
 import (
 	"strings"
 
-	"github.com/mcpolyglot/mcpolyglot/connectors/fields"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // A shape says which restricted parts of stored documents a value may be or hold. nil says none.
@@ -12,8 +12,8 @@ import (
 // Shapes keep nothing secret: hidden fields are removed before the caller's stages run. They serve
 // to refuse a stage that names one, whose answer would otherwise be silently wrong.
 type shape struct {
-	rule   *fields.Rule    // the value itself is denied or masked
-	stored fields.Position // it is a stored value, here
+	rule   *policy.FieldRule // the value itself is denied or masked
+	stored policy.Position   // it is a stored value, here
 	anyOf  []*shape
 
 	// A built document has member under name, and the members of rest.
@@ -25,7 +25,7 @@ type shape struct {
 // missing is the shape of a member that a built document lacks.
 var missing = &shape{}
 
-func storedAt(at fields.Position) *shape {
+func storedAt(at policy.Position) *shape {
 	if !at.Guarded() {
 		return nil
 	}

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
-	"github.com/mcpolyglot/mcpolyglot/connectors/fields"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // search returns the operations that hold every word, those with the words in their ids first.
@@ -107,7 +107,7 @@ func (c *connector) describe(_ context.Context, v *view, g *schema.Grant, call *
 		}
 		if reply := v.replySchema(o); reply != nil {
 			w.Raw(`,"responseSchema":`)
-			d.schema(reply, try.reply, fields.For(g.Policy.Layers, o.id).Root())
+			d.schema(reply, try.reply, g.Policy.Fields(o.id).Root())
 		}
 		if w.Byte('}'); w.Room() >= try.spare {
 			break
@@ -157,7 +157,7 @@ func (d *describer) parameter(p parameter, depth int) {
 	}
 	if keywords := p.schema.all(); len(keywords) > 1 || len(keywords) == 1 && keywords[0].name != "type" {
 		d.w.Raw(`,"schema":`)
-		d.schema(p.schema, depth, fields.Position{})
+		d.schema(p.schema, depth, policy.Position{})
 	}
 	d.w.Byte('}')
 }
@@ -172,7 +172,7 @@ func (d *describer) requestBody(declared, media *node, depth int) {
 	d.w.Byte('}')
 	if body := media.get("schema"); body != nil {
 		d.w.Raw(`,"bodySchema":`)
-		d.schema(body, depth, fields.Position{})
+		d.schema(body, depth, policy.Position{})
 	}
 }
 
@@ -212,7 +212,7 @@ func (d *describer) literal(n *node) {
 
 // schema writes a schema with up to depth references written out within one another, and without
 // the properties that the rules deny. A cycle, or a reference that cannot be followed, stays a $ref.
-func (d *describer) schema(n *node, depth int, at fields.Position) {
+func (d *describer) schema(n *node, depth int, at policy.Position) {
 	if n.kind() == '[' {
 		d.each(n, n.all(), func(part *node) { d.schema(part, depth, at) })
 		return

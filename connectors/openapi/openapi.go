@@ -21,8 +21,8 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
-	"github.com/mcpolyglot/mcpolyglot/connectors/fields"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 type connector struct {
@@ -64,8 +64,8 @@ const (
 )
 
 // view loads the spec if need be. A load outlives the call that began it, and one that fails is tried again by the next.
-func (c *connector) view(ctx context.Context, policy *schema.Policy) (*view, error) {
-	if v, ok := c.views.Load(policy); ok {
+func (c *connector) view(ctx context.Context, p *policy.Policy) (*view, error) {
+	if v, ok := c.views.Load(p); ok {
 		return v.(*view), nil
 	}
 	if c.loaded.Load() == nil {
@@ -78,7 +78,7 @@ func (c *connector) view(ctx context.Context, policy *schema.Policy) (*view, err
 			return nil, ctx.Err()
 		}
 	}
-	v, _ := c.views.LoadOrStore(policy, c.newView(c.loaded.Load(), policy))
+	v, _ := c.views.LoadOrStore(p, c.newView(c.loaded.Load(), p))
 	return v.(*view), nil
 }
 
@@ -138,27 +138,19 @@ func isRedirect(response *http.Response) bool {
 }
 
 // mayWrite reports whether the policy could allow a method that changes something. It needs no spec.
-func (c *connector) mayWrite(policy *schema.Policy) bool {
-	for _, layer := range policy.Layers {
-		writes := layer.Default == schema.Write
-		for _, rule := range layer.Tables {
-			writes = writes || rule.Access == schema.Write
-		}
-		if !writes {
-			return false
-		}
-	}
-	return slices.ContainsFunc(c.source.AllowMethods, func(method string) bool { return (&operation{method: method}).writes() })
+func (c *connector) mayWrite(p *policy.Policy) bool {
+	return p.MayWrite() && slices.ContainsFunc(c.source.AllowMethods, func(method string) bool { return (&operation{method: method}).writes() })
 }
 
 func (c *connector) Tools(g *schema.Grant) []*connectors.Tool {
 	run := func(verb func(context.Context, *view, *schema.Grant, *connectors.Call) error) func(context.Context, *connectors.Call) error {
 		return func(ctx context.Context, call *connectors.Call) error {
-			v, err := c.view(ctx, g.Policy)
+			v, err := c.view(ctx, g.Policy.Shared())
 			if err != nil {
 				return err
 			}
-			if refusal := fields.FirstBlocking(v.misfits); refusal != nil {
+			if misfit := policy.FirstBlocking(v.misfits); misfit != nil {
+				refusal := connectors.MisfitRefusal(*misfit)
 				c.log.Warn().Str("source", c.source.ID).Str("reason", refusal.Error()).Msg("policy.unmatched")
 				return refusal
 			}
@@ -234,7 +226,7 @@ func (c *connector) call(ctx context.Context, v *view, g *schema.Grant, call *co
 	}
 	switch {
 	case err == nil:
-		return c.write(call, answer, fields.For(g.Policy.Layers, o.id))
+		return c.write(call, answer, g.Policy.Fields(o.id))
 	case sent.Load():
 		return connectors.Errorf(connectors.OutcomeUnknown, "The request was sent, but no whole reply came (%s). It may have taken effect: check before you repeat it.", c.credential.scrubString(err.Error()))
 	}
@@ -251,15 +243,15 @@ func (c *connector) Inspect(ctx context.Context, g *schema.Grant) (*connectors.I
 	warn := func(message, fix string) {
 		found.Findings = append(found.Findings, connectors.Finding{Warning: true, Message: message, Fix: fix})
 	}
-	for _, misfit := range v.misfits {
-		found.Findings = append(found.Findings, misfit.Finding)
+	for _, misfit := range slices.Concat(v.misfits, v.inventory.IdlePatterns(g.Policy)) {
+		found.Findings = append(found.Findings, connectors.MisfitFinding(misfit))
 	}
 	for _, warning := range v.warnings {
 		warn(warning, "Mend the spec, and bundle it into one file.")
 	}
 	for _, o := range v.operations {
 		resource := connectors.Resource{Name: schema.Name{Table: o.id}, Kind: "operation", Reason: v.refused[o]}
-		resource.Fields = fields.For(g.Policy.Layers, o.id).Judge(o.replyFields())
+		resource.Fields = connectors.Judged(o.replyFields(), g.Policy.Fields(o.id))
 		if resource.Reason == "" {
 			if resource.Access = schema.Read; o.writes() {
 				resource.Access = schema.Write

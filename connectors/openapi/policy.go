@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
-	"github.com/mcpolyglot/mcpolyglot/connectors/fields"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // A view is the spec as one policy shows it.
@@ -18,7 +18,7 @@ type view struct {
 	refused map[*operation]string // why the others cannot be called
 	// guarded are the operations that are refused or have field rules of their own.
 	guarded []route
-	misfits []fields.Misfit
+	misfits []policy.Misfit
 }
 
 // A route is an operation's path as a pattern.
@@ -50,52 +50,28 @@ func (r route) mayBeat(other route) bool {
 	return false
 }
 
-func (c *connector) newView(s *spec, policy *schema.Policy) *view {
-	v := &view{spec: s, refused: map[*operation]string{}, misfits: s.owners.Misfits(policy, "operations")}
+func (c *connector) newView(s *spec, p *policy.Policy) *view {
+	v := &view{spec: s, refused: map[*operation]string{}, misfits: s.misfits(p)}
 	for _, o := range s.operations {
-		rule, layer := policy.Access(schema.Name{Table: o.id})
+		rule, _ := p.Access(policy.Name{Table: o.id})
 		switch {
 		case !slices.Contains(c.source.AllowMethods, o.method):
 			v.refused[o] = o.method + " is not in allowMethods"
 			continue // nor is any operation that it could be mistaken for
-		case rule.Access == schema.None:
-			v.refused[o] = fields.WhyHidden(rule, layer)
-		case o.writes() && rule.Access < schema.Write:
-			v.refused[o] = fmt.Sprintf("%s needs write access, and %s", o.method, fields.WhyHidden(rule, layer))
+		case rule.Access == policy.None:
+			v.refused[o] = rule.String()
+		case o.writes() && rule.Access < policy.Write:
+			v.refused[o] = fmt.Sprintf("%s needs write access, and %s", o.method, rule)
 		default:
 			v.usable = append(v.usable, o)
 		}
-		own := slices.DeleteFunc(fields.For(policy.Layers, o.id), func(r *fields.Rule) bool { return r.Anywhere })
-		if v.refused[o] != "" || len(own) > 0 {
+		hasOwnRules := slices.ContainsFunc(p.Fields(o.id), func(r *policy.FieldRule) bool { return !r.Anywhere })
+		if v.refused[o] != "" || hasOwnRules {
 			v.guarded = append(v.guarded, routeOf(o))
 		}
-		for _, rule := range s.owners.Expected(own) {
-			if misfit, found := s.misfit(o, rule); found {
-				v.misfits = append(v.misfits, misfit)
-			}
-		}
+		v.misfits = append(v.misfits, s.fieldMisfits(o, p)...)
 	}
 	return v
-}
-
-// misfit reports a rule whose field the operation's reply does not declare. APIs send more than
-// they declare, so it blocks calls only when it looks like a slip for a field that is declared.
-func (s *spec) misfit(o *operation, rule *fields.Rule) (m fields.Misfit, found bool) {
-	declared := o.replyFields()
-	if len(declared) == 0 || s.declares(s.replySchema(o), rule.Path) {
-		return m, false
-	}
-	paths := make([]string, len(declared))
-	for i, field := range declared {
-		paths[i] = field.Name
-	}
-	slips := fields.Slips(strings.Join(rule.Path, "."), paths)
-	m = rule.Misfit(slips)
-	if len(slips) == 0 {
-		m.Blocks, m.Warning = false, true
-		m.Message += " that the spec declares"
-	}
-	return m, true
 }
 
 // members returns the properties that a schema declares, for a value or its elements.
@@ -112,9 +88,9 @@ func (s *spec) members(schema *node) (properties []*node) {
 	return properties
 }
 
-func (s *spec) declares(schema *node, path []string) bool {
+func (s *spec) declares(schema *node, path []policy.Step) bool {
 	return len(path) == 0 || slices.ContainsFunc(s.members(schema), func(property *node) bool {
-		return fields.SameName(path[0], property.name) && s.declares(property, path[1:])
+		return path[0].Matches(property.name) && s.declares(property, path[1:])
 	})
 }
 
@@ -142,12 +118,12 @@ func (s *spec) replyFields(o *operation) (declared []connectors.Field) {
 }
 
 // find returns an operation that the caller may use. A hidden one is answered like one that does not exist.
-func (v *view) find(id string, c *connector, policy *schema.Policy) (*operation, error) {
+func (v *view) find(id string, c *connector, p *policy.Policy) (*operation, error) {
 	o := v.byID[id]
 	if o != nil && v.refused[o] == "" {
 		return o, nil
 	}
-	if rule, _ := policy.Access(schema.Name{Table: id}); o != nil && rule.Access > schema.None && slices.Contains(c.source.AllowMethods, o.method) {
+	if rule, _ := p.Access(policy.Name{Table: id}); o != nil && rule.Access > schema.None && slices.Contains(c.source.AllowMethods, o.method) {
 		return nil, refuse("The operation %q is read-only here: %s.", id, v.refused[o])
 	}
 	ids := make([]string, len(v.usable))

@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
-	"github.com/mcpolyglot/mcpolyglot/connectors/fields"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // A reply is what was read of the API's answer.
@@ -32,7 +32,7 @@ func (c *connector) read(response *http.Response) (reply, error) {
 const closing = `,"encoding":"base64","truncated":false}`
 
 // write writes {status, body, truncated}.
-func (c *connector) write(call *connectors.Call, r reply, rules fields.Rules) error {
+func (c *connector) write(call *connectors.Call, r reply, rules policy.FieldRules) error {
 	w := call.Out
 	w.Raw(`{"status":`)
 	w.Int(int64(r.status))
@@ -49,7 +49,7 @@ func (c *connector) write(call *connectors.Call, r reply, rules fields.Rules) er
 	return nil
 }
 
-func (c *connector) writeBody(w *connectors.Writer, r reply, rules fields.Rules) (truncated bool, err error) {
+func (c *connector) writeBody(w *connectors.Writer, r reply, rules policy.FieldRules) (truncated bool, err error) {
 	start, offset := w.Position(), w.Len()
 	body := bytes.TrimPrefix(r.body, []byte("\ufeff"))
 	guarded := (len(rules) > 0 || len(c.source.Redact.Keys) > 0) && (r.cut || len(bytes.TrimSpace(body)) > 0)
@@ -121,7 +121,7 @@ func writeText(w *connectors.Writer, body []byte, cut bool) (truncated bool) {
 }
 
 // conceal returns a JSON value without its hidden fields and the credential. It fails if raw is not one valid value.
-func (c *connector) conceal(raw []byte, at fields.Position, echoed bool) ([]byte, bool) {
+func (c *connector) conceal(raw []byte, at policy.Position, echoed bool) ([]byte, bool) {
 	f := filter{jsontext.NewDecoder(bytes.NewBuffer(raw), lenient), make([]byte, 0, len(raw)), nil}
 	if echoed {
 		f.credential = c.credential
@@ -139,7 +139,7 @@ type filter struct {
 	credential *credential // nil when it does not appear
 }
 
-func (f *filter) value(at fields.Position) error {
+func (f *filter) value(at policy.Position) error {
 	opener := f.PeekKind()
 	if opener != '{' && opener != '[' || !at.Guarded() && f.credential == nil {
 		value, err := f.ReadValue()
@@ -155,7 +155,7 @@ func (f *filter) value(at fields.Position) error {
 		if member > empty {
 			f.out = append(f.out, ',')
 		}
-		below, rule := at, (*fields.Rule)(nil)
+		below, rule := at, (*policy.FieldRule)(nil)
 		if opener == '{' {
 			key, err := f.ReadValue()
 			if err != nil {

@@ -13,7 +13,6 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
-	"github.com/mcpolyglot/mcpolyglot/connectors/fields"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
@@ -40,7 +39,7 @@ func argument(args connectors.Args, name string) (*node, error) {
 }
 
 func shallow(name string, raw jsontext.Value) (*node, error) {
-	if fields.PathsTooLong(raw) {
+	if connectors.PathsTooLong(raw) {
 		return nil, invalid("%s has too many values under long names.", name)
 	}
 	if bytes.Count(raw, []byte("{"))+bytes.Count(raw, []byte("[")) > maxArgumentDepth {

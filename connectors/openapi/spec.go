@@ -14,7 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
-	"github.com/mcpolyglot/mcpolyglot/connectors/fields"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // A spec is an OpenAPI document.
@@ -22,7 +22,7 @@ type spec struct {
 	root       *node
 	operations []*operation
 	byID       map[string]*operation
-	owners     fields.Owners
+	inventory  *policy.Inventory
 	// credentials are the security schemes' parameters, as "header:x-api-key" or "query:key".
 	credentials map[string]bool
 	warnings    []string
@@ -78,7 +78,7 @@ func parseSpec(data []byte) (*spec, error) {
 	for i, o := range s.operations {
 		ids[i] = o.id
 	}
-	s.owners = fields.NewOwners(ids)
+	s.inventory = inventoryOf(ids)
 	return s, nil
 }
 

@@ -22,6 +22,7 @@ type checkup struct {
 	tools     map[*schema.Source][]*gateway.Tool
 	// reported keeps a fault of a source or a role from being repeated under each agent.
 	reported map[reportedFinding]bool
+	tally    connectors.Tally
 }
 
 type reportedFinding struct {
@@ -37,7 +38,7 @@ func Run(ctx context.Context, config *schema.Resolved, out io.Writer) (bool, err
 	}
 	defer inspector.Close()
 	c := &checkup{page: page{out: out}, config: config, inspector: inspector,
-		tools: map[*schema.Source][]*gateway.Tool{}, reported: map[reportedFinding]bool{}}
+		tools: map[*schema.Source][]*gateway.Tool{}, reported: map[reportedFinding]bool{}, tally: connectors.Tally{}}
 	for _, tool := range inspector.Gateway.AllTools() {
 		c.tools[tool.Grant.Source] = append(c.tools[tool.Grant.Source], tool)
 	}
@@ -111,9 +112,12 @@ func missing(tool *gateway.Tool, grant *schema.Grant) string {
 
 func (c *checkup) findings(depth int, source *schema.Source, findings []connectors.Finding) {
 	for _, finding := range findings {
-		if key := (reportedFinding{source, finding.Message}); !c.reported[key] {
+		key := reportedFinding{source, finding.Message}
+		if !c.reported[key] {
 			c.reported[key] = true
-			c.finding(depth, finding)
+			if c.tally.Stands(source, finding) {
+				c.finding(depth, finding)
+			}
 		}
 	}
 }

@@ -33,11 +33,15 @@ func (p *page) list(depth int, label string, items []string) {
 }
 
 func (p *page) finding(depth int, f connectors.Finding) {
-	label, count := "FAIL", &p.failures
-	if f.Warning {
-		label, count = "warn", &p.warnings
+	label := "note"
+	switch {
+	case !f.Warning:
+		label = "FAIL"
+		p.failures++
+	case !f.Notice:
+		label = "warn"
+		p.warnings++
 	}
-	*count++
 	if f.Origin.File != "" {
 		f.Message = f.Origin.String() + ": " + f.Message
 	}

@@ -54,10 +54,10 @@ func (r ColumnRule) JSONKey() string {
 
 // Matches reports whether the rule names this column of a SQL table, or a JSON key inside it.
 func (r ColumnRule) Matches(n Name, column string) bool {
-	return keyMatches(r.Key, n.spelling(), strings.ToLower(column))
+	return keyMatches(r.Key, n.lower(), strings.ToLower(column))
 }
 
-func keyMatches(key string, table spelling, column string) bool {
+func keyMatches(key string, table lowered, column string) bool {
 	if columnKey, _, inside := strings.Cut(key, Arrow); inside && keyMatches(columnKey, table, column) {
 		return true
 	}
@@ -109,7 +109,7 @@ func (x *index) column(n Name, column string) ColumnRule {
 		}
 		return decided
 	}
-	table := n.spelling()
+	table := n.lower()
 	column = strings.ToLower(column)
 	for _, owner := range [...]string{table.qualified, table.bare, "*"} {
 		if rule, found := x.columns.get(owner + "." + column); found {
@@ -148,7 +148,7 @@ func (x *index) hiddenKeys(n Name, column string) []ColumnRule {
 	if !x.jsonKeys.any {
 		return nil
 	}
-	table := n.spelling()
+	table := n.lower()
 	column = strings.ToLower(column)
 	var rules []ColumnRule
 	for _, key := range x.jsonKeys.patterns {

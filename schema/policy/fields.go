@@ -63,9 +63,12 @@ func (r *FieldRule) Dotted() string {
 	return strings.Join(names, ".")
 }
 
-// Plain reports whether the rule's path is just names, so that it leads to one field.
-func (r *FieldRule) Plain() bool {
-	return !slices.ContainsFunc(r.Path, func(step Step) bool { return step.AnyDepth || IsPattern(step.Name) })
+// Column returns the rule without the key that follows its arrow, which no source can vouch for.
+func (r *FieldRule) Column() *FieldRule {
+	if key := slices.IndexFunc(r.Path, func(step Step) bool { return step.AnyDepth }); key >= 0 {
+		return &FieldRule{r.ColumnRule, r.Path[:key], r.Anywhere}
+	}
+	return r
 }
 
 // Denies reports whether the rule removes its field. A nil rule does not.
@@ -112,7 +115,7 @@ func (x *index) fields(owner string) FieldRules {
 	if !x.hidesColumns() {
 		return nil
 	}
-	name := Name{Table: owner}.spelling()
+	name := Name{Table: owner}.lower()
 	var keys []string
 	for at := x; at != nil; at = at.above {
 		keys = slices.Concat(keys, at.byOwner["*"], at.byOwner[firstStep(name.bare)])
@@ -160,7 +163,7 @@ func (r ColumnRule) readings(owner string) FieldRules {
 
 // denials turns the allowed paths below a field into rules that deny all else there.
 func (r *SetRule) denials(table string, at []Step, allowed Set) FieldRules {
-	var names Set
+	names := Set{}
 	below := map[string]Set{}
 	for _, path := range allowed {
 		name, rest, deeper := strings.Cut(path, ".")

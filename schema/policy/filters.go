@@ -23,7 +23,7 @@ func (l *Layer) RowFilters(n Name) []Filter {
 	if len(l.Filters) == 0 {
 		return nil
 	}
-	name := n.spelling()
+	name := n.lower()
 	var filters []Filter
 	for key, keyed := range l.filters.on(name) {
 		if key != "*" {

@@ -40,7 +40,7 @@ func (k *keyed[Rule]) get(key string) (rule Rule, found bool) {
 }
 
 // on yields each table key that matches a name, with its rule.
-func (k *keyed[Rule]) on(name spelling) iter.Seq2[string, Rule] {
+func (k *keyed[Rule]) on(name lowered) iter.Seq2[string, Rule] {
 	return func(yield func(string, Rule) bool) {
 		if !k.any {
 			return

@@ -40,14 +40,14 @@ func Match(pattern, name string) bool {
 	return false
 }
 
-// A spelling is a Name in lower case, as keys are.
-type spelling struct {
+// lowered is a Name in lower case, as keys are.
+type lowered struct {
 	schema, bare, qualified string
 	elsewhere               bool
 }
 
-func (n Name) spelling() spelling {
-	s := spelling{schema: strings.ToLower(n.Schema), bare: strings.ToLower(n.Table), elsewhere: n.Elsewhere}
+func (n Name) lower() lowered {
+	s := lowered{schema: strings.ToLower(n.Schema), bare: strings.ToLower(n.Table), elsewhere: n.Elsewhere}
 	s.qualified = s.bare
 	if s.schema != "" {
 		s.qualified = s.schema + "." + s.bare
@@ -56,17 +56,17 @@ func (n Name) spelling() spelling {
 }
 
 // Matches reports whether a table key, in lower case, bears on n.
-func (n Name) Matches(key string) bool { return n.spelling().matches(key) }
+func (n Name) Matches(key string) bool { return n.lower().matches(key) }
 
-func (s spelling) matches(key string) bool { return Match(key, s.bare) || s.matchesWithSchema(key) }
+func (s lowered) matches(key string) bool { return Match(key, s.bare) || s.matchesWithSchema(key) }
 
 // opens reports whether a key lists the table, so that a layer's default does not apply to it.
-func (s spelling) opens(key string) bool {
+func (s lowered) opens(key string) bool {
 	return s.matchesWithSchema(key) || (!s.elsewhere && Match(key, s.bare))
 }
 
 // matchesWithSchema takes *.orders for the table orders in any schema, or in none.
-func (s spelling) matchesWithSchema(key string) bool {
+func (s lowered) matchesWithSchema(key string) bool {
 	if s.schema == "" {
 		return strings.HasPrefix(key, "*.") && Match(key[2:], s.bare)
 	}
@@ -74,7 +74,7 @@ func (s spelling) matchesWithSchema(key string) bool {
 }
 
 // plainKeys returns the keys that match the table and are found by lookup. See isTablePattern.
-func (s spelling) plainKeys() []string {
+func (s lowered) plainKeys() []string {
 	keys := make([]string, 0, 4)
 	keys = append(keys, s.qualified)
 	if s.schema != "" {

@@ -74,6 +74,8 @@ type Layer struct {
 	Documents bool
 	// EverySource marks the guardrails of all sources, whose rules may be meant for another one.
 	EverySource bool
+	// Holders counts, for each name that those guardrails write, in lower case, the sources that it bounds.
+	Holders map[string]int
 
 	Rules
 	// Default is the access to a table that the layer does not list. Write means unbounded.

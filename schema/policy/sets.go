@@ -81,7 +81,7 @@ func (p *Policy) Allowed(n Name) []*SetRule { return allOn(&p.rules.allowed, n) 
 
 func allOn(rules *keyed[*SetRule], n Name) []*SetRule {
 	var found []*SetRule
-	for _, rule := range rules.on(n.spelling()) {
+	for _, rule := range rules.on(n.lower()) {
 		found = append(found, rule)
 	}
 	return found
@@ -91,7 +91,7 @@ func firstLacking(rules *keyed[*SetRule], n Name, name string) *SetRule {
 	if !rules.any {
 		return nil
 	}
-	for _, rule := range rules.on(n.spelling()) {
+	for _, rule := range rules.on(n.lower()) {
 		if !rule.Names.Has(strings.ToLower(name)) {
 			return rule
 		}

@@ -56,12 +56,12 @@ func (p *Policy) Access(n Name) (TableRule, *Layer) {
 func (l *Layer) Access(n Name) TableRule { return l.own.access(n, []*Layer{l}) }
 
 // Keyed returns the lowest key that matches n, whatever the defaults. With no such key it gives Write and has no Layer.
-func (p *Policy) Keyed(n Name) TableRule { return p.rules.lowestKey(n.spelling()) }
+func (p *Policy) Keyed(n Name) TableRule { return p.rules.lowestKey(n.lower()) }
 
 // Keyed is Policy.Keyed for the layer by itself.
-func (l *Layer) Keyed(n Name) TableRule { return l.own.lowestKey(n.spelling()) }
+func (l *Layer) Keyed(n Name) TableRule { return l.own.lowestKey(n.lower()) }
 
-func (x *index) lowestKey(name spelling) TableRule {
+func (x *index) lowestKey(name lowered) TableRule {
 	lowest := TableRule{Access: Write}
 	for _, rule := range x.tables.on(name) {
 		lowest = lowest.Or(rule)
@@ -71,7 +71,7 @@ func (x *index) lowestKey(name spelling) TableRule {
 
 // access is the met bound of the keys that match a table, under the default of each layer that does not list it.
 func (x *index) access(n Name, layers []*Layer) TableRule {
-	name := n.spelling()
+	name := n.lower()
 	decided := x.lowestKey(name)
 	for _, layer := range slices.Backward(layers) {
 		fallback := TableRule{Access: layer.Default, Origin: layer.DefaultOrigin, Layer: layer}
@@ -88,7 +88,7 @@ func (x *index) access(n Name, layers []*Layer) TableRule {
 }
 
 // covers reports whether some key of the layer takes the place of its default.
-func (l *Layer) covers(name spelling) bool {
+func (l *Layer) covers(name lowered) bool {
 	for key := range l.own.tables.on(name) {
 		if name.opens(key) {
 			return true
@@ -97,31 +97,14 @@ func (l *Layer) covers(name spelling) bool {
 	return false
 }
 
-func (l *Layer) opensSystem(name spelling) bool {
+func (l *Layer) opensSystem(name lowered) bool {
 	_, named := l.Tables[name.qualified]
 	return named || (l.Databases[name.schema] && l.covers(name))
-}
-
-// Lists reports whether the layer opens n by name, as a view over restricted data needs. A pattern is no name.
-func (l *Layer) Lists(n Name) bool {
-	name := n.spelling()
-	opensByName := func(key string) bool { return l.Tables[key].Access > None && !IsPattern(key) }
-	return opensByName(name.qualified) || (!n.Elsewhere && opensByName(name.bare))
-}
-
-// ListsFunction reports whether the layer itself names a function, in lower case as Policy.Functions has it.
-func (l *Layer) ListsFunction(name string) bool {
-	return l.Functions != nil && l.Functions.Names.Has(name)
 }
 
 // WithheldFunctions returns the source's functions that another layer takes away.
 func (p *Policy) WithheldFunctions() []Withheld {
 	return p.rules.functions.Withheld(p.Source().Functions.Names)
-}
-
-// RestrictsAnything reports whether the layer hides any table, column or row.
-func (l *Layer) RestrictsAnything() bool {
-	return l.Default == None || l.summary.hidesTable || l.HidesColumns() || len(l.Filters) > 0
 }
 
 // MayWrite reports whether some table or operation could be writable, whatever the source holds.
@@ -154,10 +137,11 @@ func (l *Layer) SchemasOf(table string) []string { return l.summary.schemas[tabl
 
 // summary is what is often asked of a layer's rules as a whole.
 type summary struct {
-	hidesTable bool
-	masks      Mask
-	writable   []string
-	schemas    map[string][]string
+	hidesTable    bool
+	patternAccess Access // the most that a pattern gives
+	masks         Mask
+	writable      []string
+	schemas       map[string][]string
 }
 
 func summarize(layer *Layer) summary {
@@ -168,6 +152,9 @@ func summarize(layer *Layer) summary {
 			s.hidesTable = true
 		case Write:
 			s.writable = append(s.writable, key)
+		}
+		if IsPattern(key) {
+			s.patternAccess = max(s.patternAccess, rule.Access)
 		}
 		if schema, table, qualified := strings.Cut(key, "."); qualified && !IsPattern(schema) {
 			s.schemas[table] = append(s.schemas[table], schema)

@@ -1,4 +1,4 @@
-package fields
+package connectors
 
 import (
 	"bytes"

@@ -1,4 +1,4 @@
-package fields
+package policy_test
 
 import (
 	"testing"
@@ -12,7 +12,7 @@ func TestPaths(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	root := For(config.Sources[0].Grant.Policy.Layers, "FS.files").Root()
+	root := config.Sources[0].Grant.Policy.Fields("FS.files").Root()
 	for path, want := range map[string]schema.Visibility{
 		"card.number": schema.Denied, "Card.NUMBER.last": schema.Denied, "old.card.number": schema.Masked,
 		"card": schema.Visible, "card.numbers": schema.Visible, "name": schema.Visible,
