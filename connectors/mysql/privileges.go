@@ -37,6 +37,22 @@ func (c *conn) sightGrants(tables []*bind.Table, account string) (grants []strin
 }
 
 func (c *conn) Privileges(ctx context.Context, tables []*bind.Table) ([]connectors.Finding, error) {
+	var replica [][]string
+	err := c.watch(ctx, func() (err error) {
+		replica, err = c.rows("SELECT 1 FROM DUAL WHERE @@read_only")
+		return err
+	})
+	if err != nil {
+		return nil, c.translate(nil, err)
+	}
+	findings, err := c.grantFindings(ctx, tables)
+	if len(replica) > 0 || c.inherited.readOnly {
+		findings = append(findings, sqlsource.UnusableWrites(tables, "the server has read_only or transaction_read_only on")...)
+	}
+	return findings, err
+}
+
+func (c *conn) grantFindings(ctx context.Context, tables []*bind.Table) ([]connectors.Finding, error) {
 	var grants [][]string
 	err := c.watch(ctx, func() (err error) {
 		grants, err = c.rows("SHOW GRANTS")

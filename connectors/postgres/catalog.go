@@ -32,17 +32,20 @@ func tableSet(source *schema.Source) string {
 }
 
 var tablesSQL = `SELECT c.oid, nspname, relname, relkind, relispartition, relhassubclass, relpages <= ` + smallPages + `, ` + tableVersion + `,
-	CASE WHEN relkind IN ('v', 'm') AND c.oid >= ` + firstUserOID + ` THEN pg_catalog.pg_get_viewdef(c.oid) END,
+	pg_catalog.has_schema_privilege(relnamespace, 'USAGE')
+		AND (pg_catalog.has_any_column_privilege(c.oid, 'SELECT, INSERT, UPDATE') OR pg_catalog.has_table_privilege(c.oid, 'DELETE')),
 	relhasrules OR EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal),
-	CASE WHEN relkind = 'p' THEN pg_catalog.pg_get_partkeydef(c.oid) END FROM c`
+	(SELECT ` + columnsIn("partexprs::text", "partrelid", "a.attnum = ANY (partattrs)") + ` FROM pg_catalog.pg_partitioned_table WHERE partrelid = c.oid) FROM c`
+
+var columnsSQL = `SELECT attrelid, attname, pg_catalog.format_type(atttypid, atttypmod), atttypid, attnotnull, attcollation NOT IN (0, 100), attcollation,
+	CASE WHEN attgenerated <> '' THEN (SELECT ` + columnsIn("adbin::text", "adrelid", "false") + ` FROM pg_catalog.pg_attrdef WHERE adrelid = attrelid AND adnum = attnum) END, attnum
+	FROM pg_catalog.pg_attribute WHERE attrelid IN (SELECT oid FROM c) AND attnum > 0 AND NOT attisdropped ORDER BY attrelid, attnum`
+
+var indexesSQL = `SELECT indrelid, i.relname, indisunique, indisprimary, indpred IS NOT NULL, array_to_string(indkey[0:indnkeyatts - 1], ' '),
+	CASE WHEN indexprs IS NOT NULL OR indpred IS NOT NULL OR indnatts > indnkeyatts THEN ` + columnsIn("concat(indexprs, indpred)", "indrelid", "a.attnum = ANY (indkey)") + ` END
+	FROM pg_catalog.pg_index JOIN pg_catalog.pg_class i ON i.oid = indexrelid WHERE indrelid IN (SELECT oid FROM c) AND indisvalid ORDER BY 2`
 
 const (
-	columnsSQL = `SELECT attrelid, attname, pg_catalog.format_type(atttypid, atttypmod), atttypid, attnotnull, attcollation NOT IN (0, 100), attcollation,
-		CASE WHEN attgenerated <> '' THEN (SELECT pg_catalog.pg_get_expr(adbin, adrelid) FROM pg_catalog.pg_attrdef WHERE adrelid = attrelid AND adnum = attnum) END, attnum
-		FROM pg_catalog.pg_attribute WHERE attrelid IN (SELECT oid FROM c) AND attnum > 0 AND NOT attisdropped ORDER BY attrelid, attnum`
-	indexesSQL = `SELECT indrelid, i.relname, indisunique, indisprimary, indpred IS NOT NULL, array_to_string(indkey[0:indnkeyatts - 1], ' '),
-		CASE WHEN indexprs IS NOT NULL OR indpred IS NOT NULL OR indnatts > indnkeyatts THEN pg_catalog.pg_get_indexdef(indexrelid) END
-		FROM pg_catalog.pg_index JOIN pg_catalog.pg_class i ON i.oid = indexrelid WHERE indrelid IN (SELECT oid FROM c) AND indisvalid ORDER BY 2`
 	constraintsSQL = `SELECT conrelid, contype, array_to_string(conkey, ' '), confrelid, array_to_string(confkey, ' '), confdeltype, confupdtype
 		FROM pg_catalog.pg_constraint WHERE contype IN ('f', 'c') AND conrelid <> 0 ORDER BY conname`
 	parentsSQL  = `SELECT inhrelid, inhparent FROM pg_catalog.pg_inherits ORDER BY inhseqno`
@@ -71,7 +74,10 @@ type pgType struct {
 
 func (c *conn) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 	set := tableSet(c.source)
-	results, err := c.script(ctx, false, pathSQL, typesSQL, set+tablesSQL, set+columnsSQL, set+indexesSQL, constraintsSQL, parentsSQL, commentsSQL, functionsSQL, overloadsSQL, typeNamesSQL)
+	results, err := pastLocks(func(definitions string) ([][][]string, error) {
+		return c.script(ctx, false, pathSQL, typesSQL, set+tablesSQL, set+columnsSQL, set+indexesSQL, constraintsSQL, parentsSQL, commentsSQL,
+			functionsSQL, overloadsSQL, typeNamesSQL, "SET LOCAL lock_timeout = 200", set+definitions)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -85,6 +91,7 @@ func (c *conn) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 	r.SearchPath = append(slices.DeleteFunc(slices.Clone(path), func(s string) bool { return isSystem(s, "") }), "pg_catalog")
 	r.readTypes(results[1])
 	r.readTables(results[2])
+	r.readDefinitions(results[len(results)-1])
 	r.readColumns(results[3])
 	r.readIndexes(results[4])
 	keys := r.readConstraints(results[5])
@@ -151,12 +158,20 @@ func (r *reader) readTables(rows [][]string) {
 	for _, row := range rows {
 		view := row[3] != "r" && row[3] != "p"
 		t := &catalog.Table{ID: oid(row[0]), Name: schema.Name{Schema: row[1], Table: row[2], System: isSystem(row[1], row[2])},
-			View: view, Partition: row[4] == "t", Partitioned: row[3] == "p" || row[5] == "t", Version: row[7], Definition: row[8], Triggers: row[9] == "t"}
-		if _, key, ok := strings.Cut(row[10], " "); ok {
-			t.SplitBy = Dialect.Identifiers(key)
-		}
+			View: view, Partition: row[4] == "t", Partitioned: row[3] == "p" || row[5] == "t", Version: row[7], Ungranted: row[8] != "t", Triggers: row[9] == "t"}
+		t.SplitBy = Dialect.Identifiers(row[10])
 		t.Small = row[6] == "t" && !view && !t.Partitioned
 		r.tables[row[0]], r.Tables = t, append(r.Tables, t)
+	}
+}
+
+func (r *reader) readDefinitions(rows [][]string) {
+	for _, row := range rows {
+		view := r.tables[row[0]]
+		view.Definition = row[1]
+		if view.Definition == "" {
+			view.Unreadable = sqlsource.LockedView
+		}
 	}
 }
 
@@ -195,9 +210,7 @@ func (r *reader) readIndexes(rows [][]string) {
 	for _, row := range rows {
 		t := r.tables[row[0]]
 		index := &catalog.Index{Name: row[1], Unique: row[2] == "t", Partial: row[4] == "t", Columns: r.named(row[0], row[5])}
-		if _, keys, ok := strings.Cut(row[6], " USING "); ok {
-			index.Reads = Dialect.Identifiers(keys)
-		}
+		index.Reads = Dialect.Identifiers(row[6])
 		for i := 0; row[3] == "t" && i < len(index.Columns); i++ {
 			t.Column(index.Columns[i]).PrimaryKey = true
 		}

@@ -27,6 +27,9 @@ func (c *conn) Privileges(ctx context.Context, tables []*bind.Table) ([]connecto
 	}
 	role, database, superuser, memberships := results[0][0][0], results[0][0][1], results[0][0][2] == "t", results[0][0][3]
 	var findings []connectors.Finding
+	if c.inherited.readOnly {
+		findings = sqlsource.UnusableWrites(tables, whyReadOnly)
+	}
 	if superuser || memberships != "" {
 		finding := connectors.Finding{Account: true, Message: fmt.Sprintf("the role %q is a member of %s", role, memberships),
 			Fix: "Connect as a role with no more than the policy needs:\nCREATE ROLE mcpolyglot LOGIN PASSWORD '…';\nGRANT CONNECT ON DATABASE " +

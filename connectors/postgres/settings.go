@@ -73,10 +73,12 @@ func milliseconds(d time.Duration) []byte {
 	return strconv.AppendInt(nil, max(d.Milliseconds(), 1), 10)
 }
 
+const whyReadOnly = "the server is a standby, or the role has default_transaction_read_only on"
+
 // mayWrite is asked before BEGIN READ WRITE, which would override the role's default.
 func (c *conn) mayWrite() error {
 	if c.inherited.readOnly {
-		return &sqlsource.ReadOnlyServer{Message: "the server is a standby, or the role has default_transaction_read_only on."}
+		return &sqlsource.ReadOnlyServer{Message: whyReadOnly}
 	}
 	return nil
 }

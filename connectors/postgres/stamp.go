@@ -33,7 +33,7 @@ var catalogStamp = `WITH c AS (SELECT oid, xmin, relpages FROM pg_catalog.pg_cla
 	versionSum("pg_constraint", "oid >= "+firstUserOID+" AND (conrelid = 0 OR conrelid IN (SELECT oid FROM c))"),
 	versionSum("pg_rewrite", "oid >= "+firstUserOID), versionSum("pg_trigger", "true"), versionSum("pg_inherits", "true"),
 	versionSum("pg_proc", "oid >= "+firstUserOID), versionSum("pg_operator", "oid >= "+firstUserOID), versionSum("pg_cast", "true"),
-	versionSum("pg_enum", "true"), versionSum("pg_description", "objoid >= "+firstUserOID), versionSum("pg_namespace", "nspname !~ '^pg_'"),
+	versionSum("pg_auth_members", "true"), versionSum("pg_enum", "true"), versionSum("pg_description", "objoid >= "+firstUserOID), versionSum("pg_namespace", "nspname !~ '^pg_'"),
 	versionSum("pg_type", "oid >= "+firstUserOID+" AND typrelid = 0 AND typelem = 0"),
 	"(SELECT count(*) FROM c WHERE relpages > " + smallPages + ")",
 }, ", ") + ")"

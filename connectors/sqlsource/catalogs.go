@@ -56,6 +56,7 @@ type snapshot struct {
 type applied struct {
 	catalog *catalog.Catalog
 	guards  *guard.Database
+	locked  []*catalog.Table // the views whose definitions it lacks for now
 	words   func() *wordIndex
 	log     zerolog.Logger
 }
@@ -163,14 +164,21 @@ func (c *catalogs) read(ctx context.Context, conn Conn, stale *applied) (err err
 	}
 	// Routine checks take at most a fiftieth of one connection's time.
 	pause := max(time.Second, 50*time.Since(next.checked))
-	if last := c.current.Load(); last != nil && last.stamp == next.stamp && last.applied != stale {
+	last := c.current.Load()
+	changed := last == nil || last.stamp != next.stamp || last.applied == stale
+	if !changed {
+		if changed, err = last.anyUnlocked(stamping, conn); err != nil {
+			return err
+		}
+	}
+	if !changed {
 		next.applied = last.applied
 	} else {
 		fresh, err := conn.Catalog(ctx)
 		if err != nil {
 			return err
 		}
-		next.applied = &applied{catalog: fresh, guards: guard.Over(fresh), log: c.log, words: sync.OnceValue(func() *wordIndex { return indexWords(fresh) })}
+		next.applied = &applied{catalog: fresh, locked: lockedViews(fresh), guards: guard.Over(fresh), log: c.log, words: sync.OnceValue(func() *wordIndex { return indexWords(fresh) })}
 	}
 	next.due = time.Now().Add(min(pause, 10*time.Second))
 	c.current.Store(next)

@@ -1,8 +1,11 @@
 package sqlsource
 
 import (
+	"fmt"
 	"net"
+	"slices"
 
+	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema"
@@ -22,6 +25,18 @@ func TableGrants(f *syntax.Dialect, tables []*bind.Table, account string) []stri
 		statements = append(statements, "GRANT "+privileges+" ON "+f.Quote(b.Name.Schema)+"."+f.Quote(b.Name.Table)+" TO "+account+";")
 	}
 	return statements
+}
+
+// UnusableWrites reports a policy that grants writes on a database that takes none, for the reason given.
+func UnusableWrites(tables []*bind.Table, reason string) []connectors.Finding {
+	i := slices.IndexFunc(tables, func(b *bind.Table) bool { return b.Access == schema.Write })
+	if i < 0 {
+		return nil
+	}
+	return []connectors.Finding{{
+		Message: fmt.Sprintf("the policy grants writes, as to %s, but %s", tables[i].Name, reason),
+		Fix:     "Connect to the primary as an account that may write, or set those tables to read.",
+	}}
 }
 
 // IsLocal reports whether a server is on this machine, where an all-powerful account is usual.

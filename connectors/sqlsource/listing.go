@@ -17,12 +17,22 @@ var offsetParam = connectors.Param{Name: "offset", Type: connectors.Integer, Min
 // pageSize keeps a page of a long listing within what clients accept.
 const pageSize = 64 << 10
 
+// listed returns the tables that both the policy and the database let the caller use.
+func listed(g *guard.Guard) []*bind.Table {
+	ungranted := func(b *bind.Table) bool { return b.Ungranted }
+	tables := g.Visible()
+	if slices.ContainsFunc(tables, ungranted) {
+		return slices.DeleteFunc(slices.Clone(tables), ungranted)
+	}
+	return tables
+}
+
 func (s *session) listTables(ctx context.Context, call *connectors.Call) error {
 	_, g, err := s.currentGuard(ctx)
 	if err != nil {
 		return err
 	}
-	w, tables, offset := call.Out, g.Visible(), call.Args.Int(offsetParam.Name)
+	w, tables, offset := call.Out, listed(g), call.Args.Int(offsetParam.Name)
 	item := func(b *bind.Table) {
 		writeName(w, b.Table)
 		writeColumns(w, b, false)
@@ -181,7 +191,7 @@ func findVisible(g *guard.Guard, name string) *bind.Table {
 		tables = append(tables, g.Catalog.Matching(schema.Name{Schema: t.Name(last - 2), Table: t.Name(last)}.String())...)
 	}
 	for _, t := range tables {
-		if t != nil && g.Bind(t).Access > schema.None {
+		if t != nil && !t.Ungranted && g.Bind(t).Access > schema.None {
 			return g.Bind(t)
 		}
 	}
@@ -191,7 +201,7 @@ func findVisible(g *guard.Guard, name string) *bind.Table {
 // visibleKeys keeps the foreign keys whose tables and columns all show.
 func visibleKeys(g *guard.Guard, keys []*catalog.ForeignKey) []*catalog.ForeignKey {
 	shows := func(t *catalog.Table, columns []string) bool {
-		return t != nil && !t.Partition && g.Bind(t).Access > schema.None && g.Bind(t).Shows(columns...)
+		return t != nil && !t.Partition && !t.Ungranted && g.Bind(t).Access > schema.None && g.Bind(t).Shows(columns...)
 	}
 	return slices.DeleteFunc(slices.Clone(keys), func(key *catalog.ForeignKey) bool {
 		return !shows(key.Table, key.Columns) || !shows(key.Target, key.TargetColumns)

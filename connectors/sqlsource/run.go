@@ -54,6 +54,12 @@ func (j *job) run(ctx context.Context, do func(Conn, *Statement) error) error {
 			need.since = started
 			continue
 		}
+		if refusal != nil && j.namesLockedView(snap) {
+			if err := j.awaitViews(ctx, snap); err != nil {
+				return err
+			}
+			continue
+		}
 		if refusal != nil || do == nil {
 			return refusal
 		}

@@ -113,7 +113,7 @@ type hit struct {
 // search ranks the visible tables. Each word counts once for a table, and more the fewer tables have it.
 func (index *wordIndex) search(g *guard.Guard, query string) []*hit {
 	hits := map[*catalog.Table]*hit{}
-	for _, b := range g.Visible() {
+	for _, b := range listed(g) {
 		hits[b.Table] = &hit{Table: b}
 	}
 	terms := words(query)

@@ -36,6 +36,9 @@ type Table struct {
 	NoRollback  bool `json:"noRollback"`
 	Small       bool `json:"-"` // so small that any plan will do
 
+	// Ungranted is set where the account has no privilege on the table, which is then not listed.
+	Ungranted bool `json:"-"`
+
 	// ID and Version let a connector tell that the table is still as it was read.
 	ID      uint32 `json:"-"`
 	Version string `json:"-"`
