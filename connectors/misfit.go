@@ -58,3 +58,20 @@ func Judged(found []Field, rules policy.FieldRules) []Field {
 	}
 	return judged
 }
+
+// IdleFields returns a notice for each rule of the form *.ssn that none of the inspected fields matches.
+func IdleFields(p *policy.Policy, resources []Resource) []Finding {
+	var paths []string
+	for _, resource := range resources {
+		for _, field := range resource.Fields {
+			paths = append(paths, field.Name)
+		}
+	}
+	var findings []Finding
+	for _, rule := range p.WildFields() {
+		if !rule.MatchesAny(paths) {
+			findings = append(findings, MisfitFinding(rule.Misfit(policy.Idle, nil)))
+		}
+	}
+	return findings
+}

@@ -152,7 +152,7 @@ func (s *Source) schemasOf(table string, p *policy.Policy) []string {
 
 // tableKey is the spelling under which a table's rules are kept. SQLite's one schema has no name there.
 func (k Kind) tableKey(written string) string {
-	name := strings.ToLower(written)
+	name := keyOf(written)
 	if k == SQLite {
 		return strings.TrimPrefix(name, "main.")
 	}
@@ -161,7 +161,7 @@ func (k Kind) tableKey(written string) string {
 
 // columnKey is the spelling under which a column's rule is kept.
 func (k Kind) columnKey(written string) string {
-	name, jsonKey, inside := strings.Cut(strings.ToLower(written), policy.Arrow)
+	name, jsonKey, inside := strings.Cut(keyOf(written), policy.Arrow)
 	if inside {
 		return k.columnKey(name) + policy.Arrow + jsonKey
 	}
@@ -174,6 +174,14 @@ func (k Kind) columnKey(written string) string {
 		return k.columnKey(name[len("*."):])
 	}
 	return k.tableKey(name)
+}
+
+func keyOf(written string) string {
+	key := strings.ToLower(written)
+	for strings.Contains(key, "**") {
+		key = strings.ReplaceAll(key, "**", "*")
+	}
+	return key
 }
 
 func lastSegment(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }

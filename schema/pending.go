@@ -9,11 +9,8 @@ var unenforced = map[pendingPart]bool{
 
 	{"column->key", true}: true,
 
-	{"column->key", false}:  true,
-	{"allowColumns", true}:  true,
-	{"allowColumns", false}: true,
-	{"a pattern", true}:     true,
-	{"a pattern", false}:    true,
+	{"allowColumns", true}: true,
+	{"a pattern", true}:    true,
 }
 
 type pendingPart struct {
@@ -22,7 +19,7 @@ type pendingPart struct {
 }
 
 func (w *lowering) refusePending(at *node, part string) {
-	if at != nil && unenforced[pendingPart{part, w.source.Kind.SQL()}] {
+	if at != nil && !w.options.AssumeWidest && unenforced[pendingPart{part, w.source.Kind.SQL()}] {
 		w.errorf(at, "%s is not supported on a %s source", part, w.source.Kind)
 	}
 }

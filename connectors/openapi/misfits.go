@@ -33,12 +33,7 @@ func (s *spec) misfits(p *policy.Policy) []policy.Misfit {
 	slices.Sort(paths)
 	paths = slices.Compact(paths)
 	for _, rule := range bare {
-		root := policy.FieldRules{rule}.Root()
-		declared := slices.ContainsFunc(paths, func(path string) bool {
-			_, met := root.Enter(path)
-			return met != nil
-		})
-		if !declared && len(paths) > 0 {
+		if len(paths) > 0 && !rule.MatchesAny(paths) {
 			misfits = append(misfits, undeclaredMisfit(rule, spelling.SlipsAnywhere(rule.Dotted(), paths)))
 		}
 	}

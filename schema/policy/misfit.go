@@ -220,6 +220,15 @@ func (r *FieldRule) Misfit(weight Weight, paths []string) Misfit {
 	return m.excused()
 }
 
+// MatchesAny reports whether the rule bears on one of the paths.
+func (r *FieldRule) MatchesAny(paths []string) bool {
+	root := FieldRules{r}.Root()
+	return slices.ContainsFunc(paths, func(path string) bool {
+		_, met := root.Enter(path)
+		return met != nil
+	})
+}
+
 // Wild reports whether the rule's author wrote a * in the name of its table or column.
 func (r ColumnRule) Wild() bool {
 	column, _, _ := strings.Cut(r.Written, Arrow)
@@ -233,16 +242,21 @@ func (r ColumnRule) Bare() bool { return !r.Wild() && strings.HasPrefix(r.Key, "
 func (r ColumnRule) MustMatch() bool { return !r.Wild() && !r.Optional }
 
 // BareFields returns the rules on documents that name no owner. Some owner must have each one's field.
-func (p *Policy) BareFields() FieldRules {
-	var bare FieldRules
+func (p *Policy) BareFields() FieldRules { return p.anywhere(false) }
+
+// WildFields returns the rules on documents that are written for any owner, as *.ssn is. They may match nothing.
+func (p *Policy) WildFields() FieldRules { return p.anywhere(true) }
+
+func (p *Policy) anywhere(wild bool) FieldRules {
+	var rules FieldRules
 	for _, layer := range p.Layers {
 		for _, rule := range layer.Fields("") {
-			if rule.Anywhere && rule.Bare() {
-				bare = append(bare, rule.Column())
+			if rule.Anywhere && rule.Wild() == wild {
+				rules = append(rules, rule.Column())
 			}
 		}
 	}
-	return bare
+	return rules
 }
 
 // WrittenFields returns each layer's own rules on an owner's documents, as they were before the meet joined them.

@@ -14,6 +14,11 @@ func (s Set) Has(name string) bool {
 	return found || slices.ContainsFunc(s, func(member string) bool { return IsPattern(member) && Match(member, name) })
 }
 
+// HasAll reports whether the set allows each of the names.
+func (s Set) HasAll(names []string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool { return !s.Has(name) })
+}
+
 // SetRule is the meet of the lists that were written for one key: their intersection.
 type SetRule struct {
 	Key   string // as written
@@ -59,10 +64,7 @@ func (r *SetRule) Withheld(names []string) []Withheld {
 	return withheld
 }
 
-// Verbs are the writes that policy.writes tells apart.
-var Verbs = []string{"insert", "update", "delete"}
-
-// ForbidsVerb returns the rule of policy.writes that keeps one of Verbs from a table, or nil.
+// ForbidsVerb returns the rule of policy.writes that keeps insert, update or delete from a table, or nil.
 // It only narrows: the table needs write access too.
 func (p *Policy) ForbidsVerb(n Name, verb string) *SetRule {
 	return firstLacking(&p.rules.verbs, n, verb)
@@ -75,6 +77,9 @@ func (p *Policy) ForbidsSetting(n Name, column string) *SetRule {
 
 // Settable returns the rules that bound the columns which a write may set in a table. Each must allow a column.
 func (p *Policy) Settable(n Name) []*SetRule { return allOn(&p.rules.settable, n) }
+
+// Verbs returns the rules that bound the statements which may write to a table. Each must allow a verb.
+func (p *Policy) Verbs(n Name) []*SetRule { return allOn(&p.rules.verbs, n) }
 
 // Allowed returns the rules of allowColumns on a table. Each must allow a column.
 func (p *Policy) Allowed(n Name) []*SetRule { return allOn(&p.rules.allowed, n) }

@@ -42,3 +42,8 @@ func (l *Layer) HidesRows(n Name) bool {
 func (l *Layer) RestrictsAnything() bool {
 	return l.Default == None || l.summary.hidesTable || l.HidesColumns() || len(l.JSONKeys) > 0 || len(l.Filters) > 0
 }
+
+// HidesPartOf reports whether the layer denies or masks a column, or removes a key from its JSON value.
+func (l *Layer) HidesPartOf(n Name, column string) bool {
+	return l.Column(n, column).Layer != nil || (!l.Documents && len(l.HiddenKeys(n, column)) > 0)
+}

@@ -3,11 +3,13 @@ package review
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // caller compares a role or an agent. One that is new is compared with one that can do nothing.
@@ -140,15 +142,46 @@ func (d *differ) grant(old, now *schema.Grant) {
 	d.set("method", true, old.Source.AllowMethods, now.Source.AllowMethods)
 	d.policy(old, now)
 	d.set("function", true, old.Policy.Functions, now.Policy.Functions)
+	d.readingFunctions(old.Policy, now.Policy)
 	d.queries(old.Queries, now.Queries)
 
 	was, is := capsOf(old), capsOf(now)
 	for _, name := range keysOf(is) {
-		d.limit("cap", name, was[name].Value, is[name].Value)
+		if name != policy.MaxWritesPerHour && name != policy.MaxApprovedWrites {
+			d.limit("cap", name, was[name].Value, is[name].Value)
+		}
 	}
+	d.amount(policy.MaxWritesPerHour, old.Policy.MaxWritesPerHour, now.Policy.MaxWritesPerHour)
+	d.amount(policy.MaxApprovedWrites, old.Policy.MaxApprovedWrites, now.Policy.MaxApprovedWrites)
 	d.set("built-in redaction", false, old.Source.Redact.Builtins, now.Source.Redact.Builtins)
 	d.set("redacted key", false, old.Source.Redact.Keys, now.Source.Redact.Keys)
 	d.set("redaction pattern", false, patternsOf(old.Source), patternsOf(now.Source))
+}
+
+// amount compares a cap that may be 0.
+func (d *differ) amount(name string, old, now int) {
+	spell := func(amount int) string {
+		if amount == policy.Unbounded {
+			return "unbounded"
+		}
+		return strconv.Itoa(amount)
+	}
+	d.text(widenedIf(now > old), "cap", name, spell(old), spell(now))
+}
+
+// readingFunctions compares the functions that both sides allow, for the case that they read tables.
+func (d *differ) readingFunctions(old, now *policy.Policy) {
+	for _, name := range now.Functions {
+		worked, works := old.FunctionWithheldBy(name) == nil, now.FunctionWithheldBy(name) == nil
+		if worked == works || !slices.Contains(old.Functions, name) {
+			continue
+		}
+		change := d.add(Narrowed, "function", name, "allowed", "refused")
+		if works {
+			change.Direction, change.Old, change.New = Widened, change.New, change.Old
+		}
+		change.Note, change.Guess = "if it may read tables, which each restricting layer must allow by name", true
+	}
 }
 
 func patternsOf(s *schema.Source) []string {

@@ -34,6 +34,8 @@ type Change struct {
 	New    string `json:"new"`
 	Note   string `json:"note,omitempty"`
 	At     string `json:"at,omitempty"` // the line that decides in the new config
+	// Guess marks a change that holds only if the schema is as its Note says.
+	Guess bool `json:"-"`
 }
 
 // Changes lists what a new config does differently: the gateway, then sources, roles and agents.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // Explanation is the effective policy of every caller.
@@ -38,6 +39,9 @@ type Grant struct {
 	Operations    map[string]Access   `json:"operations,omitempty"`
 	AllowMethods  []string            `json:"allowMethods,omitempty"`
 	Columns       map[string]Access   `json:"columns,omitempty"`
+	AllowColumns  map[string]*Only    `json:"allowColumns,omitempty"`
+	WriteVerbs    map[string]*Only    `json:"writeVerbs,omitempty"`
+	WriteColumns  map[string]*Only    `json:"writeColumns,omitempty"`
 	RowFilters    map[string][]Filter `json:"rowFilters,omitempty"`
 	Functions     []string            `json:"functions,omitempty"`
 	Queries       []string            `json:"queries,omitempty"`
@@ -55,8 +59,16 @@ type Why struct {
 // Access is that of a table (none, read, write) or a column (none, masked).
 type Access struct {
 	Access string `json:"access"`
+	// Mask is what may be learnt of a masked column, unless that is nothing.
+	Mask []string `json:"mask,omitempty"`
 	// Rule is the key that decided, when it is another than the one asked about.
 	Rule string `json:"rule,omitempty"`
+	Why
+}
+
+// Only is a met list: all that a table allows.
+type Only struct {
+	Only []string `json:"only"`
 	Why
 }
 
@@ -154,8 +166,12 @@ func explainGrant(g *schema.Grant, brief bool) *Grant {
 	for _, layer := range g.Policy.Layers {
 		e.Layers = append(e.Layers, why(schema.Reason{Layer: layer.Name}).Layer)
 		for _, column := range layer.Columns {
-			rule, by := columnRule(g, column.Key)
-			e.Columns[column.Key] = Access{rule.Visibility.String(), unless(rule.Key, column.Key), why(schema.ReasonOf(by, rule.Origin))}
+			e.Columns[column.Key] = columnAccess(columnRule(g, column.Key), column.Key)
+		}
+		for key, rule := range layer.JSONKeys {
+			if _, outer := e.Columns[key]; !outer && !isRedactedKey(g.Source, rule) {
+				e.Columns[key] = columnAccess(rule, key)
+			}
 		}
 		for key, filters := range layer.Filters {
 			for _, filter := range filters {
@@ -173,6 +189,7 @@ func explainGrant(g *schema.Grant, brief bool) *Grant {
 	for _, q := range g.Queries {
 		e.Queries = append(e.Queries, q.Name)
 	}
+	e.AllowColumns, e.WriteVerbs, e.WriteColumns = allowedColumns.explain(g), writeVerbs.explain(g), settableColumns.explain(g)
 	e.addWithheld(g)
 	return e
 }
@@ -183,7 +200,7 @@ func listsItsTables(layer *schema.Layer) bool {
 		return false
 	}
 	for key := range layer.Tables {
-		if tableOf(key) == "*" {
+		if policy.IsPattern(key) {
 			return false
 		}
 	}
@@ -213,7 +230,7 @@ func accessTo(g *schema.Grant, name schema.Name, asked string) Access {
 			decided = "system table"
 		}
 	}
-	return Access{rule.Access.String(), unless(decided, asked), why(schema.ReasonOf(layer, rule.Origin))}
+	return Access{Access: rule.Access.String(), Rule: unless(decided, asked), Why: why(schema.ReasonOf(layer, rule.Origin))}
 }
 
 func unless(text, same string) string {
@@ -224,9 +241,18 @@ func unless(text, same string) string {
 }
 
 // columnRule returns the strictest rule on all that a column key matches.
-func columnRule(g *schema.Grant, key string) (schema.ColumnRule, *schema.Layer) {
+func columnRule(g *schema.Grant, key string) policy.ColumnRule {
 	table, column, _ := g.Source.SplitColumn(key, g.Policy)
-	return g.Visibility(g.Source.Names(table, nil)[0], column)
+	rule, _ := g.Policy.Column(g.Source.Names(table, nil)[0], column)
+	return rule
+}
+
+func columnAccess(rule policy.ColumnRule, asked string) Access {
+	access := Access{Access: rule.Visibility.String(), Rule: unless(rule.Key, asked), Why: why(policy.ReasonOf(rule.Layer, rule.Origin))}
+	if rule.Mask != policy.Redact {
+		access.Mask = rule.Mask.Words()
+	}
+	return access
 }
 
 func capsOf(g *schema.Grant) map[string]Cap {
@@ -237,6 +263,12 @@ func capsOf(g *schema.Grant) map[string]Cap {
 	}
 	if g.Source.Kind.SQL() {
 		values[schema.MaxWritesPerCall], values[schema.IdempotencyWindow] = float64(g.Policy.MaxWritesPerCall), g.Policy.IdempotencyWindow.Minutes()
+	}
+	if g.Policy.MaxWritesPerHour != policy.Unbounded {
+		values[policy.MaxWritesPerHour] = float64(g.Policy.MaxWritesPerHour)
+	}
+	if g.Policy.MaxApprovedWrites > 0 {
+		values[policy.MaxApprovedWrites] = float64(g.Policy.MaxApprovedWrites)
 	}
 	caps := map[string]Cap{}
 	for name, value := range values {

@@ -47,7 +47,10 @@ func (c *comparison) filters() {
 	for _, key := range c.keys {
 		for _, name := range c.names[key] {
 			on := sides{conditions(c.old, name), conditions(c.now, name)}
-			before, now := key == "" || accessOf(c.old, name).Access > schema.None, key == "" || accessOf(c.now, name).Access > schema.None
+			mayRead := func(g *schema.Grant) bool {
+				return key == "" || accessOf(g, name).Access > schema.None || (c.overlapping && c.reaches(g, key))
+			}
+			before, now := mayRead(c.old), mayRead(c.now)
 			for side, direction := range []Direction{Widened, Narrowed} {
 				for identity, filter := range on[side] {
 					if _, kept := on[1-side][identity]; kept || !c.matters(direction, before, now, filter.layer) {

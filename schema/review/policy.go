@@ -6,16 +6,18 @@ import (
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // A policy treats alike all names that match the same keys. So two policies are compared on
 // one name for each key that either has, one that no key matches, and the ways each could resolve.
 type comparison struct {
 	*differ
-	old, now *schema.Grant // old is nil for a source that the caller did not have
-	keys     []string      // "" first, for the tables that no key names
-	names    map[string][]schema.Name
-	spelling map[string]string
+	old, now    *schema.Grant // old is nil for a source that the caller did not have
+	keys        []string      // "" first, for the tables that no key names
+	names       map[string][]schema.Name
+	spelling    map[string]string
+	overlapping bool // some key may overlap others
 }
 
 func (d *differ) policy(old, now *schema.Grant) {
@@ -27,7 +29,11 @@ func (d *differ) policy(old, now *schema.Grant) {
 	first := len(d.changes)
 	c.tables()
 	if old != nil {
+		if d.changes[first:].Count(Widened) == 0 {
+			c.overlaps()
+		}
 		c.columns()
+		c.lists()
 		c.filters()
 		if now.Source.Kind != schema.OpenAPI {
 			c.views(d.changes[first:].Count(Widened) > 0)
@@ -59,7 +65,7 @@ func (c *comparison) playing() func(layer *schema.Layer, key string) bool {
 		}
 	}
 	return func(layer *schema.Layer, key string) bool {
-		return layer.Level > schema.SourceLevel || listed[tableOf(key)] || tableOf(key) == "*" || layer.Tables[key].Access == schema.None
+		return layer.Level > schema.SourceLevel || listed[tableOf(key)] || policy.IsPattern(key) || layer.Tables[key].Access == schema.None
 	}
 }
 
@@ -81,12 +87,17 @@ func (c *comparison) collectNames() {
 		for _, key := range slices.Concat(keysOf(layer.Filters), keysOf(layer.Unfiltered)) {
 			note(key)
 		}
-		for _, rule := range layer.Columns {
-			table, _, _ := c.now.Source.SplitColumn(rule.Key, c.now.Policy)
+		for _, key := range keysOf(layer.Allowed, layer.Verbs, layer.Settable) {
+			note(key)
+		}
+		for _, key := range keysOf(layer.Columns, layer.JSONKeys) {
+			column, _, _ := strings.Cut(key, policy.Arrow)
+			table, _, _ := c.now.Source.SplitColumn(column, c.now.Policy)
 			note(table)
 		}
 	}
 	c.keys = keysOf(c.spelling)
+	c.overlapping = slices.ContainsFunc(c.keys, c.mayOverlap)
 	var wholeSchemas []string
 	for _, key := range c.keys {
 		if name, ok := strings.CutSuffix(key, ".*"); ok {
@@ -108,11 +119,21 @@ func accessOf(g *schema.Grant, n schema.Name) schema.TableRule {
 
 func (c *comparison) label(key string) string { return cmp.Or(c.spelling[key], "(any other)") }
 
+func (c *comparison) tablePart() string {
+	switch c.now.Source.Kind {
+	case schema.OpenAPI:
+		return "operation"
+	case schema.Mongo:
+		return "collection"
+	}
+	return "table"
+}
+
 func (c *comparison) tables() {
-	part := cmp.Or(map[schema.Kind]string{schema.OpenAPI: "operation", schema.Mongo: "collection"}[c.now.Source.Kind], "table")
+	part := c.tablePart()
 	type step struct{ old, now schema.Access }
 	general := map[step]bool{} // what is already said of whole groups of tables
-	isGroup := func(key string) bool { return key == "" || strings.HasSuffix(key, ".*") }
+	isGroup := func(key string) bool { return key == "" || policy.IsPattern(key) }
 	for _, groups := range []bool{true, false} {
 		for _, key := range c.keys {
 			if isGroup(key) != groups {
@@ -127,14 +148,15 @@ func (c *comparison) tables() {
 				}
 				said[direction], general[s] = true, general[s] || groups
 				change := c.add(direction, part, c.label(key), old.Access.String(), now.Access.String())
-				if change.At = now.Origin.String(); i > 0 {
+				change.At, change.Guess = now.Origin.String(), i > 0
+				if i > 0 {
 					change.Note = "where it is in a schema that its bare name does not lead to"
 					if !name.Elsewhere {
 						change.Note = "in schema " + name.Schema
 					}
 				}
 			}
-			if len(said) == 0 && !groups {
+			if len(said) == 0 && key != "" && !strings.HasSuffix(key, ".*") {
 				c.liftedKey(part, key)
 			}
 		}
@@ -149,31 +171,23 @@ func (c *comparison) liftedKey(part, key string) {
 		return
 	}
 	name := c.names[key][0]
-	old, now := c.keyedAccess(c.old, name), c.keyedAccess(c.now, name)
+	old, now := c.old.Policy.Keyed(name).Access, c.now.Policy.Keyed(name).Access
 	higher := func(other string) bool { return accessOf(c.now, c.names[other][0]).Access > old }
 	if now > old && slices.ContainsFunc(c.keys, higher) {
 		change := c.add(Widened, part, c.label(key), old.String()+" by its own key", accessOf(c.now, name).Access.String()+" by default")
-		change.Note = "if it is a partition or child table, it now has its parent's access"
+		change.Note, change.Guess = "if it is a partition or child table, it now has its parent's access", true
 	}
-}
-
-// keyedAccess is the lowest key that matches a table, whatever the defaults.
-func (c *comparison) keyedAccess(g *schema.Grant, n schema.Name) schema.Access {
-	lowest := schema.Write
-	for _, layer := range g.Policy.Layers {
-		if rule := layer.Access(n); rule.Key != "" {
-			lowest = min(lowest, rule.Access)
-		}
-	}
-	return lowest
 }
 
 // reaches reports whether the caller can read any table that a key matches.
 func (c *comparison) reaches(g *schema.Grant, key string) bool {
-	if key == "" || strings.HasSuffix(key, "*") {
+	if key == "" || policy.IsPattern(key) {
 		return true
 	}
 	readable := func(n schema.Name) bool { return accessOf(g, n).Access > schema.None }
+	if c.overlapping { // a pattern may open it in a schema that no key names
+		return g.Policy.Keyed(c.now.Source.Names(key, nil)[0]).Access > schema.None
+	}
 	return slices.ContainsFunc(c.names[key], readable) || slices.ContainsFunc(c.keys, func(other string) bool {
 		return strings.HasSuffix(other, "."+key) && slices.ContainsFunc(c.names[other], readable)
 	})
@@ -191,45 +205,7 @@ func (c *comparison) matters(direction Direction, visibleBefore, visibleNow bool
 	return visibleNow && (visibleBefore || direction == Widened) || !visibleBefore && !visibleNow && holder.Level >= own
 }
 
-func (c *comparison) columns() {
-	keys := map[string]bool{}
-	for _, layer := range c.bothLayers() {
-		for _, rule := range layer.Columns {
-			keys[rule.Key] = true
-		}
-	}
-	for _, key := range keysOf(keys) {
-		c.column(key)
-	}
-}
-
-// column compares one rule's field under each reading of the rule, since only the database knows which are real.
-func (c *comparison) column(key string) {
-	source := c.now.Source
-	likeliest, _, _ := source.SplitColumn(key, c.now.Policy)
-	said := map[Direction]bool{}
-	for _, reading := range source.Kind.Readings(key) {
-		name := source.Names(reading.Table, nil)[0]
-		old, oldLayer := c.old.Visibility(name, reading.Column)
-		now, nowLayer := c.now.Visibility(name, reading.Column)
-		direction, holder := Widened, oldLayer
-		if now.Visibility < old.Visibility {
-			direction, holder = Narrowed, nowLayer
-		}
-		if old.Visibility == now.Visibility || said[direction] {
-			continue
-		}
-		var note string
-		if reading.Table != likeliest {
-			if direction == Narrowed || accessOf(c.now, name).Access == schema.None {
-				continue
-			}
-			note = "if " + reading.Table + " is the whole name of a collection or operation"
-		} else if !c.matters(direction, c.reaches(c.old, reading.Table), c.reaches(c.now, reading.Table), holder) {
-			continue
-		}
-		said[direction] = true
-		change := c.add(direction, "column", key, old.Visibility.String(), now.Visibility.String())
-		change.At, change.Note = now.Origin.String(), note
-	}
+// mattersOn is matters for a rule under a table key.
+func (c *comparison) mattersOn(key string, direction Direction, holder *policy.Layer) bool {
+	return c.matters(direction, c.reaches(c.old, key), c.reaches(c.now, key), holder)
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 	"github.com/mcpolyglot/mcpolyglot/schema/review"
 )
 
@@ -39,17 +40,22 @@ var genes = func() map[string][]any {
 		token["hash"] = strings.Repeat("a", 64)
 		all["agents/x/tokens"] = append(all["agents/x/tokens"], list(token))
 	}
-	for _, policy := range []string{"guardrails", "guardrails/sources/db", "sources/db/policy", "roles/r/sources/db/policy", "agents/x/sources/db/policy"} {
+	for _, layer := range []string{"guardrails", "guardrails/sources/db", "sources/db/policy", "roles/r/sources/db/policy", "agents/x/sources/db/policy"} {
 		for key, values := range map[string][]any{
 			"defaultAccess": {"read", "none", "none"}, "tables/s.*": {"none", "read"}, "maxRows": {3, 300}, "maxWritesPerCall": {2, 9},
-			"denyColumns": {list("*.c"), list("a.c"), list("s.a.c", "b.d")}, "maskColumns": {list("c"), list("b.c"), list("s.*.d")},
+			"denyColumns": {list("*.c"), list("a.c"), list("s.a.c", "b.d"), list("a*.*d"), list("a.e->k"), list("*.*->k*")}, "maskColumns": {list("c"), list("b.c"), list("s.*.d")},
 			"rowFilters/*": {"p", "q"}, "rowFilters/a": {"p", "q"}, "rowFilters/s.b": {"p"}, "unfiltered": {list("a"), list("s.a", "b")},
 			"functions": {list("f"), list("f", "g")},
+			"masks/a.c": {"hash", "last4", list("hash", "lookup"), "lookup"}, "masks/*.c*": {"hash", "year"},
+			"allowColumns/a": {list("c"), list("c*", "d"), list("d", "e")}, "allowColumns/s.a*": {list("*d"), list("c", "e")},
+			"writes/a/verbs": {list("insert"), list("insert", "update")}, "writes/s.a/columns": {list("c"), list("c", "d")},
+			"maxWritesPerHour": {0, 3}, "maxApprovedWrites": {0, 4}, "rowFilters/*b": {"p"},
+			"tables/a*": {"none", "read"}, "tables/*b": {"none", "read"}, "tables/*.a": {"none", "read"}, "tables/u.a*": {"none", "read"},
 		} {
-			all[policy+"/"+key] = values
+			all[layer+"/"+key] = values
 		}
 		for _, table := range []string{"a", "b", "s.a", "s.b", "u.a", "information_schema.a"} {
-			all[policy+"/tables/"+table] = []any{"none", "read", "read", "write"}
+			all[layer+"/tables/"+table] = []any{"none", "read", "read", "write"}
 		}
 	}
 	return all
@@ -60,6 +66,7 @@ func (g genome) load(t *testing.T, kind, filename string) (*schema.Resolved, str
 	for path, value := range maps.All(g) {
 		plant(tree, path, value)
 	}
+	plant(tree, "security/key", strings.Repeat("k", 32))
 	plant(tree, "sources/db/kind", kind)
 	plant(tree, "sources/db/url", "x://h/s")
 	plant(tree, "roles/r/sources/db", nil)
@@ -99,7 +106,7 @@ func forMongo(parent string, value any) any {
 	for key, kid := range tree {
 		if parent == "rowFilters" {
 			result[key] = map[string]any{kid.(string): 1}
-		} else if key != "functions" && key != "queries" {
+		} else if !slices.Contains([]string{"functions", "queries", "writes", "maxWritesPerHour", "maxApprovedWrites"}, key) {
 			result[key] = forMongo(key, kid)
 		}
 	}
@@ -109,7 +116,7 @@ func forMongo(parent string, value any) any {
 // world lists the tables that a database of a kind could hold, in every way that they could resolve.
 func world(kind string) []schema.Name {
 	var names []schema.Name
-	for _, table := range []string{"a", "b", "z"} {
+	for _, table := range []string{"a", "b", "ab", "z"} {
 		if kind == "sqlite" || kind == "mongo" {
 			names = append(names, schema.Name{Table: table})
 			continue
@@ -134,6 +141,9 @@ func abilities(g *schema.Grant, names []schema.Name, can func(...any)) {
 	}
 	for _, function := range g.Policy.Functions {
 		can("call", function)
+		if g.Policy.FunctionWithheldBy(function) == nil {
+			can("read through", function)
+		}
 	}
 	for _, q := range g.Queries {
 		can("run", q.SQL)
@@ -150,6 +160,18 @@ func abilities(g *schema.Grant, names []schema.Name, can func(...any)) {
 		if size <= g.Policy.MaxWritesPerCall && g.Source.Kind.SQL() {
 			can("writes", size)
 		}
+		if size <= g.Policy.MaxWritesPerHour {
+			can("writes an hour", size)
+		}
+		if size <= g.Policy.MaxApprovedWrites {
+			can("approved writes", size)
+		}
+	}
+	var restricters []uint
+	for _, base := range names {
+		for _, column := range []string{"c", "d"} {
+			restricters = append(restricters, layersThat(g, func(l *policy.Layer) bool { return l.HidesRows(base) || l.HidesPartOf(base, column) }))
+		}
 	}
 	for i, n := range names {
 		rule, _ := g.Policy.Access(n)
@@ -159,10 +181,32 @@ func abilities(g *schema.Grant, names []schema.Name, can func(...any)) {
 		for level := schema.Read; level <= rule.Access; level++ {
 			can(level, i)
 		}
-		for _, column := range []string{"c", "d", "e"} {
-			seen, _ := g.Visibility(n, column)
+		for _, column := range []string{"c", "d", "e", "cd"} {
+			seen, _ := g.Policy.Column(n, column)
 			for level := schema.Masked; level <= seen.Visibility; level++ {
 				can(level, i, column)
+			}
+			for _, mask := range []policy.Mask{policy.Hash, policy.Last4, policy.Year, policy.Lookup} {
+				if seen.Visibility == policy.Visible || seen.Mask.Has(mask) {
+					can(mask, i, column)
+				}
+			}
+			inside, _ := g.Policy.Column(n, column+".x.k")
+			if g.Source.Kind.SQL() && len(g.Policy.HiddenKeys(n, column)) == 0 {
+				inside = seen
+			} else if g.Source.Kind.SQL() {
+				inside.Visibility = policy.Denied
+			}
+			if inside.Visibility == policy.Visible {
+				can("the key k", i, column)
+			}
+			if rule.Access == policy.Write && g.Policy.ForbidsSetting(n, column) == nil {
+				can("set", i, column)
+			}
+		}
+		for _, verb := range []string{"insert", "update", "delete"} {
+			if rule.Access == policy.Write && g.Policy.ForbidsVerb(n, verb) == nil {
+				can(verb, i)
 			}
 		}
 		for _, condition := range []string{"p", "q"} {
@@ -173,17 +217,23 @@ func abilities(g *schema.Grant, names []schema.Name, can func(...any)) {
 			}
 		}
 		// n as a view over one column of another table.
-		for j, base := range names {
-			for _, column := range []string{"c", "d"} {
-				if !slices.ContainsFunc(g.Policy.Layers, func(l *schema.Layer) bool {
-					restricts := l.Access(base).Access == schema.None || len(l.RowFilters(base)) > 0 || l.Column(base, column).Layer != nil
-					return restricts && !l.Lists(n)
-				}) {
-					can("view", i, "over", j, column)
-				}
+		listers := layersThat(g, func(l *policy.Layer) bool { return l.Lists(n) })
+		for j, by := range restricters {
+			if by&^listers == 0 {
+				can("view", i, "over", j/2, j%2)
 			}
 		}
 	}
+}
+
+// layersThat returns a bit for each layer that passes a test.
+func layersThat(g *schema.Grant, test func(*policy.Layer) bool) (bits uint) {
+	for i, layer := range g.Policy.Layers {
+		if test(layer) {
+			bits |= 1 << i
+		}
+	}
+	return bits
 }
 
 func allAbilities(config *schema.Resolved, names []schema.Name) map[[6]any]bool {

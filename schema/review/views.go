@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // A view over something restricted is hidden unless every layer that restricts it lists the view
@@ -28,7 +29,8 @@ func (c *comparison) views(alreadyWidened bool) {
 		if len(names) > mostShown {
 			name += fmt.Sprintf(" and %d more", len(names)-mostShown)
 		}
-		c.add(side.direction, "view", name, side.old, side.now).Note = "if it is a view over restricted data, which only a listing by name opens"
+		change := c.add(side.direction, "view", name, side.old, side.now)
+		change.Note, change.Guess = "if it is a view over restricted data, which only a listing by name opens", true
 	}
 }
 
@@ -93,20 +95,33 @@ func (c *comparison) escapes(hider *schema.Layer, all, unlisted []*schema.Layer)
 		names = append(names, c.names[key]...)
 	}
 	var columns []string
-	for _, rule := range hider.Columns {
-		for i, reading := range kind.Readings(rule.Key) {
-			if columns = append(columns, reading.Column); i > 0 {
+	if len(hider.Allowed) > 0 {
+		columns = append(columns, unnamed)
+		for _, layer := range unlisted {
+			for _, list := range layer.Allowed {
+				columns = append(columns, list.Names...)
+			}
+		}
+	}
+	for _, key := range keysOf(hider.Columns, hider.JSONKeys) {
+		columnKey, jsonKey, inside := strings.Cut(key, policy.Arrow)
+		for i, reading := range kind.Readings(columnKey) {
+			if inside && !kind.SQL() {
+				reading.Column += "." + jsonKey
+			}
+			columns = append(columns, reading.Column)
+			if i > 0 {
 				names = append(names, c.now.Source.Names(reading.Table, nil)...)
 			}
 		}
 	}
 	for _, name := range names {
-		wholeRows := func(l *schema.Layer) bool { return l.Access(name).Access == schema.None || len(l.RowFilters(name)) > 0 }
+		wholeRows := func(l *schema.Layer) bool { return l.HidesRows(name) }
 		if escaped(wholeRows) {
 			return true
 		}
 		for _, column := range columns {
-			if escaped(func(l *schema.Layer) bool { return wholeRows(l) || l.Column(name, column).Layer != nil }) {
+			if escaped(func(l *schema.Layer) bool { return wholeRows(l) || l.HidesPartOf(name, column) }) {
 				return true
 			}
 		}

@@ -1,0 +1,77 @@
+package mongo_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/mcpolyglot/mcpolyglot/tests/e2e"
+	"github.com/mcpolyglot/mcpolyglot/tests/testdb"
+)
+
+// The encoder hides fields from a plain find, and the server from a pipeline that computes. Both must agree.
+func TestPatternsAllowedFieldsAndKeysAtAnyDepth(t *testing.T) {
+	db := testdb.MongoDB.New(t)
+	run(t, db, `{"insert":"staff","documents":[{"_id":1,"name":"Ann","API_Token":"T","ssn":"top",
+		"home":{"city":"Oslo","zip":"Z","past":[{"city":"Rome","ssn":"S"}]},"home.door":"D"}]}`,
+		`{"insert":"export_2026","documents":[{"_id":1}]}`)
+	for rules, want := range map[string]string{
+		`denyColumns: ["*.*_token", "st*.home"]`:                  `{"_id":1,"name":"Ann","ssn":"top"}`,
+		`denyColumns: ["staff.home->ssn", "staff.*i*"]`:           `{"name":"Ann","ssn":"top","home":{"city":"Oslo","zip":"Z","past":[{"city":"Rome"}]},"home.door":"D"}`,
+		`denyColumns: ["*.*->c*y", "*.*->zip", "*.*->name"]`:      `{"_id":1,"name":"Ann","API_Token":"T","ssn":"top","home":{"past":[{"ssn":"S"}]},"home.door":"D"}`,
+		`allowColumns: {staff: [_id, "n*", home.past.city]}`:      `{"_id":1,"name":"Ann","home":{"past":[{"city":"Rome"}]}}`,
+		`allowColumns: {staff: [home], "*": [_id, home.city]}`:    `{"home":{"city":"Oslo"}}`,
+		`allowColumns: {staff: [name, ssn]}, maskColumns: ["s*"]`: `{"name":"Ann","ssn":"[REDACTED]"}`,
+	} {
+		t.Run(rules, func(t *testing.T) {
+			c := e2e.Stdio(t, config(t, db, `policy: {tables: {"export_*": none}, `+rules+"}"))
+			wantDocuments(t, call(t, c, "find", `{"collection":"staff"}`), want)
+			wantDocuments(t, aggregate(t, c, "staff", `{"$group":{"_id":"$$ROOT"}},{"$replaceWith":"$_id"}`), want)
+			call(t, c, "find", `{"collection":"export_2026"}`).WantError(t, "forbidden.policy", "not accessible")
+		})
+	}
+
+	c := e2e.Stdio(t, config(t, db, `policy: {allowColumns: {staff: [_id, name]}}`))
+	hidden := call(t, c, "find", `{"collection":"staff","filter":{"ssn":"top"}}`)
+	hidden.WantError(t, "forbidden.policy", "denied")
+	if absent := call(t, c, "find", `{"collection":"staff","filter":{"nil":"top"}}`); strings.Replace(absent.Text, "nil", "ssn", 1) != hidden.Text {
+		t.Errorf("a field that is left out differs from one that does not exist:\n%s\n%s", hidden.Text, absent.Text)
+	}
+}
+
+func TestOnlyANameWithAStarMayMatchNothing(t *testing.T) {
+	db := shop(t)
+	for _, source := range []string{
+		`policy: {denyColumns: [sns]}`,
+		`policy: {denyColumns: ["%phone%"]}`,
+		`policy: {denyColumns: ["ssn phone"]}`,
+		`policy: {maskColumns: [passport]}`,
+		`policy: {allowColumns: {usres: [name]}}`,
+		`policy: {denyColumns: ["users.hom->ssn"]}`,
+		`redact: {columns: [users.phon]}`,
+		`redact: {columns: [phon]}`,
+		"\nguardrails: {sources: {db: {tables: {payrol: none}}}}",
+		"policy: {tables: {users: write}}\nroles: {r: {sources: {db: {}}}}",
+	} {
+		t.Run(source, func(t *testing.T) {
+			var args []string
+			if strings.Contains(source, "roles") {
+				source += "\nagents: {a: {role: r, claims: {}, sources: {db: {policy: {tables: {usres: read}}}}}}"
+				args = []string{"--agent", "a"}
+			}
+			c := e2e.Stdio(t, config(t, db, source), args...)
+			call(t, c, "find", `{"collection":"users"}`).WantError(t, "forbidden.policy", "matches nothing")
+		})
+	}
+
+	file := config(t, db, `policy: {denyColumns: [number, "*.passport", "old_*.x"]}`, `redact: {columns: [api_key]}`)
+	wantDocuments(t, call(t, e2e.Stdio(t, file), "find", `{"collection":"countries"}`), `{"_id":"no"}`)
+	if out := e2e.Run(t, "validate", "--live", "--strict", "-c", file); out.Code != 0 {
+		t.Errorf("validate: %+v", out)
+	}
+	out := e2e.Run(t, "doctor", "-c", file)
+	for _, idle := range []string{"*.passport", "old_*.x", "api_key"} {
+		if !strings.Contains(out.Stdout, `"`+idle+`" of source "db" matches nothing`) || !strings.Contains(out.Stdout, "READY") {
+			t.Errorf("doctor does not list %s:\n%s", idle, out.Stdout)
+		}
+	}
+}
