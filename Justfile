@@ -35,6 +35,10 @@ bench *args:
 mutate *args:
     scripts/mutate "$@"
 
+# Show that the twin test finds the leaks of the first release by itself
+rediscover:
+    scripts/rediscover
+
 # Build dist/: archives for Linux, macOS and Windows, with checksums
 release *version:
     scripts/release "$@"

@@ -8,6 +8,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -29,34 +30,57 @@ func FuzzSQLite(f *testing.F)   { fuzz(f, testdb.SQLite) }
 
 func fuzz(f *testing.F, e *testdb.Engine) {
 	a, b := newTwin(f, e, "aardvark", "1"), newTwin(f, e, "zebra", "2")
-	for line := range strings.Lines(e2e.Testdata(f, "cases", "guard.jsonl") + e2e.Testdata(f, "cases", "evasions.jsonl")) {
-		var seed struct {
-			On  []string
-			SQL string
-		}
-		if json.Unmarshal([]byte(line), &seed) == nil && slices.Contains(seed.On, e.Dialect) {
-			f.Add(seed.SQL)
+	for _, file := range []string{"cases/guard.jsonl", "cases/evasions.jsonl", "fuzz/seeds.jsonl"} {
+		for line := range strings.Lines(e2e.Testdata(f, file)) {
+			var seed struct {
+				On  []string
+				SQL string
+			}
+			testdb.Require(f, json.Unmarshal([]byte(line), &seed))
+			if slices.Contains(seed.On, e.Dialect) {
+				f.Add(seed.SQL)
+			}
 		}
 	}
 	f.Fuzz(func(t *testing.T, sql string) {
+		if ownName.MatchString(sql) {
+			t.Skip("the twins' names differ")
+		}
 		for _, verb := range []string{"query", "execute"} {
-			first := a.call(t, verb, sql)
-			// The twins' names differ, and so may the time and random numbers. A leak differs every time.
-			for tries := 0; !sameContent(first, b.call(t, verb, sql)); tries++ {
-				if a.call(t, verb, sql) != first || strings.Contains(strings.ToLower(sql), "database") || strings.HasPrefix(first, connectors.Timeout) {
-					break
-				}
-				if tries == 20 {
-					t.Fatalf("%s %q\n one twin: %s\nthe other: %s", verb, sql, first, b.call(t, verb, sql))
-				}
-			}
+			compare(t, a, b, verb, sql)
 		}
 	})
 }
 
-// sameContent ignores order, which SQL leaves open.
-func sameContent(a, b string) bool {
-	return slices.Equal(slices.Sorted(slices.Values([]byte(a))), slices.Sorted(slices.Values([]byte(b))))
+var ownName = regexp.MustCompile(`(?i)\b(database|schema|current_database|current_catalog)\b`)
+
+// compare wants the same bytes from both twins, in the same order. Their tables are equal in size, so no plan has cause to differ.
+// The time and random numbers differ too, but only a leak differs in the same way every time.
+func compare(t *testing.T, a, b *twin, verb, sql string) {
+	first, second := a.call(t, verb, sql), b.call(t, verb, sql)
+	if first.text == second.text {
+		return
+	}
+	repeats := 20
+	if max(first.took, second.took) >= timeout {
+		if min(first.took, second.took) > timeout/10 {
+			return // it is slow on both
+		}
+		repeats = 1
+	}
+	for range repeats {
+		if a.call(t, verb, sql).text != first.text || b.call(t, verb, sql).text != second.text {
+			return
+		}
+	}
+	t.Fatalf("%s %q\n one twin: %s\nthe other: %s", verb, sql, first.text, second.text)
+}
+
+const timeout = 2 * time.Second
+
+type outcome struct {
+	text string
+	took time.Duration
 }
 
 type twin struct {
@@ -66,13 +90,13 @@ type twin struct {
 }
 
 func newTwin(f *testing.F, e *testdb.Engine, word, digit string) *twin {
-	db := e.New(f, strings.NewReplacer("{{WORD}}", word, "{{DIGIT}}", digit).Replace(e2e.Testdata(f, "cases", e.Dialect+".sql")))
-	policy := e2e.Testdata(f, "cases", "policy.json")
-	if e.Dialect == "postgres" {
-		policy = strings.Replace(policy, `"payroll":`, `"events": "none", "hr.products": "none", "payroll":`, 1)
-	}
-	config, err := schema.LoadBytes("fuzz.json", fmt.Appendf(nil,
-		`{"sources": {"db": {"kind": %q, "url": %q, "limits": {"timeoutMs": 2000}, "policy": %s}}}`, e.Kind, db.URL, policy), schema.Options{})
+	fill := strings.NewReplacer("{{WORD}}", word, "{{DIGIT}}", digit).Replace
+	db := e.New(f, fill(e2e.Testdata(f, "cases", e.Dialect+".sql")), fill(e2e.Testdata(f, "fuzz", "common.sql")),
+		fill(e2e.Testdata(f, "fuzz", e.Dialect+".sql")), e.Analyze("people", "badges"))
+
+	source := fmt.Sprintf(`{"sources": {"db": {"kind": %q, "url": %q, "limits": {"timeoutMs": %d}, "policy": %s}}}`,
+		e.Kind, db.URL, timeout.Milliseconds(), policyFor(f, e))
+	config, err := schema.LoadBytes("fuzz.json", []byte(source), schema.Options{})
 	if err != nil {
 		f.Fatal(err)
 	}
@@ -82,6 +106,27 @@ func newTwin(f *testing.F, e *testdb.Engine, word, digit string) *twin {
 	}
 	f.Cleanup(connector.Close)
 	return &twin{db, word, connector.Tools(config.Sources[0].Grant)}
+}
+
+// policyFor extends the policy of the cases to the tables that only the fuzzer has.
+func policyFor(f *testing.F, e *testdb.Engine) []byte {
+	var p struct {
+		Tables           map[string]string `json:"tables"`
+		DenyColumns      []string          `json:"denyColumns"`
+		MaskColumns      []string          `json:"maskColumns"`
+		RowFilters       map[string]string `json:"rowFilters"`
+		MaxWritesPerCall int               `json:"maxWritesPerCall"`
+	}
+	testdb.Require(f, json.Unmarshal([]byte(e2e.Testdata(f, "cases", "policy.json")), &p))
+	if e.Dialect == "postgres" {
+		p.Tables["events"], p.Tables["hr.products"] = "none", "none"
+	}
+	p.Tables["people"], p.Tables["shifts"] = "write", "write"
+	p.DenyColumns = append(p.DenyColumns, "people.pay", "shifts.rate")
+	p.RowFilters["people"], p.RowFilters["badges"] = "tenant_id = 1", "tenant_id + 0 = 1"
+	text, err := json.Marshal(p)
+	testdb.Require(f, err)
+	return text
 }
 
 // neverCommit rolls every write back once its reply is made, so that each input meets the same data.
@@ -94,12 +139,13 @@ func (neverCommit) Once(_ context.Context, _ connectors.Idempotency, write func(
 	return write()
 }
 
-func (tw *twin) call(t *testing.T, verb, sql string) string {
+func (tw *twin) call(t *testing.T, verb, sql string) outcome {
 	tool := tw.tools[slices.IndexFunc(tw.tools, func(tool *connectors.Tool) bool { return tool.Verb == verb })]
 	encoded, _ := json.Marshal(map[string]string{"sql": sql})
 	call := &connectors.Call{Out: new(connectors.Writer), Writes: neverCommit{}}
 	call.Out.Reset(64<<10, nil)
-	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Second)
+	began := time.Now()
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 	var err error
 	if call.Args, err = connectors.ParseArgs(tool.Params, encoded); err == nil {
@@ -121,5 +167,5 @@ func (tw *twin) call(t *testing.T, verb, sql string) string {
 	if strings.Contains(reply, tw.word) && !strings.Contains(strings.ToLower(sql), tw.word[:3]) {
 		t.Fatalf("%s %q shows hidden data: %s", verb, sql, reply)
 	}
-	return strings.ReplaceAll(reply, tw.db.Name, "DB")
+	return outcome{strings.ReplaceAll(reply, tw.db.Name, "DB"), time.Since(began)}
 }

@@ -18,6 +18,9 @@ func (g gateway) wantNoLeak(t *testing.T, statements ...string) {
 	}
 }
 
+// maxVariants is more repeats than Postgres waits before it settles on a generic plan.
+const maxVariants = 8
+
 var denyPasswords = policy{DenyColumns: []string{"users.pw"}}
 
 func TestARedefinedNameIsJudgedAfresh(t *testing.T) {

@@ -1,0 +1,183 @@
+package twins
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// write returns an INSERT, UPDATE or DELETE. New rows get ids from newID on.
+func (g *generator) write(newID int) string {
+	if g.chance(50) {
+		g.target = g.chooseTable(scope{})
+	} else {
+		g.target = g.chooseFiltered(scope{})
+	}
+	s := scope{local: []relation{{g.target.name, g.target.columns}}}
+	if g.on("mysql") {
+		s.unusable = []string{g.target.name}
+	}
+
+	var sql string
+	switch choice := g.shape.IntN(20); {
+	case choice < 6:
+		sql = g.update(s)
+	case choice < 11:
+		sql = g.updateOneRow()
+	case choice < 13:
+		sql = g.delete(s)
+	case choice < 18:
+		sql = g.insertValues(s.detached(), newID)
+	default:
+		sql = g.insertSelect(s.detached(), newID)
+	}
+	if !g.on("mysql") && g.chance(15) {
+		sql += " RETURNING " + g.either("id", "*", "id, "+g.reference(s, code).sql)
+	}
+	return sql
+}
+
+// set returns the name of the target's column in one place, and notes what may keep a write from setting it.
+func (g *generator) set(at int) string {
+	t := g.target
+	g.namesHidden = g.namesHidden || t.columns[at].hidden()
+	switch at {
+	case tenantAt, stateAt:
+		g.mayBeRefused = g.mayBeRefused || t.keyIsHidden()
+		// The row may move to a partition whose check reads a hidden column.
+		g.mayBeRefused = g.mayBeRefused || (t.tie == partitionTie && t.tieIsHidden())
+	case serialAt:
+		g.mayBeRefused = g.mayBeRefused || t.keyIsHidden()
+	case leftAt, rightAt:
+		g.mayBeRefused = g.mayBeRefused || t.tieIsHidden()
+	case parentAt:
+		g.mayBeRefused = g.mayBeRefused || t.referenceIsHidden()
+	}
+	return g.spellColumn(t.columns[at].name)
+}
+
+// freeColumn returns the place of a column that many rows can be given values for, without the order of the rows deciding the reply.
+func (g *generator) freeColumn() int {
+	t := g.target
+	for {
+		at := leftAt + g.shape.IntN(len(t.columns)-leftAt)
+		inKey := (at == parentAt && t.parent != nil) || (at == rightAt && t.key == widerKey)
+		if !inKey && (!t.columns[at].hidden() || g.pries()) {
+			return at
+		}
+	}
+}
+
+// newValue keeps numbers small and codes numeric.
+func (g *generator) newValue(s scope, at int) string {
+	switch c := g.target.columns[at]; c.kind {
+	case number:
+		return "abs(" + g.expression(s, number, 1) + ") % 10"
+	case word:
+		return "substr(" + g.expression(s, word, 1) + ", 1, 9)"
+	case typed:
+		return c.family.ordinary(g.digit())
+	}
+	return g.expression(s, code, 1)
+}
+
+func (g *generator) condition(s scope) string {
+	key := g.target.name + ".id" + g.either(" = ", " = ", " > ", " < ") + g.literal(number)
+	if g.chance(30) {
+		return " WHERE " + g.either(key+" AND ", g.comparison(s)+" AND ") + g.trap(s)
+	}
+	return " WHERE " + key + g.either(" AND ", " AND ", " OR ") + g.predicate(s, 2)
+}
+
+func (g *generator) update(s scope) string {
+	at := g.freeColumn()
+	return "UPDATE " + g.spellTable(g.target.name) + " SET " + g.set(at) + " = " + g.newValue(s, at) + g.condition(s)
+}
+
+func (g *generator) delete(s scope) string {
+	for _, child := range g.tables {
+		hidesReferences := child.hidden || child.filtered() || child.columns[parentAt].hidden()
+		if child.parent == g.target && hidesReferences {
+			g.mayBeRefused = true
+		}
+	}
+	return "DELETE FROM " + g.spellTable(g.target.name) + g.condition(s) + " AND " + g.target.name + ".id % 4 = 0"
+}
+
+// An assignment gives a constant to the column in one place.
+type assignment struct {
+	at    int
+	value string
+}
+
+// owner returns a tenant and a state. Half of the time they are those of the rows that every filter hides.
+func (g *generator) owner() []assignment {
+	tenant, state := "1", "open"
+	if g.chance(50) {
+		tenant, state = "2", "void"
+		g.mayBeRefused = g.mayBeRefused || g.target.filtered()
+	}
+	spelling := g.either(tenant, tenant, tenant, quote(tenant), asParameter(tenant), "("+tenant+" + 0)")
+	return []assignment{{tenantAt, spelling}, {stateAt, quote(state)}}
+}
+
+// probe returns values that meet the table's key, its tie or its parent.
+func (g *generator) probe() (assignments []assignment) {
+	if g.chance(70) {
+		assignments = append(assignments, assignment{serialAt, g.rowKey()})
+	}
+	tied := oneOf(g.shape, leftAt, rightAt)
+	for _, a := range []assignment{{tied, g.either("0", "0", g.literal(number))}, {parentAt, g.rowKey()}} {
+		if g.chance(40) && (!g.target.columns[a.at].hidden() || g.pries()) {
+			assignments = append(assignments, a)
+		}
+	}
+	return assignments
+}
+
+func (g *generator) updateOneRow() string {
+	assignments := g.probe()
+	if assignments == nil || g.chance(40) {
+		assignments = append(assignments, g.owner()...)
+	}
+	var list []string
+	for _, a := range assignments {
+		list = append(list, g.set(a.at)+" = "+a.value)
+	}
+	return "UPDATE " + g.spellTable(g.target.name) + " SET " + strings.Join(list, ", ") + " WHERE id = " + g.literal(number)
+}
+
+// insert returns the statement up to its rows, and their values.
+func (g *generator) insert(assignments []assignment) (head, values string) {
+	t := g.target
+	g.mayBeRefused = g.mayBeRefused || t.tieIsHidden() || t.keyIsHidden()
+	var names, list []string
+	for _, a := range assignments {
+		names, list = append(names, g.set(a.at)), append(list, a.value)
+	}
+	return fmt.Sprintf("INTO %s (%s) ", g.spellTable(t.name), strings.Join(names, ", ")), strings.Join(list, ", ")
+}
+
+func (g *generator) insertValues(s scope, newID int) string {
+	assignments := slices.Concat([]assignment{{idAt, strconv.Itoa(newID)}}, g.owner(), g.probe())
+	if at := g.freeColumn(); at > parentAt {
+		assignments = append(assignments, assignment{at, g.newValue(s, at)})
+	}
+	head, values := g.insert(assignments)
+	sql := head + "VALUES (" + values + ")"
+	if !g.chance(15) {
+		return "INSERT " + sql
+	}
+	g.mayBeRefused = g.mayBeRefused || g.target.restricted() || g.target.parent != nil
+	return g.pick("INSERT "+sql+" ON CONFLICT DO NOTHING", "INSERT IGNORE "+sql, "INSERT OR IGNORE "+sql)
+}
+
+func (g *generator) insertSelect(s scope, newID int) string {
+	origin := g.chooseTable(s)
+	s.local = []relation{{"origin", origin.columns}}
+	id := "origin.id + " + strconv.Itoa(newID)
+	at := g.freeColumn()
+	head, values := g.insert(slices.Concat([]assignment{{idAt, id}}, g.owner(), []assignment{{at, g.newValue(s, at)}}))
+	return "INSERT " + head + "SELECT " + values + " FROM " + origin.name + " origin WHERE origin.id < 5 AND " + g.predicate(s, 1)
+}
