@@ -28,7 +28,7 @@ ci:
 
 # Measure the gateway beside its peers; `just bench -h` lists the flags
 bench *args:
-    -scripts/install postgres15 mysql mongodb redis node
+    -scripts/install postgres15 mysql mariadb mongodb redis node
     go run ./cmd/bench "$@"
 
 # Break the guard in several places, and check that the twin test notices each

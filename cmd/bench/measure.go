@@ -125,6 +125,10 @@ func medianOf(n int, sample func() (time.Duration, error)) (time.Duration, error
 		}
 		samples = append(samples, d)
 	}
+	return median(samples), nil
+}
+
+func median(samples []time.Duration) time.Duration {
 	slices.Sort(samples)
-	return samples[len(samples)/2], nil
+	return samples[len(samples)/2]
 }

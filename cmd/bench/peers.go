@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -42,7 +43,7 @@ func (c contest) againstBest(figure func(figures) float64, best func([]float64) 
 }
 
 func comparePeers(b *bench) error {
-	engines, err := testdb.Named(b.Engines)
+	engines, err := testdb.Named(cmp.Or(b.Engines, "postgres15,mysql,sqlite"))
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,134 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mcpolyglot/mcpolyglot/tests/e2e"
+	"github.com/mcpolyglot/mcpolyglot/tests/testdb"
+)
+
+// compareFilters measures what a row filter costs an analyst. Each query runs under the filter, and again
+// with no policy and the filter written into it. Both go through the gateway, so the ratio is that of the plans.
+func compareFilters(b *bench) error {
+	engines, err := testdb.Named(cmp.Or(b.Engines, "postgres15,mysql,mariadb,sqlite"))
+	if err != nil {
+		return err
+	}
+	for _, e := range engines {
+		unwanted := func(q analystQuery) bool { return !b.wants(e.Name + "/" + q.name) }
+		queries := slices.DeleteFunc(slices.Clone(analystQueries), unwanted)
+		if len(queries) == 0 {
+			continue
+		}
+		db, err := newSales(e, b.Rows)
+		if err != nil {
+			return err
+		}
+		filtered, open := b.salesServers(db)
+		const patience = 30 * time.Minute
+		err = filtered.use(false, patience, func(filtered *session) error {
+			return open.use(false, patience, func(open *session) error {
+				b.timeQueries(e, queries, filtered, open)
+				return nil
+			})
+		})
+		if err := cmp.Or(err, db.Drop()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// salesServers serves the database to an analyst of one tenant, and with no policy.
+func (b *bench) salesServers(db *testdb.DB) (filtered, open server) {
+	source := sqlSource(db, object{})
+	source["limits"] = object{"rowCap": 1000, "timeoutMs": 60_000}
+	const filter = "tenant_id = :tenant"
+	analyst := object{
+		"tokens":     []object{{"hash": e2e.Hash(sharedToken)}},
+		"attributes": object{"tenant": 1},
+		"sources": object{"db": object{"policy": object{
+			"rowFilters":  object{"orders": filter, "customers": filter},
+			"denyColumns": []string{"*.secret"},
+		}}},
+	}
+	filtered = b.ours(gatewayConfig(source, object{"agents": object{"analyst": analyst}}))
+	filtered.stdio = append(filtered.stdio, "--agent", "analyst")
+	return filtered, b.ours(gatewayConfig(source, nil))
+}
+
+func (b *bench) timeQueries(e *testdb.Engine, queries []analystQuery, filtered, open *session) {
+	out := table{
+		heading: fmt.Sprintf("## Analysts' queries on %s, with %s orders", e, number(float64(b.Rows))),
+		columns: []string{"query", "under the filter, ms", "filter by hand, ms", "ratio"},
+	}
+	var ratios []float64
+	for _, q := range queries {
+		guarded, byHand, err := timePair(filtered, open, q.text(e), b.Duration/4)
+		if !b.succeeded(e.Name+"/"+q.name, err) {
+			continue
+		}
+		r := guarded.Seconds() / byHand.Seconds()
+		ratios = append(ratios, r)
+		out.row(q.name, milliseconds(guarded), milliseconds(byHand), ratio(r))
+	}
+	if len(ratios) > 0 {
+		out.row("**geometric mean**", "", "", "**"+ratio(geometricMean(ratios))+"**")
+		out.row("**worst**", "", "", "**"+ratio(slices.Max(ratios))+"**")
+	}
+}
+
+// timePair runs a query's two forms turn about, so that any other load falls on both, and returns their median times.
+// The first turn warms the caches, and does not count.
+func timePair(filtered, open *session, template string, budget time.Duration) (guarded, byHand time.Duration, err error) {
+	plain, withFilter := withoutFilter(template), withFilterByHand(template)
+	var guardedTimes, byHandTimes []time.Duration
+	for began := time.Now(); len(guardedTimes) < 2 || time.Since(began) < budget; {
+		got, guardedTime, err := filtered.timeQuery(plain)
+		if err != nil {
+			return 0, 0, err
+		}
+		want, byHandTime, err := open.timeQuery(withFilter)
+		if err != nil {
+			return 0, 0, fmt.Errorf("with the filter by hand: %w", err)
+		}
+		if got != want {
+			return 0, 0, fmt.Errorf("the rows differ:\n%.600s\n%.600s", got, want)
+		}
+		guardedTimes, byHandTimes = append(guardedTimes, guardedTime), append(byHandTimes, byHandTime)
+	}
+	return median(guardedTimes[1:]), median(byHandTimes[1:]), nil
+}
+
+// timeQuery returns the payload of a reply that has at least one row, and the time until it had arrived.
+func (run *session) timeQuery(sql string) (payload string, took time.Duration, err error) {
+	params := toJSON(object{"name": "db_query", "arguments": object{"sql": sql}})
+	var raw bytes.Buffer
+	began := time.Now()
+	err = run.request("tools/call", params, "", &raw)
+	took = time.Since(began)
+	if err != nil {
+		return "", 0, err
+	}
+
+	var message struct {
+		Result struct {
+			Content []struct{ Text string }
+			IsError bool
+		}
+	}
+	if err := json.Unmarshal(raw.Bytes(), &message); err != nil || len(message.Result.Content) != 1 {
+		return "", 0, fmt.Errorf("wrong reply: %.400s", &raw)
+	}
+	reply := e2e.ParseReply(message.Result.Content[0].Text, message.Result.IsError)
+	var table struct{ RowCount int }
+	if err := json.Unmarshal([]byte(reply.JSON), &table); err != nil || table.RowCount == 0 {
+		return "", 0, fmt.Errorf("no rows: %.400s", reply.Text)
+	}
+	return reply.JSON, took, nil
+}
