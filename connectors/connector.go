@@ -40,30 +40,14 @@ type Call struct {
 	Attributes   map[string]schema.Scalar // the caller's; read only
 	RowsAsArrays bool
 	Out          *Writer
-	Writes       WriteLog
+	Writes       WriteGate
 
 	// Run fills in the rest, also when it fails.
 	Record Record
 	// Failed marks a reply that is data and yet an error, such as an API's 404.
 	Failed bool
-}
-
-// WriteLog is the gateway's part in a write, for one call.
-type WriteLog interface {
-	// Once runs write, unless this caller has used the key on this source within the window. Then it
-	// puts the first reply into Call.Out, or fails if the fingerprints differ. A failed write frees the
-	// key, unless its code is OutcomeUnknown. An empty key always runs.
-	Once(ctx context.Context, key Idempotency, write func() error) error
-	// BeforeCommit records that the write described by Call.Record is about to commit.
-	// If it fails, the write must roll back.
-	BeforeCommit(ctx context.Context) error
-}
-
-// Idempotency identifies a write that must happen at most once.
-type Idempotency struct {
-	Key         string
-	Fingerprint [32]byte
-	Window      time.Duration
+	// Sent marks a write that has left and cannot be taken back, whatever becomes of the call.
+	Sent bool
 }
 
 // Inspection is a source as one grant sees it. It is for the operator, so it names hidden things too.

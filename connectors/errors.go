@@ -49,7 +49,7 @@ func (e *Error) Error() string { return e.Code + ": " + e.Message }
 
 // Refusal reports whether a guard said no, as opposed to something going wrong.
 func (e *Error) Refusal() bool {
-	return strings.HasPrefix(e.Code, "forbidden.") || e.Code == RateLimited || e.Code == Timeout
+	return strings.HasPrefix(e.Code, "forbidden.") || strings.HasPrefix(e.Code, "approval_") || e.Code == RateLimited || e.Code == Timeout
 }
 
 // CodeOf returns err's code, or Internal when it has none.

@@ -13,7 +13,8 @@ import (
 type Param struct {
 	Name        string
 	Type        Type
-	Items       Type // of an Array
+	Items       Type    // of an Array
+	Fields      []Param // of each Object, for the input schema only
 	Description string
 	Required    bool
 	Min, Max    string // exact decimal text; empty means unbounded
@@ -65,8 +66,13 @@ type jsonSchema struct {
 
 // InputSchema returns the JSON Schema of the tool's arguments.
 func (t *Tool) InputSchema() json.RawMessage {
-	object := jsonSchema{Type: "object", Properties: map[string]*jsonSchema{}, AdditionalProperties: new(false)}
-	for _, p := range t.Params {
+	encoded, _ := json.Marshal(objectOf(t.Params))
+	return encoded
+}
+
+func objectOf(params []Param) *jsonSchema {
+	object := &jsonSchema{Type: "object", Properties: map[string]*jsonSchema{}, AdditionalProperties: new(false)}
+	for _, p := range params {
 		property := p.schemaAs(p.Type)
 		property.Description, property.Default = p.Description, json.RawMessage(p.Default)
 		object.Properties[p.Name] = property
@@ -74,11 +80,13 @@ func (t *Tool) InputSchema() json.RawMessage {
 			object.Required = append(object.Required, p.Name)
 		}
 	}
-	encoded, _ := json.Marshal(object)
-	return encoded
+	return object
 }
 
 func (p *Param) schemaAs(t Type) *jsonSchema {
+	if t == Object && p.Fields != nil {
+		return objectOf(p.Fields)
+	}
 	s := &jsonSchema{Type: types[t].name}
 	switch t {
 	case Array:

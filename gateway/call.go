@@ -11,7 +11,6 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/gateway/audit"
 	"github.com/mcpolyglot/mcpolyglot/gateway/limit"
-	"github.com/mcpolyglot/mcpolyglot/gateway/once"
 	"github.com/mcpolyglot/mcpolyglot/gateway/redact"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
@@ -32,8 +31,7 @@ type callState struct {
 	caller   Caller
 	tool     *Tool
 	entry    audit.Entry
-	claim    once.Claim // of the idempotency key, while its write runs
-	admitted bool       // by the rate limit
+	admitted bool // by the rate limit
 	// committing is set once the audit line of a write has been written.
 	committing bool
 }
@@ -185,7 +183,7 @@ func (c *callState) explain(err error) *connectors.Error {
 		c.gateway.options.Log.Error().Str("tool", c.tool.Dotted).Str("error", redact.Scrub(err.Error())).Msg("call.failed")
 		return errInternal
 	}
-	return &connectors.Error{Code: coded.Code, Message: harmless(redact.Shorten(c.tool.source.redactor.String(coded.Message), maxMessage)), Rule: coded.Rule}
+	return &connectors.Error{Code: coded.Code, Message: harmless(redact.Shorten(c.tool.source.redactor.String(coded.Message), maxMessage)) + c.approvalHint(coded.Code), Rule: coded.Rule}
 }
 
 func (c *callState) report(trace Trace) {

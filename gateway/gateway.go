@@ -15,10 +15,10 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/gateway/approval"
 	"github.com/mcpolyglot/mcpolyglot/gateway/audit"
 	"github.com/mcpolyglot/mcpolyglot/gateway/auth"
 	"github.com/mcpolyglot/mcpolyglot/gateway/limit"
-	"github.com/mcpolyglot/mcpolyglot/gateway/once"
 	"github.com/mcpolyglot/mcpolyglot/gateway/state"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
@@ -32,15 +32,15 @@ type Options struct {
 	Connect func(*schema.Source, zerolog.Logger) (connectors.Connector, error)
 }
 
-// Gateway serves one config at a time. Rate limits and idempotency keys outlive a reload.
+// Gateway serves one config at a time. Rate limits and the state store outlive a reload.
 type Gateway struct {
 	options        Options
 	generatedToken string
 	trail          *audit.Trail
 	limiter        limit.Limiter
-	keys           once.Store
-	store          io.Closer // of state.url; may be nil
-	observer       Observer  // may be nil
+	records        state.Records
+	notifier       approval.Notifier
+	observer       Observer // may be nil
 
 	current       atomic.Pointer[generation]
 	open          sync.WaitGroup // generations that are not closed yet
@@ -60,7 +60,8 @@ func New(config *schema.Resolved, options Options) (*Gateway, error) {
 		generatedToken: auth.NewSharedToken(),
 		trail:          audit.NewTrail(options.Console, options.Log),
 		limiter:        new(limit.Local),
-		keys:           new(once.Local),
+		records:        state.NewFile(func() (string, error) { return state.Path(config) }),
+		notifier:       approval.Notifier{Log: options.Log},
 		refusals:       refusals{tallies: map[refusalKind]*refusalTally{}},
 	}
 	if config.StateURL.Reveal() != "" {
@@ -68,7 +69,7 @@ func New(config *schema.Resolved, options Options) (*Gateway, error) {
 		if err != nil {
 			return nil, err
 		}
-		g.store, g.limiter, g.keys = store, limit.NewShared(store, options.Log), once.NewShared(store, options.Log)
+		g.records, g.limiter = store, limit.NewShared(store, options.Log)
 	}
 	first, err := g.newGeneration(config, nil)
 	if err != nil {
@@ -104,9 +105,8 @@ func (g *Gateway) Close() {
 	g.current.Load().release()
 	g.open.Wait()
 	g.trail.Close()
-	if g.store != nil {
-		g.store.Close()
-	}
+	g.notifier.Wait()
+	g.records.Close()
 }
 
 // Config returns the config in force.

@@ -3,61 +3,123 @@ package gateway
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/gateway/once"
+	"github.com/mcpolyglot/mcpolyglot/gateway/redact"
+	"github.com/mcpolyglot/mcpolyglot/gateway/state"
 )
 
-// Once implements connectors.WriteLog.
-func (c *callState) Once(ctx context.Context, key connectors.Idempotency, write func() error) error {
-	if key.Key == "" {
-		return write()
-	}
-	scoped := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", c.caller.Agent, c.caller.Subject, c.tool.Grant.Source.ID, key.Key))
-	claim, first, err := c.gateway.keys.Claim(ctx, scoped, key)
-	if err != nil {
-		return err
-	}
-	if first != nil {
-		c.Out.Raw(first.Payload)
-		c.Failed, c.entry.Replayed = first.Failed, true
-		return nil
-	}
-	c.claim = claim
-	outcome := connectors.Internal // stands if write panics
-	defer func() {
-		c.claim = nil
-		switch {
-		case outcome == "":
-			claim.Done(once.Reply{Payload: string(c.Out.Payload()), Failed: c.Failed})
-		case outcome == connectors.OutcomeUnknown, outcome == connectors.Internal && c.committing:
-			claim.Unknown()
-		default:
-			claim.Free()
-		}
-	}()
-	if err := write(); err != nil {
-		outcome = connectors.CodeOf(err)
-		return err
-	}
-	outcome = ""
-	return nil
+// gatedWrite is one write on its way through its key, its caps and its approval.
+type gatedWrite struct {
+	*callState
+	connectors.Write
+	claims []*once.Claim // that are held while it runs
 }
 
-// BeforeCommit implements connectors.WriteLog.
-func (c *callState) BeforeCommit(context.Context) error {
-	if c.claim != nil {
-		if err := c.claim.Committing(); err != nil {
+// Carry implements connectors.WriteGate.
+func (c *callState) Carry(ctx context.Context, write connectors.Write) error {
+	w := &gatedWrite{callState: c, Write: write}
+	if w.Key == "" && w.ApprovalID == "" {
+		return w.runWithinCaps()
+	}
+	run := w.runWithinCaps
+	if w.ApprovalID != "" {
+		request, err := w.findApproval()
+		if err != nil {
+			return err
+		}
+		run = func() error { return w.runApprovedOnce(ctx, request) }
+	}
+	// A policy that has since been narrowed also refuses the replay.
+	if w.Check != nil {
+		if err := w.Check(); err != nil {
 			return err
 		}
 	}
-	if c.committing {
+	if w.Key == "" {
+		return run()
+	}
+	return w.once(ctx, once.Write{Key: c.recordName(w.Key), Fingerprint: w.Fingerprint(), Window: c.tool.Grant.Policy.IdempotencyWindow}, run)
+}
+
+// recordName is the name under which the state store has something of this caller's on this source. It is a stored format.
+func (c *callState) recordName(name string) [32]byte {
+	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q%s", c.caller.Agent, c.caller.Subject, c.tool.Grant.Source.ID, name, c.scope()))
+}
+
+func (c *callState) scope() string { return state.Scope(c.gen.config, c.tool.Grant.Source) }
+
+// once runs a write, unless it has run before. Then it gives the first reply.
+func (w *gatedWrite) once(ctx context.Context, write once.Write, run func() error) error {
+	claim, first, err := once.Take(ctx, w.gateway.records, write)
+	if err != nil {
+		return w.stateFailure(err)
+	}
+	if first != nil {
+		w.Out.Raw(first.Payload)
+		w.Failed, w.entry.Replayed = first.Failed, true
 		return nil
 	}
-	c.entry.WriteID = c.gateway.writes.Add(1)
-	if c.committing = c.record(); !c.committing {
+	w.claims = append(w.claims, claim)
+	err = errInternal // stands if run panics
+	defer func() {
+		switch {
+		case err == nil:
+			w.gateway.noteState(claim.Done(once.Reply{Payload: string(w.Out.Payload()), Failed: w.Failed}))
+		case w.mayHaveCommitted(err):
+			w.gateway.noteState(claim.Unknown())
+		default:
+			w.gateway.noteState(claim.Free())
+		}
+	}()
+	err = run()
+	return err
+}
+
+// mayHaveCommitted reports whether a write that ended with err may have taken effect.
+func (w *gatedWrite) mayHaveCommitted(err error) bool {
+	code := connectors.CodeOf(err)
+	return w.committing && (err == nil || w.Sent || code == connectors.OutcomeUnknown || code == connectors.Internal)
+}
+
+// recordCommit leaves a lasting trace that the write is about to commit, in the state store and then in the audit log.
+func (w *gatedWrite) recordCommit() error {
+	for _, claim := range w.claims {
+		if err := claim.Committing(); err != nil {
+			return w.stateFailure(err)
+		}
+	}
+	if len(w.claims) > 0 {
+		if err := w.gateway.records.Flush(); err != nil {
+			return w.stateFailure(err)
+		}
+	}
+	w.entry.WriteID = w.gateway.writes.Add(1)
+	w.committing = w.record()
+	if !w.committing {
 		return errNoAudit
 	}
 	return nil
+}
+
+var errNoState = connectors.Errorf(connectors.Unavailable,
+	"The store of idempotency keys, allowances and approvals cannot be reached, so nothing was written. Retry later with the same arguments, or tell the operator.")
+
+// stateFailure turns the state store's own error, which is for the operator, into the caller's.
+func (c *callState) stateFailure(err error) error {
+	_, coded := errors.AsType[*connectors.Error](err)
+	if coded || err == context.Canceled || err == context.DeadlineExceeded {
+		return err
+	}
+	c.gateway.noteState(err)
+	return errNoState
+}
+
+func (g *Gateway) noteState(err error) {
+	if err != nil {
+		g.options.Log.Error().Str("error", redact.Scrub(err.Error())).Msg("state.unavailable")
+	}
 }

@@ -27,16 +27,7 @@
 	#Role
 
 	// The agent's credentials. Make one with `mcpolyglot token create`.
-	tokens?: [...{
-		// The token's SHA-256.
-		hash!: #Hash | #Ref @secret()
-		// Tells tokens apart.
-		label?: string
-		// Refuse the token.
-		revoked: *false | bool | #Ref
-		// Refuse the token from this moment on.
-		expires?: #Moment | #Ref
-	}] @append()
+	tokens?: [...#Token] @append()
 	// Under OAuth, a JWT acts as this agent if it has all of these claims.
 	claims?: {[#Text]: #Scalar}
 	// The values of :name in row filters and named queries.
@@ -44,4 +35,15 @@
 		// Take the value from this claim of the caller's JWT.
 		claim!: #Text
 	}}
+}
+
+#Token: {
+	// The token's SHA-256.
+	hash!: #Hash | #Ref @secret()
+	// Tells tokens apart.
+	label?: string
+	// Refuse the token.
+	revoked: *false | bool | #Ref
+	// Refuse the token from this moment on.
+	expires?: #Moment | #Ref
 }

@@ -50,6 +50,7 @@ func (f *fleet) resolveCallers() {
 		f.warnOfMissingAttributes(agent, n)
 		f.resolved.Agents = append(f.resolved.Agents, agent)
 	}
+	f.resolveApprovals(hashes)
 }
 
 // narrowCaller meets a role or an agent with what stands above it.
@@ -81,10 +82,24 @@ func (f *fleet) narrowCaller(a *Agent, outer caller, n *node, level Level) calle
 }
 
 func (f *fleet) readIdentity(a *Agent, n *node, hashes map[[32]byte]*node) {
-	tokens := n.find("tokens")
-	if (tokens == nil || !tokens.invalid && len(tokens.kids) == 0) && n.find("claims") == nil {
+	if hasNoCredential(n) {
 		f.errorf(n, `nobody can act as this agent; add "tokens" (make one with `+"`mcpolyglot token create %s`"+`) or, under OAuth, "claims"`, a.ID)
 	}
+	a.Tokens, a.Claims = f.tokensOf(n, hashes), claimsOf(n)
+	a.Attributes = map[string]Attribute{}
+	for _, attribute := range n.get("attributes").items() {
+		a.Attributes[attribute.key] = f.attributeOf(attribute)
+	}
+}
+
+func hasNoCredential(n *node) bool {
+	tokens := n.find("tokens")
+	hasNoToken := tokens == nil || (!tokens.invalid && len(tokens.kids) == 0)
+	return hasNoToken && n.find("claims") == nil
+}
+
+// tokensOf reads the tokens of an agent or an approver, and adds them to the hashes that are taken.
+func (f *fleet) tokensOf(n *node, hashes map[[32]byte]*node) (tokens []Token) {
 	for _, entry := range n.get("tokens").items() {
 		hash := entry.get("hash")
 		if hash == nil {
@@ -106,18 +121,20 @@ func (f *fleet) readIdentity(a *Agent, n *node, hashes map[[32]byte]*node) {
 				f.errorf(expires, "must be %s, not %s", f.language.named("#Moment").expectation(), expires.describe())
 			}
 		}
-		a.Tokens = append(a.Tokens, token)
+		tokens = append(tokens, token)
 	}
-	if claims := n.get("claims"); claims != nil {
-		a.Claims = map[string]Scalar{}
-		for _, claim := range claims.items() {
-			a.Claims[claim.key] = claim.datum()
-		}
+	return tokens
+}
+
+func claimsOf(n *node) map[string]Scalar {
+	if n.get("claims") == nil {
+		return nil
 	}
-	a.Attributes = map[string]Attribute{}
-	for _, attribute := range n.get("attributes").items() {
-		a.Attributes[attribute.key] = f.attributeOf(attribute)
+	claims := map[string]Scalar{}
+	for _, claim := range n.get("claims").items() {
+		claims[claim.key] = claim.datum()
 	}
+	return claims
 }
 
 func (f *fleet) attributeOf(n *node) Attribute {

@@ -66,10 +66,16 @@
 		// Keys the pseudonyms of the hash mask, and the audit's argsHash.
 		key?: #Key | #Ref @secret()
 	}
-	// Rate limits and idempotency keys that replicas share. In-process when left out.
+	// The people who decide on writes that pass a cap, by id.
+	approvers?: {[#ID]: #Approver}
+	// How requests for approval are handled.
+	approvals: #Approvals
+	// Where idempotency keys, allowances and approvals are kept. A file in the user's state folder when left out.
 	state?: {
-		// A Redis or Valkey URL.
-		url!: #Text @secret()
+		// A SQLite file, which the processes of one machine share.
+		path?: #Text
+		// A Redis or Valkey URL, for replicas. They then share their rate limits too.
+		url?: #Text @secret()
 	}
 	// Prometheus metrics.
 	metrics?: {

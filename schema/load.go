@@ -67,7 +67,15 @@ func Load(paths []string, options Options) (*Resolved, error) {
 	l := newLoader(options)
 	files := l.open(paths)
 	l.broken = l.errors > 0
-	return l.load(files)
+	resolved, err := l.load(files)
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range paths {
+		resolved.Roots = append(resolved.Roots, absolute(path))
+	}
+	slices.Sort(resolved.Roots)
+	return resolved, nil
 }
 
 // LoadBytes is Load for one file that is already in memory. The name gives its format and its folder.

@@ -5,8 +5,6 @@ package schema
 var unenforced = map[pendingPart]bool{
 	{"writes", true}: true,
 
-	{"maxWritesPerHour", true}: true,
-
 	{"column->key", true}: true,
 
 	{"allowColumns", true}: true,

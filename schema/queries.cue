@@ -3,8 +3,13 @@
 #Query: {
 	// Shown to the model.
 	description?: string
-	// One statement, with :name for each parameter.
-	sql!: #Text
+	// One statement, with :name for each parameter. Or a list of writes, which commit together or not at all.
+	sql!: #Text | [...#Text | {
+		// One write.
+		sql!: #Text
+		// Roll everything back unless it changes this many rows.
+		expectRows?: int & >=0 & <=1000000000
+	}]
 	// The tool's arguments.
 	params?: {[#Identifier]: {
 		// The type of the value, or of each element of a list.

@@ -8,11 +8,35 @@ import (
 )
 
 func (f *fleet) queryOf(n *node) *Query {
-	q := &Query{Name: n.key, Description: n.get("description").string(), SQL: n.get("sql").string(), Origin: n.origin()}
+	q := &Query{Name: n.key, Description: n.get("description").string(), Origin: n.origin()}
+	f.readStatements(q, n.get("sql"))
 	for _, param := range n.get("params").items() {
 		q.Params = append(q.Params, f.paramOf(param))
 	}
 	return q
+}
+
+func (f *fleet) readStatements(q *Query, sql *node) {
+	written := []*node{sql}
+	if sql != nil && sql.kind == listNode {
+		q.Listed, written = true, sql.items()
+		if len(sql.kids) == 0 || len(sql.kids) > MaxStatements {
+			f.errorf(sql, "a list must have 1 to %d statements", MaxStatements)
+		}
+	}
+	var shown []string
+	for _, n := range written {
+		statement := QueryStatement{SQL: n.string()}
+		var note string
+		if n != nil && n.kind == objectNode {
+			statement.SQL = n.get("sql").string()
+			if expected := n.get("expectRows"); expected != nil {
+				statement.ExpectRows, note = new(int64(expected.int())), " /* expectRows: "+expected.text+" */"
+			}
+		}
+		q.Statements, shown = append(q.Statements, statement), append(shown, statement.SQL+note)
+	}
+	q.SQL = strings.Join(shown, ";\n")
 }
 
 func (f *fleet) paramOf(n *node) QueryParam {

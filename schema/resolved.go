@@ -13,6 +13,7 @@ import (
 // Resolved is a whole config with defaults applied and every policy met.
 type Resolved struct {
 	Hash      string   // identifies the config's content; no secret goes into it, so a new URL or password keeps it
+	Roots     []string // the files and folders that were asked for; absolute and sorted
 	Files     []string // every file that was read, secret files included; absolute
 	Folders   []string // the folders whose files were read; absolute
 	Server    Server
@@ -21,9 +22,14 @@ type Resolved struct {
 	RateLimit RateLimit
 	Wrap      WrapMode
 	Key       Secret // security.key; empty when it is not set
-	StateURL  Secret // empty: limits and idempotency keys stay in the process
-	Metrics   Metrics
-	Sources   []*Source
+	StateURL  Secret // of Redis
+	StatePath string // of the state file. With neither, the file is named after Roots
+	// WrittenStatePath is StatePath as the config has it.
+	WrittenStatePath string
+	Approvals        Approvals
+	Approvers        []*Approver
+	Metrics          Metrics
+	Sources          []*Source
 	// Agents is nil when the config has none, and empty when it locks everyone out.
 	Agents []*Agent
 	// Roles holds each role as the agent that only has that role. Nobody can act as one.
@@ -176,10 +182,22 @@ type APIAuth struct {
 
 // Query is a named statement that is served as a tool.
 type Query struct {
-	Name, Description, SQL string
-	Params                 []QueryParam
-	Origin                 Origin
+	Name, Description string
+	SQL               string // all of its statements, to be shown
+	Statements        []QueryStatement
+	Listed            bool // they were written as a list, so the reply has a result for each
+	Params            []QueryParam
+	Origin            Origin
 }
+
+// QueryStatement is one statement of a Query.
+type QueryStatement struct {
+	SQL        string
+	ExpectRows *int64
+}
+
+// MaxStatements is how many statements one transaction may have.
+const MaxStatements = 50
 
 // QueryParam is one typed :name of a Query.
 type QueryParam struct {

@@ -23,6 +23,11 @@ func (l *loader) resolve(root *node) *Resolved {
 		Metrics:   Metrics{root.get("metrics", "listen").string()},
 	}
 	r.Key = secretOf(root.get("security", "key"))
+	statePath := root.get("state", "path")
+	r.StatePath, r.WrittenStatePath = pathOf(statePath), statePath.asWritten()
+	if statePath != nil && root.get("state", "url") != nil {
+		l.errorf(statePath, "state is kept in a file or in Redis, not both; remove path or url")
+	}
 	r.Audit.WrittenPath = audit.get("path").asWritten()
 	f := &fleet{
 		loader: l, root: root, resolved: r, sources: map[string]*Source{}, meets: newMeets(),

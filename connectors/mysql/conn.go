@@ -53,6 +53,7 @@ type conn struct {
 	mariaDB   bool
 	timeout   time.Duration
 	broken    bool
+	writes    *writes // nil unless Begin has been called
 
 	prepared *simplelru.LRU[string, driver.Stmt]
 	catalog  *catalog.Catalog // that they were prepared under

@@ -56,7 +56,7 @@ func (c *conn) begin(s *sqlsource.Statement, command string) error {
 		}
 	}
 	stale := false
-	err := c.results(c.opening(command), func(columns []string, rows [][]string) {
+	err := c.results(command, func(columns []string, rows [][]string) {
 		stale, checks = stale || !checks[0](columns, rows), checks[1:]
 	})
 	// An account that may read only some columns cannot select *. It cannot read a new one either.
@@ -121,13 +121,16 @@ func (c *conn) query(sql guard.SQL) (driver.Rows, error) {
 }
 
 func (c *conn) Read(ctx context.Context, s *sqlsource.Statement, rows *sqlsource.Rows) error {
+	if c.writes != nil {
+		return c.readAmongWrites(ctx, s, rows)
+	}
 	return c.translate(s, c.watch(ctx, func() error {
 		if err := c.ready(s); err != nil {
 			return err
 		}
 		if !s.ByName || slices.ContainsFunc(s.Tables, func(t *catalog.Table) bool { return !s.Hinted(t) }) {
 			defer c.rollback()
-			if err := c.begin(s, "START TRANSACTION READ ONLY"); err != nil {
+			if err := c.begin(s, c.opening("START TRANSACTION READ ONLY")); err != nil {
 				return err
 			}
 		}
@@ -176,89 +179,8 @@ func (c *conn) stream(result driver.Rows, s *sqlsource.Statement, rows *sqlsourc
 	return err
 }
 
-// count runs a query for one number.
-func (c *conn) count(sql guard.SQL) (int64, error) {
-	result, err := c.query(sql)
-	if err != nil {
-		return 0, err
-	}
-	defer result.Close()
-	values := make([]driver.Value, 1)
-	err = result.Next(values)
-	n, _ := values[0].(int64)
-	return n, err
-}
-
-// rowsChanged counts the rows that this session has written, those of its triggers too.
-func (c *conn) rowsChanged() (total int64, err error) {
-	rows, err := c.rows("SHOW SESSION STATUS WHERE Variable_name IN ('Handler_write', 'Handler_update', 'Handler_delete')")
-	for _, row := range rows {
-		n, _ := strconv.ParseInt(row[1], 10, 64)
-		total += n
-	}
-	return total, err
-}
-
-func (c *conn) Write(ctx context.Context, s *sqlsource.Statement, _ *sqlsource.Rows) (changes sqlsource.Changes, err error) {
-	if err := c.mayWrite(); err != nil {
-		return changes, err
-	}
-	err = c.watch(ctx, func() (err error) {
-		// measure takes a reading, unless an earlier step has failed.
-		measure := func(wanted bool, read func() (int64, error)) (n int64) {
-			if wanted && err == nil {
-				n, err = read()
-			}
-			return n
-		}
-		if err = c.ready(s); err == nil {
-			err = c.begin(s, "START TRANSACTION WITH CONSISTENT SNAPSHOT, READ WRITE")
-		}
-		plan, census := s.Write, s.Write.Census
-		countPassing := func() (int64, error) { return c.count(census.SQL) }
-		passing := measure(census != nil && !census.AfterOnly, countPassing)
-		changed := measure(plan.Spreads, c.rowsChanged)
-		changes.Affected = measure(true, func() (int64, error) { return c.execute(s.SQL) })
-		changes.Total = measure(plan.Spreads, c.rowsChanged) - changed
-		if plan.UpsertRows > 0 {
-			changes.Affected = min(changes.Affected, int64(plan.UpsertRows))
-		}
-		if census != nil && changes.Affected > 0 {
-			if census.Grows {
-				passing += changes.Affected
-			}
-			changes.Outside = measure(true, countPassing) != passing
-		}
-		return err
-	})
-	return changes, c.translate(s, err)
-}
-
-func (c *conn) execute(sql guard.SQL) (int64, error) {
-	stmt, args, err := c.prepare(sql)
-	if err != nil {
-		return 0, err
-	}
-	result, err := stmt.(driver.StmtExecContext).ExecContext(context.Background(), args)
-	if err != nil {
-		return 0, err
-	}
-	return result.RowsAffected()
-}
-
-func (c *conn) Commit(ctx context.Context) error {
-	err := c.watch(ctx, func() error {
-		_, err := c.rows(c.closing("COMMIT AND NO CHAIN"))
-		return err
-	})
-	c.broken = c.broken || err != nil
-	if refusal, ok := errors.AsType[*mysql.MySQLError](err); ok && refusal.Number == 1213 { // a deadlock
-		return c.translate(nil, err)
-	}
-	return err
-}
-
 func (c *conn) rollback() error {
+	c.writes = nil
 	if c.broken || !c.IsValid() {
 		return nil
 	}

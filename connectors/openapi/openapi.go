@@ -159,6 +159,10 @@ func (c *connector) Tools(g *schema.Grant) []*connectors.Tool {
 	}
 	id := connectors.Param{Name: "operationId", Required: true, Description: "An id from list_operations."}
 	writes := c.mayWrite(g.Policy)
+	var approval []connectors.Param
+	if writes && g.Policy.MaxApprovedWrites > 0 {
+		approval = append(approval, connectors.ApprovalParam)
+	}
 	return []*connectors.Tool{{
 		Verb:        "list_operations",
 		Description: "List the API's operations that you can call. A long list comes in pages.",
@@ -178,13 +182,13 @@ func (c *connector) Tools(g *schema.Grant) []*connectors.Tool {
 	}, {
 		Verb:        "call",
 		Description: "Call an operation of the API. describe_operation shows what it takes. The gateway adds the credentials.",
-		Params: []connectors.Param{
+		Params: append([]connectors.Param{
 			id,
 			{Name: arguments["path"], Type: connectors.Object, Description: "Path parameters, by name."},
 			{Name: arguments["query"], Type: connectors.Object, Description: "Query parameters, by name."},
 			{Name: arguments["header"], Type: connectors.Object, Description: "Header parameters, by name."},
 			{Name: "body", Type: connectors.Any, Description: "The request body: JSON, or a form's fields as an object."},
-		},
+		}, approval...),
 		Scopes:      schema.HTTPCall,
 		Writes:      writes,
 		Destructive: writes,
@@ -209,11 +213,18 @@ func (c *connector) call(ctx context.Context, v *view, g *schema.Grant, call *co
 	if err := v.checkRoute(o, path); err != nil {
 		return err
 	}
-	if o.writes() {
-		if err := call.Writes.BeforeCommit(ctx); err != nil {
-			return err
-		}
+	send := func() error {
+		err := c.send(ctx, g, call, o, request, &sent)
+		call.Sent = sent.Load()
+		return err
 	}
+	if o.writes() {
+		return c.carry(ctx, g, call, o, request, send)
+	}
+	return send()
+}
+
+func (c *connector) send(ctx context.Context, g *schema.Grant, call *connectors.Call, o *operation, request *http.Request, sent *atomic.Bool) error {
 	c.credential.sign(request)
 	var answer reply
 	response, err := c.transport.RoundTrip(request)

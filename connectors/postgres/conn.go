@@ -32,6 +32,7 @@ type conn struct {
 	// direct says that no pooler stands in between, so settings and prepared statements last.
 	direct                bool
 	broken, inTransaction bool
+	writes                *writes // nil unless Begin has been called
 
 	prepared *simplelru.LRU[string, string] // text → name
 	evicted  []string

@@ -6,9 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/jackc/pgx/v5/pgtype"
 
@@ -166,6 +164,9 @@ func (a *attempt) send(ctx context.Context) error {
 }
 
 func (c *conn) Read(ctx context.Context, s *sqlsource.Statement, rows *sqlsource.Rows) error {
+	if c.writes != nil {
+		return c.readAmongWrites(ctx, s, rows)
+	}
 	// What is sent at once is one transaction anyway, and on a direct connection that is read-only by default.
 	command := "BEGIN READ ONLY"
 	if c.direct && s.Pure {
@@ -183,51 +184,6 @@ func (c *conn) Read(ctx context.Context, s *sqlsource.Statement, rows *sqlsource
 	}
 	defer c.Rollback(ctx) // after an error the server skips the queued one
 	return a.send(ctx)
-}
-
-// rowsChanged counts what this session has changed. Between two readings in a transaction, that is all of a write's effects.
-const rowsChanged = `SELECT CASE WHEN pg_catalog.current_setting('track_counts')::bool THEN coalesce(sum(
-	pg_catalog.pg_stat_get_xact_tuples_inserted(oid) + pg_catalog.pg_stat_get_xact_tuples_updated(oid) + pg_catalog.pg_stat_get_xact_tuples_deleted(oid)), 0) END
-	FROM pg_catalog.pg_class WHERE relkind = 'r' AND oid >= ` + firstUserOID
-
-func (c *conn) Write(ctx context.Context, s *sqlsource.Statement, rows *sqlsource.Rows) (sqlsource.Changes, error) {
-	var changes sqlsource.Changes
-	if err := c.mayWrite(); err != nil {
-		return changes, err
-	}
-	a := c.begin(s, rows, "BEGIN READ WRITE")
-	uncounted := false
-	count := func(sign int64) {
-		c.execute(rowsChanged, true, nil, func(row [][]byte) {
-			n, err := strconv.ParseInt(string(row[0]), 10, 64)
-			changes.Total, uncounted = changes.Total+sign*n, uncounted || err != nil
-		})
-	}
-	if s.Write.Spreads {
-		count(-1)
-	}
-	a.queue(s.Text, 0, func(tag []byte) { changes.Affected = pgconn.NewCommandTag(string(tag)).RowsAffected() })
-	// Deferred triggers and constraints run now, so that they are counted and the commit has nothing left to refuse.
-	c.execute("SET CONSTRAINTS ALL IMMEDIATE", true, nil, nil)
-	if s.Write.Spreads {
-		count(+1)
-	}
-	err := a.send(ctx)
-	if err == nil && uncounted {
-		err = connectors.Errorf(connectors.ForbiddenPolicy, "The rows that cascades and triggers change cannot be counted while the server's track_counts is off.")
-	}
-	changes.Outside = s.Write.Tested && a.passed != changes.Affected
-	return changes, err
-}
-
-func (c *conn) Commit(ctx context.Context) error {
-	c.execute("COMMIT", false, nil, nil)
-	err := c.exchange(ctx)
-	// After a cancel or a shutdown the commit may still have been written.
-	if refusal, ok := errors.AsType[*serverError](err); ok && (strings.HasPrefix(refusal.Code, "57") || strings.HasPrefix(refusal.Code, "08")) {
-		return errors.New(refusal.Message)
-	}
-	return translate(err, nil)
 }
 
 func (c *conn) Prepare(ctx context.Context, s *sqlsource.Statement) error {

@@ -166,6 +166,7 @@ func (c *conn) receive() error {
 
 // Rollback ends the transaction, if one is open.
 func (c *conn) Rollback(ctx context.Context) {
+	c.writes = nil
 	if c.inTransaction && !c.broken {
 		c.execute("ROLLBACK", false, nil, nil)
 		c.broken = c.exchange(ctx) != nil || c.broken

@@ -32,6 +32,7 @@ type conn struct {
 	file    os.FileInfo
 	version *sqlite3.Stmt
 	broken  bool
+	opening bool // Begin has been called, and the transaction is yet to start
 
 	prepared *simplelru.LRU[string, *sqlite3.Stmt] // nil: its plan uses a hidden index
 	catalog  *catalog.Catalog                      // that they were prepared under

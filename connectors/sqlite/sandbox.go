@@ -131,7 +131,7 @@ func (s *sandbox) becomeHeavy(ctx context.Context) (err error) {
 func (s *sandbox) Read(ctx context.Context, statement *sqlsource.Statement, rows *sqlsource.Rows) error {
 	read := func() error { return s.conn.Read(ctx, statement, rows) }
 	// A transaction cannot start again, but it holds the file's one write lock, so it needs no turn.
-	if s.machine.damaged || !s.conn.db.GetAutocommit() {
+	if s.machine.damaged || s.conn.opening || !s.conn.db.GetAutocommit() {
 		return s.run(ctx, read)
 	}
 	s.agent, s.light = statement.Agent, true
@@ -172,6 +172,9 @@ func (s *sandbox) Stamp(ctx context.Context) (string, error) {
 func (s *sandbox) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 	return within(ctx, s, func() (*catalog.Catalog, error) { return s.conn.Catalog(ctx) })
 }
+
+// Begin is always isolated: a transaction holds the file's one write lock.
+func (s *sandbox) Begin(bool) { s.conn.opening = true }
 
 func (s *sandbox) Write(ctx context.Context, statement *sqlsource.Statement, rows *sqlsource.Rows) (sqlsource.Changes, error) {
 	return within(ctx, s, func() (sqlsource.Changes, error) { return s.conn.Write(ctx, statement, rows) })

@@ -162,6 +162,9 @@ func writeRow(stmt *sqlite3.Stmt, first int, rows *sqlsource.Rows) bool {
 
 func (c *conn) Read(ctx context.Context, s *sqlsource.Statement, rows *sqlsource.Rows) error {
 	c.db.SetInterrupt(ctx)
+	if err := c.join(); err != nil {
+		return translate(err, s)
+	}
 	defer c.version.Reset()
 	stmt, err := c.prepare(s)
 	if err != nil {
@@ -179,9 +182,18 @@ func (c *conn) Read(ctx context.Context, s *sqlsource.Statement, rows *sqlsource
 	return translate(err, s)
 }
 
+// join starts the transaction that Begin asked for, if that is still due.
+func (c *conn) join() error {
+	if !c.opening {
+		return nil
+	}
+	c.opening = false
+	return c.db.Exec("BEGIN IMMEDIATE")
+}
+
 func (c *conn) Write(ctx context.Context, s *sqlsource.Statement, rows *sqlsource.Rows) (changes sqlsource.Changes, err error) {
 	c.db.SetInterrupt(ctx)
-	if err := c.db.Exec("BEGIN IMMEDIATE"); err != nil {
+	if err := c.join(); err != nil {
 		return changes, translate(err, s)
 	}
 	stmt, err := c.prepare(s)
@@ -219,6 +231,7 @@ func (c *conn) Commit(ctx context.Context) error {
 }
 
 func (c *conn) Rollback(context.Context) {
+	c.opening = false
 	if c.db.SetInterrupt(context.Background()); !c.db.GetAutocommit() {
 		c.broken = c.db.Exec("ROLLBACK") != nil
 	}

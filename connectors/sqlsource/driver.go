@@ -28,9 +28,12 @@ type Conn interface {
 	Stamp(context.Context) (string, error)
 	// Catalog reads the schema.
 	Catalog(context.Context) (*catalog.Catalog, error)
-	// Read runs a query in a read-only transaction, until the rows are full.
+	// Read runs a query until the rows are full: in the transaction that Begin opened, or else in a read-only one of its own.
 	Read(context.Context, *Statement, *Rows) error
-	// Write opens a transaction and runs a write in it. Commit or Rollback follows, whatever it returns.
+	// Begin opens a transaction for writes, along with the next Read or Write. Commit or Rollback follows, whatever those return.
+	// In an isolated one, a row that was read is not changed by others before this one writes it.
+	Begin(isolated bool)
+	// Write runs a write in the transaction.
 	Write(context.Context, *Statement, *Rows) (Changes, error)
 	// Commit fails with a *connectors.Error only when the transaction surely rolled back.
 	Commit(context.Context) error
@@ -56,6 +59,7 @@ type Statement struct {
 	Timeout  time.Duration
 	MaxBytes int
 	Explain  bool // give the plan instead of the rows
+	More     bool // further writes follow in the transaction, so deferred constraints must wait
 }
 
 // ParamType is the declared type of an argument.
@@ -109,6 +113,8 @@ type Changes struct {
 	Affected int64 // rows of the target
 	Total    int64 // with cascades and triggers; 0 when there can be none
 	Outside  bool  // a row ended up outside its filter
+	// InsertID is the first id that a counter gave out, where a write cannot return its rows.
+	InsertID uint64
 }
 
 var (
@@ -116,6 +122,8 @@ var (
 	ErrTimeout = connectors.Errorf(connectors.Timeout, "The database stopped the statement, which ran too long. Narrow it, or filter on an indexed column.")
 	// ErrStale says that the schema is no longer as the catalog has it. The statement is judged again.
 	ErrStale = connectors.Errorf(connectors.Unavailable, "The schema keeps changing. Try again in a moment.")
+	// ErrGivenUp says that a result was too large to read to its end, which cost the connection and so the transaction.
+	ErrGivenUp = connectors.Errorf(connectors.TooLarge, "The rows that the write would change are too large to read, so it was rolled back.")
 	// ErrHiddenIndex says that the planner chose an index on a hidden column.
 	ErrHiddenIndex = connectors.Errorf(connectors.ForbiddenPolicy, "The plan would order the rows by a hidden column.")
 )

@@ -109,7 +109,12 @@ func (s *session) prepareAll(ctx context.Context, g *guard.Guard, filtered []*bi
 		}
 	}
 	for _, q := range s.grant.Queries {
-		err := prepare(s.sampleJob(s.queries[q]))
+		var err *connectors.Error
+		for _, j := range s.sampleJobs(s.queries[q]) {
+			if err = prepare(j); err != nil {
+				break
+			}
+		}
 		narrowed := slices.ContainsFunc(s.grant.Policy.Layers, func(l *schema.Layer) bool { return l.Level > schema.SourceLevel })
 		if err != nil && !(narrowed && err.Refusal()) { // an agent simply does not get what its own policy forbids
 			findings = append(findings, connectors.Finding{Origin: q.Origin, Fix: "Correct its SQL, or open what it needs in the source's policy.",

@@ -21,25 +21,65 @@ import (
 // namedQuery is a statement from the config, served as a tool. It passes the same guard as free SQL.
 type namedQuery struct {
 	*schema.Query
-	template *syntax.Template
-	sample   *guard.Parsed // with one placeholder for each :name
+	statements []namedStatement
+}
+
+type namedStatement struct {
+	template   *syntax.Template
+	expectRows *int64
+	// sample has one placeholder for each :name, and for each id that the statement uses.
+	sample      *guard.Parsed
+	sampleTypes []ParamType
 }
 
 func readNamedQuery(q *schema.Query, dialect *syntax.Dialect) (*namedQuery, error) {
 	named := &namedQuery{Query: q}
-	var err error
-	if named.template, err = dialect.ReadTemplate(q.SQL); err == nil {
-		named.sample, err = guard.Read(dialect, named.template.Fill(func(p syntax.Placeholder) int { return 1 }))
-	}
-	if coded, ok := errors.AsType[*connectors.Error](err); ok {
-		return nil, fmt.Errorf("query %q: %s", q.Name, coded.Message)
-	}
-	for _, p := range named.template.Placeholders {
-		if named.param(p.Name) == nil {
-			return nil, fmt.Errorf("query %q uses :%s; declare it under params", q.Name, p.Name)
+	for i, written := range q.Statements {
+		err := named.add(written, dialect)
+		if err == nil {
+			continue
 		}
+		where := fmt.Sprintf("query %q", q.Name)
+		if q.Listed {
+			where += fmt.Sprintf(", statement %d", i+1)
+		}
+		if coded, ok := errors.AsType[*connectors.Error](err); ok {
+			return nil, fmt.Errorf("%s: %s", where, coded.Message)
+		}
+		return nil, fmt.Errorf("%s %w", where, err)
 	}
 	return named, nil
+}
+
+func (q *namedQuery) add(written schema.QueryStatement, dialect *syntax.Dialect) error {
+	template, err := dialect.ReadTemplate(written.SQL)
+	if err != nil {
+		return err
+	}
+	s := namedStatement{template: template, expectRows: written.ExpectRows}
+	for _, p := range template.Placeholders {
+		if q.param(p.Name) == nil {
+			return fmt.Errorf("uses :%s; declare it under params", p.Name)
+		}
+		s.sampleTypes = append(s.sampleTypes, declaredType(q.param(p.Name), p, schema.Scalar{}))
+	}
+	sql := template.Fill(func(syntax.Placeholder) int { return 1 })
+	if len(q.statements) > 0 {
+		derived, _, err := bindIDs(dialect, sql, len(q.statements), func(i int) string { return q.statements[i].sample.Verb() })
+		if err != nil {
+			return err
+		}
+		sql = derived.SQL
+		_, s.sampleTypes = valuesFor(derived, nil, s.sampleTypes)
+	}
+	if s.sample, err = guard.Read(dialect, sql); err != nil {
+		return err
+	}
+	if s.sample.Verb() == "select" && (len(q.Statements) > 1 || s.expectRows != nil) {
+		return errors.New("is a SELECT; a list holds writes, which commit together, and RETURNING gives their rows")
+	}
+	q.statements = append(q.statements, s)
+	return nil
 }
 
 func (q *namedQuery) param(name string) *schema.QueryParam {
@@ -49,7 +89,7 @@ func (q *namedQuery) param(name string) *schema.QueryParam {
 	return nil
 }
 
-func (q *namedQuery) writes() bool { return q.sample.Verb() != "select" }
+func (q *namedQuery) writes() bool { return q.statements[0].sample.Verb() != "select" }
 
 var formats = map[string]string{"date": "A date: 2027-01-31.", "timestamp": "A time: 2027-01-31T09:30:00, with a zone if it has one."}
 
@@ -78,43 +118,56 @@ func (s *session) namedTool(q *namedQuery) *connectors.Tool {
 			tool.Params = append(tool.Params, toolParam(&q.Params[i]))
 		}
 	}
-	keyed := q.writes() && q.param(keyParam.Name) == nil
 	if q.writes() {
-		tool.Scopes, tool.Writes, tool.Destructive = schema.TablesWrite, true, !q.sample.OnlyAdds()
-	}
-	if keyed {
-		tool.Params = append(tool.Params, keyParam)
+		tool.Scopes, tool.Writes = schema.TablesWrite, true
+		tool.Destructive = slices.ContainsFunc(q.statements, func(s namedStatement) bool { return !s.sample.OnlyAdds() })
+		taken := func(p connectors.Param) bool { return q.param(p.Name) != nil }
+		tool.Params = append(tool.Params, slices.DeleteFunc(writeParams(s.grant.Policy), taken)...)
 	}
 	tool.Usable = func(ctx context.Context) bool {
-		// While the database is away the policy cannot be applied, and the call will say so.
-		code := connectors.CodeOf(s.sampleJob(q).check(ctx))
-		return !strings.HasPrefix(code, "forbidden.") && code != connectors.NotFound && (!q.writes() || MayWrite(s.grant.Policy))
-	}
-	tool.Run = func(ctx context.Context, call *connectors.Call) error {
-		j, err := s.bindNamed(q, call)
-		switch {
-		case err != nil:
-			return err
-		case keyed:
-			return j.write(ctx, call.Args.String(keyParam.Name))
-		case q.writes():
-			return j.write(ctx, "")
+		for _, j := range s.sampleJobs(q) {
+			// While the database is away the policy cannot be applied, and the call will say so.
+			if code := connectors.CodeOf(j.check(ctx)); strings.HasPrefix(code, "forbidden.") || code == connectors.NotFound {
+				return false
+			}
 		}
-		return j.read(ctx, s.grant.RowCap(), false)
+		return !q.writes() || MayWrite(s.grant.Policy)
 	}
+	tool.Run = func(ctx context.Context, call *connectors.Call) error { return s.runNamed(ctx, q, call) }
 	return tool
 }
 
-// sampleJob is the query with no values, to be judged or prepared.
-func (s *session) sampleJob(q *namedQuery) *job {
-	j := &job{session: s, call: &connectors.Call{}, request: guard.Request{Parsed: q.sample, Unbound: true}}
-	for _, p := range q.template.Placeholders {
-		j.types = append(j.types, declaredType(q.param(p.Name), p, schema.Scalar{}))
+func (s *session) runNamed(ctx context.Context, q *namedQuery, call *connectors.Call) error {
+	statements, err := s.bindNamed(q, call)
+	if err != nil {
+		return err
 	}
-	return j
+	if !q.writes() {
+		j, err := s.newJob(call, statements[0].sql, statements[0].params)
+		if err != nil {
+			return err
+		}
+		j.types = statements[0].types
+		return j.read(ctx, s.grant.RowCap(), false)
+	}
+	t := s.newTransaction(call, q.Listed)
+	for i, statement := range statements {
+		if err := t.add(statement); err != nil {
+			return t.blame(i, err)
+		}
+	}
+	return t.write(ctx, writeOptionsOf(call.Args, func(name string) bool { return q.param(name) != nil }))
 }
 
-func (s *session) bindNamed(q *namedQuery, call *connectors.Call) (*job, error) {
+// sampleJobs are the query's statements with no values, to be judged or prepared.
+func (s *session) sampleJobs(q *namedQuery) (jobs []*job) {
+	for _, statement := range q.statements {
+		jobs = append(jobs, &job{session: s, call: &connectors.Call{}, request: guard.Request{Parsed: statement.sample, Unbound: true}, types: statement.sampleTypes})
+	}
+	return jobs
+}
+
+func (s *session) bindNamed(q *namedQuery, call *connectors.Call) ([]written, error) {
 	values := map[string][]schema.Scalar{}
 	for i, p := range q.Params {
 		var err error
@@ -122,10 +175,21 @@ func (s *session) bindNamed(q *namedQuery, call *connectors.Call) (*job, error) 
 			return nil, err
 		}
 	}
+	statements := make([]written, len(q.statements))
+	for i, statement := range q.statements {
+		var err error
+		if statements[i], err = q.fill(statement, values); err != nil {
+			return nil, err
+		}
+	}
+	return statements, nil
+}
+
+func (q *namedQuery) fill(statement namedStatement, values map[string][]schema.Scalar) (written, error) {
 	var params []schema.Scalar
 	var types []ParamType
 	var empty string
-	sql := q.template.Fill(func(p syntax.Placeholder) int {
+	sql := statement.template.Fill(func(p syntax.Placeholder) int {
 		declared, given := q.param(p.Name), values[p.Name]
 		if declared.List && p.Array {
 			given = []schema.Scalar{arrayLiteral(given)}
@@ -141,13 +205,9 @@ func (s *session) bindNamed(q *namedQuery, call *connectors.Call) (*job, error) 
 		return len(given)
 	})
 	if empty != "" {
-		return nil, connectors.Errorf(connectors.InvalidArgument, "The argument %q must hold at least one value.", empty)
+		return written{}, connectors.Errorf(connectors.InvalidArgument, "The argument %q must hold at least one value.", empty)
 	}
-	j, err := s.newJob(call, sql, params)
-	if err == nil {
-		j.types = types
-	}
-	return j, err
+	return written{sql: sql, params: params, types: types, expectRows: statement.expectRows, named: true}, nil
 }
 
 // valuesOf returns a parameter's value, or the elements of a list. An attribute passes the same checks as an argument.

@@ -21,6 +21,7 @@ type job struct {
 	request guard.Request
 	types   []ParamType
 	verdict *guard.Verdict // the latest
+	leads   *transaction   // whose first statement it is, and which is judged as a whole
 }
 
 func (s *session) newJob(call *connectors.Call, sql string, params []schema.Scalar) (*job, error) {
@@ -48,9 +49,9 @@ func (j *job) run(ctx context.Context, do func(Conn, *Statement) error) error {
 			return cmp.Or(refusal, err)
 		}
 		current := !snap.checked.Before(started)
-		refusal = j.judge(snap)
+		refusal = j.judgeAll(snap)
 		// MySQL cannot check a table's triggers and keys along with the statement.
-		if !current && (refusal != nil || j.verdict.Guessed || j.verdict.Write != nil && j.driver.Dialect.Family == syntax.MySQL) {
+		if !current && (refusal != nil || j.verdict.Guessed || j.leads.guessed() || j.verdict.Write != nil && j.driver.Dialect.Family == syntax.MySQL) {
 			need.since = started
 			continue
 		}
@@ -63,8 +64,7 @@ func (j *job) run(ctx context.Context, do func(Conn, *Statement) error) error {
 		if refusal != nil || do == nil {
 			return refusal
 		}
-		statement := &Statement{Verdict: j.verdict, Written: j.request.SQL, Agent: j.grant.Agent, Catalog: snap.catalog, Types: j.types, Instants: j.instants(),
-			Timeout: j.grant.Timeout(), MaxBytes: j.config.Limits.MaxBytes}
+		statement := j.statement(snap)
 		err = j.pool().with(ctx, func(conn Conn) error { return do(conn, statement) })
 		unknown, isUnknown := errors.AsType[*UnknownName](err)
 		switch {
@@ -81,6 +81,18 @@ func (j *job) run(ctx context.Context, do func(Conn, *Statement) error) error {
 		}
 	}
 	return ErrStale
+}
+
+func (j *job) statement(snap *snapshot) *Statement {
+	return &Statement{Verdict: j.verdict, Written: j.request.SQL, Agent: j.grant.Agent, Catalog: snap.catalog, Types: j.types, Instants: j.instants(),
+		Timeout: j.grant.Timeout(), MaxBytes: j.config.Limits.MaxBytes}
+}
+
+func (j *job) judgeAll(snap *snapshot) error {
+	if j.leads != nil {
+		return j.leads.judge(snap)
+	}
+	return j.judge(snap)
 }
 
 func (j *job) judge(snap *snapshot) (err error) {

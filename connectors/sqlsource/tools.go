@@ -24,8 +24,6 @@ var (
 	sqlParam    = connectors.Param{Name: "sql", Type: connectors.String, Required: true}
 	paramsParam = connectors.Param{Name: "params", Type: connectors.Array, Items: connectors.Scalar}
 	dryRunParam = connectors.Param{Name: "dryRun", Type: connectors.Boolean, Description: "Only check the policy."}
-	keyParam    = connectors.Param{Name: "idempotencyKey", Type: connectors.String, MaxLength: 200,
-		Description: "A retry with the same key never writes twice."}
 )
 
 // Tools returns the built-in tools, then the grant's named queries.
@@ -46,12 +44,7 @@ func (s *Source) Tools(g *schema.Grant) []*connectors.Tool {
 		Params:      []connectors.Param{sqlParam, paramsParam, connectors.LimitParam, dryRunParam},
 	}}
 	if MayWrite(g.Policy) {
-		tools = append(tools, &connectors.Tool{
-			Verb: "execute", Scopes: schema.TablesWrite, Writes: true, Destructive: true, Run: c.execute,
-			Description: fmt.Sprintf("Run one %s INSERT, UPDATE or DELETE, changing at most %d rows. Bind params as %s.",
-				s.driver.Name, g.Policy.MaxWritesPerCall, placeholders),
-			Params: []connectors.Param{sqlParam, paramsParam, dryRunParam, keyParam},
-		})
+		tools = append(tools, c.executeTool())
 	}
 	tools = append(tools, &connectors.Tool{
 		Verb: "search_schema", Scopes: schema.SchemaRead, Run: c.searchSchema,

@@ -2,116 +2,153 @@ package sqlsource
 
 import (
 	"context"
-	"crypto/sha256"
-	"errors"
 	"fmt"
-	"time"
+	"strconv"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
+var (
+	keyParam = connectors.Param{Name: "idempotencyKey", Type: connectors.String, MaxLength: 200,
+		Description: "A retry with the same key never writes twice."}
+	previewParam = connectors.Param{Name: "preview", Type: connectors.Boolean, Description: "Roll back, and show rows before and after."}
+	expectParam  = connectors.Param{Name: "expectRows", Type: connectors.Integer, Min: "0", Max: "1000000000",
+		Description: "Roll all back unless it changes this many."}
+	statementsParam = connectors.Param{Name: "statements", Type: connectors.Array, Items: connectors.Object,
+		Fields:      []connectors.Param{sqlParam, paramsParam, expectParam},
+		Description: "Instead of sql: one transaction. inserted_id(N) is the key of the row that statement N inserted, from 1."}
+)
+
+// writeParams are the arguments that every tool that writes has.
+func writeParams(p *policy.Policy) []connectors.Param {
+	params := []connectors.Param{keyParam, previewParam}
+	if p.MaxApprovedWrites > 0 {
+		params = append(params, connectors.ApprovalParam)
+	}
+	return params
+}
+
+func (s *session) executeTool() *connectors.Tool {
+	p := s.grant.Policy
+	caps := fmt.Sprintf("at most %d rows a call", p.MaxWritesPerCall)
+	if p.MaxWritesPerHour != policy.Unbounded {
+		caps += fmt.Sprintf(" and %d an hour", p.MaxWritesPerHour)
+	}
+	if p.MaxApprovedWrites > 0 {
+		caps += fmt.Sprintf(", or %d with a person's approval", p.MaxApprovedWrites)
+	}
+	optionalSQL := sqlParam
+	optionalSQL.Required = false
+	return &connectors.Tool{
+		Verb: "execute", Scopes: schema.TablesWrite, Writes: true, Destructive: true, Run: s.execute,
+		Description: fmt.Sprintf("Run a %s INSERT, UPDATE or DELETE, changing %s. Bind params as %s.", s.driver.Name, caps, s.driver.Dialect.Placeholders()),
+		Params:      append([]connectors.Param{optionalSQL, paramsParam, statementsParam, dryRunParam}, writeParams(p)...),
+	}
+}
+
 func (s *session) execute(ctx context.Context, call *connectors.Call) error {
-	j, err := s.jobFromArgs(call)
-	if err == nil && j.request.Verb() == "select" {
-		err = connectors.Errorf(connectors.ForbiddenPolicy, "This tool takes INSERT, UPDATE or DELETE. Send a SELECT to the query tool.")
+	listed := call.Args.JSON(statementsParam.Name) != nil
+	hasSQL := call.Args.String(sqlParam.Name) != ""
+	if listed && (hasSQL || len(call.Args.Scalars(paramsParam.Name)) > 0) {
+		return connectors.Errorf(connectors.InvalidArgument, `Give "sql" and "params", or "statements", but not both.`)
+	}
+	if !listed && !hasSQL {
+		return connectors.Errorf(connectors.InvalidArgument, `The argument "sql" is required, unless you give "statements".`)
+	}
+	t := s.newTransaction(call, listed)
+	var err error
+	if listed {
+		err = t.addListed()
+	} else {
+		err = t.add(statementOf(call.Args))
 	}
 	if call.Args.Bool(dryRunParam.Name) {
-		return s.dryRun(ctx, call, j, err)
+		return t.dryRun(ctx, err)
 	}
 	if err != nil {
 		return err
 	}
-	return j.write(ctx, call.Args.String(keyParam.Name))
+	return t.write(ctx, writeOptionsOf(call.Args, func(string) bool { return false }))
 }
 
-func (j *job) write(ctx context.Context, key string) error {
-	once := connectors.Idempotency{Key: key, Window: j.grant.Policy.IdempotencyWindow}
-	if key != "" {
-		// A policy that has since been narrowed also refuses the replay.
-		if err := j.check(ctx); err != nil {
-			return err
-		}
-		once.Fingerprint = sha256.Sum256(fmt.Appendf(nil, "%q %#v", j.request.SQL, j.request.Params))
-	}
-	return j.call.Writes.Once(ctx, once, func() error {
-		if err := j.admit(); err != nil {
-			return err
-		}
-		defer j.leave()
-		rows := newRows(j.call, j.grant.RowCap())
-		return j.run(ctx, func(conn Conn, s *Statement) error {
-			rows.restart(s.Outputs)
-			if err := j.writeUncommitted(ctx, conn, s, rows); err != nil {
-				undo, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTimeout)
-				defer cancel()
-				conn.Rollback(undo)
-				return err
-			}
-			return commit(ctx, conn)
-		})
-	})
+type writeOptions struct {
+	key, approvalID string
+	preview         bool
 }
 
-// settleTimeout is the time that a commit or rollback gets. A cancel does not cut it short, since the outcome would be lost.
-const settleTimeout = 2 * time.Second
+// writeOptionsOf reads the arguments of writeParams, but for those whose names a named query has taken for its own.
+func writeOptionsOf(args connectors.Args, taken func(name string) bool) (options writeOptions) {
+	if !taken(keyParam.Name) {
+		options.key = args.String(keyParam.Name)
+	}
+	if !taken(connectors.ApprovalParam.Name) {
+		options.approvalID = args.String(connectors.ApprovalParam.Name)
+	}
+	options.preview = !taken(previewParam.Name) && args.Bool(previewParam.Name)
+	return options
+}
 
-func (j *job) writeUncommitted(ctx context.Context, conn Conn, s *Statement, rows *Rows) error {
-	changes, err := conn.Write(ctx, s, rows)
-	if err != nil {
-		return err
+func statementOf(args connectors.Args) written {
+	w := written{sql: args.String(sqlParam.Name), params: args.Scalars(paramsParam.Name)}
+	if args.JSON(expectParam.Name) != nil {
+		w.expectRows = new(int64(args.Int(expectParam.Name)))
 	}
-	if limit := j.grant.Policy.MaxWritesPerCall; max(changes.Affected, changes.Total) > int64(limit) {
-		counted := fmt.Sprintf("%d rows", changes.Affected)
-		if changes.Affected <= int64(limit) {
-			counted = fmt.Sprintf("%d rows with its cascades and triggers", changes.Total)
+	return w
+}
+
+func (t *transaction) addListed() error {
+	elements := connectors.Elements(t.call.Args.JSON(statementsParam.Name))
+	if len(elements) == 0 || len(elements) > schema.MaxStatements {
+		return connectors.Errorf(connectors.InvalidArgument, `The argument "statements" must hold 1 to %d statements.`, schema.MaxStatements)
+	}
+	size := 0
+	for i, element := range elements {
+		args, err := connectors.ParseArgs(statementsParam.Fields, element)
+		if err != nil {
+			return t.blame(i, err)
 		}
-		return connectors.Errorf(connectors.ForbiddenPolicy,
-			"The statement affected %s, and maxWritesPerCall is %d, so it was rolled back. Change fewer rows in each call.", counted, limit)
-	}
-	if changes.Outside {
-		return connectors.Errorf(connectors.ForbiddenPolicy,
-			"The statement would put a row outside the row filter of %q, so it was rolled back. Give it values like those of the rows that you can read.", s.Uses[0].Written)
-	}
-	w := j.call.Out
-	if s.Write.Returns {
-		rows.finish()
-		w.Byte(',')
-	} else {
-		w.Byte('{')
-	}
-	w.Raw(`"rowsAffected":`)
-	w.Int(changes.Affected)
-	w.Byte('}')
-	if w.Room() < 0 {
-		return connectors.Errorf(connectors.TooLarge, "The reply would be larger than maxBytes, so the write was rolled back. Return fewer columns.")
-	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	j.call.Record.SetRows(int(changes.Affected))
-	if err := j.call.Writes.BeforeCommit(ctx); err != nil {
-		if _, coded := errors.AsType[*connectors.Error](err); !coded {
-			err = connectors.Errorf(connectors.Unavailable, "The write could not be recorded, so it was rolled back.")
+		statement := statementOf(args)
+		if size += len(statement.sql); size > maxTransactionText {
+			return connectors.Errorf(connectors.InvalidArgument, "The SQL of one call may be 256 KiB long in all. Pass long values in params.")
 		}
-		return err
+		if err := t.add(statement); err != nil {
+			return t.blame(i, err)
+		}
 	}
 	return nil
 }
 
-// commit's error is always coded, so that the write is never tried again.
-func commit(ctx context.Context, conn Conn) error {
-	deadline := time.Now().Add(settleTimeout)
-	if own, ok := ctx.Deadline(); ok && own.After(deadline) {
-		deadline = own
+// maxTransactionText keeps the work of parsing a whole call to that of the longest single statement.
+const maxTransactionText = 256 << 10
+
+// dryRun answers with the policy's decision. refusal is what stopped the statements before they could be judged.
+func (t *transaction) dryRun(ctx context.Context, refusal error) error {
+	if !t.listed {
+		var j *job
+		if len(t.steps) > 0 {
+			j = t.steps[0].job
+			j.call = t.call
+		}
+		return t.session.dryRun(ctx, t.call, j, refusal)
 	}
-	ctx, cancel := context.WithDeadline(context.WithoutCancel(ctx), deadline)
-	defer cancel()
-	err := conn.Commit(ctx)
-	if coded, ok := errors.AsType[*connectors.Error](err); ok {
-		return coded
-	} else if err != nil {
-		return connectors.Errorf(connectors.OutcomeUnknown, "The database did not confirm the commit, so it is unknown whether the write happened. "+
-			"Read the rows to find out. A retry with the same idempotencyKey will not write again.")
+	if refusal != nil {
+		return refusal
 	}
+	defer t.describeInRecord()
+	w := t.call.Out
+	w.Raw(`{"dryRun":true,"results":[`)
+	allowed := true
+	for i, step := range t.steps {
+		if i > 0 {
+			w.Byte(',')
+		}
+		if err := t.session.dryRun(ctx, t.call, step.job, nil); err != nil {
+			return t.blame(i, err)
+		}
+		allowed = allowed && step.check(ctx) == nil
+	}
+	w.Raw(`],"decision":{"allow":` + strconv.FormatBool(allowed) + `}}`)
 	return nil
 }

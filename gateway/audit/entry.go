@@ -26,6 +26,8 @@ type Entry struct {
 	Denied         bool   // Err is a guard's refusal
 	WriteID        uint64 // set on the line written before a commit, and on the one that corrects it
 	Replayed       bool
+	ApprovalID     string
+	Approver       string // who decided on it
 	Remote         string
 	Count          int // of the refused requests that one line stands for
 }
@@ -89,6 +91,8 @@ func (e *Entry) appendLine(b []byte, session, configHash string, hasher *argsHas
 	if e.WriteID > 0 {
 		b = appendInt(b, `,"writeId":`, int(e.WriteID))
 	}
+	b = appendText(b, `,"approvalId":`, e.ApprovalID)
+	b = appendText(b, `,"approver":`, e.Approver)
 	b = appendFlag(b, `,"replayed":`, e.Replayed)
 	b = appendFlag(b, `,"dryRun":`, e.Record.DryRun)
 	b = appendFlag(b, `,"preview":`, e.Record.Preview)

@@ -118,6 +118,7 @@ func fixedAtStart(a, b *schema.Resolved) (keys []string) {
 		{"transport.port", a.Transport.Port, b.Transport.Port},
 		{"transport.tls", a.Transport.TLS, b.Transport.TLS},
 		{"state.url", a.StateURL, b.StateURL},
+		{"state.path", a.StatePath, b.StatePath},
 		{"metrics.listen", a.Metrics, b.Metrics},
 	} {
 		if !reflect.DeepEqual(setting.a, setting.b) {

@@ -30,6 +30,8 @@ func (d *differ) gateway() {
 	}
 	d.secret(Widened, "audit", "webhookUrl", old.Audit.WebhookURL, now.Audit.WebhookURL)
 	d.secret(Widened, "state", "url", old.StateURL, now.StateURL)
+	d.text(Widened, "state", "path", old.WrittenStatePath, now.WrittenStatePath) // another file has no record of what was spent
+	d.approvals()
 	d.text(widenedIf(now.Metrics.Listen != ""), "metrics", "listen", old.Metrics.Listen, now.Metrics.Listen)
 
 	rows, names := map[bool]string{true: "arrays", false: "objects"}, map[bool]string{true: "dotted", false: "portable"}

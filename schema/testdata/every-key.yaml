@@ -11,6 +11,9 @@ transport:
 audit: {console: false, path: audit.log, webhookUrl: "https://log.example/in"}
 rateLimit: {defaultPerMinute: 60, maxConcurrent: 8}
 security: {wrapMode: "off", key: 0123456789abcdef0123456789abcdef}
+approvers:
+  ann: {tokens: [{hash: "a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9"}]}
+approvals: {ttlMinutes: 30, webhookUrl: "https://chat.example/hook"}
 state: {url: "redis://cache.example"}
 metrics: {listen: "127.0.0.1:9464"}
 guardrails:

@@ -74,9 +74,20 @@ func (c Command) Cmd(t testing.TB, args ...string) *exec.Cmd {
 		cmd.Dir = home
 	}
 	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "MCPOLYGLOT_") })
-	cmd.Env = slices.Concat(inherited, []string{"TZ=" + Zone, "HOME=" + home}, c.Env)
+	cmd.Env = slices.Concat(inherited, []string{"TZ=" + Zone, "HOME=" + home, "XDG_STATE_HOME=" + stateHome(t), "PGHOST=" + home}, c.Env)
 	dieWithParent(cmd)
 	return cmd
+}
+
+var stateHomes sync.Map // by the test's name
+
+// stateHome is one folder for all the commands of a test, as on one machine, and never the user's own.
+func stateHome(t testing.TB) string {
+	folder, known := stateHomes.LoadOrStore(t.Name(), t.TempDir())
+	if !known {
+		t.Cleanup(func() { stateHomes.Delete(t.Name()) })
+	}
+	return folder.(string)
 }
 
 // Run runs the command to its end.

@@ -134,9 +134,9 @@ type neverCommit struct{}
 
 var errRolledBack = connectors.Errorf("rolled_back", "")
 
-func (neverCommit) BeforeCommit(context.Context) error { return errRolledBack }
-func (neverCommit) Once(_ context.Context, _ connectors.Idempotency, write func() error) error {
-	return write()
+func (neverCommit) Outlook(int64) (connectors.Outlook, error) { return connectors.WouldCommit, nil }
+func (neverCommit) Carry(_ context.Context, write connectors.Write) error {
+	return write.Try(connectors.Attempt{Permit: func(*connectors.Effect) error { return errRolledBack }})
 }
 
 func (tw *twin) call(t *testing.T, verb, sql string) outcome {

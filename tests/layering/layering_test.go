@@ -38,6 +38,9 @@ var homes = map[string]string{
 	"github.com/alecthomas/kong":             "cmd",
 }
 
+// guests maps a library to a second package that has a use of its own for it.
+var guests = map[string]string{"github.com/ncruces/go-sqlite3": "gateway/state"}
+
 func under(name string, dirs ...string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool { return strings.HasPrefix(name+"/", dir+"/") })
 }
@@ -57,7 +60,7 @@ func objection(pkg, imported string) string {
 		}
 	}
 	for library, home := range homes {
-		if under(imported, library) && !under(pkg, home) {
+		if under(imported, library) && !under(pkg, home) && guests[library] != pkg {
 			return "only " + home + " knows that library"
 		}
 	}

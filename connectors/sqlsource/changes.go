@@ -1,0 +1,180 @@
+package sqlsource
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource/clauses"
+)
+
+// change is one row before and after a statement. A new row has no before, and a deleted one no after.
+type change struct{ before, after *row }
+
+// identity returns the positions of the cells that are the same in a row before and after.
+func (o *observer) identity() []int {
+	if o.key != nil {
+		return o.positions(o.key)
+	}
+	changed := o.table.ChangedWith(o.clauses.Assigned())
+	return o.positions(slices.DeleteFunc(slices.Clone(o.columns), func(name string) bool {
+		return catalog.HasName(changed, name) || o.table.Column(name).Stamped
+	}))
+}
+
+// pair matches the rows before with those after. An UPDATE's rows that have no match are left out, and noted.
+func (o *observer) pair() (changes []change) {
+	identity := o.identity()
+	sortRows(o.before, identity)
+	sortRows(o.after, identity)
+	if o.clauses.Verb == "delete" {
+		for i := range o.before {
+			changes = append(changes, change{before: &o.before[i]})
+		}
+		return changes
+	}
+	unmatched := map[string][]*row{}
+	for i, r := range o.before {
+		unmatched[r.text(identity)] = append(unmatched[r.text(identity)], &o.before[i])
+	}
+	matched := 0
+	for i, r := range o.after {
+		c, name := change{after: &o.after[i]}, r.text(identity)
+		if candidates := unmatched[name]; len(candidates) > 0 {
+			c.before, unmatched[name] = candidates[0], candidates[1:]
+			matched++
+		}
+		if c.before != nil || o.clauses.Verb == "insert" {
+			changes = append(changes, c)
+		}
+	}
+	if o.unshown == "" && (matched < len(o.before) || len(changes) < len(o.after)) {
+		o.unshown = unsteady
+		if o.key == nil {
+			o.unshown = noKey
+		}
+	}
+	return changes
+}
+
+// columnsFrom returns the columns whose new values have an origin.
+func (o *observer) columnsFrom(origin clauses.Origin) (names []string) {
+	isID := func(param int) bool {
+		return slices.ContainsFunc(o.ids, func(use clauses.IDUse) bool { return use.Param == param })
+	}
+	for _, name := range o.columns {
+		if o.clauses.OriginOf(name, o.table.Table, isID) == origin {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// maxShownBytes bounds the rows that are kept for an approver to read. The digest covers the rest too.
+const maxShownBytes = 4 << 20
+
+// show fills in what the approver sees, and the digest that ties an approval to it.
+//
+// The digest has each row as it was, and each new value that may depend on data. It leaves out what cannot be the same
+// in two runs: the time, generated ids, and whatever else the database fills in. A row that an earlier statement
+// changed holds such values, so it is known by that statement's digest of it.
+func (a *attempt) show(effect *connectors.Effect) {
+	type tableRow struct {
+		table *catalog.Table
+		row   string
+	}
+	earlier := map[tableRow]string{}
+	whole := sha256.New()
+	for _, o := range a.done {
+		changes := o.pair()
+		computed, key := o.positions(o.columnsFrom(clauses.Computed)), o.positions(o.primaryKey())
+		nameOf := func(r *row) tableRow {
+			if len(key) == 0 {
+				return tableRow{o.table.Table, r.whole()}
+			}
+			return tableRow{o.table.Table, r.text(key)}
+		}
+		digests := make([]string, len(changes))
+		for i, c := range changes {
+			var before, after string
+			if c.before != nil {
+				var known bool
+				if before, known = earlier[nameOf(c.before)]; !known {
+					before = c.before.whole()
+				}
+			}
+			if c.after != nil {
+				after = c.after.text(computed)
+			}
+			sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", before, after))
+			digests[i] = string(sum[:])
+		}
+		for i, c := range changes {
+			if c.after != nil {
+				earlier[nameOf(c.after)] = digests[i]
+			}
+		}
+		slices.Sort(digests)
+		fmt.Fprintf(whole, "%q %q %d %d %q\n", o.table.Name, o.columns, o.changes.Affected, o.indirect(), digests)
+
+		effect.Changes = append(effect.Changes, o.describe(changes, maxShownBytes/len(a.done)))
+		if effect.Unshown == "" {
+			effect.Unshown = o.unshown
+		}
+	}
+	whole.Sum(effect.Digest[:0])
+}
+
+// describe words a statement and as many of its changes as fit in room.
+func (o *observer) describe(changes []change, room int) connectors.Change {
+	described := connectors.Change{
+		Statement: o.sql, Verb: o.clauses.Verb, Table: o.table.Name.String(), Affected: o.changes.Affected, Indirect: o.indirect(),
+		Columns: o.shownColumns(), Unsettled: o.columnsFrom(clauses.Fresh),
+	}
+	for i, value := range o.params {
+		name := o.a.driver.Dialect.PlaceholderSigns[:1] + strconv.Itoa(i+1)
+		described.Values = append(described.Values, connectors.Value{Name: name, Text: string(connectors.JSONOf(value))})
+	}
+	for _, c := range changes {
+		shown := connectors.RowChange{Before: o.shownCells(c.before, described.Columns), After: o.shownCells(c.after, described.Columns)}
+		for _, cell := range slices.Concat(shown.Before, shown.After) {
+			room -= len(cell) + len(`"",`)
+		}
+		if room < 0 {
+			described.Omitted = len(changes) - len(described.Rows)
+			break
+		}
+		described.Rows = append(described.Rows, shown)
+	}
+	return described
+}
+
+// shownColumns are those of SELECT *. The masked ones are not read, since a write cannot set them.
+func (o *observer) shownColumns() (names []string) {
+	for _, c := range o.table.Shown {
+		if c.InStar() {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
+// shownCells returns a row's JSON values as the caller sees them.
+func (o *observer) shownCells(r *row, columns []string) []string {
+	if r == nil {
+		return nil
+	}
+	cells := make([]string, len(columns))
+	read := 0
+	for i, name := range columns {
+		cells[i] = `"` + connectors.Mask + `"`
+		if read < len(o.columns) && o.columns[read] == name {
+			cells[i] = r.draft.Published(r.cells[read])
+			read++
+		}
+	}
+	return cells
+}

@@ -1,0 +1,175 @@
+package sqlsource
+
+import (
+	"encoding/base64"
+	"encoding/hex"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource/clauses"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+// Only keys that the caller can read in full are used to tell rows apart, so the outcome depends on nothing hidden.
+
+// readableColumns are those of SELECT * whose values show.
+func (o *observer) readableColumns() (names []string) {
+	for _, c := range o.table.Shown {
+		if c.InStar() && c.Visibility == schema.Visible {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
+func (o *observer) declaredKey() (names []string) {
+	for _, c := range o.table.Columns {
+		if c.PrimaryKey && !c.Pseudo {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
+func (o *observer) canRead(names []string) bool {
+	readable := o.readableColumns()
+	return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return !catalog.HasName(readable, name) })
+}
+
+// primaryKey is empty unless the caller can read it.
+func (o *observer) primaryKey() []string {
+	if key := o.declaredKey(); o.canRead(key) {
+		return key
+	}
+	return nil
+}
+
+// uniqueKeys starts with the primary key.
+func (o *observer) uniqueKeys() (keys [][]string) {
+	primary := o.primaryKey()
+	if primary != nil {
+		keys = append(keys, primary)
+	}
+	for _, index := range o.table.Indexes {
+		if index.Unique && o.table.ShowsIndex(index) && o.canRead(index.Columns) && !slices.Equal(index.Columns, primary) {
+			keys = append(keys, index.Columns)
+		}
+	}
+	return keys
+}
+
+// steadyKey returns a unique key that the statement does not change, if there is one.
+func (o *observer) steadyKey() []string {
+	changed := o.table.ChangedWith(o.clauses.Assigned())
+	for _, key := range o.uniqueKeys() {
+		mayBeNull := slices.ContainsFunc(key, func(name string) bool { return o.table.Column(name).Nullable && !o.table.Column(name).PrimaryKey })
+		if !mayBeNull && !catalog.ShareName(key, changed) {
+			return key
+		}
+	}
+	return nil
+}
+
+// positions finds columns among those that are read of each row.
+func (o *observer) positions(names []string) (positions []int) {
+	for i, column := range o.columns {
+		if catalog.HasName(names, column) {
+			positions = append(positions, i)
+		}
+	}
+	return positions
+}
+
+// keysOf turns the rows' keys into values to bind.
+func (o *observer) keysOf(rows []row) (keys clauses.Keys, ok bool) {
+	positions := o.positions(o.key)
+	for _, i := range positions {
+		keys.Columns = append(keys.Columns, o.columns[i])
+		keys.Hex = append(keys.Hex, holdsBytes(o.table.Column(o.columns[i])))
+	}
+	for _, r := range rows {
+		var values []schema.Scalar
+		for _, i := range positions {
+			values = append(values, valueOf(r.cells[i], o.table.Column(o.columns[i])))
+		}
+		keys.Rows = append(keys.Rows, values)
+	}
+	return keys, len(positions) > 0
+}
+
+func holdsBytes(c *catalog.Column) bool {
+	name := strings.ToLower(c.Type)
+	return strings.Contains(name, "binary") || strings.Contains(name, "blob") || name == "bytea"
+}
+
+// valueOf undoes a reply's encoding of a cell. Bytes become hex digits.
+func valueOf(cell jsontext.Value, c *catalog.Column) schema.Scalar {
+	value := connectors.ScalarOf(cell)
+	if value.Kind != schema.String {
+		return value
+	}
+	_, isNumber := connectors.ExactNumber(value.Text)
+	switch {
+	case isNumber && (c.Class == syntax.Integer || c.Class == syntax.Decimal):
+		value.Kind = schema.Number
+	case holdsBytes(c):
+		data, _ := base64.StdEncoding.DecodeString(value.Text)
+		value.Text = hex.EncodeToString(data)
+	}
+	return value
+}
+
+// leavesKeyOut reports whether an INSERT leaves the making of its key to the database.
+func (o *observer) leavesKeyOut() bool {
+	key := o.declaredKey()
+	return len(key) == 1 && !o.clauses.Gives(key[0], o.table.Table)
+}
+
+// insertedID returns the primary key of the one row that an INSERT wrote.
+func (o *observer) insertedID() (id schema.Scalar, kind ParamType, ok bool) {
+	key := o.positions(o.primaryKey())
+	if len(key) != 1 || len(o.after) != 1 || o.unshown != "" {
+		return id, kind, false
+	}
+	column := o.table.Column(o.columns[key[0]])
+	if column.Class == syntax.Integer {
+		kind = Int64
+	}
+	return valueOf(o.after[0].cells[key[0]], column), kind, !holdsBytes(column)
+}
+
+// changedKeys lists the primary keys of the changed rows, for the audit line.
+func (a *attempt) changedKeys() (tables []connectors.ChangedRows) {
+	for _, o := range a.done {
+		key, rows := o.positions(o.primaryKey()), o.after
+		if len(rows) == 0 {
+			rows = o.before
+		}
+		if len(key) == 0 || len(rows) == 0 || o.unshown == unsteady {
+			continue
+		}
+		name := o.table.Name.String()
+		i := slices.IndexFunc(tables, func(t connectors.ChangedRows) bool { return t.Table == name })
+		if i < 0 {
+			i, tables = len(tables), append(tables, connectors.ChangedRows{Table: name})
+		}
+		sortRows(rows, key)
+		for _, r := range rows[:min(len(rows), connectors.MaxAuditedKeys-len(tables[i].Keys))] {
+			tables[i].Keys = append(tables[i].Keys, o.keyObject(r, key))
+		}
+	}
+	return tables
+}
+
+func (o *observer) keyObject(r row, key []int) jsontext.Value {
+	members := make([]string, len(key))
+	for n, i := range key {
+		members[n] = string(connectors.JSONOf(textOf(o.columns[i]))) + ":" + r.draft.Published(r.cells[i])
+	}
+	return jsontext.Value("{" + strings.Join(members, ",") + "}")
+}

@@ -1,0 +1,317 @@
+package sqlsource
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource/clauses"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+// The rows that a write changes are read by statements made from its own text, inside its transaction.
+// The guard judges those under the caller's policy, so they learn nothing that the caller could not ask for.
+//
+//	         with RETURNING                       without
+//	INSERT   after: RETURNING                     after: by the keys that it gives, or that it generated
+//	UPDATE   before: its WHERE; after: RETURNING  before: its WHERE; after: by their keys
+//	DELETE   before: RETURNING                    before: its WHERE
+//	upsert   before and after: by the keys that it gives
+
+// detail is how much is learnt of the changed rows.
+type detail uint8
+
+const (
+	countOnly detail = iota
+	keysOnly         // for the audit line, and for statements that use an id
+	sample           // for a preview
+	exactly          // for an approval: all of the rows, and surely no others
+)
+
+const (
+	maxSampledRows   = 1000
+	maxObservedBytes = 32 << 20
+)
+
+// observer runs one statement, and finds out which rows it changes.
+type observer struct {
+	a *attempt
+	*step
+	clauses *clauses.Write
+	table   *bind.Table
+	columns []string // those that are read of each row
+	key     []string // tells the rows apart, before and after; may be empty
+	reply   *Rows
+
+	written       bool
+	changes       Changes
+	before, after []row
+	unshown       string // why those are not all of the rows, if they are not
+}
+
+// The reasons why a write's rows cannot be shown.
+const (
+	noKey     = "the table has no key that you can read and that the statement leaves as it is"
+	keyUnsaid = "the statement does not give each row's key, and the table does not count one up"
+	tooMany   = "they are too many or too large to hold"
+	unsteady  = "reading them finds other rows than the statement changes"
+)
+
+// unobservable is an error that leaves the write to run unwatched.
+type unobservable string
+
+func (reason unobservable) Error() string { return string(reason) }
+
+var errKeysUnreadable = errors.New("the database would not give the keys of the changed rows")
+
+func (a *attempt) newObserver(s *step) *observer {
+	o := &observer{a: a, step: s, clauses: clauses.Read(s.request.Text, a.driver.Dialect), table: s.target().Binding, reply: newRows(a.call, a.grant.RowCap())}
+	switch a.detail {
+	case keysOnly:
+		o.columns = o.primaryKey()
+	case sample, exactly:
+		o.columns, o.key = o.readableColumns(), o.steadyKey()
+	}
+	return o
+}
+
+// hasReturning reports whether the dialect's writes can all return their rows.
+func (o *observer) hasReturning() bool { return o.a.driver.Dialect.Family != syntax.MySQL }
+
+func (o *observer) run() error {
+	var err error
+	switch {
+	case len(o.columns) == 0:
+		err = unobservable("you can read none of the table's columns")
+	case o.hasReturning() && (!o.clauses.Upsert || o.a.detail == keysOnly):
+		err = o.byReturning()
+	case o.clauses.Verb == "insert":
+		err = o.byInsertedKeys()
+	default:
+		err = o.byMetRows()
+	}
+	reason, ok := errors.AsType[unobservable](err)
+	if !ok {
+		return err
+	}
+	o.unshown, o.before, o.after = string(reason), nil, nil
+	if o.written {
+		return nil
+	}
+	return o.write(o.job, o.reply)
+}
+
+func (o *observer) limit() int {
+	switch o.a.detail {
+	case keysOnly:
+		return connectors.MaxAuditedKeys
+	case sample:
+		return maxSampledRows
+	}
+	return max(o.a.grant.Policy.MaxApprovedWrites, 1)
+}
+
+func (o *observer) selection() clauses.Selection {
+	return clauses.Selection{Columns: o.columns, OrderBy: o.primaryKey(), Limit: o.limit() + 1}
+}
+
+// accountFor notes whether the rows that were read are as many as those that were changed.
+func (o *observer) accountFor(rows int) {
+	if o.unshown == "" && int64(rows) != o.changes.Affected {
+		o.unshown = unsteady
+	}
+}
+
+func (o *observer) byReturning() (err error) {
+	if o.clauses.Verb == "update" && o.a.detail != keysOnly {
+		if o.before, err = o.read(o.clauses.Met(o.selection())); err != nil {
+			return err
+		}
+	}
+	returned, err := o.writeReturning()
+	if o.clauses.Verb == "delete" {
+		o.before = returned
+	} else {
+		o.after = returned
+	}
+	return err
+}
+
+// byMetRows watches an UPDATE or a DELETE that cannot return its rows.
+func (o *observer) byMetRows() (err error) {
+	if o.before, err = o.read(o.clauses.Met(o.selection())); err != nil {
+		return err
+	}
+	keys, keyed := o.keysOf(o.before)
+	if keyed { // they are of use only if they find their rows again
+		found, err := o.read(o.clauses.WithKeys(o.selection(), keys))
+		if err != nil {
+			return err
+		}
+		keyed = len(found) == len(o.before)
+	}
+	if !keyed && o.a.detail != keysOnly {
+		o.unshown = noKey
+	}
+
+	j := o.job
+	// Under a LIMIT or a RAND(), the write could otherwise meet other rows than the SELECT did.
+	if o.a.detail == exactly && o.unshown == "" {
+		if j, err = o.derive(o.clauses.OnlyKeys(keys)); err != nil {
+			return err
+		}
+	}
+	if err := o.write(j, o.reply); err != nil {
+		return err
+	}
+	o.accountFor(len(o.before))
+	if keyed && o.clauses.Verb == "update" {
+		o.after, err = o.read(o.clauses.WithKeys(o.selection(), keys))
+	}
+	return err
+}
+
+// byInsertedKeys watches an upsert, or an INSERT that cannot return its rows.
+func (o *observer) byInsertedKeys() (err error) {
+	counter := slices.IndexFunc(o.table.Columns, func(c *catalog.Column) bool { return c.Generated && slices.Contains(o.columns, c.Name) })
+	countsUp := counter >= 0 && !o.hasReturning() && !o.clauses.Upsert
+	proposed, given := o.clauses.Proposed(o.selection(), o.table.Table, o.uniqueKeys())
+	if countsUp && !o.clauses.Gives(o.table.Columns[counter].Name, o.table.Table) {
+		given = false
+	}
+	if !given && !countsUp {
+		return unobservable(keyUnsaid)
+	}
+
+	if given && (o.a.detail != keysOnly || !o.clauses.Upsert) {
+		if o.before, err = o.read(proposed); err != nil {
+			return err
+		}
+	}
+	if err := o.write(o.job, o.reply); err != nil {
+		return err
+	}
+	if given {
+		if o.after, err = o.read(proposed); err != nil {
+			return err
+		}
+	}
+	if o.clauses.Upsert {
+		o.accountForUpsert()
+		return nil
+	}
+	o.before, o.after = nil, withoutRows(o.after, o.before)
+	if countsUp && int64(len(o.after)) != o.changes.Affected {
+		err = o.readCountedUp(o.table.Columns[counter].Name)
+	}
+	o.accountFor(len(o.after))
+	return err
+}
+
+// accountForUpsert cannot ask for equal counts: a key may meet a row that the statement leaves alone.
+func (o *observer) accountForUpsert() {
+	most := len(o.after)
+	if !o.hasReturning() && o.verdict.Write.UpsertRows == 0 { // the server counts an updated row twice
+		most += len(o.before)
+	}
+	if int64(most) < o.changes.Affected {
+		o.accountFor(most)
+	}
+}
+
+// readCountedUp reads the new rows from the first id that the statement generated.
+func (o *observer) readCountedUp(column string) (err error) {
+	first := schema.Scalar{Kind: schema.Number, Text: strconv.FormatUint(o.changes.InsertID, 10)}
+	switch {
+	case o.changes.Affected == 0 || o.changes.InsertID == 0:
+		o.after = nil
+	case o.changes.Affected == 1 && slices.Equal(o.columns, []string{column}):
+		o.after = []row{numberRow(first.Text)}
+	default:
+		selection := clauses.Selection{Columns: o.columns, OrderBy: []string{column}, Limit: int(min(o.changes.Affected, int64(o.limit()+1)))}
+		o.after, err = o.read(o.clauses.From(selection, column, first))
+	}
+	return err
+}
+
+// derive has the guard judge a statement that was made from the write.
+func (o *observer) derive(derived clauses.Derived) (*job, error) {
+	j, err := o.a.derivedJob(derived, o.request.Params, o.job.types)
+	if err == nil {
+		err = j.judge(o.a.snap)
+	}
+	if coded, ok := errors.AsType[*connectors.Error](err); ok {
+		return nil, unobservable("a statement that reads them is refused (" + coded.Message + ")")
+	}
+	return j, err
+}
+
+func (o *observer) write(j *job, rows *Rows) error {
+	o.written = true
+	return o.a.send(j, func(s *Statement) (err error) {
+		s.Written, s.More = o.request.SQL, len(o.a.done)+1 < len(o.a.steps)
+		if rows != o.reply {
+			s.MaxBytes = o.largestRow()
+		}
+		rows.restart(s.Outputs)
+		o.changes, err = o.a.conn.Write(o.a.ctx, s, rows)
+		return err
+	})
+}
+
+// writeReturning runs the write with our columns after the caller's own in its RETURNING list.
+func (o *observer) writeReturning() ([]row, error) {
+	j, err := o.derive(o.clauses.AlsoReturning(o.columns, o.a.driver.Dialect.Family == syntax.Postgres))
+	if err != nil {
+		return nil, err
+	}
+	c := o.newCapture(max(o.limit(), o.reply.Limit()))
+	err = o.write(j, c.rows)
+	// These are Postgres's codes for a missing privilege, and for a table whose rules return nothing.
+	if code := connectors.CodeOf(err); o.a.detail == keysOnly && (code == "42501" || code == "0A000") {
+		return nil, errKeysUnreadable
+	} else if err != nil {
+		return nil, err
+	}
+	names, rows, err := o.finishCapture(c)
+	if err != nil {
+		return nil, err
+	}
+	own := len(names) - len(o.columns)
+	if o.verdict.Write.Returns {
+		o.reply.restart(nil)
+		publish(o.reply, names[:own], rows, c.rows.truncated)
+	}
+	for i := range rows {
+		rows[i].cells = rows[i].cells[own:]
+	}
+	return rows, nil
+}
+
+func (o *observer) read(derived clauses.Derived) ([]row, error) {
+	j, err := o.derive(derived)
+	if err != nil {
+		return nil, err
+	}
+	c := o.newCapture(o.limit())
+	err = o.a.send(j, func(s *Statement) error {
+		s.Written, s.MaxBytes = o.request.SQL, o.largestRow()
+		c.rows.restart(s.Outputs)
+		return o.a.conn.Read(o.a.ctx, s, c.rows)
+	})
+	code := connectors.CodeOf(err)
+	isRefusal := code != connectors.Internal && code != connectors.Timeout && code != connectors.Unavailable
+	if isRefusal && o.a.detail == keysOnly {
+		return nil, errKeysUnreadable
+	} else if err != nil {
+		return nil, err
+	}
+	_, rows, err := o.finishCapture(c)
+	return rows, err
+}
+
+func (o *observer) indirect() int64 { return max(0, o.changes.Total-o.changes.Affected) }
