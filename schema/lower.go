@@ -100,9 +100,6 @@ func (w *lowering) entries(byName *node) []*node {
 }
 
 func (w *lowering) tableKey(part lattice.Part, n *node) lattice.Key {
-	if policy.IsPattern(strings.TrimSuffix(n.key, ".*")) && n.key != "*" {
-		w.refusePending(n, "a pattern")
-	}
 	return lattice.Key{Part: part, Name: w.source.Kind.tableKey(n.key)}
 }
 

@@ -41,8 +41,6 @@ func (w *lowering) addColumn(written string, words []string, at *node) *rule {
 	if inside {
 		key.Part = lattice.JSONKeys
 		w.checkJSONKey(at, column, jsonKey, words)
-	} else if slices.ContainsFunc(strings.Split(written, "."), func(part string) bool { return part != "*" && policy.IsPattern(part) }) || strings.HasSuffix(written, "*") {
-		w.refusePending(at, "a pattern")
 	}
 	r := newRule(key, lattice.Bound{Names: words}, at, w.layer)
 	r.written = written

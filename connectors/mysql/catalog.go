@@ -7,10 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // Reading information_schema opens every table, so the stamp is the server's count of schema changes instead.
@@ -70,6 +72,10 @@ func (c *conn) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 		c.broken = true
 		return nil, c.translate(nil, err)
 	}
+	if c.database == "" && len(r.Tables) == 0 {
+		return nil, connectors.Errorf(connectors.Unavailable, `The source's url names no database. End it with one, as in mysql://host/shop, `+
+			`or open databases in policy.tables, as in "shop.*": read.`)
+	}
 	return r.Link(r.order), nil
 }
 
@@ -106,12 +112,20 @@ var (
 	storesOwnRows   = syntax.Set("innodb rocksdb ndbcluster myisam aria memory archive csv")
 )
 
+// opens reports whether a key of the source's policy opens a table of another database. A pattern opens no system table.
+func opens(key, table schema.Name) bool {
+	if systemDatabases[strings.ToLower(table.Schema)] {
+		return strings.EqualFold(key.String(), table.String())
+	}
+	return strings.EqualFold(key.Schema, table.Schema) && policy.Match(key.Table, strings.ToLower(table.Table))
+}
+
 func (r *reader) readDatabase(database string, named []schema.Name) {
 	in := quote(database)
 	foreign := database != r.database || systemDatabases[database]
 	for _, row := range r.all("SELECT TABLE_NAME, TABLE_TYPE, LOWER(ENGINE), TABLE_COMMENT FROM information_schema.TABLES WHERE TABLE_SCHEMA = " + in) {
 		name := schema.Name{Schema: database, Table: row[0]}
-		if foreign && !slices.ContainsFunc(named, func(n schema.Name) bool { return strings.EqualFold(n.String(), name.String()) }) {
+		if foreign && !slices.ContainsFunc(named, func(n schema.Name) bool { return opens(n, name) }) {
 			continue
 		}
 		t := &catalog.Table{Name: name, View: !storesOwnRows[row[2]] || row[1] == "SEQUENCE", NoRollback: !transactional[row[2]]}

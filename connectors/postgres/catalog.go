@@ -109,6 +109,7 @@ func (c *conn) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 	}
 	r.Functions, r.FunctionPath = readFunctions(results[8]), path
 	r.readOverloads(results[9])
+	r.markComputing(results[8])
 	r.Types = make(map[string]bool, len(results[10]))
 	for _, row := range results[10] {
 		r.Types[row[0]] = true

@@ -1,6 +1,8 @@
 package postgres
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
@@ -10,10 +12,15 @@ import (
 const userDefined = `p.oid >= ` + firstUserOID + ` AND NOT EXISTS (SELECT FROM pg_catalog.pg_depend WHERE classid = 1255 AND objid = p.oid AND deptype = 'e')`
 
 // functionsSQL gives one row for the overloads of each name, schema and origin. Those that SQL cannot call are left out.
-const functionsSQL = `SELECT proname, nspname, own, immutable, unary FROM (
-		SELECT proname, pronamespace, ` + userDefined + ` AS own, bool_and(provolatile = 'i') AS immutable, bool_or(pronargs >= 1 AND pronargs - pronargdefaults <= 1) AS unary
+const functionsSQL = `SELECT proname, nspname, own, immutable, unary, bodies FROM (
+		SELECT proname, pronamespace, ` + userDefined + ` AS own, bool_and(provolatile = 'i') AS immutable, bool_or(pronargs >= 1 AND pronargs - pronargdefaults <= 1) AS unary,
+			CASE WHEN bool_and(` + userDefined + ` AND ` + hasSimpleBody + `) THEN string_agg(prosrc, ' ') END AS bodies
 		FROM pg_catalog.pg_proc p WHERE prokind <> 'p' AND 2281 <> ALL (proargtypes) GROUP BY 1, 2, 3
 	) f JOIN pg_catalog.pg_namespace n ON n.oid = pronamespace`
+
+// hasSimpleBody holds for a short function in SQL or PL/pgSQL that has no word by which either reaches a table.
+const hasSimpleBody = `prolang IN (SELECT oid FROM pg_catalog.pg_language WHERE lanname IN ('sql', 'plpgsql')) AND length(prosrc) BETWEEN 1 AND 4000
+	AND prosrc !~* '[[:<:]](from|table|execute|insert|update|delete|merge|copy|call|do|fetch|explain)[[:>:]]'`
 
 // overloadsSQL finds the user-defined functions behind operators and casts. A cast also runs the CHECK of each domain within its type.
 const overloadsSQL = `WITH RECURSIVE checked (type, code) AS (
@@ -60,6 +67,28 @@ func readFunctions(rows [][]string) map[string][]catalog.Function {
 		byName[row[0]] = append(byName[row[0]], fn)
 	}
 	return byName
+}
+
+var identifier = regexp.MustCompile(`[\pL_][\pL\pN_$]*`)
+
+// markComputing marks the functions with a simple body that runs no code but pure functions.
+func (r *reader) markComputing(rows [][]string) {
+	isImpure := func(word string) bool {
+		overloads := slices.Concat(r.Functions[word], r.Functions[strings.ToLower(word)])
+		return slices.ContainsFunc(overloads, func(fn catalog.Function) bool { return fn.Kind != catalog.PureFunction })
+	}
+	for _, row := range rows {
+		name, schemaName, body := row[0], row[1], row[5]
+		computes := body != "" && !strings.Contains(body, `"`) && !slices.ContainsFunc(identifier.FindAllString(body, -1), isImpure)
+		for overloaded := range r.Overloads {
+			computes = computes && !strings.Contains(strings.ToLower(body), strings.TrimPrefix(overloaded, "::"))
+		}
+		for i, fn := range r.Functions[name] {
+			if computes && fn.Schema == schemaName && fn.Kind == catalog.UserFunction {
+				r.Functions[name][i].ComputesOnly = true
+			}
+		}
+	}
 }
 
 func (r *reader) readOverloads(rows [][]string) {

@@ -1,5 +1,10 @@
 package policy
 
+import (
+	"cmp"
+	"slices"
+)
+
 // A view, or a function that may read tables, runs inside the source, where no rule applies to what it reads.
 // So if it reaches anything that a layer restricts, that layer must list it by name.
 
@@ -18,12 +23,16 @@ func (p *Policy) ViewHiddenBy(view Name, reaches func(*Layer) bool) *Layer {
 // which may read tables, or nil. The name is one of Policy.Functions.
 func (p *Policy) FunctionWithheldBy(function string) *Layer {
 	for _, layer := range p.Layers {
-		lists := layer.Functions != nil && layer.Functions.Names.Has(function)
-		if !lists && layer.RestrictsAnything() {
+		if !layer.ListsFunction(function) && layer.RestrictsAnything() {
 			return layer
 		}
 	}
 	return nil
+}
+
+// ListsFunction reports whether the layer itself allows a function.
+func (l *Layer) ListsFunction(function string) bool {
+	return l.Functions != nil && l.Functions.Names.Has(function)
 }
 
 // Lists reports whether the layer opens n by name. A pattern is no name.
@@ -46,4 +55,32 @@ func (l *Layer) RestrictsAnything() bool {
 // HidesPartOf reports whether the layer denies or masks a column, or removes a key from its JSON value.
 func (l *Layer) HidesPartOf(n Name, column string) bool {
 	return l.Column(n, column).Layer != nil || (!l.Documents && len(l.HiddenKeys(n, column)) > 0)
+}
+
+// FirstRestriction returns the place of the layer's first rule that hides something.
+func (l *Layer) FirstRestriction() Origin {
+	var places []Origin
+	if l.Default == None {
+		places = append(places, l.DefaultOrigin)
+	}
+	for _, rule := range l.Tables {
+		if rule.Access == None {
+			places = append(places, rule.Origin)
+		}
+	}
+	for _, rules := range []map[string]ColumnRule{l.Columns, l.JSONKeys} {
+		for _, rule := range rules {
+			places = append(places, rule.Origin)
+		}
+	}
+	for _, rule := range l.Allowed {
+		places = append(places, rule.Lists[0].Origin)
+	}
+	for _, filters := range l.Filters {
+		places = append(places, filters[0].Origin)
+	}
+	if len(places) == 0 {
+		return l.DefaultOrigin
+	}
+	return slices.MinFunc(places, func(a, b Origin) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
 }

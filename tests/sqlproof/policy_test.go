@@ -40,7 +40,7 @@ func TestADeniedColumnLeavesItsNamesakes(t *testing.T) {
 func TestRedactedColumnsCannotBeRenamedOrRewritten(t *testing.T) {
 	onEvery(t, testdb.SQL, func(t *testing.T, e *testdb.Engine) {
 		// The last three are also keys of the reply's own envelope.
-		columns := []string{"pw", "users.email", "users.name", "users.rows", "users.columns"}
+		columns := []string{"pw", "users.email", "users.name", "*.rows", "*.columns"}
 		g := serveSource(t, e.New(t, shop), source{Redact: map[string][]string{"columns": columns}})
 		g.wantRows(t, "SELECT pw AS a, email AS b FROM users", mask+","+mask)
 		g.wantRefusal(t, "query", "SELECT replace(email, '@', ' ') FROM users")

@@ -4,20 +4,23 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
-	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // Table is a table as one policy shows it.
 type Table struct {
 	*catalog.Table
-	Access schema.Access
+	Access policy.Access
 	// Reason tells the operator why the table is hidden. It may name hidden things, so agents never get it.
 	Reason string
 	// Advice is what an agent may be told of that.
 	Advice string
-	// Fault is set when a filter that names the table cannot be applied to it.
-	Fault   *Problem
+	// Why is the layer and the line that decided Access.
+	Why policy.Reason
+	// Fault is set when a filter cannot be applied to a table that was meant to show.
+	Fault   *connectors.Finding
 	Filters []*Filter
 	// Opened marks a view over restricted data that the policy lists by name.
 	Opened bool
@@ -25,26 +28,19 @@ type Table struct {
 	// Shown says how much of each of Columns shows. It is empty if the table is hidden.
 	Shown        []Column
 	HidesColumns bool
+	HidesKeys    bool // some column has HiddenKeys
 	QuotedName   string
-}
 
-// Column is a column as one policy shows it.
-type Column struct {
-	*catalog.Column
-	Visibility schema.Visibility
-	Rule       string // the key of the rule that hides it
+	part, key string // see By
 }
-
-// InStar reports whether * gives the column.
-func (c Column) InStar() bool { return c.Visibility != schema.Denied && !c.Implicit }
 
 // Visibility returns how much of a visible table's i-th column shows.
-func (b *Table) Visibility(i int) schema.Visibility { return b.Shown[i].Visibility }
+func (b *Table) Visibility(i int) policy.Visibility { return b.Shown[i].Visibility }
 
 // Shows reports whether all of the named columns are fully visible. Names that are no column are ignored.
 func (b *Table) Shows(names ...string) bool {
 	return !b.HidesColumns || !slices.ContainsFunc(b.Shown, func(c Column) bool {
-		return c.Visibility != schema.Visible && catalog.HasName(names, c.Name)
+		return c.Visibility != policy.Visible && catalog.HasName(names, c.Name)
 	})
 }
 
@@ -56,51 +52,53 @@ func (b *Table) ShowsIndex(index *catalog.Index) bool {
 // Restricted reports whether any of the table's columns or rows are hidden.
 func (b *Table) Restricted() bool { return b.HidesColumns || len(b.Filters) > 0 }
 
-func (b *Table) hide(advice, reason string, args ...any) {
-	if b.Access > schema.None {
-		b.Access, b.Advice, b.Reason = schema.None, advice, fmt.Sprintf(reason, args...)
+// By names the rule that decided the table's access, with its layer and line, for the operator.
+func (b *Table) By() string { return byReason(b.part, b.key, b.Why) }
+
+// A cause is why a table is hidden.
+type cause struct {
+	layer          *policy.Layer
+	origin         policy.Origin
+	part, key      string // of the rule, where it is one that names the table
+	reason, advice string
+}
+
+// hide keeps the first cause.
+func (b *Table) hide(c cause) {
+	if b.Access > policy.None {
+		b.Access, b.Reason, b.Advice = policy.None, c.reason, c.advice
+		b.Why, b.part, b.key = policy.ReasonOf(c.layer, c.origin), c.part, c.key
 	}
 }
 
-func (g *Binder) bindColumns(b *Table) {
-	family := []*catalog.Table{b.Table}
-	if slices.ContainsFunc(g.layers(), func(l *schema.Layer) bool { return len(l.Columns) > 0 }) {
-		family = b.Family()
+// lower holds the table's access to a rule's.
+func (b *Table) lower(rule policy.TableRule) {
+	if rule.Access >= b.Access && b.Why.Layer != "" {
+		return
 	}
-	b.Shown = make([]Column, len(b.Columns))
-	for i, c := range b.Columns {
-		shown := Column{Column: c, Visibility: schema.Visible}
-		for _, layer := range g.layers() {
-			if rule := columnRule(layer, family, c); rule.Visibility < shown.Visibility {
-				shown.Visibility, shown.Rule = rule.Visibility, rule.Key
-			}
-		}
-		if c.Pseudo && shown.Visibility == schema.Masked {
-			shown.Visibility = schema.Denied
-		}
-		b.Shown[i] = shown
-		b.HidesColumns = b.HidesColumns || shown.Visibility != schema.Visible
+	b.Access, b.Why, b.part, b.key = min(b.Access, rule.Access), policy.ReasonOf(rule.Layer, rule.Origin), "tables", rule.Key
+	if rule.Key == "" {
+		b.part = "defaultAccess"
+	}
+	switch {
+	case rule.Access > policy.None:
+	case rule.Key == "":
+		b.Reason = rule.Layer.Name + " does not list it"
+	default:
+		b.Reason = fmt.Sprintf("%s sets %q to none", rule.Layer.Name, rule.Key)
 	}
 }
 
-// columnRule returns a layer's strictest rule on a column. What is computed from a hidden column is hidden too.
-func columnRule(layer *schema.Layer, family []*catalog.Table, c *catalog.Column) schema.ColumnRule {
-	strictest := schema.ColumnRule{Visibility: schema.Visible}
-	if len(layer.Columns) == 0 {
-		return strictest
+func byRule(part, key string, layer *policy.Layer, origin policy.Origin) string {
+	return byReason(part, key, policy.ReasonOf(layer, origin))
+}
+
+func byReason(part, key string, why policy.Reason) string {
+	switch {
+	case part == "":
+		return "a restriction of " + why.String()
+	case key == "":
+		return part + " of " + why.String()
 	}
-	reads := []*catalog.Column{c}
-	for i := 0; i < len(reads); i++ {
-		for _, name := range reads[i].Inputs {
-			if input := family[0].Column(name); input != nil && !slices.Contains(reads, input) {
-				reads = append(reads, input)
-			}
-		}
-		for _, t := range family {
-			if rule := layer.Column(t.Name, reads[i].Name); rule.Visibility < strictest.Visibility {
-				strictest = rule
-			}
-		}
-	}
-	return strictest
+	return fmt.Sprintf("%s %q of %s", part, key, why)
 }

@@ -1,10 +1,12 @@
 package bind
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
-	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // Reach is what a view's definition reads, whatever the policy.
@@ -24,59 +26,113 @@ type Call struct {
 const maxViewDepth = 64
 
 type layerAndView struct {
-	layer *schema.Layer
+	layer *policy.Layer
 	view  *catalog.Table
 }
 
-// reachesRestricted reports whether a view reads, at any depth, anything that the layer restricts.
-func (g *Binder) reachesRestricted(layer *schema.Layer, view *catalog.Table, depth int) bool {
-	if known, ok := g.reaches.Load(layerAndView{layer, view}); ok {
-		return known.(bool)
-	}
-	found := g.reader.Reach(view)
-	unknown := found.Opaque || depth > maxViewDepth || slices.ContainsFunc(found.Functions, func(c Call) bool {
-		return c.Kind != catalog.UserFunction || !g.AllowsFunction(c.Schema, c.Name)
-	})
-	// The source always restricts something: system tables, and functions that it does not list.
-	reaches := unknown && (layer.Level == schema.SourceLevel || restrictsAnything(layer))
-	if depth <= maxViewDepth {
-		reaches = reaches || slices.ContainsFunc(found.Tables, func(t *catalog.Table) bool {
-			return g.restricts(layer, t, found.Columns) || t.View && g.reachesRestricted(layer, t, depth+1)
-		})
-	}
-	g.reaches.Store(layerAndView{layer, view}, reaches)
-	return reaches
+// A reached is something that a layer restricts. The zero value is nothing.
+type reached struct {
+	what   string // for the operator: it reads users.ssn
+	origin policy.Origin
 }
 
-// restricts reports whether the layer hides the table, any of its rows, or one of these columns (nil: any).
-func (g *Binder) restricts(layer *schema.Layer, t *catalog.Table, columns map[*catalog.Column]bool) bool {
-	if g.restrictsOwner(layer, t) || splitByHidden(layer, t) {
-		return true
+func (g *Binder) restrictView(b *Table) {
+	reaches := func(layer *policy.Layer) bool { return g.reach(layer, b.Table, 0).what != "" }
+	b.Opened = slices.ContainsFunc(g.Policy.Layers, reaches)
+	layer := g.Policy.ViewHiddenBy(b.Name, reaches)
+	if layer == nil {
+		return
 	}
-	below := t.Descendants()
-	for _, member := range append(below, t) {
-		if tableRule(layer, member).Access == schema.None || len(rowFilters(layer, member)) > 0 {
-			return true
+	found := g.reach(layer, b.Table, 0)
+	b.hide(cause{layer: layer, origin: found.origin,
+		advice: " It is a view that may reach restricted data, so the policy must list it by name.",
+		reason: fmt.Sprintf("it is a view that may reach what %s restricts, as %s; list it by name there to open it", layer.Name, found.what)})
+}
+
+// reach finds something that a view reads, at any depth, and that the layer restricts.
+func (g *Binder) reach(layer *policy.Layer, view *catalog.Table, depth int) reached {
+	if known, ok := g.reaches.Load(layerAndView{layer, view}); ok {
+		return known.(reached)
+	}
+	found := g.unknownReach(layer, view, depth)
+	if found.what == "" && depth <= maxViewDepth {
+		found = g.knownReach(layer, g.reader.Reach(view), depth)
+	}
+	g.reaches.Store(layerAndView{layer, view}, found)
+	return found
+}
+
+func (g *Binder) knownReach(layer *policy.Layer, reads *Reach, depth int) reached {
+	for _, t := range reads.Tables {
+		found := g.restriction(layer, t, reads.Columns)
+		if found.what == "" && t.View {
+			found = g.reach(layer, t, depth+1)
+		}
+		if found.what != "" {
+			return found
 		}
 	}
-	family := append(t.Lineage(), below...)
-	return slices.ContainsFunc(t.Columns, func(c *catalog.Column) bool {
-		return (columns == nil || columns[c]) && columnRule(layer, family, c).Visibility != schema.Visible
-	})
+	return reached{}
+}
+
+// unknownReach says why a view could read anything, if the layer restricts anything.
+func (g *Binder) unknownReach(layer *policy.Layer, view *catalog.Table, depth int) reached {
+	reads, name := g.reader.Reach(view), view.Name.Table
+	restricts := layer.RestrictsAnything()
+	var why string
+	switch {
+	case depth > maxViewDepth:
+		why, restricts = "its views are nested too deep to follow", true
+	case reads.Opaque && view.Definition != "":
+		// The source always restricts the system tables, which are among the names that the catalog lacks.
+		why = "the definition of " + name + " reads a system table, or has SQL that the gateway cannot follow"
+		restricts = restricts || layer.Level == policy.SourceLevel
+	case reads.Opaque:
+		why = "the definition of " + name + " is unknown (" + cmp.Or(view.Unreadable, "it is a foreign or virtual table, or the account may not see it") + ")"
+	default:
+		unknown := func(c Call) bool { return c.Kind != catalog.UserFunction || !g.vouchesFor(layer, c.Schema, c.Name) }
+		if i := slices.IndexFunc(reads.Functions, unknown); i >= 0 {
+			why = name + " calls " + reads.Functions[i].Name + ", which may read any table"
+		}
+	}
+	if why == "" || !restricts {
+		return reached{}
+	}
+	return reached{why, layer.FirstRestriction()}
+}
+
+// restriction finds a rule by which the layer hides the table, any of its rows, or one of these columns (nil: any).
+func (g *Binder) restriction(layer *policy.Layer, t *catalog.Table, columns map[*catalog.Column]bool) reached {
+	reads := "it reads " + t.Name.Table
+	if g.restrictsOwner(layer, t) {
+		return reached{reads, g.restriction(layer, t.Owner, nil).origin}
+	}
+	if rule, split := splitByHidden(layer, t); split {
+		return reached{reads, rule.Origin}
+	}
+	for _, member := range append(t.Descendants(), t) {
+		if rule := inherited(member, layer.Access, layer.Keyed); rule.Access == policy.None {
+			return reached{reads, rule.Origin}
+		}
+		if filters := rowFilters(layer, member); len(filters) > 0 {
+			return reached{reads, filters[0].Origin}
+		}
+	}
+	rules := layerColumns(layer, t.Family())
+	for _, c := range t.Columns {
+		if columns != nil && !columns[c] {
+			continue
+		}
+		if rule, hidden := rules.hiding(c); hidden {
+			return reached{reads + "." + c.Name, rule.Origin}
+		}
+	}
+	return reached{}
 }
 
 // restrictsOwner reports whether t is the shadow table of one that the layer restricts in any way.
-func (g *Binder) restrictsOwner(layer *schema.Layer, t *catalog.Table) bool {
-	return t.Owner != nil && (g.restricts(layer, t.Owner, nil) || g.reachesRestricted(layer, t.Owner, 0))
-}
-
-func restrictsAnything(layer *schema.Layer) bool {
-	for _, rule := range layer.Tables {
-		if rule.Access == schema.None {
-			return true
-		}
-	}
-	return layer.Default == schema.None || len(layer.Columns) > 0 || len(layer.Filters) > 0
+func (g *Binder) restrictsOwner(layer *policy.Layer, t *catalog.Table) bool {
+	return t.Owner != nil && (g.restriction(layer, t.Owner, nil).what != "" || g.reach(layer, t.Owner, 0).what != "")
 }
 
 // WithSources appends t and, if it is a view, all that it reads.

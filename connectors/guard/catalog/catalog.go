@@ -7,8 +7,10 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // Catalog is a database's schema at one moment. A connector fills it in and calls Link; then it never changes.
@@ -34,7 +36,8 @@ type Catalog struct {
 	// Arrays gives the element type of each array type.
 	Arrays map[uint32]ArrayType `json:"-"`
 
-	byName map[string][]*Table // by lower-case bare name
+	byName    map[string][]*Table // by lower-case bare name
+	inventory func() *policy.Inventory
 }
 
 // ArrayType says how to read an array's text.
@@ -48,6 +51,7 @@ func (c *Catalog) Link(keys []*ForeignKey) *Catalog {
 	slices.SortFunc(c.Tables, func(a, b *Table) int {
 		return cmp.Or(cmp.Compare(a.Name.Schema, b.Name.Schema), cmp.Compare(a.Name.Table, b.Name.Table))
 	})
+	c.inventory = sync.OnceValue(c.takeInventory)
 	c.byName = make(map[string][]*Table, len(c.Tables))
 	for _, t := range c.Tables {
 		key := strings.ToLower(t.Name.Table)

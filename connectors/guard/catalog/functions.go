@@ -12,6 +12,8 @@ type Function struct {
 	Kind   FunctionKind `json:"kind"`
 	Schema string       `json:"schema"` // where it lives. A bare call is pinned to it, so that no other overload can answer
 	Unary  bool         `json:"unary"`  // it can take one argument, so x.name may be read as a call
+	// ComputesOnly marks a user-defined function whose body shows that it reads no table.
+	ComputesOnly bool `json:"computesOnly,omitempty"`
 }
 
 // FunctionKind says whether a function may be called.
@@ -84,4 +86,12 @@ func (c Callee) or(later Function) Callee {
 		c.Shared = true
 	}
 	return c
+}
+
+// MayReadTables reports whether a user-defined function could read a table.
+func (c *Catalog) MayReadTables(schemaName, name string) bool {
+	if c.Dialect.FoldsFunctionNames {
+		schemaName, name = strings.ToLower(schemaName), strings.ToLower(name)
+	}
+	return !slices.ContainsFunc(c.Functions[name], func(fn Function) bool { return fn.Schema == schemaName && fn.ComputesOnly })
 }
