@@ -89,7 +89,7 @@ func (c *checkup) source(ctx context.Context, source *schema.Source) {
 	}
 	if err == nil {
 		c.resources(2, seen.Resources, len(seen.Resources))
-		c.findings(2, source, seen.Findings)
+		c.findings(2, source.Grant, seen)
 	}
 }
 
@@ -110,7 +110,11 @@ func missing(tool *gateway.Tool, grant *schema.Grant) string {
 	return ""
 }
 
-func (c *checkup) findings(depth int, source *schema.Source, findings []connectors.Finding) {
+func (c *checkup) findings(depth int, grant *schema.Grant, seen *connectors.Inspection) {
+	source, findings := grant.Source, seen.Findings
+	if !source.Kind.SQL() {
+		findings = slices.Concat(findings, connectors.IdleFields(grant.Policy, seen.Resources))
+	}
 	for _, finding := range findings {
 		key := reportedFinding{source, finding.Message}
 		if !c.reported[key] {
@@ -229,7 +233,7 @@ func (c *checkup) grant(ctx context.Context, grant *schema.Grant, usable map[str
 	seen, err := c.inspector.Inspect(ctx, grant)
 	if err == nil {
 		c.resources(3, seen.Resources, mostHidden)
-		c.findings(3, grant.Source, seen.Findings)
+		c.findings(3, grant, seen)
 	} else if _, sourceErr := c.inspector.Inspect(ctx, grant.Source.Grant); sourceErr != nil {
 		c.line(3, "its policy was not checked, since the source cannot be read")
 	} else {
