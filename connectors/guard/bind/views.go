@@ -34,6 +34,7 @@ type layerAndView struct {
 type reached struct {
 	what   string // for the operator: it reads users.ssn
 	origin policy.Origin
+	doubt  string // why the reach is not known, in words that name nothing hidden
 }
 
 func (g *Binder) restrictView(b *Table) {
@@ -45,7 +46,7 @@ func (g *Binder) restrictView(b *Table) {
 	}
 	found := g.reach(layer, b.Table, 0)
 	b.hide(cause{layer: layer, origin: found.origin,
-		advice: " It is a view that may reach restricted data, so the policy must list it by name.",
+		advice: " It is a view that may reach restricted data, so the policy must list it by name." + found.doubt,
 		reason: fmt.Sprintf("it is a view that may reach what %s restricts, as %s; list it by name there to open it", layer.Name, found.what)})
 }
 
@@ -79,7 +80,7 @@ func (g *Binder) knownReach(layer *policy.Layer, reads *Reach, depth int) reache
 func (g *Binder) unknownReach(layer *policy.Layer, view *catalog.Table, depth int) reached {
 	reads, name := g.reader.Reach(view), view.Name.Table
 	restricts := layer.RestrictsAnything()
-	var why string
+	var why, doubt string
 	switch {
 	case depth > maxViewDepth:
 		why, restricts = "its views are nested too deep to follow", true
@@ -88,34 +89,36 @@ func (g *Binder) unknownReach(layer *policy.Layer, view *catalog.Table, depth in
 		why = "the definition of " + name + " reads a system table, or has SQL that the gateway cannot follow"
 		restricts = restricts || layer.Level == policy.SourceLevel
 	case reads.Opaque:
-		why = "the definition of " + name + " is unknown (" + cmp.Or(view.Unreadable, "it is a foreign or virtual table, or the account may not see it") + ")"
+		cause := cmp.Or(view.Unreadable, "it is a foreign table or a virtual one, or the account may not see it")
+		why, doubt = "the definition of "+name+" is unknown ("+cause+")", " Its definition is unknown: "+cause+"."
 	default:
 		unknown := func(c Call) bool { return c.Kind != catalog.UserFunction || !g.vouchesFor(layer, c.Schema, c.Name) }
 		if i := slices.IndexFunc(reads.Functions, unknown); i >= 0 {
 			why = name + " calls " + reads.Functions[i].Name + ", which may read any table"
+			doubt = " It calls a function, which may read any table."
 		}
 	}
 	if why == "" || !restricts {
 		return reached{}
 	}
-	return reached{why, layer.FirstRestriction()}
+	return reached{what: why, origin: layer.FirstRestriction(), doubt: doubt}
 }
 
 // restriction finds a rule by which the layer hides the table, any of its rows, or one of these columns (nil: any).
 func (g *Binder) restriction(layer *policy.Layer, t *catalog.Table, columns map[*catalog.Column]bool) reached {
 	reads := "it reads " + t.Name.Table
 	if g.restrictsOwner(layer, t) {
-		return reached{reads, g.restriction(layer, t.Owner, nil).origin}
+		return reached{what: reads, origin: g.restriction(layer, t.Owner, nil).origin}
 	}
 	if rule, split := splitByHidden(layer, t); split {
-		return reached{reads, rule.Origin}
+		return reached{what: reads, origin: rule.Origin}
 	}
 	for _, member := range append(t.Descendants(), t) {
 		if rule := inherited(member, layer.Access, layer.Keyed); rule.Access == policy.None {
-			return reached{reads, rule.Origin}
+			return reached{what: reads, origin: rule.Origin}
 		}
 		if filters := rowFilters(layer, member); len(filters) > 0 {
-			return reached{reads, filters[0].Origin}
+			return reached{what: reads, origin: filters[0].Origin}
 		}
 	}
 	rules := layerColumns(layer, t.Family())
@@ -124,7 +127,7 @@ func (g *Binder) restriction(layer *policy.Layer, t *catalog.Table, columns map[
 			continue
 		}
 		if rule, hidden := rules.hiding(c); hidden {
-			return reached{reads + "." + c.Name, rule.Origin}
+			return reached{what: reads + "." + c.Name, origin: rule.Origin}
 		}
 	}
 	return reached{}

@@ -28,10 +28,13 @@ func (c *Catalog) isClosed(key string) bool {
 	if !qualified {
 		schemaName, table = "", key
 	}
+	if c.Dialect.OnlySchema != "" {
+		return !qualified && c.Foreign("", table)
+	}
 	if !c.Dialect.SchemasAreDatabases {
 		return c.Foreign(schemaName, table)
 	}
-	// In a database that the policy has opened, a misspelt restriction would leave its table open.
+	// A restriction may be meant for a table that shows: one of a database that the policy has opened, or a namesake at home.
 	opened := slices.ContainsFunc(c.Tables, func(t *Table) bool { return strings.EqualFold(t.Name.Schema, schemaName) })
-	return slices.Contains(c.Others, schemaName) && !opened
+	return slices.Contains(c.Others, schemaName) && !opened && len(c.Named(table)) == 0
 }
