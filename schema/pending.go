@@ -6,9 +6,6 @@ var unenforced = map[pendingPart]bool{
 	{"writes", true}: true,
 
 	{"column->key", true}: true,
-
-	{"allowColumns", true}: true,
-	{"a pattern", true}:    true,
 }
 
 type pendingPart struct {
