@@ -41,6 +41,7 @@ type Call struct {
 	RowsAsArrays bool
 	Out          *Writer
 	Writes       WriteGate
+	Processor    Processor // for Compute; may be nil
 
 	// Run fills in the rest, also when it fails.
 	Record Record

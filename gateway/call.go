@@ -31,6 +31,7 @@ type callState struct {
 	caller   Caller
 	tool     *Tool
 	entry    audit.Entry
+	turn     turn
 	admitted bool // by the rate limit
 	// committing is set once the audit line of a write has been written.
 	committing bool
@@ -110,7 +111,7 @@ func (c *callState) refuseUnknown(tool string, view *view) {
 		c.entry.Err = connectors.Errorf(connectors.RateLimited, "There is no tool %s, and too many calls have named such tools. List the tools again.", name)
 	}
 	if !c.onlyCounted() {
-		c.gateway.record(c.gen, &c.entry)
+		c.writeLine()
 	}
 }
 
@@ -129,8 +130,16 @@ func (c *callState) run(ctx context.Context, rateLimit schema.RateLimit) (err er
 	c.admitted = true
 	ctx, cancel := context.WithTimeout(ctx, grant.Timeout())
 	defer cancel()
+	if c.gateway.hasOthers(c.caller) {
+		c.turn = c.gateway.turnOf(ctx, c.caller)
+		c.Processor = &c.turn
+	}
 
-	if c.Args, err = connectors.ParseArgs(c.tool.Params, c.entry.Args); err != nil {
+	parse := func() { c.Args, err = connectors.ParseArgs(c.tool.Params, c.entry.Args) }
+	if ended := c.gateway.Digest(ctx, c.caller, len(c.entry.Args), parse); ended != nil {
+		return c.blameContext(ctx, ended)
+	}
+	if err != nil {
 		if coded, ok := errors.AsType[*connectors.Error](err); ok && grant.Source.Kind == schema.OpenAPI {
 			return &connectors.Error{Code: connectors.InvalidArgs, Message: coded.Message}
 		}
@@ -199,7 +208,13 @@ func (c *callState) record() bool {
 		return true
 	}
 	c.entry.Record, c.entry.Redactions = c.Record, c.Out.Redactions()
-	return c.gateway.record(c.gen, &c.entry)
+	return c.writeLine()
+}
+
+// writeLine takes a turn, since the line has a hash of the arguments.
+func (c *callState) writeLine() (written bool) {
+	c.gateway.Digest(context.Background(), c.caller, len(c.entry.Args), func() { written = c.gateway.record(c.gen, &c.entry) })
+	return written
 }
 
 // survive, when deferred, keeps a panic to the call that caused it. err may be nil.

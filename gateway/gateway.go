@@ -37,6 +37,7 @@ type Gateway struct {
 	options        Options
 	generatedToken string
 	trail          *audit.Trail
+	processors     *limit.Fair
 	limiter        limit.Limiter
 	records        state.Records
 	notifier       approval.Notifier
@@ -59,6 +60,7 @@ func New(config *schema.Resolved, options Options) (*Gateway, error) {
 		options:        options,
 		generatedToken: auth.NewSharedToken(),
 		trail:          audit.NewTrail(options.Console, options.Log),
+		processors:     newProcessors(),
 		limiter:        new(limit.Local),
 		records:        state.NewFile(func() (string, error) { return state.Path(config) }),
 		notifier:       approval.Notifier{Log: options.Log},

@@ -14,6 +14,10 @@ type configFlags struct {
 func (f *configFlags) load() (*schema.Resolved, error) { return f.loadWith(schema.Options{}) }
 
 func (f *configFlags) loadWith(options schema.Options) (*schema.Resolved, error) {
+	return withinLimits(f.Config, func() (*schema.Resolved, error) { return f.loadUnbounded(options) })
+}
+
+func (f *configFlags) loadUnbounded(options schema.Options) (*schema.Resolved, error) {
 	options.Script = tsimport.Script
 	return schema.Load(f.Config, options)
 }

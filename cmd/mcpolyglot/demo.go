@@ -26,7 +26,7 @@ func (c *demoCmd) Run(ctx context.Context) error {
 			server.Port = new(uint16) // any free one
 		}
 	}
-	return server.serve(ctx, server.load, func(_ *gateway.Gateway, url string) {
+	return server.serve(ctx, func(_ *gateway.Gateway, url string) {
 		fmt.Printf(demoGuide, url+"/mcp", shop.AnalystToken, shop.SupportToken, shop.Config)
 	})
 }

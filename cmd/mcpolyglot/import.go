@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/mcpolyglot/mcpolyglot/schema"
 	"github.com/mcpolyglot/mcpolyglot/schema/draft"
 	"github.com/mcpolyglot/mcpolyglot/schema/tsimport"
 )
@@ -27,7 +28,11 @@ func (c *importCmd) Run() error {
 			format = draft.YAML
 		}
 	}
-	text, notes, err := tsimport.Import(c.File, format, c.Output)
+	var notes []schema.Problem
+	text, err := withinLimits([]string{c.File}, func() (text []byte, err error) {
+		text, notes, err = tsimport.Import(c.File, format, c.Output)
+		return text, err
+	})
 	if err != nil {
 		return err
 	}

@@ -35,6 +35,8 @@ type cli struct {
 	Audit    auditCmd    `cmd:"" help:"Read the audit log: who used what, and what could be taken away."`
 	Schema   schemaCmd   `cmd:"" help:"Print the config's schema, for cue vet and editors."`
 
+	EvaluateConfig evaluateCmd `cmd:"" hidden:""`
+
 	Help helpCmd `cmd:"" help:"Show the help of a command."`
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/mcpolyglot/mcpolyglot/connectors/contain"
 	"github.com/mcpolyglot/mcpolyglot/gateway"
 	"github.com/mcpolyglot/mcpolyglot/gateway/monitor"
 	"github.com/mcpolyglot/mcpolyglot/gateway/reload"
@@ -35,24 +36,32 @@ type listenFlags struct {
 }
 
 func (c *serveCmd) Run(ctx context.Context) error {
-	if c.URL == "" {
-		return c.serve(ctx, c.load, printBanner)
-	}
-	if len(c.Config) > 0 {
+	if c.URL != "" && len(c.Config) > 0 {
 		return errors.New("give a URL or -c, not both")
 	}
-	return c.serve(ctx, func() (*schema.Resolved, error) { return starter.Serve(ctx, c.URL, newLog()) }, printBanner)
+	return c.serve(ctx, printBanner)
 }
 
-// serve calls load for the first config and for each reload, and announce once HTTP is listening.
-func (c *serveCmd) serve(ctx context.Context, load func() (*schema.Resolved, error), announce func(*gateway.Gateway, string)) error {
+// firstConfig also tells the watcher how to load the later ones.
+func (c *serveCmd) firstConfig(ctx context.Context, watcher *reload.Watcher) (*schema.Resolved, error) {
+	if c.URL != "" {
+		watcher.Load = func() (*schema.Resolved, error) { return c.withFlags(starter.Serve(ctx, c.URL, newLog())) }
+		return watcher.Load()
+	}
+	watcher.Try = c.try
+	watcher.Load = func() (*schema.Resolved, error) { return c.withFlags(c.loadUnbounded(schema.Options{})) }
+	return c.withFlags(c.load())
+}
+
+// serve calls announce once HTTP is listening.
+func (c *serveCmd) serve(ctx context.Context, announce func(*gateway.Gateway, string)) error {
 	ctx, stop := untilSignal(ctx)
 	defer stop()
 	signal.Ignore(syscall.SIGPIPE) // a closed stdout must not cut off a write or its audit line
 	hangUps := make(chan os.Signal, 1)
 	signal.Notify(hangUps, syscall.SIGHUP)
-	watcher := reload.Watcher{Load: func() (*schema.Resolved, error) { return c.withFlags(load()) }, Signals: hangUps, Loaded: time.Now()}
-	config, err := watcher.Load()
+	watcher := reload.Watcher{Signals: hangUps, Loaded: time.Now()}
+	config, err := c.firstConfig(ctx, &watcher)
 	if err != nil {
 		return err
 	}
@@ -70,8 +79,9 @@ func (c *serveCmd) serve(ctx context.Context, load func() (*schema.Resolved, err
 		return err
 	}
 	watcher.Gateway, watcher.Log, watcher.Done = g, log, observer.Reloaded
+	watcher.Slow = observer.ReloadSlow
 	var watching sync.WaitGroup
-	watching.Go(func() { watcher.Run(ctx) })
+	watching.Go(contain.Func(func() { watcher.Run(ctx) }))
 
 	err = c.listen(ctx, g, config, log, announce)
 	stop()

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/contain"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
@@ -112,6 +113,7 @@ func (s *session) listCollections(ctx context.Context, call *connectors.Call) er
 	group.SetLimit(max(s.source.Pool.Max, 1))
 	for i, name := range names {
 		group.Go(func() (err error) {
+			defer contain.Panic(&err)
 			if samples[i], err = s.sample(sampling, name); isQueryError(err) || isTimeout(err) {
 				return nil
 			}

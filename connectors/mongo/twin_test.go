@@ -253,7 +253,7 @@ func TestTheTwinsCatchABrokenGuard(t *testing.T) {
 		}},
 		{"indexes ignored", twinPolicies[0], func(_ *testing.T, w twins) {
 			for _, s := range []*served{w.a, w.b} {
-				s.connector.indexLists.entries.Store("users", &entry[indexes]{lock: make(chan struct{}, 1), expires: time.Now().Add(time.Hour)})
+				s.connector.indexLists.entry("users").latest.Store(&fact[indexes]{expires: time.Now().Add(time.Hour)})
 			}
 		}},
 		{"nothing concealed", twinPolicies[2], func(t *testing.T, w twins) {

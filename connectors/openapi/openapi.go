@@ -21,6 +21,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/contain"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
@@ -82,7 +83,8 @@ func (c *connector) view(ctx context.Context, p *policy.Policy) (*view, error) {
 	return v.(*view), nil
 }
 
-func (c *connector) load() error {
+func (c *connector) load() (err error) {
+	defer contain.Panic(&err) // singleflight would raise it again, where nothing can recover it
 	if c.loaded.Load() != nil {
 		return nil
 	}

@@ -20,7 +20,7 @@ import (
 type catalogs struct {
 	current atomic.Pointer[snapshot]
 	open    context.Context // ends when the source closes
-	pool    *pool           // of one connection, which no caller's statement can occupy
+	pool    *pool           // which no caller's statements can fill
 	log     zerolog.Logger
 
 	mu      sync.Mutex
@@ -186,7 +186,7 @@ func (c *catalogs) read(ctx context.Context, conn Conn, stale *applied) (err err
 }
 
 func (a *applied) guard(policy *schema.Policy) *guard.Guard {
-	g, made := a.guards.Guard(policy)
+	g, made := a.guards.Guard(policy.Shared())
 	if !made {
 		return g
 	}

@@ -32,7 +32,11 @@ func (s *session) listTables(ctx context.Context, call *connectors.Call) error {
 	if err != nil {
 		return err
 	}
-	w, tables, offset := call.Out, listed(g), call.Args.Int(offsetParam.Name)
+	return call.Compute(func() error { return writeTables(call, listed(g)) })
+}
+
+func writeTables(call *connectors.Call, tables []*bind.Table) error {
+	w, offset := call.Out, call.Args.Int(offsetParam.Name)
 	item := func(b *bind.Table) {
 		writeName(w, b.Table)
 		writeColumns(w, b, false)

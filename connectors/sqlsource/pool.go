@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/jackc/puddle/v2"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/contain"
@@ -17,6 +18,7 @@ type pool struct {
 	*puddle.Pool[Conn]
 	running atomic.Int64
 	watch   lineWatch
+	turns   *semaphore.Weighted // nil unless the connections are another pool's
 }
 
 func newPool(size int, connect func(context.Context) (Conn, error)) *pool {
@@ -34,9 +36,14 @@ func newPool(size int, connect func(context.Context) (Conn, error)) *pool {
 	return &pool{Pool: conns, watch: lineWatch{connect: connect, lines: map[*Line]struct{}{}}}
 }
 
+// share returns a pool that uses up to size of p's connections at once.
+func (p *pool) share(size int) *pool {
+	return &pool{Pool: p.Pool, turns: semaphore.NewWeighted(int64(size))}
+}
+
 // warm opens a first connection in the background.
 func (p *pool) warm(ctx context.Context) {
-	if p.Stat().TotalResources() > 0 {
+	if p.turns != nil || p.Stat().TotalResources() > 0 {
 		return
 	}
 	// This starts a connection if none is idle, and does not wait for it.
@@ -96,6 +103,12 @@ const (
 )
 
 func (p *pool) lend(ctx context.Context, watched bool, use func(Conn) error) error {
+	if p.turns != nil {
+		if err := p.turns.Acquire(ctx, 1); err != nil {
+			return p.explainWait(ctx, err)
+		}
+		defer p.turns.Release(1)
+	}
 	lease, err := p.Acquire(ctx)
 	if err != nil {
 		return p.explainWait(ctx, err)

@@ -29,11 +29,16 @@ func (s *session) newJob(call *connectors.Call, sql string, params []schema.Scal
 	if snap := s.catalogs.current.Load(); snap != nil {
 		read = snap.guard(s.grant.Policy).Read
 	}
-	parsed, err := read(sql)
+	var parsed *guard.Parsed
+	err := call.Compute(func() (err error) {
+		if parsed, err = read(sql); err == nil {
+			call.Record.Statement = parsed.Shape()
+		}
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	call.Record.Statement = parsed.Shape()
 	return &job{session: s, call: call, request: guard.Request{Parsed: parsed, Params: params, Attributes: call.Attributes}}, nil
 }
 
@@ -49,7 +54,13 @@ func (j *job) run(ctx context.Context, do func(Conn, *Statement) error) error {
 			return cmp.Or(refusal, err)
 		}
 		current := !snap.checked.Before(started)
-		refusal = j.judgeAll(snap)
+		err = j.call.Compute(func() error {
+			refusal = j.judgeAll(snap)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
 		// MySQL cannot check a table's triggers and keys along with the statement.
 		if !current && (refusal != nil || j.verdict.Guessed || j.leads.guessed() || j.verdict.Write != nil && j.driver.Dialect.Family == syntax.MySQL) {
 			need.since = started

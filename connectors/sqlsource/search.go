@@ -171,8 +171,12 @@ func (s *session) searchSchema(ctx context.Context, call *connectors.Call) error
 	if err != nil {
 		return err
 	}
+	return call.Compute(func() error { return writeHits(call, g, snap.words()) })
+}
+
+func writeHits(call *connectors.Call, g *guard.Guard, index *wordIndex) error {
 	query, w := call.Args.String("query"), call.Out
-	hits := snap.words().search(g, query)
+	hits := index.search(g, query)
 	shown := hits[:min(len(hits), cmp.Or(call.Args.Int("limit"), 10))]
 	w.Raw(`{"tables":[`)
 	n := w.Items(len(shown), max(64, w.Room()-searchBytes), func(i int) { writeHit(w, g, shown[i], shown) })

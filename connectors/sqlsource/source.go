@@ -2,6 +2,7 @@ package sqlsource
 
 import (
 	"context"
+	"math"
 	"sync"
 	"time"
 
@@ -30,7 +31,7 @@ type Source struct {
 func New(config *schema.Source, driver Driver, log zerolog.Logger) (connectors.Connector, error) {
 	s := &Source{config: config, driver: driver, log: log, queries: map[*schema.Query]*namedQuery{}, pools: map[string]*pool{}}
 	s.catalogs.open, s.cancel = context.WithCancel(context.Background())
-	s.catalogs.pool = newPool(1, s.connect)
+	s.catalogs.pool = s.newCatalogPool()
 	s.catalogs.log = log.With().Str("id", config.ID).Logger()
 	var problems schema.Problems
 	for _, q := range config.Queries {
@@ -53,9 +54,27 @@ func (s *Source) poolFor(g *schema.Grant) *pool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.pools[key] == nil {
-		s.pools[key] = newPool(s.config.Pool.Max, s.connect)
+		s.pools[key] = s.newCallersPool()
 	}
 	return s.pools[key]
+}
+
+// A connection to a file holds its whole schema in our memory. So all callers draw on one set, which has no
+// bound of its own, and keeps only as many as have been in use at once.
+func (s *Source) isFile() bool { return s.config.Kind == schema.SQLite }
+
+func (s *Source) newCatalogPool() *pool {
+	if s.isFile() {
+		return newPool(math.MaxInt32, s.connect)
+	}
+	return newPool(1, s.connect)
+}
+
+func (s *Source) newCallersPool() *pool {
+	if s.isFile() {
+		return s.catalogs.pool.share(s.config.Pool.Max)
+	}
+	return newPool(s.config.Pool.Max, s.connect)
 }
 
 const connectTimeout = 5 * time.Second

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/rs/zerolog"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/contain"
 )
 
 const (
@@ -75,6 +77,7 @@ func (w *webhook) enqueue(url string, line []byte) error {
 }
 
 func (w *webhook) deliver(p post) {
+	defer contain.Panic(nil)
 	for backoff := firstBackoff; w.ctx.Err() == nil; backoff = min(2*backoff, lastBackoff) {
 		status, err := w.send(p)
 		if err == nil && status/100 == 2 {

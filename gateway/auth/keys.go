@@ -7,6 +7,8 @@ import (
 
 	"github.com/go-jose/go-jose/v4"
 	"golang.org/x/sync/singleflight"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/contain"
 )
 
 const (
@@ -38,10 +40,10 @@ type issuerKeys struct {
 func (k *issuerKeys) cached() *keySet {
 	set := k.current.Load()
 	if set != nil && time.Since(set.fetched) > keysMaxAge && k.refreshing.CompareAndSwap(false, true) {
-		go func() {
+		contain.Go(func() {
 			defer k.refreshing.Store(false)
 			k.refresh(context.Background())
-		}()
+		})
 	}
 	return set
 }
@@ -55,7 +57,8 @@ func (k *issuerKeys) refresh(ctx context.Context) (*keySet, error) {
 	}
 }
 
-func (k *issuerKeys) fetch() error {
+func (k *issuerKeys) fetch() (err error) {
+	defer contain.Panic(&err) // singleflight would raise it again, where nothing can recover it
 	time.Sleep(fetchSpacing - time.Since(k.tried))
 	k.tried = time.Now()
 	ctx, cancel := context.WithTimeout(context.Background(), fetchTimeout)

@@ -20,9 +20,10 @@ type turns struct {
 }
 
 // NewFair keeps a quarter of the pool from any one caller.
-func NewFair(poolSize int) *Fair {
-	return &Fair{share: max(1, poolSize*3/4), callers: map[Key]turns{}}
-}
+func NewFair(poolSize int) *Fair { return NewShare(max(1, poolSize*3/4)) }
+
+// NewShare lets each caller in this many times at once.
+func NewShare(share int) *Fair { return &Fair{share: share, callers: map[Key]turns{}} }
 
 // Enter waits for the caller's turn. Unless it fails, Leave must follow.
 func (f *Fair) Enter(ctx context.Context, caller Key) error {

@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/mcpolyglot/mcpolyglot/connectors/contain"
 	"github.com/mcpolyglot/mcpolyglot/gateway"
 )
 
@@ -19,6 +20,7 @@ type metrics struct {
 	server                  *http.Server
 	calls, refused, reloads *prometheus.CounterVec
 	duration                *prometheus.HistogramVec
+	reloadSlow              prometheus.Gauge
 	inFlight, lastReloadOK  prometheus.Gauge
 }
 
@@ -37,6 +39,7 @@ func serveMetrics(g *gateway.Gateway, listener net.Listener) *metrics {
 			Name: "call_duration_seconds", Help: "Time that a tool call took.", Buckets: prometheus.ExponentialBuckets(0.00025, 4, 10),
 		}, []string{"tool"}),
 		inFlight:     add.NewGauge(prometheus.GaugeOpts{Name: "calls_in_flight", Help: "Tool calls running now."}),
+		reloadSlow:   add.NewGauge(prometheus.GaugeOpts{Name: "config_reload_slow", Help: "1 while a reload has been running for over two seconds."}),
 		lastReloadOK: add.NewGauge(prometheus.GaugeOpts{Name: "config_last_reload_successful", Help: "0 while the config on disk is not the one in force."}),
 	}
 	m.lastReloadOK.Set(1)
@@ -52,7 +55,7 @@ func serveMetrics(g *gateway.Gateway, listener net.Listener) *metrics {
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4}))
 	m.server = &http.Server{Handler: mux, ReadTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute}
-	go m.server.Serve(listener)
+	contain.Go(func() { m.server.Serve(listener) })
 	return m
 }
 

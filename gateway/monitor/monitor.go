@@ -74,6 +74,17 @@ func (m *Monitor) Refused(reason string) {
 	}
 }
 
+// ReloadSlow is told when a reload has run for long, and when that one has ended.
+func (m *Monitor) ReloadSlow(slow bool) {
+	if m.metrics == nil {
+		return
+	}
+	m.metrics.reloadSlow.Set(gauge(slow))
+	if slow {
+		m.metrics.lastReloadOK.Set(0)
+	}
+}
+
 // Reloaded counts an attempt to reload the config.
 func (m *Monitor) Reloaded(taken bool) {
 	if m.metrics == nil {

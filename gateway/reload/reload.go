@@ -3,7 +3,6 @@ package reload
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"reflect"
 	"time"
@@ -21,6 +20,8 @@ const pollInterval = 150 * time.Millisecond
 // Watcher reloads on a signal, and when a file of the config changes.
 type Watcher struct {
 	Gateway *gateway.Gateway
+	// Try, if set, comes before Load, which cannot be stopped. It fails for a config that would harm the server.
+	Try     func(context.Context) error
 	Load    func() (*schema.Resolved, error)
 	Signals <-chan os.Signal
 	Log     zerolog.Logger
@@ -28,65 +29,97 @@ type Watcher struct {
 	Loaded time.Time
 	// Done is told the outcome of each attempt.
 	Done func(taken bool)
+	// Slow is told when an attempt has run for long, and when that one has ended.
+	Slow func(bool)
+}
+
+// watch is the state of a Run.
+type watch struct {
+	*Watcher
+	first   *schema.Resolved
+	writers *writers
+	seen    snapshot
+	pending bool // the files as they were seen have yet to be evaluated
+	warned  bool
+	running *attempt // may be nil
 }
 
 // Run returns when ctx ends.
 func (w *Watcher) Run(ctx context.Context) {
-	first := w.Gateway.Config()
-	writers := watchWriters()
-	defer writers.close()
-	seen := look(first)
-	writers.follow(seen)
-	pending, warned := seen.changedSince(w.Loaded), false
+	s := &watch{Watcher: w, first: w.Gateway.Config(), writers: watchWriters()}
+	defer s.writers.close()
+	s.see(look(s.first))
+	s.pending = s.seen.changedSince(w.Loaded)
 	for tick := time.Tick(pollInterval); ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-w.Signals:
-			pending = true
+			s.pending = true
+			if s.running != nil && s.running.slow {
+				s.supersede()
+			}
+		case result := <-s.running.ended():
+			s.finish(result)
 		case <-tick:
 		}
-		now := look(w.Gateway.Config())
-		if !now.equal(seen) {
-			seen, pending = now, true
-			writers.follow(seen)
-			continue
-		}
-		if writing := writers.busy(); !pending || writing {
-			if pending && !warned {
-				warned = true
-				w.Log.Warn().Str("reason", "a config file is still open for writing").Msg("config.reload_waiting")
-			}
-			continue
-		}
-		began := time.Now()
-		config, err := w.load()
-		if !look(w.Gateway.Config()).equal(seen) {
-			continue // it changed while we read it
-		}
-		pending, warned = false, false
-		if w.take(first, config, err) {
-			// Files that were already watched keep the state that they were read in, so no change is missed.
-			next := look(config)
-			pending = next.changedSince(began)
-			for path := range next {
-				if info, watched := seen[path]; watched {
-					next[path] = info
-				}
-			}
-			seen = next
-			writers.follow(seen)
-		}
+		s.step(ctx)
 	}
 }
 
-func (w *Watcher) load() (config *schema.Resolved, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("the loader failed: %v", cause)
+func (s *watch) see(files snapshot) {
+	s.seen = files
+	s.writers.follow(files)
+}
+
+func (s *watch) step(ctx context.Context) {
+	if now := look(s.Gateway.Config()); !now.equal(s.seen) {
+		s.see(now)
+		s.pending = true
+		s.supersede()
+		return
+	}
+	writing := s.writers.busy()
+	switch {
+	case s.running != nil:
+		s.reportIfSlow(s.running)
+	case s.pending && !writing:
+		s.pending, s.warned = false, false
+		s.running = s.begin(ctx, s.seen)
+	case s.pending && !s.warned:
+		s.warned = true
+		s.Log.Warn().Str("reason", "a config file is still open for writing").Msg("config.reload_waiting")
+	}
+}
+
+func (s *watch) supersede() {
+	if s.running != nil && s.running.slow {
+		s.Log.Warn().Msg("config.reload_superseded")
+	}
+	s.drop(s.running)
+	s.running = nil
+}
+
+func (s *watch) finish(result outcome) {
+	began := s.running.began
+	s.drop(s.running)
+	s.running = nil
+	if result.err == context.Canceled || !look(s.Gateway.Config()).equal(s.seen) {
+		s.pending = true // it changed while we read it
+		return
+	}
+	if !s.take(s.first, result.config, result.err) {
+		return
+	}
+	// Files that were already watched keep the state that they were read in, so no change is missed.
+	next := look(result.config)
+	s.pending = s.pending || next.changedSince(began)
+	for path := range next {
+		if info, watched := s.seen[path]; watched {
+			next[path] = info
 		}
-	}()
-	return w.Load()
+	}
+	s.see(next)
 }
 
 func (w *Watcher) take(first, config *schema.Resolved, err error) bool {

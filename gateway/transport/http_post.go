@@ -58,9 +58,24 @@ func (h *HTTP) servePost(w http.ResponseWriter, r *http.Request, caller gateway.
 	if r.Header.Get(versionHeader) == "2024-10-07" { // a draft of the next, which the SDK does not list
 		r.Header.Set(versionHeader, "2024-11-05")
 	}
-	if h.lane.read(x) && headersAgree(r.Header, &x.call) {
+	var refusal []byte
+	plain := false
+	err := h.gateway.Digest(r.Context(), caller, len(x.in), func() {
+		if refusal = refuseNesting(x.in); refusal != nil {
+			return
+		}
+		plain = h.lane.read(x) && headersAgree(r.Header, &x.call)
+		if !plain {
+			refusal = refuseForSDK(x.in)
+		}
+	})
+	switch {
+	case err != nil: // the client has gone
+	case refusal != nil:
+		writeJSON(w, http.StatusBadRequest, refusal)
+	case plain:
 		h.servePlain(w, r, caller, x)
-	} else {
+	default:
 		h.serveBySDK(w, r, caller, bytes.Clone(x.in))
 	}
 }
@@ -94,8 +109,6 @@ func (h *HTTP) readBody(w http.ResponseWriter, r *http.Request, who owner, x *ex
 		writeJSON(w, http.StatusRequestEntityTooLarge, tooLarge(x.in))
 	} else if err != nil {
 		refuse(w, http.StatusRequestTimeout, "The request's body did not arrive whole and in time.")
-	} else if refusal := refuseNesting(x.in); refusal != nil {
-		writeJSON(w, http.StatusBadRequest, refusal)
 	} else {
 		return weight, true
 	}
@@ -117,10 +130,6 @@ func (h *HTTP) servePlain(w http.ResponseWriter, r *http.Request, caller gateway
 }
 
 func (h *HTTP) serveBySDK(w http.ResponseWriter, r *http.Request, caller gateway.Caller, body []byte) {
-	if refusal := refuseForSDK(body); refusal != nil {
-		writeJSON(w, http.StatusBadRequest, refusal)
-		return
-	}
 	from := &peer{caller: caller, trace: traceOf(r.Header), gone: r.Context()}
 	if message, err := jsonrpc.DecodeMessage(body); err == nil && r.Header.Get(versionHeader) < sessionless {
 		if id := cancelledID(message); id != "" {

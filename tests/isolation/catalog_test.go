@@ -141,19 +141,20 @@ func TestEqualPoliciesTakeTheMemoryOfOne(t *testing.T) {
 	db := testdb.SQLite.New(t, script+"COMMIT")
 	const own = `sources: {db: {policy: {denyColumns: ["*.secret"]}}}`
 	peak := func(roles, agent string) int {
-		text := noLimit + fmt.Sprintf("audit: {console: false}\nsources: {db: {kind: sqlite, url: %q, %s}}\n%sagents:\n", db.URL, patient, roles)
+		text := noLimit + fmt.Sprintf("audit: {console: false}\nsources: {db: {kind: sqlite, url: %q, scopes: [schema:read, tables:read, query:raw], %s}}\n%sagents:\n", db.URL, patient, roles)
 		for i := range agents {
 			text += fmt.Sprintf("  a%d: {tokens: [{hash: %q}], %s}\n", i, e2e.Hash(fmt.Sprint(i)), agent)
 		}
 		g := serve(t, text)
 		for i := range agents {
 			holds(t, g.call(fmt.Sprint(i), "db_list_tables", e2e.Args{}).Text, `"total":2000`)
+			holds(t, g.query(fmt.Sprint(i), "SELECT count(*) AS n FROM t1").Text, `"n":0`)
 		}
 		return g.megabytes(t, "VmHWM")
 	}
 	throughRole, eachItsOwn := peak("roles: {reader: {"+own+"}}\n", "role: reader"), peak("", own)
 	t.Logf("%d MB through a role, and %d MB with a policy each", throughRole, eachItsOwn)
-	if eachItsOwn > throughRole*3/2 {
+	if eachItsOwn > min(throughRole*3/2, 130) {
 		t.Error("memory follows the agents")
 	}
 }

@@ -57,10 +57,10 @@ type gateway struct {
 
 func serve(t *testing.T, yaml string) *gateway { return serveFile(t, e2e.YAML(t, yaml)) }
 
-func serveFile(t *testing.T, path string) *gateway {
+func serveFile(t *testing.T, path string, env ...string) *gateway {
 	t.Helper()
 	g := &gateway{config: path, temp: t.TempDir()}
-	g.Server = e2e.Command{Config: path, Env: []string{"PGHOST=" + t.TempDir(), "TMPDIR=" + g.temp}}.HTTP(t)
+	g.Server = e2e.Command{Config: path, Env: append(env, "PGHOST="+t.TempDir(), "TMPDIR="+g.temp)}.HTTP(t)
 	must(t, unix.Prlimit(g.Pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil))
 	return g
 }

@@ -3,6 +3,7 @@
 package soak
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -70,7 +71,7 @@ func (l *load) run(worker int) {
 			sql = fmt.Sprintf("UPDATE notes SET edits = edits + 1 WHERE id IN (%d, %d)", agent*rowsOfTenant, agent*rowsOfTenant-1)
 		}
 		crashes, began := l.crashes.Load(), time.Now()
-		reply, err := l.call(id, agent, tool, sql)
+		reply, err := post(context.Background(), l.client, l.url, token(agent), id, callBody(id, tool, sql))
 		metCrash := crashes%2 == 1 || crashes != l.crashes.Load()
 		switch {
 		case err != nil:
@@ -87,11 +88,14 @@ func (l *load) run(worker int) {
 	}
 }
 
-func (l *load) call(id int64, agent int, tool, sql string) (e2e.Reply, error) {
-	body := fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":%q,"arguments":{"sql":%q}}}`, id, tool, sql)
-	request, _ := http.NewRequest(http.MethodPost, l.url, strings.NewReader(body))
-	request.Header = http.Header{"Authorization": {"Bearer " + token(agent)}, "Content-Type": {"application/json"}, "Accept": {"*/*"}}
-	response, err := l.client.Do(request)
+func callBody(id int64, tool, sql string) string {
+	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":%q,"arguments":{"sql":%q}}}`, id, tool, sql)
+}
+
+func post(ctx context.Context, client *http.Client, url, token string, id int64, body string) (e2e.Reply, error) {
+	request, _ := http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader(body))
+	request.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}, "Accept": {"*/*"}}
+	response, err := client.Do(request)
 	if err != nil {
 		return e2e.Reply{}, err
 	}

@@ -5,6 +5,7 @@ package soak
 
 import (
 	"bytes"
+	"encoding/json"
 	"flag"
 	"fmt"
 	"os"
@@ -112,7 +113,7 @@ func residentMB(t *testing.T, pid int) int {
 	return kb >> 10
 }
 
-// countLines leaves out the second line of a write whose commit failed.
+// countLines counts the calls that the lines stand for. It leaves out the second line of a write whose commit failed.
 func countLines(t *testing.T, path string) (calls int) {
 	text, err := os.ReadFile(path)
 	if err != nil {
@@ -120,7 +121,9 @@ func countLines(t *testing.T, path string) (calls int) {
 	}
 	for line := range bytes.Lines(text) {
 		if !bytes.Contains(line, []byte(`"writeId":`)) || bytes.Contains(line, []byte(`"decision":"allow"`)) {
-			calls++
+			var entry struct{ Count int }
+			json.Unmarshal(line, &entry)
+			calls += max(entry.Count, 1)
 		}
 	}
 	return calls
