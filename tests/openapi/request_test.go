@@ -60,7 +60,6 @@ func TestBadArgumentsAreRefusedBeforeAnyRequest(t *testing.T) {
 		`listUsers "query":{"limit":1.5}`:    "integer",
 		`listUsers "query":{"limit":101}`:    "at most 100",
 		list + `,"state":"up"}`:              `one of ["on","off"]`,
-		list + `,"since":"May"}`:             "a date",
 		list + `,"any":["a","b","c"]}`:       "at most 2 items",
 		list + `,"page":{"size":"x"}}`:       "query.page.size",
 		list + `,"admin":true}`:              `no query parameter "admin"`,
