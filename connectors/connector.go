@@ -4,7 +4,6 @@ package connectors
 
 import (
 	"context"
-	"time"
 
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
@@ -49,29 +48,6 @@ type Call struct {
 	Failed bool
 	// Sent marks a write that has left and cannot be taken back, whatever becomes of the call.
 	Sent bool
-}
-
-// Inspection is a source as one grant sees it. It is for the operator, so it names hidden things too.
-type Inspection struct {
-	Latency   time.Duration
-	Resources []Resource // system tables appear only when the policy opens them
-	Findings  []Finding
-}
-
-// Resource is a table, view, collection or operation.
-type Resource struct {
-	Name    schema.Name
-	Kind    string // table, view, collection or operation
-	Access  schema.Access
-	Reason  string // why it is hidden
-	Fields  []Field
-	Filters []string
-}
-
-// Field is a column, or the dotted path of a document's field.
-type Field struct {
-	Name, Type string
-	Visibility schema.Visibility
 }
 
 // Finding is a fault of the policy or of the source's account, with how to mend it.

@@ -53,7 +53,10 @@ func Judged(found []Field, rules policy.FieldRules) []Field {
 	judged := make([]Field, len(found))
 	for i, field := range found {
 		_, rule := root.Enter(field.Name)
-		field.Visibility = rule.Shows()
+		field.ColumnRule = policy.ColumnRule{Visibility: policy.Visible}
+		if rule != nil {
+			field.ColumnRule = rule.ColumnRule
+		}
 		judged[i] = field
 	}
 	return judged

@@ -32,6 +32,9 @@ type Use struct {
 	// For documents it holds top-level fields, or else WholeDocument.
 	Read    []string
 	Written []string
+	View    bool
+	// Implied marks a table that the call does not name, and yet needs: a partition's parent, or one that a foreign key leads to.
+	Implied bool
 }
 
 // WholeDocument stands in Use.Read for every field that the caller may see.

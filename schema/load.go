@@ -24,6 +24,8 @@ type Options struct {
 	AssumeWidest bool
 	// SkipTests leaves the tests block unchecked, for commands that explain a config which fails it.
 	SkipTests bool
+	// DeferTests leaves it to the caller to run Resolved.Tests, if the config has a lock.
+	DeferTests bool
 	// Script translates a TypeScript or JavaScript config into CUE.
 	// origins[i] is the place behind line i+1 of the result.
 	Script func(path string) (cueSource []byte, origins []Origin, err error)
@@ -44,7 +46,9 @@ type loader struct {
 	cueFiles      map[string]*file
 	packages      []*cuePackage
 	data          []*node // the inputs that are plain data
-	broken        bool    // an input could not be read, so the rest would be judged on half a config
+	lockPath      string
+	hasLock       bool
+	broken        bool // an input could not be read, so the rest would be judged on half a config
 }
 
 func newLoader(options Options) *loader {
@@ -67,6 +71,7 @@ func Load(paths []string, options Options) (*Resolved, error) {
 	l := newLoader(options)
 	files := l.open(paths)
 	l.broken = l.errors > 0
+	l.lockPath, l.hasLock = findLock(files)
 	resolved, err := l.load(files)
 	if err != nil {
 		return nil, err

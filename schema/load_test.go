@@ -27,7 +27,7 @@ func TestEveryKeyIsRead(t *testing.T) {
 		"true 0.0.0.0 8443 {https://id.example gate https://id.example/keys []} [https://app.example] [gate.example]\n")
 	equal(t, "tls", *c.Transport.TLS, schema.TLS{CertFile: absolute(t, "testdata/cert.pem"), KeyFile: absolute(t, "testdata/key.pem")})
 	equal(t, "audit.path", c.Audit.Path, absolute(t, "testdata/audit.log"))
-	equal(t, "the rest", fmt.Sprintln(c.Audit.Console, c.Audit.WebhookURL.Reveal(), c.RateLimit, c.Wrap, c.StateURL.Reveal(), c.Metrics, c.Tests),
+	equal(t, "the rest", fmt.Sprintln(c.Audit.Console, c.Audit.WebhookURL.Reveal(), c.RateLimit, c.Wrap, c.StateURL.Reveal(), c.Metrics, len(c.Tests)),
 		"false https://log.example/in {60 8} off redis://cache.example {127.0.0.1:9464} 2\n")
 	equal(t, "shop", fmt.Sprintln(shop.URL.Reveal(), shop.Description, shop.Limits, shop.Pool, shop.MaxConcurrentQueries, shop.Redact),
 		`postgres://db.example/shop Orders and customers {100 2s 4096} {2 500ms true} 3 {[jwt] [{iban DE\d{20} x}] [token]}`+"\n")
@@ -155,7 +155,7 @@ nonsense
 `, "conf", "conf/a.yaml")
 	g := c.Sources[0].Grant
 	equal(t, "policy", fmt.Sprintln(g.Scopes, g.Policy.MaxRows, g.Policy.MaxWritesPerCall, g.Policy.Functions, len(g.Policy.Layers[0].Filters["a"])), "tables:read 5 9 [g] 2\n")
-	equal(t, "the rest", fmt.Sprintln(len(c.Agents[0].Tokens), c.Tests, c.Server.Name), "2 2 second document\n")
+	equal(t, "the rest", fmt.Sprintln(len(c.Agents[0].Tokens), len(c.Tests), c.Server.Name), "2 2 second document\n")
 }
 
 func TestOneFilesExemptionDoesNotLiftAnothersFilter(t *testing.T) {
@@ -204,7 +204,7 @@ tests: [{source: b, columns: {t.ssn: none, t.pin: read}}]
 agents: bot: tokens: [{hash: "HASH_B"}]
 `, "rules", "data")
 	a, b := c.Sources[0], c.Sources[1]
-	equal(t, "all", fmt.Sprintln(a.Limits.RowCap, b.Limits.RowCap, c.Server.Name, c.Agents[0].Attributes["name"].Value.Text, len(c.Agents[0].Tokens), c.Tests), "50 80 a+b bot 2 2\n")
+	equal(t, "all", fmt.Sprintln(a.Limits.RowCap, b.Limits.RowCap, c.Server.Name, c.Agents[0].Attributes["name"].Value.Text, len(c.Agents[0].Tokens), len(c.Tests)), "50 80 a+b bot 2 2\n")
 	equal(t, "a path keeps its own file", a.URL.Reveal(), absolute(t, "data/a.db"))
 	equal(t, "an import is watched", slices.Contains(c.Files, absolute(t, "lib/lib.cue")), true)
 }
@@ -227,7 +227,7 @@ agents: "bot": {
 tests: [for name in ["b", "c"] {tables: (name): "read"}]
 `, "conf")
 	tokens := c.Agents[0].Tokens
-	equal(t, "all", fmt.Sprintln(c.Tests, len(tokens), tokens[0].Revoked, tokens[len(tokens)-1].Revoked), "3 2 true false\n")
+	equal(t, "all", fmt.Sprintln(len(c.Tests), len(tokens), tokens[0].Revoked, tokens[len(tokens)-1].Revoked), "3 2 true false\n")
 }
 
 func TestYAMLAsPeopleWriteIt(t *testing.T) {

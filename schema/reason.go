@@ -35,6 +35,14 @@ func (g *Grant) Withheld() (scopes, functions, queries []policy.Withheld) {
 	return g.scopes.Withheld(scopeNames), g.Policy.WithheldFunctions(), g.queries.Withheld(g.Source.queryNames())
 }
 
+// WhyNot returns what keeps the first of these scopes that it lacks from the grant.
+func (g *Grant) WhyNot(scopes Scopes) policy.Reason {
+	if withheld := g.scopes.Withheld(scopes.Names()); len(withheld) > 0 {
+		return withheld[0].Reason
+	}
+	return policy.Reason{}
+}
+
 // WhyRate returns what decided the agent's calls a minute, and its calls in flight.
 func (a *Agent) WhyRate() (perMinute, concurrent policy.Reason) {
 	return a.rateReasons[0], a.rateReasons[1]

@@ -35,7 +35,11 @@ type Resolved struct {
 	// Roles holds each role as the agent that only has that role. Nobody can act as one.
 	Roles []*Agent
 
-	Tests    int // how many entries of the tests block were run
+	// LockPath is where the config's lock is, or would be written.
+	LockPath string
+	HasLock  bool
+
+	Tests    []*Test
 	Warnings Problems
 	// References holds each value that has a secret reference, as written, by its KeyPath.
 	References map[string]Secret
@@ -240,6 +244,11 @@ type Token struct {
 	Label   string
 	Revoked bool
 	Expires time.Time // zero: never
+}
+
+// Active reports whether the token is accepted at a moment.
+func (t Token) Active(at time.Time) bool {
+	return !t.Revoked && (t.Expires.IsZero() || at.Before(t.Expires))
 }
 
 // Attribute is a fixed value, or the name of the JWT claim that supplies it.

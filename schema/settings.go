@@ -22,6 +22,7 @@ func (l *loader) resolve(root *node) *Resolved {
 		StateURL:  secretOf(root.get("state", "url")),
 		Metrics:   Metrics{root.get("metrics", "listen").string()},
 	}
+	r.LockPath, r.HasLock = l.lockPath, l.hasLock
 	r.Key = secretOf(root.get("security", "key"))
 	statePath := root.get("state", "path")
 	r.StatePath, r.WrittenStatePath = pathOf(statePath), statePath.asWritten()
@@ -37,7 +38,7 @@ func (l *loader) resolve(root *node) *Resolved {
 	f.resolveSources()
 	f.resolveCallers()
 	if !l.options.SkipTests {
-		f.runTests()
+		f.readTests()
 	}
 	return r
 }

@@ -13,4 +13,8 @@
 	columns?: {[#Text]: "none" | "masked" | "read"}
 	// Tables that must have a row filter, or be hidden.
 	filtered?: [...#Table]
+	// SQL statements that must be allowed. They are judged by the lock or with validate --live, and never run.
+	allow?: [...#Text]
+	// SQL statements that the policy must refuse.
+	refuse?: [...#Text]
 }

@@ -1,42 +1,96 @@
 package schema
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
-// runTests checks the config's own expectations against the meet.
-func (f *fleet) runTests() {
+// Test is one entry of the tests block.
+type Test struct {
+	Source *Source
+	// Grants are those that it is about. An agent that lacks the source needs no schema, so it is judged as the config loads.
+	Grants []*Grant
+
+	tables, columns, filtered []expectation
+	statements                []expectation // want is allow or refuse
+}
+
+type expectation struct {
+	subject, want string
+	at            Problem
+}
+
+// Facts is a source as one grant sees it, for tests to be judged by.
+type Facts interface {
+	// Tables returns each table that a written name may mean.
+	Tables(written string) []TableFacts
+	// Try judges a statement.
+	Try(statement string) Trial
+}
+
+// TableFacts is what a grant has of one table, collection or operation.
+type TableFacts struct {
+	Access   policy.Access
+	Why      string
+	Filtered bool
+	// Column returns the rule on a column, and false if there is no such column.
+	Column func(name string) (policy.ColumnRule, bool)
+}
+
+// Trial is the outcome of a statement. One that is neither allowed nor refused is at fault itself.
+type Trial struct {
+	Allowed, Refused bool
+	Why              string
+}
+
+// readTests reads the tests block, and runs what needs no schema unless that is left to the caller.
+func (f *fleet) readTests() {
 	agents := map[string]*Agent{}
 	for _, a := range f.resolved.Agents {
 		agents[a.ID] = a
 	}
-	for _, test := range f.root.get("tests").items() {
-		f.resolved.Tests++
-		source := f.testedSource(test)
+	for _, n := range f.root.get("tests").items() {
+		source := f.testedSource(n)
 		if source == nil {
 			continue
 		}
-		switch id := test.get("agent"); {
-		case test.find("agent") == nil:
-			f.runTest(test, source, source.Grant, "")
+		test := f.readTest(n, source)
+		f.resolved.Tests = append(f.resolved.Tests, test)
+		switch id := n.get("agent"); {
+		case n.find("agent") == nil:
+			test.Grants = []*Grant{source.Grant}
 		case id == nil:
 		case id.text == "*":
-			tested := false
 			for _, a := range f.resolved.Agents {
 				if g := a.Grant(source); g != nil {
-					f.runTest(test, source, g, a.ID)
-					tested = true
+					test.Grants = append(test.Grants, g)
 				}
 			}
-			if !tested {
+			if test.Grants == nil {
 				f.warnf(id, "no agent has source %q, so this test checks nothing", source.ID)
 			}
+		case agents[id.text] != nil && agents[id.text].Grant(source) != nil:
+			test.Grants = []*Grant{agents[id.text].Grant(source)}
 		case agents[id.text] != nil:
-			f.runTest(test, source, agents[id.text].Grant(source), id.text)
+			f.addAll(test.Run(&Grant{Source: source, Agent: id.text, Policy: source.Grant.Policy}, noSource{}))
 		case f.root.get("agents").find(id.text) == nil:
 			f.errorf(id, "unknown agent %q%s", id.text, f.suggest(id.text, f.root.get("agents").keys()))
+		}
+		if f.options.DeferTests && f.resolved.HasLock {
+			continue
+		}
+		for _, g := range test.Grants {
+			f.addAll(test.Run(g, nil))
+		}
+	}
+}
+
+func (f *fleet) addAll(problems Problems) {
+	for _, p := range problems {
+		if !f.full() {
+			f.add(p)
 		}
 	}
 }
@@ -53,48 +107,164 @@ func (f *fleet) testedSource(test *node) *Source {
 	return nil
 }
 
-// runTest checks one caller. A nil grant is an agent that does not have the source.
-func (f *fleet) runTest(test *node, source *Source, g *Grant, agent string) {
-	who := fmt.Sprintf("source %q", source.ID)
-	if agent != "" {
-		who = fmt.Sprintf("agent %q on %s", agent, who)
-	}
-	access := func(table string) (Name, Access, string) {
-		if g == nil {
-			return Name{}, None, "it does not have the source"
-		}
-		name := source.NameOf(table, g.Policy)
-		rule, layer := g.Policy.Access(name)
-		return name, rule.Access, "set by " + ReasonOf(layer, rule.Origin).String()
-	}
+func (f *fleet) readTest(n *node, source *Source) *Test {
+	t := &Test{Source: source}
 	for _, part := range []string{"tables", "operations"} {
-		for _, want := range test.get(part).items() {
-			if _, got, why := access(want.key); got.String() != want.text {
-				f.errorf(want, "test failed: for %s, %s is %s, not %s (%s)", who, want.key, got, want.text, why)
-			}
+		for _, want := range n.get(part).items() {
+			t.tables = append(t.tables, expectation{want.key, want.text, problemAt(want, "")})
 		}
 	}
-	for _, want := range test.get("columns").items() {
-		table, column, ok := source.SplitColumn(want.key, cmp.Or(g, source.Grant).Policy)
-		if !ok || strings.Contains(table, "*") {
+	for _, want := range n.get("columns").items() {
+		if table, _, ok := source.Kind.SplitColumn(want.key); !ok || policy.IsPattern(table) {
 			f.errorf(want, "name the column with its table, as in users.ssn")
 			continue
 		}
-		got := Denied
-		name, tableAccess, why := access(table)
-		if tableAccess > None {
-			rule, layer := g.Visibility(name, column)
-			if got, why = rule.Visibility, "no rule restricts it"; layer != nil {
-				why = "set by " + ReasonOf(layer, rule.Origin).String()
-			}
+		t.columns = append(t.columns, expectation{want.key, want.text, problemAt(want, "")})
+	}
+	for _, want := range n.get("filtered").items() {
+		t.filtered = append(t.filtered, expectation{subject: want.text, at: problemAt(want, "")})
+	}
+	for _, outcome := range []string{"allow", "refuse"} {
+		if list := n.get(outcome); list != nil && !source.Kind.SQL() {
+			f.errorf(list, "this takes SQL statements, and source %q is of kind %s", source.ID, source.Kind)
+			continue
 		}
-		if got.String() != want.text {
-			f.errorf(want, "test failed: for %s, %s is %s, not %s (%s)", who, want.key, got, want.text, why)
+		for _, statement := range n.get(outcome).items() {
+			t.statements = append(t.statements, expectation{statement.text, outcome, problemAt(statement, "")})
 		}
 	}
-	for _, want := range test.get("filtered").items() {
-		if name, got, _ := access(want.text); got > None && !g.Policy.Filtered(name) {
-			f.errorf(want, "test failed: for %s, %s has no row filter", who, want.text)
+	return t
+}
+
+// NotRun returns a warning if the test has statements, which cannot be judged without the source's schema.
+func (t *Test) NotRun() Problems {
+	if len(t.statements) == 0 || len(t.Grants) == 0 {
+		return nil
+	}
+	p := t.statements[0].at
+	p.Warning = true
+	p.Message = fmt.Sprintf("test not run: its SQL needs the schema of source %q; run `mcpolyglot snapshot`, or add --live", t.Source.ID)
+	return Problems{p}
+}
+
+// Run checks one of the test's grants. With nil facts it goes by the policy's keys alone, and passes over the statements.
+func (t *Test) Run(g *Grant, facts Facts) Problems {
+	r := &testRun{grant: g, facts: facts}
+	for _, e := range t.tables {
+		r.checkTable(e)
+	}
+	for _, e := range t.columns {
+		r.checkColumn(e)
+	}
+	for _, e := range t.filtered {
+		for _, table := range r.tables(e, e.subject) {
+			if table.Access > policy.None && !table.Filtered {
+				r.fail(e, "%s has no row filter", e.subject)
+			}
+		}
+	}
+	for _, e := range t.statements {
+		if facts != nil {
+			r.checkStatement(e)
+		}
+	}
+	return r.problems
+}
+
+type testRun struct {
+	grant    *Grant
+	facts    Facts
+	problems Problems
+}
+
+func (r *testRun) fail(e expectation, format string, args ...any) {
+	who := fmt.Sprintf("source %q", r.grant.Source.ID)
+	if r.grant.Agent != "" {
+		who = fmt.Sprintf("agent %q on %s", r.grant.Agent, who)
+	}
+	e.at.Message = "test failed: for " + who + ", " + fmt.Sprintf(format, args...)
+	r.problems = append(r.problems, e.at)
+}
+
+// byKeys is what the policy's keys say of a name, whether or not there is such a table.
+func (r *testRun) byKeys(written string) TableFacts {
+	p := r.grant.Policy
+	name := r.grant.Source.NameOf(written, p)
+	rule, layer := p.Access(name)
+	column := func(column string) (policy.ColumnRule, bool) {
+		rule, _ := p.Column(name, column)
+		return rule, true
+	}
+	return TableFacts{rule.Access, "set by " + policy.ReasonOf(layer, rule.Origin).String(), p.Filtered(name), column}
+}
+
+// expectsAccess is false for a test that something stays hidden. It may well name what does not exist yet.
+func (e expectation) expectsAccess() bool { return e.want != "none" && e.want != "" }
+
+func (r *testRun) tables(e expectation, written string) []TableFacts {
+	if r.facts == nil {
+		return []TableFacts{r.byKeys(written)}
+	}
+	found := r.facts.Tables(written)
+	if len(found) > 0 {
+		return found
+	}
+	if e.expectsAccess() {
+		r.fail(e, "%s does not exist", written)
+		return nil
+	}
+	return []TableFacts{r.byKeys(written)}
+}
+
+func (r *testRun) checkTable(e expectation) {
+	for _, table := range r.tables(e, e.subject) {
+		// An operation's method decides whether it reads or writes, so a test may as well state its key's access.
+		keyFits := r.grant.Source.Kind == OpenAPI && r.facts != (noSource{}) && r.byKeys(e.subject).Access.String() == e.want
+		if table.Access.String() != e.want && !keyFits {
+			r.fail(e, "%s is %s, not %s (%s)", e.subject, table.Access, e.want, table.Why)
 		}
 	}
 }
+
+func (r *testRun) checkColumn(e expectation) {
+	written, column, _ := r.grant.Source.SplitColumn(e.subject, r.grant.Policy)
+	for _, table := range r.tables(e, written) {
+		got, why := policy.Denied, table.Why
+		if table.Access > policy.None {
+			rule, exists := table.Column(column)
+			if !exists && e.expectsAccess() && r.grant.Source.Kind.SQL() && !strings.Contains(column, policy.Arrow) {
+				r.fail(e, "%s does not exist", e.subject)
+				continue
+			}
+			if !exists {
+				rule, _ = r.byKeys(written).Column(column)
+			}
+			got, why = rule.Visibility, "no rule restricts it"
+			if rule.Layer != nil {
+				why = "set by " + policy.ReasonOf(rule.Layer, rule.Origin).String()
+			}
+		}
+		if got.String() != e.want {
+			r.fail(e, "%s is %s, not %s (%s)", e.subject, got, e.want, why)
+		}
+	}
+}
+
+func (r *testRun) checkStatement(e expectation) {
+	switch trial := r.facts.Try(e.subject); {
+	case trial.Allowed && e.want == "refuse":
+		r.fail(e, "the statement is allowed")
+	case trial.Refused && e.want == "allow":
+		r.fail(e, "the statement is refused: %s", trial.Why)
+	case !trial.Allowed && !trial.Refused:
+		r.fail(e, "the statement fails, but not by the policy: %s", trial.Why)
+	}
+}
+
+// noSource is the facts of an agent that was not given the source.
+type noSource struct{}
+
+const lacksSource = "it does not have the source"
+
+func (noSource) Tables(string) []TableFacts { return []TableFacts{{Why: lacksSource}} }
+func (noSource) Try(string) Trial           { return Trial{Refused: true, Why: lacksSource} }

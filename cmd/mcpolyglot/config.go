@@ -1,6 +1,9 @@
 package main
 
 import (
+	"context"
+
+	"github.com/mcpolyglot/mcpolyglot/internal/inspect"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 	"github.com/mcpolyglot/mcpolyglot/schema/tsimport"
 )
@@ -11,7 +14,16 @@ type configFlags struct {
 }
 
 // load reads the config with its secrets, and runs its tests.
-func (f *configFlags) load() (*schema.Resolved, error) { return f.loadWith(schema.Options{}) }
+func (f *configFlags) load() (*schema.Resolved, error) {
+	config, err := f.loadWith(schema.Options{DeferTests: true})
+	if err != nil {
+		return nil, err
+	}
+	if err := inspect.CheckDeferredTests(context.Background(), config); err != nil {
+		return nil, err
+	}
+	return config, nil
+}
 
 func (f *configFlags) loadWith(options schema.Options) (*schema.Resolved, error) {
 	return withinLimits(f.Config, func() (*schema.Resolved, error) { return f.loadUnbounded(options) })

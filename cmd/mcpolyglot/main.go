@@ -32,6 +32,7 @@ type cli struct {
 	Validate validateCmd `cmd:"" help:"Check a config and run its tests, with no secret or database."`
 	Resolve  resolveCmd  `cmd:"" help:"Show the effective policy, with the layer and line behind each restriction."`
 	Diff     diffCmd     `cmd:"" help:"Show who gains and loses what between two configs."`
+	Snapshot snapshotCmd `cmd:"" help:"Write each source's schema to mcpolyglot.lock, for reviews that need no database."`
 	Audit    auditCmd    `cmd:"" help:"Read the audit log: who used what, and what could be taken away."`
 	Schema   schemaCmd   `cmd:"" help:"Print the config's schema, for cue vet and editors."`
 

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/gateway"
+	"github.com/mcpolyglot/mcpolyglot/internal/inspect"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 	"github.com/mcpolyglot/mcpolyglot/schema/review"
 )
@@ -21,12 +23,15 @@ type validateCmd struct {
 }
 
 func (c *validateCmd) Run(ctx context.Context) error {
-	config, err := c.loadWith(schema.Options{SkipSecrets: !c.Live})
-	problems, isProblems := errors.AsType[schema.Problems](err)
-	switch {
-	case err == nil:
-		problems = append(gateway.Check(ctx, config, c.Live), config.Warnings...).Sorted()
-	case !isProblems:
+	config, err := c.loadWith(schema.Options{SkipSecrets: !c.Live, DeferTests: true})
+	var problems schema.Problems
+	notRun := 0
+	if err == nil {
+		problems, notRun, err = c.check(ctx, config)
+	}
+	if placed, ok := errors.AsType[schema.Problems](err); ok {
+		problems = placed
+	} else if err != nil {
 		problems = schema.Problems{{Message: err.Error()}}
 	}
 	for i := range problems {
@@ -38,11 +43,31 @@ func (c *validateCmd) Run(ctx context.Context) error {
 	if problems.Failed() {
 		return problems
 	}
-	if c.Format != "json" {
-		fmt.Printf("The config is valid: %s, %s, %s, %s passed.\n", counted(len(config.Sources), "source"),
-			counted(len(config.Roles), "role"), counted(len(config.Agents), "agent"), counted(config.Tests, "test"))
+	if c.Format == "json" {
+		return nil
 	}
+	tests := counted(len(config.Tests)-notRun, "test") + " passed"
+	if notRun > 0 {
+		tests += fmt.Sprintf(", %d not run", notRun)
+	}
+	fmt.Printf("The config is valid: %s, %s, %s, %s.\n",
+		counted(len(config.Sources), "source"), counted(len(config.Roles), "role"), counted(len(config.Agents), "agent"), tests)
 	return nil
+}
+
+// check holds a config that has loaded against its lock, or with --live against its sources.
+func (c *validateCmd) check(ctx context.Context, config *schema.Resolved) (problems schema.Problems, notRun int, err error) {
+	problems = append(gateway.Check(config), config.Warnings...)
+	if problems.Failed() {
+		return problems.Sorted(), 0, nil
+	}
+	inspector, err := inspect.New(ctx, config, c.Live)
+	if err != nil {
+		return nil, 0, err
+	}
+	defer inspector.Close()
+	verified := inspector.Verify(ctx)
+	return slices.Concat(problems, verified.Misfits, verified.Tests).Sorted(), verified.NotRun, nil
 }
 
 func counted(n int, noun string) string {

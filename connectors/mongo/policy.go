@@ -72,7 +72,7 @@ func (s *session) whyHidden(ctx context.Context, c *collection) (string, error) 
 	for _, layer := range s.grant.Policy.Layers {
 		for _, filter := range layer.RowFilters(name) {
 			if lacked, err := s.lackedField(ctx, c, filter); err != nil || lacked != "" {
-				return fmt.Sprintf("no document has the field %q, which the * row filter of %s tests", lacked, layer.Name), err
+				return fmt.Sprintf("no document has the field %q, which the * row filter of %s tests", lacked, policy.ReasonOf(layer, filter.Origin)), err
 			}
 		}
 	}
@@ -88,7 +88,7 @@ func (s *session) whyViewHidden(ctx context.Context, view *collection) (reason s
 	if layer == nil {
 		return "", nil
 	}
-	return fmt.Sprintf("the view reads %s, which %s restricts, and that policy does not list the view", reached, layer.Name), err
+	return fmt.Sprintf("the view reads %s, which %s restricts, and that policy does not list the view", reached, policy.ReasonOf(layer, layer.DefaultOrigin)), err
 }
 
 // lackedField returns a field that a * filter tests and the collection does not have.

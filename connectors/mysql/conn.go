@@ -18,6 +18,7 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
@@ -28,7 +29,7 @@ func New(source *schema.Source, log zerolog.Logger) (connectors.Connector, error
 	if source.Kind == schema.MariaDB {
 		name = "MariaDB"
 	}
-	return sqlsource.New(source, sqlsource.Driver{Name: name, Dialect: Dialect,
+	return sqlsource.New(source, sqlsource.Driver{Name: name, Dialect: Dialect, Variants: map[string]*syntax.Dialect{"mariadb": MariaDB},
 		Connect: func(ctx context.Context) (sqlsource.Conn, error) { return connect(ctx, source) }}, log)
 }
 

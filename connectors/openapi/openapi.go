@@ -263,7 +263,7 @@ func (c *connector) Inspect(ctx context.Context, g *schema.Grant) (*connectors.I
 		warn(warning, "Mend the spec, and bundle it into one file.")
 	}
 	for _, o := range v.operations {
-		resource := connectors.Resource{Name: schema.Name{Table: o.id}, Kind: "operation", Reason: v.refused[o]}
+		resource := connectors.Resource{Name: schema.Name{Table: o.id}, Kind: "operation", Reason: v.refused[o], Definition: o.method + " " + o.path}
 		resource.Fields = connectors.Judged(o.replyFields(), g.Policy.Fields(o.id))
 		if resource.Reason == "" {
 			if resource.Access = schema.Read; o.writes() {

@@ -17,6 +17,8 @@ import (
 type Driver struct {
 	Name    string // as shown to the model: PostgreSQL
 	Dialect *syntax.Dialect
+	// Variants names the other dialects that a catalog may turn out to have, for a lock.
+	Variants map[string]*syntax.Dialect
 	// Connect's errors hold no part of a password.
 	Connect func(context.Context) (Conn, error)
 }

@@ -129,6 +129,8 @@ func appendUses(b []byte, uses []connectors.Use) []byte {
 		if len(use.Written) > 0 {
 			b = appendList(b, `,"written":`, use.Written)
 		}
+		b = appendFlag(b, `,"view":`, use.View)
+		b = appendFlag(b, `,"implied":`, use.Implied)
 		b = append(b, '}')
 	}
 	return append(b, ']')

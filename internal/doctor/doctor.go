@@ -3,9 +3,9 @@ package doctor
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -23,7 +23,14 @@ type checkup struct {
 	// reported keeps a fault of a source or a role from being repeated under each agent.
 	reported map[reportedFinding]bool
 	tally    connectors.Tally
+	listings map[inspect.Class]listing
 }
+
+// A listing is the tables that a class of grants sees, as they were written for its first agent.
+type listing struct{ agent, text string }
+
+// mostRepeated is the longest listing that is written again for each agent. Past it, they are referred to the first.
+const mostRepeated = 2000
 
 type reportedFinding struct {
 	source  *schema.Source
@@ -38,13 +45,13 @@ func Run(ctx context.Context, config *schema.Resolved, out io.Writer) (bool, err
 	}
 	defer inspector.Close()
 	c := &checkup{page: page{out: out}, config: config, inspector: inspector,
-		tools: map[*schema.Source][]*gateway.Tool{}, reported: map[reportedFinding]bool{}, tally: connectors.Tally{}}
+		tools: map[*schema.Source][]*gateway.Tool{}, reported: map[reportedFinding]bool{}, tally: connectors.Tally{}, listings: map[inspect.Class]listing{}}
 	for _, tool := range inspector.Gateway.AllTools() {
 		c.tools[tool.Grant.Source] = append(c.tools[tool.Grant.Source], tool)
 	}
 
 	c.line(0, "Config")
-	c.ok(1, "valid: %d source(s), %d agent(s), %d test(s) passed", len(config.Sources), len(config.Agents), config.Tests)
+	c.tests(ctx)
 	for _, warning := range config.Warnings {
 		c.finding(1, connectors.Finding{Warning: true, Origin: warning.Origin, Message: strings.TrimPrefix(warning.Path+": "+warning.Message, ": ")})
 	}
@@ -67,6 +74,22 @@ func Run(ctx context.Context, config *schema.Resolved, out io.Writer) (bool, err
 		c.line(1, "READY, with %d warning(s)", c.warnings)
 	}
 	return c.failures == 0, c.err
+}
+
+// tests runs the config's tests again, now that the schemas are known.
+func (c *checkup) tests(ctx context.Context) {
+	verified := new(inspect.Verification)
+	if len(c.config.Tests) > 0 {
+		verified = c.inspector.Verify(ctx)
+	}
+	outcome := " passed"
+	if verified.Unread || verified.Tests.Failed() {
+		outcome = ""
+	}
+	c.ok(1, "valid: %d source(s), %d agent(s), %d test(s)%s", len(c.config.Sources), len(c.config.Agents), len(c.config.Tests), outcome)
+	for _, failure := range verified.Tests.Sorted() {
+		c.finding(1, connectors.Finding{Origin: failure.Origin, Message: failure.Message})
+	}
 }
 
 func (c *checkup) source(ctx context.Context, source *schema.Source) {
@@ -126,55 +149,6 @@ func (c *checkup) findings(depth int, grant *schema.Grant, seen *connectors.Insp
 	}
 }
 
-// mostHidden bounds the hidden tables named under an agent: a fleet would otherwise repeat the whole catalog for each.
-const mostHidden = 100
-
-func (c *checkup) resources(depth int, resources []connectors.Resource, hiddenLimit int) {
-	unnamed := 0
-	var readable, writable, hidden, denied, masked, filtered, views []string
-	for _, r := range resources {
-		name := r.Name.String()
-		if r.Access == schema.None {
-			if len(hidden) == hiddenLimit {
-				unnamed++
-			} else if hidden = append(hidden, name); r.Kind == "view" {
-				views = append(views, name+": "+r.Reason)
-			}
-			continue
-		}
-		if readable = append(readable, name); r.Access == schema.Write {
-			writable = append(writable, name)
-		}
-		if len(r.Filters) > 0 {
-			filtered = append(filtered, fmt.Sprintf("%s (%s)", name, strings.Join(r.Filters, " AND ")))
-		}
-		for _, field := range r.Fields {
-			switch field.Visibility {
-			case schema.Denied:
-				denied = append(denied, name+"."+field.Name)
-			case schema.Masked:
-				masked = append(masked, name+"."+field.Name)
-			}
-		}
-	}
-	if unnamed > 0 {
-		hidden = append(hidden, fmt.Sprintf("and %d more", unnamed))
-	}
-	c.list(depth, "readable", readable)
-	c.list(depth, "writable", writable)
-	c.list(depth, "hidden", hidden)
-	c.list(depth, "hidden columns", denied)
-	if len(masked) > 0 {
-		c.list(depth, "masked columns", masked)
-	}
-	if len(filtered) > 0 {
-		c.list(depth, "filtered", filtered)
-	}
-	for _, view := range views {
-		c.line(depth, "view %s", inspect.Printable(view))
-	}
-}
-
 func (c *checkup) agents(ctx context.Context) {
 	if len(c.config.Agents) == 0 {
 		c.finding(1, connectors.Finding{Warning: true, Message: "agents is empty, so nobody can call over HTTP", Fix: "Add an agent, or remove the key to use one shared token."})
@@ -206,7 +180,7 @@ func (c *checkup) agents(ctx context.Context) {
 
 func (c *checkup) tokens(agent *schema.Agent) {
 	active := slices.DeleteFunc(slices.Clone(agent.Tokens), func(t schema.Token) bool {
-		return t.Revoked || !t.Expires.IsZero() && !time.Now().Before(t.Expires)
+		return !t.Active(time.Now())
 	})
 	c.line(2, "%d active token(s)", len(active))
 	if agent.Claims != nil {
@@ -230,13 +204,33 @@ func (c *checkup) grant(ctx context.Context, grant *schema.Grant, usable map[str
 			c.line(3, "tool %s%s", tool.Name, why)
 		}
 	}
+	if first, listed := c.listings[inspect.ClassOf(grant)]; listed {
+		if first.text == "" {
+			c.line(3, "tables and columns: as for %s", first.agent)
+		} else {
+			c.line(0, "%s", first.text)
+		}
+		return
+	}
 	seen, err := c.inspector.Inspect(ctx, grant)
 	if err == nil {
-		c.resources(3, seen.Resources, mostHidden)
+		c.firstListing(grant, seen)
 		c.findings(3, grant, seen)
 	} else if _, sourceErr := c.inspector.Inspect(ctx, grant.Source.Grant); sourceErr != nil {
 		c.line(3, "its policy was not checked, since the source cannot be read")
 	} else {
 		c.finding(3, connectors.Finding{Message: "its policy cannot be checked: " + err.Error(), Fix: connectionFix(grant.Source.Kind)})
 	}
+}
+
+func (c *checkup) firstListing(grant *schema.Grant, seen *connectors.Inspection) {
+	var text strings.Builder
+	(&page{out: &text}).resources(3, seen.Resources, mostHidden)
+	first := listing{grant.Agent, strings.TrimSuffix(text.String(), "\n")}
+	c.line(0, "%s", first.text)
+	// A reason may name the agent, and so holds for that one alone.
+	if len(first.text) > mostRepeated || strings.Contains(first.text, strconv.Quote(grant.Agent)) {
+		first.text = ""
+	}
+	c.listings[inspect.ClassOf(grant)] = first
 }

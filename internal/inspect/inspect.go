@@ -1,9 +1,10 @@
-// Package inspect asks a config's sources what each grant sees, for commands that serve nothing.
+// Package inspect asks a config's sources, or its lock, what each grant sees. It is for commands that serve nothing.
 package inspect
 
 import (
 	"context"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -17,18 +18,34 @@ import (
 )
 
 // Reading a whole catalog may take longer than one call is allowed to.
-const timeout = 30 * time.Second
+const timeout = time.Minute
 
-// Inspector holds a config's sources open.
+// Inspector holds a config's sources open. It is for one goroutine.
 type Inspector struct {
-	Gateway *gateway.Gateway
+	Config  *schema.Resolved
+	Gateway *gateway.Gateway // nil offline
 	sources map[*schema.Source]*source
 }
 
+// Basis is where a source's schema comes from.
+type Basis uint8
+
+const (
+	Unknown Basis = iota // only the names in the config are known
+	Locked
+	Live
+)
+
 type source struct {
 	connector connectors.Connector
-	own       *connectors.Inspection
-	err       error
+	basis     Basis
+
+	// These are worked out when they are first needed.
+	own    *connectors.Inspection
+	err    error
+	named  []connectors.Resource
+	byName map[string]*connectors.Resource
+	views  map[Class]*View
 }
 
 // Open inspects every source under its own policy, all at once. It changes the config, which must not be served afterwards.
@@ -38,14 +55,14 @@ func Open(ctx context.Context, config *schema.Resolved) (*Inspector, error) {
 	for _, src := range config.Sources {
 		src.Pool.Shared = true
 	}
-	in := &Inspector{sources: map[*schema.Source]*source{}}
+	in := &Inspector{Config: config, sources: map[*schema.Source]*source{}}
 	var err error
 	in.Gateway, err = gateway.New(config, gateway.Options{
 		Log:     zerolog.Nop(),
 		Console: io.Discard,
 		Connect: func(src *schema.Source, log zerolog.Logger) (connectors.Connector, error) {
 			connector, err := gateway.NewConnector(src, log)
-			in.sources[src] = &source{connector: connector}
+			in.sources[src] = &source{connector: connector, basis: Live}
 			return connector, err
 		},
 	})
@@ -66,17 +83,52 @@ func (s *source) inspect(ctx context.Context, grant *schema.Grant) (*connectors.
 	return s.connector.Inspect(ctx, grant)
 }
 
-// Inspect returns what a grant sees. A source that could not be read is not tried again.
+// Basis says how much the inspections of a source know.
+func (in *Inspector) Basis(src *schema.Source) Basis { return in.sources[src].basis }
+
+// Inspect returns what a grant sees, which the caller only reads. A source that could not be read is not tried again.
 func (in *Inspector) Inspect(ctx context.Context, grant *schema.Grant) (*connectors.Inspection, error) {
-	s := in.sources[grant.Source]
-	if s.err != nil || grant.Agent == "" {
+	src := grant.Source
+	s := in.sources[src]
+	if s.basis == Unknown {
+		if s.named == nil {
+			s.named = in.namesInConfig(src)
+		}
+		seen := &connectors.Inspection{Resources: make([]connectors.Resource, len(s.named))}
+		for i, r := range s.named {
+			seen.Resources[i] = byKeys(grant.Policy, r)
+		}
+		return seen, nil
+	}
+	if s.own == nil && s.err == nil {
+		s.own, s.err = s.inspect(ctx, src.Grant)
+	}
+	if s.err != nil || ClassOf(grant) == ClassOf(src.Grant) {
 		return s.own, s.err
 	}
 	return s.inspect(ctx, grant)
 }
 
+// Tools returns the tools for which a grant has the scopes. They must not be run.
+func (in *Inspector) Tools(grant *schema.Grant) []*connectors.Tool {
+	return slices.DeleteFunc(in.AllTools(grant), func(t *connectors.Tool) bool { return !grant.Scopes.Has(t.Scopes) })
+}
+
+// AllTools is Tools whatever the scopes.
+func (in *Inspector) AllTools(grant *schema.Grant) []*connectors.Tool {
+	return in.sources[grant.Source].connector.Tools(grant)
+}
+
 // Close releases the connections.
-func (in *Inspector) Close() { in.Gateway.Close() }
+func (in *Inspector) Close() {
+	if in.Gateway != nil {
+		in.Gateway.Close()
+		return
+	}
+	for _, s := range in.sources {
+		s.connector.Close()
+	}
+}
 
 // Printable quotes a name from a database if it has characters that would act on a terminal.
 func Printable(name string) string {

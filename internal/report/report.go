@@ -1,96 +1,74 @@
-// Package report writes a config's access matrix as one self-contained HTML page.
+// Package report writes who can see what as one self-contained HTML page.
 package report
 
 import (
 	"bytes"
 	"context"
-	_ "embed"
+	"embed"
 	"fmt"
 	"html/template"
-	"maps"
-	"slices"
+	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/internal/inspect"
-	"github.com/mcpolyglot/mcpolyglot/schema"
-	"github.com/mcpolyglot/mcpolyglot/schema/review"
 )
 
-var (
-	//go:embed page.html
-	pageHTML string
-	//go:embed page.css
-	pageCSS string
-	//go:embed page.js
-	pageJS string
-)
+//go:embed *.html *.css *.js
+var assets embed.FS
 
-// page is the data that page.js draws.
+func asset(name string) string {
+	text, _ := assets.ReadFile(name) // the browser tests fail if one is missing
+	return string(text)
+}
+
+// page is the data that model.js reads.
 type page struct {
 	Name    string    `json:"name"`
 	Hash    string    `json:"hash"`
-	Live    bool      `json:"live"`
 	Callers []caller  `json:"callers"`
-	Sources []*matrix `json:"sources"`
+	Sources []*source `json:"sources"`
 }
 
-type caller struct {
-	ID    string   `json:"id"` // empty for the caller who is no agent
-	Facts []string `json:"facts"`
-}
-
-// Page returns the report. With live it reads the sources; without, it has the names in the config.
-func Page(ctx context.Context, config *schema.Resolved, live bool) ([]byte, error) {
-	var inspector *inspect.Inspector
-	if live {
-		var err error
-		if inspector, err = inspect.Open(ctx, config); err != nil {
-			return nil, err
+// Page returns the report of the inspector's config.
+func Page(ctx context.Context, in *inspect.Inspector) ([]byte, error) {
+	config := in.Config
+	data := page{Name: config.Server.Name, Hash: config.Hash, Callers: callersOf(config)}
+	for _, src := range config.Sources {
+		s, err := newSource(ctx, in, src)
+		if err != nil {
+			return nil, fmt.Errorf("source %q: %w", src.ID, err)
 		}
-		defer inspector.Close()
-	}
-	data := page{Name: config.Server.Name, Hash: config.Hash, Live: live, Callers: []caller{{Facts: []string{"the source's own policy"}}}}
-	for _, agent := range config.Agents {
-		data.Callers = append(data.Callers, caller{agent.ID, facts(config, agent)})
-	}
-	for _, source := range config.Sources {
-		grants := []*schema.Grant{source.Grant}
-		for _, agent := range config.Agents {
-			grants = append(grants, agent.Grant(source))
-		}
-		m := newMatrix(source, grants)
-		if !live {
-			m.fillFromConfig(grants)
-		} else if err := m.fillFromSource(ctx, inspector, grants); err != nil {
-			return nil, fmt.Errorf("source %q: %w", source.ID, err)
-		}
-		data.Sources = append(data.Sources, m)
+		data.Sources = append(data.Sources, s)
 	}
 
-	layout, err := template.New("report").Parse(pageHTML)
+	layout, err := template.New("report").Parse(asset("page.html"))
 	if err != nil {
 		return nil, err
 	}
+	code := "\"use strict\";\n{\n" + asset("model.js") + asset("parts.js") + asset("views.js") + asset("page.js") + "}"
 	var out bytes.Buffer
 	err = layout.Execute(&out, struct {
 		Data  page
+		Basis string
 		Style template.CSS
 		Code  template.JS
-	}{data, template.CSS(pageCSS), template.JS(pageJS)})
+	}{data, basisOf(in), template.CSS(asset("page.css")), template.JS(code)})
 	return out.Bytes(), err
 }
 
-func facts(config *schema.Resolved, agent *schema.Agent) []string {
-	facts := []string{}
-	if agent.Role != "" {
-		facts = append(facts, "role "+agent.Role)
+func basisOf(in *inspect.Inspector) string {
+	ids := map[inspect.Basis][]string{}
+	for _, src := range in.Config.Sources {
+		ids[in.Basis(src)] = append(ids[in.Basis(src)], src.ID)
 	}
-	if len(agent.Attributes) > 0 {
-		identity := *agent
-		identity.Grants = nil // only its attributes are wanted
-		attributes := review.ExplainAgent(config, &identity).Attributes
-		for _, name := range slices.Sorted(maps.Keys(attributes)) {
-			facts = append(facts, ":"+name+" = "+attributes[name])
+	var sentences []string
+	say := func(basis inspect.Basis, format string) {
+		if ids[basis] != nil {
+			sentences = append(sentences, fmt.Sprintf(format, strings.Join(ids[basis], ", ")))
 		}
 	}
-	return facts
+	say(inspect.Live, "Read from the sources: %s.")
+	say(inspect.Locked, "Read from the lock: %s.")
+	say(inspect.Unknown, "The schema of %s is not known, so only the names in the config show, and views and partitions may differ. "+
+		"Run mcpolyglot snapshot, or report --live.")
+	return strings.Join(sentences, " ")
 }

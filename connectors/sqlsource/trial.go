@@ -1,0 +1,31 @@
+package sqlsource
+
+import (
+	"context"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+// Try implements connectors.StatementJudge. The statement meets the scopes of the tool that would take it,
+// then the guard, and then the database's own check of what the guard wrote. It is never run.
+func (s *Source) Try(ctx context.Context, grant *schema.Grant, attributes map[string]schema.Scalar, statement string) error {
+	j, err := s.inspecting(grant).newJob(&connectors.Call{Attributes: attributes}, statement, nil)
+	if err != nil {
+		return err
+	}
+	needed := schema.TablesWrite
+	if j.request.Verb() == "select" {
+		needed = schema.TablesRead | schema.QueryRaw
+	}
+	if !grant.Scopes.Has(needed) {
+		return connectors.Errorf(connectors.ForbiddenScope, "It lacks the scope %s.", needed&^grant.Scopes).By(grant.WhyNot(needed).String())
+	}
+	j.request.Unbound = j.request.TakesParams()
+	return j.prepare(ctx)
+}
+
+// inspecting returns a session on the source's own pool: a fleet must not open one for each agent.
+func (s *Source) inspecting(grant *schema.Grant) *session {
+	return &session{s, grant, s.sessionFor(s.config.Grant).pool}
+}
