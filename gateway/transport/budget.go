@@ -1,7 +1,9 @@
 package transport
 
 import (
+	"context"
 	"sync"
+	"time"
 
 	"github.com/mcpolyglot/mcpolyglot/gateway"
 )
@@ -34,6 +36,22 @@ func (b *budget) take(o owner, n int) bool {
 	b.held[o] += n
 	b.sum += n
 	return true
+}
+
+// await is take with a second's patience. That serves a short burst, and slows a client that sends again as soon as it is refused.
+func (b *budget) await(ctx context.Context, o owner, n int) bool {
+	const tries = 20
+	for range tries {
+		if b.take(o, n) {
+			return true
+		}
+		select {
+		case <-time.After(time.Second / tries):
+		case <-ctx.Done():
+			return false
+		}
+	}
+	return false
 }
 
 // charge adds n whatever the bounds, for what is held already.

@@ -97,7 +97,7 @@ func (h *HTTP) readBody(w http.ResponseWriter, r *http.Request, who owner, x *ex
 		if r.ContentLength < 0 {
 			weight = maxMessageBytes
 		}
-		if !h.bounds.bodies.take(who, weight) {
+		if !h.bounds.bodies.await(r.Context(), who, weight) {
 			refuseBusy(w, "large request bodies")
 			return 0, false
 		}

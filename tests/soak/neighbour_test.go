@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -23,7 +25,11 @@ const (
 	worstRatio     = 3
 )
 
-var sourceIDs = []string{"postgres", "mariadb", "sqlite"}
+var (
+	sourceIDs = []string{"postgres", "mariadb", "sqlite"}
+	// distantIDs have the same databases, but the servers behind a proxy, which would slow the calls that are timed.
+	distantIDs = []string{"far_postgres", "far_mariadb", "sqlite"}
+)
 
 // A street is one gateway with two agents: the resident, whose calls are measured, and its neighbour.
 type street struct {
@@ -42,16 +48,19 @@ func newStreet(t *testing.T) *street {
 	}
 	const policy = "{policy: {tables: {payroll: none}}}"
 	config, grants := "audit: {path: ../audit.log, console: false}\nrateLimit: {defaultPerMinute: 10000000, maxConcurrent: 64}\nsources:\n", ""
+	addSource := func(id string, db *testdb.DB, url string) {
+		config += fmt.Sprintf("  %s: {kind: %s, url: %q, scopes: [schema:read, tables:read, query:raw]}\n", id, db.Engine.Kind, url)
+		grants += id + ": " + policy + ", "
+	}
 	for i, engine := range []*testdb.Engine{testdb.Postgres15, testdb.MariaDB, testdb.SQLite} {
-		id, db := sourceIDs[i], engine.New(t, script)
-		url := db.URL
+		db := engine.New(t, script)
+		s.dbs[sourceIDs[i]] = db
+		addSource(sourceIDs[i], db, db.URL)
 		if engine != testdb.SQLite {
 			proxy := testdb.NewProxy(t, db.Server.Addr())
-			url, s.proxies = db.URLThrough(proxy.Addr), append(s.proxies, proxy)
+			s.proxies = append(s.proxies, proxy)
+			addSource(distantIDs[i], db, db.URLThrough(proxy.Addr))
 		}
-		s.dbs[id] = db
-		config += fmt.Sprintf("  %s: {kind: %[1]s, url: %q, scopes: [schema:read, tables:read, query:raw]}\n", id, url)
-		grants += id + ": " + policy + ", "
 	}
 	config += "agents:\n"
 	for _, agent := range []string{"resident", "neighbour"} {
@@ -71,13 +80,13 @@ func lookUp(source string, i int) string {
 }
 
 // beside has the resident call each source at a steady pace while the neighbour's work runs, and adds its waits.
-func (s *street) beside(work func(context.Context), length time.Duration, waits map[string][]time.Duration) {
+func (s *street) beside(work func(context.Context), sources []string, length time.Duration, waits map[string][]time.Duration) {
 	ctx, cancel := context.WithTimeout(s.t.Context(), length)
 	defer cancel()
 	var running sync.WaitGroup
 	var mu sync.Mutex
 	running.Go(func() { work(ctx) })
-	for _, source := range sourceIDs {
+	for _, source := range sources {
 		running.Go(func() {
 			client := newClient()
 			defer client.CloseIdleConnections()
@@ -99,30 +108,20 @@ func (s *street) beside(work func(context.Context), length time.Duration, waits 
 	running.Wait()
 }
 
-// send keeps the neighbour's calls in flight, each worker with one of the bodies. A worker that is refused at the door pauses, as
-// otherwise this process, which shares the machine, would be what is measured.
-func (s *street) send(ctx context.Context, body func(worker, call int) string) {
-	client := newClient()
-	defer client.CloseIdleConnections()
-	var workers sync.WaitGroup
-	for worker := range neighbourCalls {
-		workers.Go(func() {
-			for call := 0; ctx.Err() == nil; call++ {
-				if _, err := post(ctx, client, s.gateway.URL, "neighbour", 1, body(worker, call)); err != nil {
-					time.Sleep(5 * time.Millisecond)
-				}
-			}
-		})
+// neighbour behaves in one of the ways of TestAsNeighbour, in a process of its own, so that its work does not queue ahead of the resident's here.
+func (s *street) neighbour(behaviour string) func(context.Context) {
+	return func(ctx context.Context) {
+		cmd := exec.CommandContext(ctx, os.Args[0], "-test.run=^TestAsNeighbour$", "-neighbour="+behaviour, "-gateway="+s.gateway.Base)
+		cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+		if out, _ := cmd.CombinedOutput(); ctx.Err() == nil {
+			s.t.Errorf("the neighbour ended early: %s", out)
+		}
 	}
-	workers.Wait()
-}
-
-func (s *street) honest(ctx context.Context) {
-	s.send(ctx, func(worker, call int) string { return lookUp(sourceIDs[worker%len(sourceIDs)], call) })
 }
 
 // mishaps are the faults that no agent causes. Some delay a call by seconds, but none may fail one.
 func (s *street) mishaps(ctx context.Context) {
+	time.Sleep(500 * time.Millisecond)                          // until there are connections to drop
 	migration, err := s.dbs["postgres"].Admin.BeginTx(ctx, nil) // it is rolled back when ctx ends
 	if err == nil {
 		_, err = migration.Exec("ALTER TABLE payroll ADD bonus int")
@@ -152,28 +151,33 @@ func TestNeighbour(t *testing.T) {
 		t.Skip("NOT TESTED: `just soak` runs it")
 	}
 	s := newStreet(t)
-	besideHonest, besideHostile, amidMishaps := map[string][]time.Duration{}, map[string][]time.Duration{}, map[string][]time.Duration{}
-	// The phases alternate, so that a change in the machine's load weighs on both.
+	waits := map[string]map[string][]time.Duration{honest: {}, hostileToGateway: {}, hostile: {}, "mishaps": {}}
+	// The phases alternate, so that a change in the machine's load weighs on all.
 	rounds := max(1, int(*duration/time.Minute))
-	phase := *duration / time.Duration(5*rounds)
+	phase := max(2*time.Second, *duration/time.Duration(len(waits)*rounds))
 	for range rounds {
-		s.beside(s.honest, 2*phase, besideHonest)
-		s.beside(s.hostile, 2*phase, besideHostile)
+		for _, behaviour := range []string{honest, hostileToGateway, hostile} {
+			s.beside(s.neighbour(behaviour), sourceIDs, phase, waits[behaviour])
+		}
 		reloads := strings.Count(s.gateway.Stderr.String(), "config.reloaded")
-		s.beside(s.mishaps, phase, amidMishaps)
+		s.beside(s.mishaps, distantIDs, phase, waits["mishaps"])
 		if t.Failed() {
 			return
 		}
 		e2e.Eventually(t, "the config is reloaded", func() bool { return strings.Count(s.gateway.Stderr.String(), "config.reloaded") > reloads })
 	}
-	for _, source := range sourceIDs {
-		honest, hostile := p99(besideHonest[source]), p99(besideHostile[source])
-		ratio := float64(hostile) / float64(honest)
-		t.Logf("%s: p99 %v beside an honest agent (%d calls), %v beside a hostile one (%d calls): ratio %.2f; the longest wait amid mishaps %v",
-			source, honest, len(besideHonest[source]), hostile, len(besideHostile[source]), ratio, slices.Max(amidMishaps[source]))
-		if ratio > worstRatio {
-			t.Errorf("%s: the ratio is over %d", source, worstRatio)
+	for i, source := range sourceIDs {
+		usual := p99(waits[honest][source])
+		t.Logf("%s, %s: p99 %v of %d calls", source, honest, usual, len(waits[honest][source]))
+		for _, behaviour := range []string{hostileToGateway, hostile} {
+			worst := p99(waits[behaviour][source])
+			ratio := float64(worst) / float64(usual)
+			t.Logf("%s, %s: p99 %v of %d calls, ratio %.2f", source, behaviour, worst, len(waits[behaviour][source]), ratio)
+			if ratio > worstRatio {
+				t.Errorf("the ratio is over %d", worstRatio)
+			}
 		}
+		t.Logf("%s, amid mishaps: the longest wait %v", source, slices.Max(waits["mishaps"][distantIDs[i]]))
 	}
 	usage, _ := e2e.UsageOf(s.gateway.Pid)
 	t.Logf("the gateway's peak memory: %d MB", usage.PeakMemory>>20)
