@@ -12,7 +12,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/contain"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
-	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // catalogs keeps a source's catalog current. Safety does not rest on it: with each statement the
@@ -185,14 +185,14 @@ func (c *catalogs) read(ctx context.Context, conn Conn, stale *applied) (err err
 	return nil
 }
 
-func (a *applied) guard(policy *schema.Policy) *guard.Guard {
-	g, made := a.guards.Guard(policy.Shared())
+func (a *applied) guard(p *policy.Policy) *guard.Guard {
+	g, made := a.guards.Guard(p.Shared())
 	if !made {
 		return g
 	}
-	for _, problem := range g.Unmatched() {
-		if problem.Blocks {
-			a.log.Error().Str("rule", problem.Message).Strs("nearest", problem.Nearest).Msg("policy.unmatched")
+	for _, misfit := range g.Misfits() {
+		if misfit.Weight == policy.Blocking {
+			a.log.Error().Stringer("rule", misfit).Strs("nearest", misfit.Nearest()).Msg("policy.unmatched")
 		}
 	}
 	return g

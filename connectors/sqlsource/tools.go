@@ -2,11 +2,11 @@ package sqlsource
 
 import (
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // session is a source as one grant uses it.
@@ -63,24 +63,4 @@ func (s *Source) Tools(g *schema.Grant) []*connectors.Tool {
 }
 
 // MayWrite reports whether some table could be writable, whatever the database holds.
-func MayWrite(policy *schema.Policy) bool {
-	// Each layer may spell the table with or without its schema.
-	var schemas, tables []string
-	for _, layer := range policy.Layers {
-		for key, rule := range layer.Tables {
-			if rule.Access == schema.Write {
-				name := splitName(key)
-				schemas, tables = append(schemas, name.Schema), append(tables, name.Table)
-			}
-		}
-	}
-	slices.Sort(schemas)
-	for _, schemaName := range slices.Compact(schemas) {
-		for _, table := range tables {
-			if rule, _ := policy.Access(schema.Name{Schema: schemaName, Table: table}); rule.Access == schema.Write {
-				return true
-			}
-		}
-	}
-	return false
-}
+func MayWrite(p *policy.Policy) bool { return p.MayWrite() }

@@ -12,6 +12,9 @@ const relayInterval = 2 * time.Millisecond
 // A relay lets the goroutine that reads requests run a call itself, which saves waking a thread
 // for each call. If the call is slow, the relay starts another reader, so that cancellations
 // and further requests are still read. One timer serves many quick calls.
+//
+// With a goroutine for each call instead, the benchmark's key/stdio cell takes half as much CPU again
+// on SQLite, and 30% more on Postgres.
 type relay struct {
 	mu        sync.Mutex
 	timer     *time.Timer
