@@ -37,6 +37,7 @@ type Tool struct {
 type Call struct {
 	Args         Args
 	Attributes   map[string]schema.Scalar // the caller's; read only
+	Claims       string                   // of the caller's access token, as JSON; empty without one
 	RowsAsArrays bool
 	Out          *Writer
 	Writes       WriteGate

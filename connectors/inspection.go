@@ -9,8 +9,9 @@ import (
 
 // Inspection is a source as one grant sees it. It is for the operator, so it names hidden things too.
 type Inspection struct {
-	Latency   time.Duration
-	Resources []Resource // system tables appear only when the policy opens them
+	Protection []Protection // of each of the source's URLs; none for a file or an API
+	Latency    time.Duration
+	Resources  []Resource // system tables appear only when the policy opens them
 	// Parts holds the partitions and shadow tables, which callers may name though no listing shows them.
 	Parts    []Resource
 	Queries  []QueryCheck

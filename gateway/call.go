@@ -71,6 +71,7 @@ func (g *Gateway) Call(ctx context.Context, request Request) *Reply {
 
 	c.entry.Tool, c.entry.Scopes = c.tool.Dotted, c.tool.held
 	c.Out, c.Writes, c.RowsAsArrays = &reply.payload, c, gen.config.Server.RowsAsArrays
+	c.Claims = request.Claims
 	if c.Attributes = request.Attributes; c.Attributes == nil {
 		c.Attributes = view.attributes
 	}

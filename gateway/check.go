@@ -38,18 +38,17 @@ func NewUnconnected(src *schema.Source) (connectors.Connector, error) {
 
 // withStandIns gives a source an address that leads nowhere in place of one whose secret was not read.
 func withStandIns(src *schema.Source) *schema.Source {
-	const host = "://unread.invalid/unread"
 	complete := *src
 	if schema.HasReference(src.URL.Reveal()) && src.Kind != schema.SQLite {
 		scheme := string(src.Kind)
 		if src.Kind == schema.Mongo {
 			scheme = "mongodb"
 		}
-		complete.URL = schema.NewSecret(scheme + host)
+		complete.URL = schema.NewSecret(scheme + "://unread@unread.invalid/unread")
 	}
 	for _, address := range []*string{&complete.BaseURL, &complete.Spec} {
 		if schema.HasReference(*address) {
-			*address = "https" + host
+			*address = "https://unread.invalid/unread"
 		}
 	}
 	if schema.HasReference(src.Auth.Header) {

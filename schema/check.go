@@ -19,12 +19,14 @@ func (l *loader) check(n *node, s *shape, literal bool) {
 		l.checkObject(n, s, literal)
 	case n.kind == objectNode && len(s.entries) > 0:
 		for _, kid := range n.kids {
+			kid.secret = n.secret
 			l.checkEntry(kid, s.entries, literal)
 		}
 	case n.kind == objectNode && s.document:
 		l.refuseReferences(n)
 	case n.kind == listNode && s.element != nil:
 		for _, kid := range n.kids {
+			kid.secret = n.secret
 			l.check(kid, s.element, literal)
 		}
 	case n.kind >= objectNode:
@@ -166,6 +168,9 @@ func (l *loader) checkScalar(n *node, s *shape, literal bool) {
 	}
 }
 
+// otherDatabases are no misspellings, however near to a kind of ours.
+var otherDatabases = strings.Fields("mssql sqlserver tsql nosql cql oracle db2 duckdb snowflake bigquery clickhouse redis dynamodb")
+
 func (l *loader) rejectValue(n *node, s *shape) {
 	hint := ""
 	switch isMap := len(s.objects) > 0 || len(s.entries) > 0; {
@@ -185,6 +190,8 @@ func (l *loader) rejectValue(n *node, s *shape) {
 		hint = "; remove the quotes"
 	case n.kind == stringNode && strings.Contains(n.key, "*") && n.text == "write":
 		hint = "; a pattern never gives write, so list each by its name"
+	case n.key == "kind" && slices.Contains(otherDatabases, strings.ToLower(n.text)):
+		hint = "; that database is not supported"
 	case n.kind == stringNode && !s.takes("string") && !l.full():
 		if near := Nearest(n.text, s.words()); len(near) > 0 {
 			hint = fmt.Sprintf("; did you mean %q?", near[0])

@@ -3,7 +3,7 @@ package schema
 import "regexp"
 
 // credential matches a password in a URL's user part or query, and a text that is wholly a key.
-var credential = regexp.MustCompile(`(?is)^[a-z][a-z0-9+.:-]*://[^:/@]*:.+@|[?&; ](password|passwd|pwd|sslpassword)=[^&]|^[a-z0-9_-]{32,}$`)
+var credential = regexp.MustCompile(`(?is)://[^:/]*:.+@|:.+@(tcp|unix)\(|(^|[?&; ])(password|passwd|pwd|sslpassword)\s*=[^&]|^[a-z0-9_-]{32,}$`)
 
 // HoldsCredential reports whether a value, as written, looks like a credential that a reference should stand for.
 func HoldsCredential(written string) bool {

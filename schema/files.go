@@ -53,10 +53,24 @@ func (f *file) legacy() bool {
 
 // resolve makes a path that the file holds absolute.
 func (f *file) resolve(path string) string {
+	path = ExpandHome(path)
 	if !filepath.IsAbs(path) && !f.legacy() {
 		path = filepath.Join(filepath.Dir(f.name), path)
 	}
 	return absolute(path)
+}
+
+// ExpandHome reads a leading ~/ as the home folder. No shell does so for a config, or for the arguments that an MCP client gives.
+func ExpandHome(path string) string {
+	rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/")
+	if !ok {
+		return path
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return path
+	}
+	return filepath.Join(home, rest)
 }
 
 func absolute(path string) string {
@@ -95,7 +109,7 @@ func Discover() ([]string, error) {
 func (l *loader) open(paths []string) []*file {
 	var files []*file
 	for _, path := range paths {
-		for _, f := range l.list(path) {
+		for _, f := range l.list(ExpandHome(path)) {
 			if slices.Contains(l.read, absolute(f.name)) {
 				continue
 			}

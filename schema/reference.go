@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -67,7 +68,7 @@ func (l *loader) readSecret(kind, name string, holder *file) (string, error) {
 		if value, ok := os.LookupEnv(name); ok {
 			return value, nil
 		}
-		return "", absentError{fmt.Errorf("the environment variable %s is not set; set it, or give a fallback as in ${env:%[1]s:-value}", name)}
+		return "", absentError{fmt.Errorf("the environment variable %s is not set; set it, or give a fallback as in ${env:%[1]s:-value}%s", name, dotEnvHint(holder))}
 	case kind == "file":
 		path := holder.resolve(name)
 		l.read = append(l.read, path)
@@ -87,6 +88,15 @@ func (l *loader) readSecret(kind, name string, holder *file) (string, error) {
 		return "", absentError{fmt.Errorf("the keychain has no entry for service %q and account %q (%v); add it, or use ${env:} or ${file:}", keychainService, name, err)}
 	}
 	return value, nil
+}
+
+// dotEnvHint is for those who expect a .env file to be read. It is not: a checked-out folder must not choose the environment.
+func dotEnvHint(holder *file) string {
+	path := filepath.Join(filepath.Dir(holder.name), ".env")
+	if _, err := os.Stat(path); err != nil {
+		return ""
+	}
+	return fmt.Sprintf(". The file %s is not read; load it first, as with `set -a; . %[1]s`", absolute(path))
 }
 
 // replaceReferences reads the secrets that a value names, and reports whether the value is now known.

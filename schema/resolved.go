@@ -122,6 +122,7 @@ type Source struct {
 	Kind        Kind
 	Description string
 	URL         Secret // for SQLite, an absolute path
+	Connection  Connection
 	Key         Secret // security.key, which keys pseudonyms
 	Limits      Limits
 	Redact      Redact
@@ -134,6 +135,7 @@ type Source struct {
 
 	Spec, BaseURL string // OpenAPI; Spec is an absolute path or a URL
 	Auth          APIAuth
+	Headers       []Setting
 	AllowMethods  []string
 
 	// Grant is what a caller who is no agent gets: guardrails & source.
@@ -178,10 +180,11 @@ type Pool struct {
 
 // APIAuth is the credential sent to an OpenAPI source.
 type APIAuth struct {
-	Type     string // none, bearer, apiKey or basic
+	Type     string // none, bearer, apiKey, basic or oauth2
 	Header   string
-	Username string
-	Secret   Secret // the token, the key or the password
+	Username string // or the client's id
+	Secret   Secret // the token, the key, the password or the client's secret
+	Client   ClientCredentials
 }
 
 // Query is a named statement that is served as a tool.

@@ -1,10 +1,6 @@
 package schema
 
 import (
-	"os"
-	"path/filepath"
-	"strings"
-
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
@@ -81,11 +77,6 @@ func secretOf(n *node) Secret {
 func pathOf(n *node) string {
 	if n == nil || n.unknown {
 		return n.string()
-	}
-	if rest, ok := strings.CutPrefix(filepath.ToSlash(n.text), "~/"); ok {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, rest)
-		}
 	}
 	return n.file.resolve(n.text)
 }

@@ -1,6 +1,6 @@
 // Sources: the databases and APIs.
 
-#Source: #SQLSource | #MongoSource | #APISource
+#Source: #PostgresSource | #MySQLSource | #SQLiteSource | #MongoSource | #APISource
 
 #AnySource: {
 	// Required in the list form.
@@ -55,8 +55,24 @@
 	}
 }
 
+#PostgresSource: {
+	kind!: "postgres"
+	#SQLSource
+	#PostgresConnection
+}
+
+#MySQLSource: {
+	kind!: "mysql" | "mariadb"
+	#SQLSource
+	#SQLConnection
+}
+
+#SQLiteSource: {
+	kind!: "sqlite"
+	#SQLSource
+}
+
 #SQLSource: {
-	kind!: "postgres" | "mysql" | "mariadb" | "sqlite"
 	#Database
 
 	// Statements running at once on each pool.
@@ -68,6 +84,7 @@
 #MongoSource: {
 	kind!: "mongo"
 	#Database
+	#Connection
 
 	// The database to serve. The URL's path when left out.
 	database?: #Text
@@ -95,7 +112,9 @@
 		type!:     "basic"
 		username!: string
 		password!: string @secret()
-	}
+	} | #ClientCredentials
+	// Headers that every request carries, and that the caller cannot set: a text, or :name for an attribute.
+	headers?: {[#HeaderName]: #Scalar} @secret()
 	// Only operations with these methods exist.
 	allowMethods: *["GET", "HEAD", "OPTIONS"] | [..."GET" | "HEAD" | "OPTIONS" | "POST" | "PUT" | "PATCH" | "DELETE" | #Ref]
 	// Which tools may be used.

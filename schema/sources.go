@@ -54,7 +54,7 @@ func (f *fleet) sourceOf(n *node) *Source {
 	limits, pool, auth := n.get("limits"), n.get("pool"), n.get("auth")
 	s := &Source{
 		ID: n.key, Kind: Kind(n.get("kind").string()), Description: n.get("description").string(), Origin: n.origin(),
-		URL: secretOf(n.get("url")), Database: n.get("database").string(),
+		Database:   n.get("database").string(),
 		WrittenURL: NewSecret(cmp.Or(n.get("url"), n.get("spec")).asWritten()),
 		Limits:     Limits{limits.get("rowCap").int(), durationOf(limits.get("timeoutMs"), time.Millisecond), limits.get("maxBytes").int()},
 		Redact:     f.redactOf(n.get("redact")),
@@ -70,11 +70,7 @@ func (f *fleet) sourceOf(n *node) *Source {
 	if pool != nil {
 		s.Pool = Pool{pool.get("max").int(), durationOf(pool.get("idleTimeoutMs"), time.Millisecond), pool.get("shared").bool()}
 	}
-	if url := n.get("url"); s.Kind == SQLite && url != nil {
-		path := *url
-		path.text = strings.TrimPrefix(url.text, "sqlite://")
-		s.URL = NewSecret(pathOf(&path))
-	}
+	f.connect(s, n)
 	if !strings.Contains(s.Spec, "://") {
 		s.Spec = pathOf(n.get("spec"))
 	}

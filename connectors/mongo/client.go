@@ -1,49 +1,23 @@
 package mongo
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"net/url"
-	"strings"
 	"sync"
 	"time"
 
 	driver "go.mongodb.org/mongo-driver/v2/mongo"
 	"go.mongodb.org/mongo-driver/v2/mongo/options"
+	"go.mongodb.org/mongo-driver/v2/x/mongo/driver/auth"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
-	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/connectors/contain"
+	"github.com/mcpolyglot/mcpolyglot/connectors/dial"
 )
-
-const connectTimeout = 5 * time.Second
-
-// databaseOf finds the database's name without the DNS queries that the driver's parser may make.
-func databaseOf(src *schema.Source) (string, error) {
-	scheme, rest, _ := strings.Cut(src.URL.Reveal(), "://")
-	if scheme != "mongodb" && scheme != "mongodb+srv" {
-		return "", errors.New("the url must start with mongodb:// or mongodb+srv://")
-	}
-	if account, address, ok := strings.Cut(rest, "@"); ok {
-		// Otherwise a piece of the password would pass for a host or a database, and be printed.
-		_, err := url.PathUnescape(account)
-		if err != nil || strings.Contains(address, "@") || strings.Contains(account, "/") || strings.Count(account, ":") > 1 {
-			return "", errors.New("the url's user name, password or options hold one of @ / : % unescaped: write them as %40 %2F %3A %25")
-		}
-		rest = address
-	}
-	rest, _, _ = strings.Cut(rest, "?")
-	_, path, _ := strings.Cut(rest, "/")
-	inURL, err := url.PathUnescape(path)
-	if name := cmp.Or(src.Database, inURL); err == nil && name != "" {
-		return name, nil
-	}
-	return "", errors.New("no database is named: add it to the url, as in mongodb://host/shop, or set `database`")
-}
 
 // A pool is one client of the driver, opened on first use.
 type pool struct {
-	source *schema.Source
+	*server
 	// idle is how long it stays open with no call; 0 means for ever.
 	idle time.Duration
 
@@ -51,6 +25,8 @@ type pool struct {
 	client *client
 	users  int
 	timer  *time.Timer
+	// refusedAt is when the server last refused the password.
+	refusedAt time.Time
 }
 
 type client struct {
@@ -58,25 +34,49 @@ type client struct {
 	options *options.ClientOptions
 }
 
-func (p *pool) acquire() (*client, error) {
+func (p *pool) acquire(ctx context.Context) (*client, error) {
+	p.mu.Lock()
+	since := time.Now().Add(-dial.PasswordLife)
+	if p.refusedAt.After(since) {
+		since = p.refusedAt
+	}
+	if open := p.client; open != nil {
+		p.users++
+		p.mu.Unlock()
+		return open, nil
+	}
+	p.mu.Unlock() // a password command or a name server may take longer than other callers can wait
+	opts, err := p.clientOptions(ctx, since)
+	if err != nil {
+		return nil, connectors.Errorf(connectors.Unavailable, "The source %q cannot be reached: %v", p.source.ID, err)
+	}
+
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.client == nil {
-		opts := options.Client().SetAppName("mcpolyglot").
-			SetConnectTimeout(connectTimeout).SetServerSelectionTimeout(connectTimeout).
-			ApplyURI(p.source.URL.Reveal()).
-			SetMaxPoolSize(uint64(cmp.Or(p.source.Pool.Max, 4)))
-		if idle := p.source.Pool.IdleTimeout; idle > 0 {
-			opts.SetMaxConnIdleTime(idle)
-		}
 		connected, err := driver.Connect(opts)
 		if err != nil {
-			return nil, connectors.Errorf(connectors.Unavailable, "The url of the source %q cannot be used: %s", p.source.ID, scrub(p.source, err))
+			return nil, connectors.Errorf(connectors.Unavailable, "The url of the source %q cannot be used: %s", p.source.ID, p.describe(err, opts))
 		}
 		p.client = &client{connected, opts}
 	}
 	p.users++
 	return p.client, nil
+}
+
+// retireIfRefused reports whether err is a refusal of a password that a command may renew. A client keeps its password,
+// so the next call gets a new one, and this one is closed once its calls have had their time.
+func (p *pool) retireIfRefused(c *client, err error) bool {
+	if _, refused := errors.AsType[*auth.Error](err); !refused || p.source.Connection.PasswordCommand == nil {
+		return false
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.client == c {
+		p.client, p.refusedAt = nil, time.Now()
+		time.AfterFunc(p.source.Limits.Timeout, contain.Func(c.disconnect))
+	}
+	return true
 }
 
 func (p *pool) release() {
@@ -86,7 +86,7 @@ func (p *pool) release() {
 		return
 	}
 	if p.timer == nil {
-		p.timer = time.AfterFunc(p.idle, p.closeIfUnused)
+		p.timer = time.AfterFunc(p.idle, contain.Func(p.closeIfUnused))
 	} else {
 		p.timer.Reset(p.idle)
 	}
@@ -101,30 +101,11 @@ func (p *pool) closeIfUnused() {
 	}
 	p.client = nil
 	p.mu.Unlock()
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-	defer cancel()
-	_ = unused.Disconnect(ctx) // the server ends what is left when the connections drop
+	unused.disconnect()
 }
 
-// scrub returns an error's text without the URL's secrets.
-func scrub(src *schema.Source, err error) string {
-	message := err.Error()
-	_, rest, _ := strings.Cut(src.URL.Reveal(), "://")
-	var secrets []string
-	if account, _, ok := strings.Cut(rest, "@"); ok {
-		_, password, _ := strings.Cut(account, ":")
-		secrets = append(secrets, password)
-	}
-	_, query, _ := strings.Cut(rest, "?")
-	for option := range strings.SplitSeq(query, "&") {
-		if name, value, _ := strings.Cut(option, "="); strings.Contains(strings.ToLower(name), "password") || strings.EqualFold(name, "authMechanismProperties") {
-			secrets = append(secrets, value)
-		}
-	}
-	for _, secret := range secrets {
-		if decoded, _ := url.PathUnescape(secret); decoded != "" {
-			message = strings.NewReplacer(secret, connectors.Mask, decoded, connectors.Mask).Replace(message)
-		}
-	}
-	return message
+func (c *client) disconnect() {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	_ = c.Disconnect(ctx) // the server ends what is left when the connections drop
 }

@@ -3,14 +3,11 @@ package mongo
 import (
 	"context"
 	"fmt"
-	"net"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
 
 	"go.mongodb.org/mongo-driver/v2/bson"
-	"go.mongodb.org/mongo-driver/v2/mongo/options"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/schema"
@@ -20,6 +17,7 @@ import (
 func (c *connector) Inspect(ctx context.Context, g *schema.Grant) (*connectors.Inspection, error) {
 	found := new(connectors.Inspection)
 	err := c.use(ctx, g, c.poolOf(c.source.Grant), func(s *session) error {
+		*found = connectors.Inspection{Protection: []connectors.Protection{s.protection(ctx, s.client.options)}}
 		if err := s.inspectAccount(ctx, found); err != nil {
 			return err
 		}
@@ -72,15 +70,6 @@ func (s *session) inspectAccount(ctx context.Context, found *connectors.Inspecti
 		}
 	}
 	return nil
-}
-
-// isLocal reports whether every server is on this machine, where an all-powerful account is usual.
-func (c *connector) isLocal() bool {
-	hosts := options.Client().ApplyURI(c.source.URL.Reveal()).Hosts
-	return len(hosts) > 0 && !slices.ContainsFunc(hosts, func(address string) bool {
-		host := (&url.URL{Host: address}).Hostname()
-		return host != "localhost" && !net.ParseIP(host).IsLoopback() && !strings.HasSuffix(address, ".sock")
-	})
 }
 
 func (s *session) inspectCollection(ctx context.Context, c *collection, found *connectors.Inspection) error {

@@ -18,9 +18,8 @@ import (
 )
 
 type connector struct {
-	source   *schema.Source
-	database string
-	log      zerolog.Logger
+	*server
+	log zerolog.Logger
 
 	pools     sync.Map // an agent's id, or "" for the source's own, to *pool
 	connected sync.Once
@@ -34,21 +33,22 @@ type connector struct {
 
 // New makes the connector of a MongoDB source.
 func New(src *schema.Source, log zerolog.Logger) (connectors.Connector, error) {
-	database, err := databaseOf(src)
+	server, err := newServer(src)
 	if err != nil {
 		return nil, err
 	}
-	return &connector{source: src, database: database, log: log}, nil
+	return &connector{server: server, log: log}, nil
 }
 
 func (c *connector) Close() {
 	for _, p := range c.pools.Range {
 		p.(*pool).closeIfUnused()
 	}
+	c.Route.Close()
 }
 
 func (c *connector) poolOf(g *schema.Grant) *pool {
-	key, fresh := "", &pool{source: c.source}
+	key, fresh := "", &pool{server: c.server}
 	if g.OwnPool() {
 		key, fresh.idle = g.Agent, cmp.Or(c.source.Pool.IdleTimeout, 30*time.Second)
 	}
@@ -56,19 +56,27 @@ func (c *connector) poolOf(g *schema.Grant) *pool {
 	return p.(*pool)
 }
 
-// use runs work in a session that has a recent catalog.
+// use runs work in a session that has a recent catalog. Work starts again if the password had run out.
 func (c *connector) use(ctx context.Context, g *schema.Grant, p *pool, work func(*session) error) error {
-	s := &session{connector: c, grant: g, started: time.Now()}
-	var err error
-	if s.client, err = p.acquire(); err != nil {
+	for retried := false; ; retried = true {
+		s := &session{connector: c, grant: g, started: time.Now()}
+		err := s.runOn(ctx, p, work)
+		if !p.retireIfRefused(s.client, err) || retried {
+			return s.explain(err)
+		}
+	}
+}
+
+func (s *session) runOn(ctx context.Context, p *pool, work func(*session) error) (err error) {
+	if s.client, err = p.acquire(ctx); err != nil {
 		return err
 	}
 	defer p.release()
-	if err = s.loadCatalog(ctx, time.Time{}); err == nil {
-		c.connected.Do(func() { c.log.Info().Str("id", c.source.ID).Str("db", c.database).Msg("connector.mongo.connected") })
-		err = work(s)
+	if err = s.loadCatalog(ctx, time.Time{}); err != nil {
+		return err
 	}
-	return s.explain(err)
+	s.connected.Do(func() { s.log.Info().Str("id", s.source.ID).Str("db", s.database).Msg("connector.mongo.connected") })
+	return work(s)
 }
 
 const extendedJSON = `Values are Extended JSON, in and out: {"$oid": "…"}, {"$date": "2026-01-31T12:00:00Z"}, {"$numberLong": "…"}, {"$numberDecimal": "…"}.`
@@ -82,7 +90,9 @@ func (c *connector) Tools(g *schema.Grant) []*connectors.Tool {
 				ctx, cancel = context.WithTimeout(ctx, g.Timeout())
 				defer cancel()
 			}
+			start := call.Out.Position()
 			return c.use(ctx, g, p, func(s *session) error {
+				call.Out.Rewind(start)
 				s.attributes = call.Attributes
 				if err := s.checkPolicy(ctx); err != nil {
 					return err

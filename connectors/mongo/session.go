@@ -209,5 +209,5 @@ func (s *session) explain(err error) error {
 		}
 		return connectors.Errorf(strconv.Itoa(int(failed.Code)), "%.1000s", cause)
 	}
-	return connectors.Errorf(connectors.Unavailable, "The source %q cannot be reached: %s", s.source.ID, scrub(s.source, err))
+	return connectors.Errorf(connectors.Unavailable, "The source %q cannot be reached: %s", s.source.ID, s.server.describe(err, s.client.options))
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/dial"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
@@ -29,8 +30,10 @@ func New(source *schema.Source, log zerolog.Logger) (connectors.Connector, error
 	if source.Kind == schema.MariaDB {
 		name = "MariaDB"
 	}
-	return sqlsource.New(source, sqlsource.Driver{Name: name, Dialect: Dialect, Variants: map[string]*syntax.Dialect{"mariadb": MariaDB},
-		Connect: func(ctx context.Context) (sqlsource.Conn, error) { return connect(ctx, source) }}, log)
+	return sqlsource.NewRemote(source, func(endpoint *dial.Endpoint) sqlsource.Driver {
+		return sqlsource.Driver{Name: name, Dialect: Dialect, Variants: map[string]*syntax.Dialect{"mariadb": MariaDB},
+			Connect: (&server{Endpoint: endpoint, source: source}).connect}
+	}, log)
 }
 
 // session is the part of the driver's connection that we use, without database/sql's pool around it.
@@ -43,18 +46,20 @@ type session interface {
 
 type conn struct {
 	session
-	socket    *socket
-	source    *schema.Source
-	line      sqlsource.Line
-	inherited inherited
-	zone      zone
-	instants  map[string]time.Time // of the running statement
-	database  string
-	timeZone  string // that the URL asks for
-	mariaDB   bool
-	timeout   time.Duration
-	broken    bool
-	writes    *writes // nil unless Begin has been called
+	socket     *socket
+	server     *server
+	source     *schema.Source
+	protection connectors.Protection
+	line       sqlsource.Line
+	inherited  inherited
+	zone       zone
+	instants   map[string]time.Time // of the running statement
+	database   string
+	timeZone   string // that the URL asks for
+	mariaDB    bool
+	timeout    time.Duration
+	broken     bool
+	writes     *writes // nil unless Begin has been called
 
 	prepared *simplelru.LRU[string, driver.Stmt]
 	catalog  *catalog.Catalog // that they were prepared under
@@ -80,33 +85,23 @@ func (s *socket) Read(p []byte) (int, error) {
 // The server allows 16,382 prepared statements in all.
 const maxPrepared = 32
 
-func dial(ctx context.Context, source *schema.Source) (*conn, error) {
-	config, err := parseConfig(source.URL.Reveal())
+// newConn logs in, and sets nothing up. at is as for dial.
+func (s *server) newConn(ctx context.Context, at net.Addr) (*conn, error) {
+	opened, err := s.dial(ctx, at)
 	if err != nil {
 		return nil, err
 	}
-	c := &conn{source: source, database: config.DBName, timeZone: config.Params["time_zone"]}
-	config.Params = nil
-	config.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
-		raw, err := new(net.Dialer).DialContext(ctx, network, address)
-		c.socket = &socket{raw, unlimited}
-		return c.socket, err
-	}
-	connector, err := mysql.NewConnector(config)
-	if err != nil {
-		return nil, err
-	}
-	opened, err := connector.Connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	c.session, c.line.Socket = opened.(session), c.socket
+	c := &conn{session: opened.driver.(session), socket: opened.socket, server: s, source: s.source,
+		database: opened.target.database, timeZone: opened.target.timeZone, protection: opened.protection}
+	c.line.Socket = c.socket
 	c.prepared, _ = simplelru.NewLRU(maxPrepared, func(_ string, stmt driver.Stmt) { stmt.Close() })
 	return c, nil
 }
 
-func connect(ctx context.Context, source *schema.Source) (*conn, error) {
-	c, err := dial(ctx, source)
+func (c *conn) Protection() connectors.Protection { return c.protection }
+
+func (s *server) connect(ctx context.Context) (sqlsource.Conn, error) {
+	c, err := s.newConn(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -138,7 +133,7 @@ func (c *conn) watch(ctx context.Context, work func() error) (err error) {
 func (c *conn) kill() (reached bool) {
 	ctx, cancel := context.WithTimeout(context.Background(), sqlsource.StopTimeout)
 	defer cancel()
-	other, err := dial(ctx, c.source)
+	other, err := c.server.newConn(ctx, c.socket.RemoteAddr())
 	if err == nil {
 		defer other.Close()
 		err = other.watch(ctx, func() error {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/dial"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
 	"github.com/mcpolyglot/mcpolyglot/schema"
@@ -46,7 +47,7 @@ func (c *conn) Privileges(ctx context.Context, tables []*bind.Table) ([]connecto
 		return nil, c.translate(nil, err)
 	}
 	findings, err := c.grantFindings(ctx, tables)
-	if len(replica) > 0 || c.inherited.readOnly {
+	if len(replica) > 0 || c.inherited.readOnly && c.protection.Key != dial.ReadURLKey {
 		findings = append(findings, sqlsource.UnusableWrites(tables, "the server has read_only or transaction_read_only on")...)
 	}
 	return findings, err

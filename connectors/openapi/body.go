@@ -11,36 +11,17 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 )
 
-func isJSON(contentType string) bool { return strings.Contains(strings.ToLower(contentType), "json") }
-
 // requestBody returns an operation's declared body and the media type that is sent. Both may be nil.
 func (s *spec) requestBody(o *operation) (declared, media *node, err error) {
 	if declared, err = s.resolve(o.node.get("requestBody")); err != nil {
-		return nil, nil, connectors.Errorf(connectors.Unavailable, "The request body of %s cannot be read: %v. The spec must be bundled into one file.", o.id, err)
+		return nil, nil, connectors.Errorf(connectors.Unavailable, "The request body of %s cannot be read: %v.", o.id, err)
 	}
 	return declared, content(declared), nil
 }
 
-// isOneJSONValue leaves out the types that hold a value on each line.
-func isOneJSONValue(contentType string) bool {
-	return isJSON(contentType) && !compiled(`(?i)ndjson|jsonl\b|jsonlines|json-seq`).MatchString(contentType)
-}
-
-func contentTypeOf(media *node) string {
-	switch {
-	case media != nil && !strings.Contains(media.name, "*"):
-		return media.name
-	case media == nil || strings.HasPrefix(media.name, "*") || strings.HasPrefix(media.name, "application/"):
-		return "application/json"
-	case strings.HasPrefix(media.name, "text/"):
-		return "text/plain"
-	}
-	return "application/octet-stream"
-}
-
 // body checks and encodes a call's body.
 func (s *spec) body(o *operation, args connectors.Args) (body []byte, contentType string, err error) {
-	declared, media, err := s.requestBody(o)
+	declared, _, err := s.requestBody(o)
 	if err != nil {
 		return nil, "", err
 	}
@@ -56,11 +37,10 @@ func (s *spec) body(o *operation, args connectors.Args) (body []byte, contentTyp
 		return nil, "", invalid("This operation takes no body.")
 	}
 
-	contentType, schema := contentTypeOf(media), media.get("schema")
-	kind := strings.ToLower(contentType)
-	isMultipart := strings.HasPrefix(kind, "multipart/form-data")
-	isForm := isMultipart || strings.HasPrefix(kind, "application/x-www-form-urlencoded")
-	if !isForm && !isOneJSONValue(kind) {
+	media := s.mediaFor(declared, value)
+	contentType, schema := contentTypeOf(media), s.bodySchema(media)
+	asForm := isForm(contentType)
+	if !asForm && !isOneJSONValue(contentType) {
 		if !value.isScalar() {
 			return nil, "", invalid("The body is sent as %s, so give it as a string.", contentType)
 		}
@@ -69,17 +49,17 @@ func (s *spec) body(o *operation, args connectors.Args) (body []byte, contentTyp
 	if value, err = s.adapt(schema, value, "body", false); err != nil {
 		return nil, "", err
 	}
-	if problem := (&validator{spec: s, asText: isForm}).check(schema, value, "body"); problem != "" {
+	if problem := (&validator{spec: s, asText: asForm}).check(schema, value, "body"); problem != "" {
 		return nil, "", invalid("%s.", problem)
 	}
 	switch {
 	case value.get("_method") != nil:
 		return nil, "", invalid("The body cannot have a field _method, which servers take for the request's method.")
-	case !isForm:
+	case !asForm:
 		return compact(value.raw), contentType, nil
 	case value.kind() != '{':
 		return nil, "", invalid("The body is sent as a form, so give it as an object of its fields.")
-	case isMultipart:
+	case isMultipart(contentType):
 		return s.multipart(media, value)
 	}
 	var pairs []pair

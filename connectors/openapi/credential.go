@@ -34,9 +34,7 @@ func newCredential(auth schema.APIAuth, base *url.URL) *credential {
 		c.header, c.value = "Authorization", "Bearer "+secret
 	case "apiKey":
 		c.header, c.value = auth.Header, secret
-		if _, token, ok := strings.Cut(secret, " "); ok { // "Token abc"
-			secrets = append(secrets, token)
-		}
+		secrets = withoutScheme(secret)
 	case "basic":
 		encoded := base64.StdEncoding.EncodeToString([]byte(auth.Username + ":" + secret))
 		c.header, c.value = "Authorization", "Basic "+encoded
@@ -49,10 +47,27 @@ func newCredential(auth schema.APIAuth, base *url.URL) *credential {
 		}
 	}
 	for name, values := range base.Query() {
-		if compiled("(?i)key|token|secret|sig|pass|auth").MatchString(name) && len(values[0]) >= 8 {
+		if compiled(secretName).MatchString(name) && len(values[0]) >= 8 {
 			secrets = append(secrets, values[0])
 		}
 	}
+	return c.alsoHiding(secrets...)
+}
+
+// secretName matches the name of a parameter or a header that holds a credential.
+const secretName = "(?i)key|token|secret|sig|pass|auth|cookie"
+
+// withoutScheme returns a header's value, and the abc of a value such as "Token abc".
+func withoutScheme(value string) []string {
+	if _, token, ok := strings.Cut(value, " "); ok {
+		return []string{value, token}
+	}
+	return []string{value}
+}
+
+// alsoHiding returns a copy that keeps more secrets out of replies.
+func (c credential) alsoHiding(secrets ...string) *credential {
+	c.forms = slices.Clone(c.forms)
 	for _, secret := range secrets {
 		if secret = strings.TrimSpace(secret); secret != "" {
 			c.forms = append(append(c.forms, []byte(secret), []byte(strings.ReplaceAll(secret, " ", "+"))), base64Forms(secret)...)
@@ -60,7 +75,7 @@ func newCredential(auth schema.APIAuth, base *url.URL) *credential {
 	}
 	slices.SortFunc(c.forms, func(a, b []byte) int { return cmp.Or(cmp.Compare(len(b), len(a)), bytes.Compare(a, b)) })
 	c.forms = slices.CompactFunc(c.forms, bytes.Equal)
-	return c
+	return &c
 }
 
 // base64Forms returns the characters that stand for a secret within base64 text, at each alignment.

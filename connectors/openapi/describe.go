@@ -125,12 +125,12 @@ type describer struct {
 	open  []*node // the references being written out
 }
 
-func (d *describer) name(text string) { d.w.Name(d.credential.scrubString(text)) }
+func (d *describer) name(text string) { d.w.Name(d.credentials.latest().scrubString(text)) }
 
 func (d *describer) text(key string, value *node) {
 	if text := value.text(); text != "" {
 		d.w.Raw(`,"` + key + `":`)
-		d.w.String(d.credential.scrubString(text))
+		d.w.String(d.credentials.latest().scrubString(text))
 	}
 }
 
@@ -165,12 +165,15 @@ func (d *describer) parameter(p parameter, depth int) {
 func (d *describer) requestBody(declared, media *node, depth int) {
 	d.w.Raw(`,"requestBody":{"contentType":`)
 	d.w.Name(contentTypeOf(media))
+	if patch := firstType(declared.get("content").all(), isJSONPatch); patch != nil && patch != media {
+		d.w.Raw(`,"orJsonPatch":true`)
+	}
 	d.text("schemaRef", media.get("schema").get("$ref"))
 	d.w.Raw(`,"required":`)
 	d.w.Bool(declared.get("required").isTrue())
 	d.text("description", declared.get("description"))
 	d.w.Byte('}')
-	if body := media.get("schema"); body != nil {
+	if body := d.spec.bodySchema(media); body != nil {
 		d.w.Raw(`,"bodySchema":`)
 		d.schema(body, depth, policy.Position{})
 	}

@@ -27,6 +27,14 @@ func newNode(raw jsontext.Value) *node {
 	return &node{raw: raw}
 }
 
+// validNode returns nil unless text is JSON.
+func validNode(text string) *node {
+	if raw := jsontext.Value(text); raw.IsValid() {
+		return newNode(raw)
+	}
+	return nil
+}
+
 var lenient = jsontext.AllowDuplicateNames(true)
 
 func (n *node) kind() jsontext.Kind {

@@ -5,12 +5,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io"
 	"net/http"
-	"net/http/httptrace"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -27,11 +23,11 @@ import (
 )
 
 type connector struct {
-	source     *schema.Source
-	log        zerolog.Logger
-	base       *url.URL // without its user and password
-	credential *credential
-	transport  *http.Transport // used directly, it follows no redirect and keeps no cookie
+	source      *schema.Source
+	log         zerolog.Logger
+	base        *url.URL // without its user and password
+	credentials *credentials
+	transport   *http.Transport // used directly, it follows no redirect and keeps no cookie
 
 	loading singleflight.Group
 	loaded  atomic.Pointer[spec]
@@ -44,11 +40,12 @@ func New(src *schema.Source, log zerolog.Logger) (connectors.Connector, error) {
 	if err != nil || !isWeb(src.BaseURL) || base.Host == "" {
 		return nil, errors.New("baseUrl must be an http or https URL")
 	}
-	c := &connector{source: src, log: log, base: base, credential: newCredential(src.Auth, base)}
-	base.User, base.Fragment = nil, ""
+	c := &connector{source: src, log: log, base: base}
 	c.transport = http.DefaultTransport.(*http.Transport).Clone()
 	c.transport.MaxIdleConnsPerHost = c.transport.MaxIdleConns
 	c.transport.MaxResponseHeaderBytes = 1 << 20
+	c.credentials = newCredentials(src, base, c.transport)
+	base.User, base.Fragment = nil, ""
 	return c, nil
 }
 
@@ -59,10 +56,7 @@ func isWeb(address string) bool {
 
 func (c *connector) Close() { c.transport.CloseIdleConnections() }
 
-const (
-	maxSpecBytes = 64 << 20
-	specTimeout  = 30 * time.Second
-)
+const specTimeout = 30 * time.Second
 
 // view loads the spec if need be. A load outlives the call that began it, and one that fails is tried again by the next.
 func (c *connector) view(ctx context.Context, p *policy.Policy) (*view, error) {
@@ -73,7 +67,7 @@ func (c *connector) view(ctx context.Context, p *policy.Policy) (*view, error) {
 		select {
 		case result := <-c.loading.DoChan("", func() (any, error) { return nil, c.load() }):
 			if result.Err != nil {
-				return nil, connectors.Errorf(connectors.Unavailable, "The spec of the source %q cannot be used: %s.", c.source.ID, c.credential.scrubString(result.Err.Error()))
+				return nil, connectors.Errorf(connectors.Unavailable, "The spec of the source %q cannot be used: %s.", c.source.ID, c.credentials.latest().scrubString(result.Err.Error()))
 			}
 		case <-ctx.Done():
 			return nil, ctx.Err()
@@ -90,53 +84,17 @@ func (c *connector) load() (err error) {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), specTimeout)
 	defer cancel()
-	file, err := c.openSpec(ctx)
+	document, unread, err := c.readDocument(ctx)
 	if err != nil {
 		return err
 	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxSpecBytes+1))
-	if err != nil {
-		return err
-	}
-	if len(data) > maxSpecBytes {
-		return fmt.Errorf("it is larger than %d MB", maxSpecBytes>>20)
-	}
-	s, err := parseSpec(data)
+	s, err := parseSpec(document, unread)
 	if err != nil {
 		return err
 	}
 	c.loaded.Store(s)
 	c.log.Info().Str("id", c.source.ID).Int("operations", len(s.operations)).Msg("connector.openapi.loaded")
 	return nil
-}
-
-// openSpec sends no credential but one in the spec's own URL.
-func (c *connector) openSpec(ctx context.Context) (io.ReadCloser, error) {
-	if !isWeb(c.source.Spec) {
-		return os.Open(c.source.Spec)
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.source.Spec, nil)
-	if err != nil {
-		return nil, errors.New("its URL is not valid")
-	}
-	newCredential(schema.APIAuth{}, request.URL).sign(request)
-	response, err := c.transport.RoundTrip(request)
-	if err != nil {
-		return nil, err
-	}
-	if response.StatusCode == http.StatusOK {
-		return response.Body, nil
-	}
-	response.Body.Close()
-	if isRedirect(response) {
-		return nil, fmt.Errorf("its URL answers with a redirect (%d), which is not followed: give the final URL", response.StatusCode)
-	}
-	return nil, fmt.Errorf("its URL answers with status %d", response.StatusCode)
-}
-
-func isRedirect(response *http.Response) bool {
-	return response.StatusCode/100 == 3 && response.StatusCode != http.StatusNotModified
 }
 
 // mayWrite reports whether the policy could allow a method that changes something. It needs no spec.
@@ -198,54 +156,6 @@ func (c *connector) Tools(g *schema.Grant) []*connectors.Tool {
 	}}
 }
 
-func (c *connector) call(ctx context.Context, v *view, g *schema.Grant, call *connectors.Call) error {
-	o, err := v.find(call.Args.String("operationId"), c, g.Policy)
-	if err != nil {
-		return err
-	}
-	call.Record.Tables = []string{o.id}
-	var sent atomic.Bool
-	if o.writes() {
-		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteHeaders: func() { sent.Store(true) }})
-	}
-	request, path, err := c.request(ctx, v.spec, o, call.Args)
-	if err != nil {
-		return err
-	}
-	if err := v.checkRoute(o, path); err != nil {
-		return err
-	}
-	send := func() error {
-		err := c.send(ctx, g, call, o, request, &sent)
-		call.Sent = sent.Load()
-		return err
-	}
-	if o.writes() {
-		return c.carry(ctx, g, call, o, request, send)
-	}
-	return send()
-}
-
-func (c *connector) send(ctx context.Context, g *schema.Grant, call *connectors.Call, o *operation, request *http.Request, sent *atomic.Bool) error {
-	c.credential.sign(request)
-	var answer reply
-	response, err := c.transport.RoundTrip(request)
-	if err == nil {
-		defer response.Body.Close()
-		if isRedirect(response) {
-			return refuse("The API answered with a redirect (%d), and redirects are not followed.", response.StatusCode)
-		}
-		answer, err = c.read(response)
-	}
-	switch {
-	case err == nil:
-		return c.write(call, answer, g.Policy.Fields(o.id))
-	case sent.Load():
-		return connectors.Errorf(connectors.OutcomeUnknown, "The request was sent, but no whole reply came (%s). It may have taken effect: check before you repeat it.", c.credential.scrubString(err.Error()))
-	}
-	return cmp.Or(ctx.Err(), error(connectors.Errorf(connectors.Unavailable, "The API cannot be reached: %s", c.credential.scrubString(err.Error()))))
-}
-
 func (c *connector) Inspect(ctx context.Context, g *schema.Grant) (*connectors.Inspection, error) {
 	start := time.Now()
 	v, err := c.view(ctx, g.Policy)
@@ -259,8 +169,13 @@ func (c *connector) Inspect(ctx context.Context, g *schema.Grant) (*connectors.I
 	for _, misfit := range slices.Concat(v.misfits, v.inventory.IdlePatterns(g.Policy)) {
 		found.Findings = append(found.Findings, connectors.MisfitFinding(misfit))
 	}
+	if g.Agent == "" { // the credential is the same for every agent
+		if _, _, err := c.credentials.get(ctx, nil); err != nil {
+			found.Findings = append(found.Findings, connectors.Finding{Account: true, Message: err.Error(), Fix: "Check auth's tokenUrl, clientId, clientSecret and scopes."})
+		}
+	}
 	for _, warning := range v.warnings {
-		warn(warning, "Mend the spec, and bundle it into one file.")
+		warn(warning, "Mend the spec, and keep the files that it refers to in its folder.")
 	}
 	for _, o := range v.operations {
 		resource := connectors.Resource{Name: schema.Name{Table: o.id}, Kind: "operation", Reason: v.refused[o], Definition: o.method + " " + o.path}

@@ -36,10 +36,15 @@ func parameterKey(in, name string) string {
 // reserved reports whether only the gateway may set a parameter.
 func (c *connector) reserved(s *spec, in, name string) bool {
 	key := parameterKey(in, name)
+	if s.credentials[key] {
+		return true
+	}
 	header, isHeader := strings.CutPrefix(key, "header:")
-	return s.credentials[key] || key == "query:_method" || in == "query" && c.base.Query().Has(name) ||
-		isHeader && (key == parameterKey(in, c.source.Auth.Header) || slices.Contains(reservedHeaders, header) ||
-			strings.HasPrefix(header, "proxy-") || strings.HasPrefix(header, "x-forwarded-"))
+	if !isHeader {
+		return in == "query" && (name == "_method" || c.base.Query().Has(name))
+	}
+	return key == parameterKey(in, c.source.Auth.Header) || c.isFixedHeader(name) || slices.Contains(reservedHeaders, header) ||
+		strings.HasPrefix(header, "proxy-") || strings.HasPrefix(header, "x-forwarded-")
 }
 
 var placeholder = regexp.MustCompile(`\{[^{}/]+\}`)
@@ -62,7 +67,7 @@ func (c *connector) parameters(s *spec, o *operation) ([]parameter, error) {
 	for _, declared := range slices.Concat(o.item.get("parameters").all(), o.node.get("parameters").all()) {
 		n, err := s.resolve(declared)
 		if err != nil {
-			return nil, connectors.Errorf(connectors.Unavailable, "A parameter of %s cannot be read: %v. The spec must be bundled into one file.", o.id, err)
+			return nil, connectors.Errorf(connectors.Unavailable, "A parameter of %s cannot be read: %v.", o.id, err)
 		}
 		p := parameter{name: n.get("name").text(), in: n.get("in").text(), node: n, schema: n.get("schema")}
 		p.required = p.in == "path" || n.get("required").isTrue()

@@ -144,11 +144,7 @@ func (v *view) checkRoute(o *operation, decoded string) error {
 		return nil
 	}
 	own := routeOf(o)
-	// Servers differ in what they ignore, so each reading counts.
-	whole := strings.ToLower(strings.ReplaceAll(decodedAgain(decoded), `\`, "/"))
-	readings := []string{whole, compiled(`;[^/]*`).ReplaceAllString(whole, ""), compiled(`(?s)[?#\x00].*`).ReplaceAllString(whole, ""), strings.TrimSuffix(whole, path.Ext(whole))}
-	for _, reading := range slices.Compact(readings) {
-		reading = strings.TrimRight(path.Clean(strings.TrimSpace(reading)), "/")
+	for _, reading := range readingsOf(decoded) {
 		// Slashes in a value change the number of segments, and then any route is a rival.
 		reshaped := strings.Count(reading, "/") != len(own.literals)-1
 		for _, other := range v.guarded {
@@ -161,4 +157,19 @@ func (v *view) checkRoute(o *operation, decoded string) error {
 		}
 	}
 	return nil
+}
+
+// readingsOf returns what servers could make of a decoded path. They differ in what they ignore.
+func readingsOf(decoded string) []string {
+	whole := strings.ToLower(strings.ReplaceAll(decodedAgain(decoded), `\`, "/"))
+	readings := slices.Compact([]string{
+		whole,
+		compiled(`;[^/]*`).ReplaceAllString(whole, ""),
+		compiled(`(?s)[?#\x00].*`).ReplaceAllString(whole, ""),
+		strings.TrimSuffix(whole, path.Ext(whole)),
+	})
+	for i, reading := range readings {
+		readings[i] = strings.TrimRight(path.Clean("/"+strings.TrimSpace(reading)), "/")
+	}
+	return readings
 }

@@ -15,29 +15,30 @@ import (
 
 // A reply is what was read of the API's answer.
 type reply struct {
-	status      int
-	contentType string
-	body        []byte
-	cut         bool // the API sent more
+	status int
+	header http.Header
+	body   []byte
+	cut    bool // the API sent more
 }
 
-func (c *connector) read(response *http.Response) (reply, error) {
+func (x *exchange) read(response *http.Response) (reply, error) {
 	// A little more than fits is read, so that a credential which straddles the limit is still recognized.
-	limit := c.source.Limits.MaxBytes + c.credential.longest()
+	limit := x.source.Limits.MaxBytes + x.signedBy.longest()
 	body := bytes.NewBuffer(make([]byte, 0, min(max(response.ContentLength, 0), int64(limit))+bytes.MinRead))
 	_, err := body.ReadFrom(io.LimitReader(response.Body, int64(limit)+1))
-	return reply{response.StatusCode, response.Header.Get("Content-Type"), body.Bytes(), body.Len() > limit}, err
+	return reply{response.StatusCode, response.Header, body.Bytes(), body.Len() > limit}, err
 }
 
 const closing = `,"encoding":"base64","truncated":false}`
 
-// write writes {status, body, truncated}.
-func (c *connector) write(call *connectors.Call, r reply, rules policy.FieldRules) error {
+// write writes {status, headers?, body, truncated}.
+func (x *exchange) write(call *connectors.Call, r reply) error {
 	w := call.Out
 	w.Raw(`{"status":`)
 	w.Int(int64(r.status))
+	x.writeHeaders(w, r.header)
 	w.Raw(`,"body":`)
-	truncated, err := c.writeBody(w, r, rules)
+	truncated, err := x.writeBody(w, r, x.rules)
 	if err != nil {
 		return err
 	}
@@ -45,19 +46,23 @@ func (c *connector) write(call *connectors.Call, r reply, rules policy.FieldRule
 	w.Bool(truncated)
 	w.Byte('}')
 	call.Record.SetTruncated(truncated)
-	call.Failed = r.status < 200 || r.status > 299
+	call.Failed = !x.succeeded(r.status)
 	return nil
 }
 
-func (c *connector) writeBody(w *connectors.Writer, r reply, rules policy.FieldRules) (truncated bool, err error) {
+func (x *exchange) writeBody(w *connectors.Writer, r reply, rules policy.FieldRules) (truncated bool, err error) {
+	if r.status/100 == 3 { // the body of a redirect only repeats its location, credentials and all
+		w.Raw(`""`)
+		return false, nil
+	}
 	start, offset := w.Position(), w.Len()
 	body := bytes.TrimPrefix(r.body, []byte("\ufeff"))
-	guarded := (len(rules) > 0 || len(c.source.Redact.Keys) > 0) && (r.cut || len(bytes.TrimSpace(body)) > 0)
-	if !r.cut && (guarded || isJSON(r.contentType)) {
+	guarded := (len(rules) > 0 || len(x.source.Redact.Keys) > 0) && (r.cut || len(bytes.TrimSpace(body)) > 0)
+	if !r.cut && (guarded || isJSON(r.header.Get("Content-Type"))) {
 		// A string could be a document in JSON text, which no rule reaches.
 		ok := !guarded || jsontext.Value(body).Kind() != '"'
-		if echoed := c.credential.mayAppearInJSON(body); ok && (guarded || echoed) {
-			body, ok = c.conceal(body, rules.Root(), echoed)
+		if echoed := x.signedBy.mayAppearInJSON(body); ok && (guarded || echoed) {
+			body, ok = x.conceal(body, rules.Root(), echoed)
 		}
 		if ok && w.JSON(body) {
 			if w.Room() >= len(`,"truncated":false}`) {
@@ -77,9 +82,9 @@ func (c *connector) writeBody(w *connectors.Writer, r reply, rules policy.FieldR
 		}
 		return false, refuse("The request was made, and the API answered with status %d. Its reply is withheld, because the policy hides fields of it and it %s.", r.status, why)
 	}
-	text := c.credential.scrub(r.body)
+	text := x.signedBy.scrub(r.body)
 	if r.cut {
-		text = text[:max(len(text)-c.credential.longest(), 0)]
+		text = text[:max(len(text)-x.signedBy.longest(), 0)]
 	}
 	return writeText(w, text, r.cut), nil
 }
@@ -121,10 +126,10 @@ func writeText(w *connectors.Writer, body []byte, cut bool) (truncated bool) {
 }
 
 // conceal returns a JSON value without its hidden fields and the credential. It fails if raw is not one valid value.
-func (c *connector) conceal(raw []byte, at policy.Position, echoed bool) ([]byte, bool) {
+func (x *exchange) conceal(raw []byte, at policy.Position, echoed bool) ([]byte, bool) {
 	f := filter{jsontext.NewDecoder(bytes.NewBuffer(raw), lenient), make([]byte, 0, len(raw)), nil}
 	if echoed {
-		f.credential = c.credential
+		f.credential = x.signedBy
 	}
 	if f.value(at) != nil {
 		return nil, false

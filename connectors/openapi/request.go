@@ -135,7 +135,7 @@ func (c *connector) request(ctx context.Context, s *spec, o *operation, args con
 	if err != nil {
 		return nil, "", err
 	}
-	header := http.Header{"Accept": {"application/json"}, "User-Agent": {"mcpolyglot"}}
+	header := http.Header{"Accept": {o.accept()}, "User-Agent": {"mcpolyglot"}}
 	inPath := map[string]string{}
 	var query []pair
 	for i, p := range declared {

@@ -64,11 +64,11 @@ func (c *connector) Offline(snapshot jsontext.Value) (connectors.Connector, erro
 		paths[o.Path][strings.ToLower(o.Method)] = fmt.Appendf(nil,
 			`{"operationId": %s, "responses": {"200": {"content": {"application/json": {"schema": %s}}}}}`, encoded(o.Name), encoded(replyOf(o.Fields)))
 	}
-	s, err := parseSpec(fmt.Appendf(nil, `{"openapi": "3.1.0", "paths": %s}`, encoded(paths)))
+	s, err := parseSpec(fmt.Appendf(nil, `{"openapi": "3.1.0", "paths": %s}`, encoded(paths)), nil)
 	if err != nil {
 		return nil, err
 	}
-	offline := &connector{source: c.source, log: c.log, base: c.base, credential: c.credential, transport: c.transport}
+	offline := &connector{source: c.source, log: c.log, base: c.base, credentials: &credentials{fixed: c.credentials.fixed}, transport: c.transport}
 	offline.loaded.Store(s)
 	return offline, nil
 }

@@ -1,7 +1,6 @@
 package openapi
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -20,7 +19,9 @@ import (
 // A spec is an OpenAPI document.
 type spec struct {
 	root       *node
+	unread     map[string]error // why a file that it refers to is missing from root
 	operations []*operation
+	routes     func() []route // of the operations
 	byID       map[string]*operation
 	inventory  *policy.Inventory
 	// credentials are the security schemes' parameters, as "header:x-api-key" or "query:key".
@@ -32,6 +33,7 @@ type operation struct {
 	id, method, path string
 	item, node       *node
 	replyFields      func() []connectors.Field
+	accept           func() string
 }
 
 var methods = []string{"get", "head", "options", "post", "put", "patch", "delete"}
@@ -47,15 +49,14 @@ func (o *operation) template() (path, query string) {
 	return path, query
 }
 
-func parseSpec(data []byte) (*spec, error) {
-	raw := jsontext.Value(bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))))
-	if !raw.IsValid(lenient) {
-		var err error
-		if raw, err = yamlToJSON(data); err != nil {
-			return nil, fmt.Errorf("it is neither JSON nor YAML: %w", err)
+func parseSpec(raw jsontext.Value, unread map[string]error) (*spec, error) {
+	s := &spec{root: newNode(raw), unread: unread, byID: map[string]*operation{}, credentials: map[string]bool{}}
+	s.routes = sync.OnceValue(func() (routes []route) {
+		for _, o := range s.operations {
+			routes = append(routes, routeOf(o))
 		}
-	}
-	s := &spec{root: newNode(raw), byID: map[string]*operation{}, credentials: map[string]bool{}}
+		return routes
+	})
 	switch version := s.root.get("openapi").text(); {
 	case s.root.get("swagger") != nil:
 		return nil, errors.New("it is Swagger 2.0, which is not supported: convert it to OpenAPI 3, for example with swagger2openapi")
@@ -102,6 +103,7 @@ func (s *spec) addPath(path *node) {
 		}
 		o.id = cmp.Or(o.node.get("operationId").text(), o.method+" "+o.path)
 		o.replyFields = sync.OnceValue(func() []connectors.Field { return s.replyFields(o) })
+		o.accept = sync.OnceValue(func() string { return s.accept(o) })
 		if first := s.byID[o.id]; first != nil { // under any other id it would escape the rules on this one
 			s.warnings = append(s.warnings, fmt.Sprintf("%s %s is left out: %s %s already has the operationId %q", o.method, o.path, first.method, first.path, o.id))
 			continue
@@ -110,11 +112,11 @@ func (s *spec) addPath(path *node) {
 	}
 }
 
-// target returns what a $ref points at. Only references within the document are followed.
+// target returns what a $ref points at. The files beside the document have been bundled into it.
 func (s *spec) target(ref string) (*node, error) {
 	pointer, local := strings.CutPrefix(ref, "#/")
 	if !local {
-		return nil, fmt.Errorf("the $ref %.200q leaves the document, and is not followed", ref)
+		return nil, fmt.Errorf("the $ref %.200q leaves the document's folder, and is not followed", ref)
 	}
 	if decoded, err := url.PathUnescape(pointer); err == nil {
 		pointer = decoded
@@ -123,7 +125,9 @@ func (s *spec) target(ref string) (*node, error) {
 	for name := range jsontext.Pointer("/" + pointer).Tokens() {
 		if i, err := strconv.Atoi(name); err == nil && n.kind() == '[' && i >= 0 && i < len(n.all()) {
 			n = n.all()[i]
-		} else if n = n.get(name); n == nil {
+		} else if n = n.get(name); n == nil && s.unread[name] != nil {
+			return nil, fmt.Errorf("the file %.200q of a $ref is not read: %w", name, s.unread[name])
+		} else if n == nil {
 			return nil, fmt.Errorf("the $ref %.200q points at nothing", ref)
 		}
 	}
@@ -197,15 +201,6 @@ func typesOf(schema *node) (types []string) {
 		types = append(types, cmp.Or(t.text(), "null")) // YAML reads a bare null as no string
 	}
 	return types
-}
-
-// content picks a media type from a content map: application/json if it is offered, else the first.
-func content(of *node) *node {
-	offered := of.get("content").all()
-	if len(offered) == 0 {
-		return nil
-	}
-	return cmp.Or(of.get("content").get("application/json"), offered[0])
 }
 
 // replySchema returns the schema of an operation's first successful JSON reply.

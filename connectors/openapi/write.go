@@ -17,7 +17,7 @@ import (
 // carry sends a request that changes something, if the gateway lets it. It counts as one row.
 // Nobody can tell what it will do, so an approval is of the request itself.
 func (c *connector) carry(ctx context.Context, g *schema.Grant, call *connectors.Call, o *operation, request *http.Request, send func() error) error {
-	change := connectors.Change{Statement: o.method + " " + c.credential.scrubString(request.URL.RequestURI()), Verb: o.method, Table: o.id, Affected: 1}
+	change := connectors.Change{Statement: o.method + " " + c.credentials.latest().scrubString(request.URL.RequestURI()), Verb: o.method, Table: o.id, Affected: 1}
 	for _, name := range slices.Sorted(maps.Values(arguments)) {
 		change.Values = appendValue(change.Values, name, call.Args.JSON(name))
 	}
@@ -33,7 +33,7 @@ func (c *connector) carry(ctx context.Context, g *schema.Grant, call *connectors
 		Fingerprint: func() [32]byte { return asked },
 		Try: func(attempt connectors.Attempt) error {
 			// The digest has the method and the path too, since the spec may give the operation others by the time of the repeat.
-			digest := sha256.Sum256(fmt.Appendf(nil, "%q %x", change.Statement, asked))
+			digest := sha256.Sum256(fmt.Appendf(nil, "%q %x %q", change.Statement, asked, c.callerHeaders(request)))
 			if err := attempt.Permit(&connectors.Effect{Rows: 1, Changes: []connectors.Change{change}, Digest: digest}); err != nil {
 				return err
 			}

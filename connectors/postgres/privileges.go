@@ -7,15 +7,16 @@ import (
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/dial"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
 const (
-	powersSQL = `SELECT current_user, pg_catalog.current_database(), rolsuper, (SELECT string_agg(r, ', ')
-		FROM unnest(ARRAY['pg_read_server_files', 'pg_write_server_files', 'pg_execute_server_program']) r WHERE pg_catalog.pg_has_role(r, 'MEMBER'))
-		FROM pg_catalog.pg_roles WHERE rolname = current_user`
+	powersSQL = `SELECT session_user, pg_catalog.current_database(), rolsuper, (SELECT string_agg(r, ', ')
+		FROM unnest(ARRAY['pg_read_server_files', 'pg_write_server_files', 'pg_execute_server_program']) r WHERE pg_catalog.pg_has_role(session_user, r, 'MEMBER'))
+		FROM pg_catalog.pg_roles WHERE rolname = session_user`
 	unreadableSQL = `SELECT oid FROM pg_catalog.pg_class WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND oid >= ` + firstUserOID + `
 		AND NOT (pg_catalog.has_any_column_privilege(oid, 'SELECT') AND pg_catalog.has_schema_privilege(relnamespace, 'USAGE'))`
 )
@@ -27,7 +28,7 @@ func (c *conn) Privileges(ctx context.Context, tables []*bind.Table) ([]connecto
 	}
 	role, database, superuser, memberships := results[0][0][0], results[0][0][1], results[0][0][2] == "t", results[0][0][3]
 	var findings []connectors.Finding
-	if c.inherited.readOnly {
+	if c.inherited.readOnly && c.protection.Key != dial.ReadURLKey {
 		findings = sqlsource.UnusableWrites(tables, whyReadOnly)
 	}
 	if superuser || memberships != "" {
@@ -48,7 +49,8 @@ func (c *conn) Privileges(ctx context.Context, tables []*bind.Table) ([]connecto
 			Message: fmt.Sprintf("the role %q cannot read %d of the tables that the policy opens, such as %s", role, len(missing), missing[0].Name),
 			Fix:     "Hide them in the policy, or grant them:\n" + grants(missing, Dialect.Quote(role))})
 	}
-	return findings, nil
+	secured, err := c.rowSecurity(ctx, tables)
+	return append(findings, secured...), err
 }
 
 func grants(tables []*bind.Table, role string) string {

@@ -43,6 +43,7 @@ func (c *conn) begin(s *sqlsource.Statement, rows *sqlsource.Rows, command strin
 	if !c.direct || s.Timeout != c.source.Limits.Timeout {
 		c.queueSettings(s.Timeout, true)
 	}
+	c.queueSession(s.Session)
 	thorough := s.Write != nil || slices.ContainsFunc(s.Tables, func(t *catalog.Table) bool { return t.View || t.Partitioned })
 	for _, t := range s.Tables {
 		// What lies behind a view may be in a schema that the account cannot name.

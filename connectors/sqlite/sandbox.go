@@ -3,9 +3,7 @@ package sqlite
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"os"
-	"path/filepath"
 
 	"github.com/ncruces/go-sqlite3"
 
@@ -45,15 +43,14 @@ func newSandbox(ctx context.Context, source *schema.Source) (*sandbox, error) {
 
 func (s *sandbox) open(ctx context.Context) error {
 	path, flags := s.source.URL.Reveal(), sqlite3.OPEN_READONLY
-	if sqlsource.MayWrite(s.source.Grant.Policy) {
+	if sqlsource.MayWrite(s.source.Grant.Policy) && !s.source.Connection.File.ReadOnly {
 		flags = sqlite3.OPEN_READWRITE
 	}
 	file, err := os.Stat(path)
 	if err != nil {
 		return fmt.Errorf("its file must exist: %w", err)
 	}
-	location := url.URL{Path: filepath.ToSlash(filepath.Clean(path))}
-	db, err := sqlite3.OpenFlags("file:"+location.EscapedPath()+"?vfs="+s.temp.name, flags|sqlite3.OPEN_URI)
+	db, err := sqlite3.OpenFlags(uriOf(s.source, s.temp.name), flags|sqlite3.OPEN_URI)
 	if err != nil {
 		return err
 	}
@@ -67,7 +64,7 @@ func (s *sandbox) open(ctx context.Context) error {
 		db.SetInterrupt(ctx)
 		err := s.conn.setUp()
 		s.idle = machine.size()
-		return err
+		return explainOpening(path, err)
 	})
 }
 

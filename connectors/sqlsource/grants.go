@@ -42,5 +42,5 @@ func UnusableWrites(tables []*bind.Table, reason string) []connectors.Finding {
 // IsLocal reports whether a server is on this machine, where an all-powerful account is usual.
 func IsLocal(server net.Addr) bool {
 	tcp, ok := server.(*net.TCPAddr)
-	return !ok || tcp.IP.IsLoopback()
+	return server.Network() == "unix" || (ok && tcp.IP.IsLoopback())
 }

@@ -62,6 +62,9 @@ func (s *Source) Inspect(ctx context.Context, grant *schema.Grant) (*connectors.
 }
 
 func inspectAccount(ctx context.Context, conn Conn, g *guard.Guard, inspection *connectors.Inspection) (err error) {
+	if remote, ok := conn.(Protected); ok {
+		inspection.Protection = []connectors.Protection{remote.Protection()}
+	}
 	started := time.Now()
 	if _, err = conn.Stamp(ctx); err == nil {
 		inspection.Latency = time.Since(started)

@@ -210,6 +210,20 @@ func (q *namedQuery) fill(statement namedStatement, values map[string][]schema.S
 	return written{sql: sql, params: params, types: types, expectRows: statement.expectRows, named: true}, nil
 }
 
+// attributeFor gives an attribute the form that a parameter takes, where it can have it.
+func attributeFor(p *schema.QueryParam, value schema.Scalar) schema.Scalar {
+	elements := value.Elements()
+	for i := range elements {
+		if p.Type == "string" {
+			elements[i].Kind = schema.String
+		}
+	}
+	if p.List || value.Kind == schema.List {
+		return schema.ListOf(elements)
+	}
+	return elements[0]
+}
+
 // valuesOf returns a parameter's value, or the elements of a list. An attribute passes the same checks as an argument.
 func valuesOf(p *schema.QueryParam, call *connectors.Call, dialect *syntax.Dialect) ([]schema.Scalar, error) {
 	args := call.Args
@@ -218,9 +232,7 @@ func valuesOf(p *schema.QueryParam, call *connectors.Call, dialect *syntax.Diale
 		if !ok {
 			return nil, connectors.Errorf(connectors.ForbiddenPolicy, "This tool needs the attribute %q, which this caller does not have.", p.Attribute)
 		}
-		if p.Type == "string" {
-			value.Kind = schema.String
-		}
+		value = attributeFor(p, value)
 		var err error
 		if args, err = connectors.ParseArgs([]connectors.Param{toolParam(p)}, fmt.Appendf(nil, "{%s:%s}", connectors.JSONOf(textOf(p.Name)), connectors.JSONOf(value))); err != nil {
 			return nil, connectors.Errorf(connectors.ForbiddenPolicy, "The attribute %q is not a valid %s for this tool.", p.Attribute, p.Type)

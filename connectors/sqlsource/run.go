@@ -45,6 +45,9 @@ func (s *session) newJob(call *connectors.Call, sql string, params []schema.Scal
 // run judges the statement and hands it to do, if that is set. Whenever the catalog may be the cause
 // of a refusal or an error, it is brought up to date and the statement is judged again.
 func (j *job) run(ctx context.Context, do func(Conn, *Statement) error) error {
+	if _, err := j.sessionValues(); err != nil && !j.request.Unbound {
+		return err
+	}
 	started := time.Now()
 	var need freshness
 	var refusal error
@@ -95,7 +98,8 @@ func (j *job) run(ctx context.Context, do func(Conn, *Statement) error) error {
 }
 
 func (j *job) statement(snap *snapshot) *Statement {
-	return &Statement{Verdict: j.verdict, Written: j.request.SQL, Agent: j.grant.Agent, Catalog: snap.catalog, Types: j.types, Instants: j.instants(),
+	session, _ := j.sessionValues() // run has refused a caller who lacks one
+	return &Statement{Session: session, Verdict: j.verdict, Written: j.request.SQL, Agent: j.grant.Agent, Catalog: snap.catalog, Types: j.types, Instants: j.instants(),
 		Timeout: j.grant.Timeout(), MaxBytes: j.config.Limits.MaxBytes}
 }
 

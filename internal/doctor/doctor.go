@@ -102,6 +102,9 @@ func (c *checkup) source(ctx context.Context, source *schema.Source) {
 		c.ok(2, "spec loaded in %.1f ms", seen.Latency.Seconds()*1000)
 	default:
 		c.ok(2, "connected; ping %.1f ms", seen.Latency.Seconds()*1000)
+		for _, p := range seen.Protection {
+			c.protection(p)
+		}
 	}
 	if source.Kind != schema.SQLite && schema.HoldsCredential(source.WrittenURL.Reveal()) {
 		c.finding(2, connectors.Finding{Warning: true, Message: "its url looks like a literal credential",

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/connstring"
 	"github.com/mcpolyglot/mcpolyglot/schema/draft"
 )
 
@@ -24,14 +25,8 @@ type Target struct {
 	BaseURL string
 
 	address string // a URL or an absolute path; it may hold a password or secret references
+	file    connstring.FileOptions
 	dir     string // the config's folder, absolute
-}
-
-var kindsByScheme = map[string]schema.Kind{
-	"postgres": schema.Postgres, "postgresql": schema.Postgres,
-	"mysql": schema.MySQL, "mariadb": schema.MariaDB, "sqlite": schema.SQLite,
-	"mongodb": schema.Mongo, "mongodb+srv": schema.Mongo,
-	"http": schema.OpenAPI, "https": schema.OpenAPI,
 }
 
 var errAddress = errors.New("give a URL that starts with postgres://, mysql://, mariadb:// or mongodb://, " +
@@ -43,31 +38,65 @@ func NewTarget(address, dir string) (*Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Target{Kind: schema.SQLite, address: address}
+	t := &Target{address: address}
 	if t.dir, err = filepath.Abs(dir); err != nil {
 		return nil, err
 	}
-	scheme, _, isURL := strings.Cut(expanded, "://")
-	if isURL {
-		t.Kind = kindsByScheme[strings.ToLower(scheme)]
-	} else if slices.Contains([]string{".json", ".yaml", ".yml"}, strings.ToLower(filepath.Ext(expanded))) {
-		t.Kind = schema.OpenAPI
-	}
-	if t.Kind == "" || expanded == "" {
-		return nil, errAddress
+	var isPath bool
+	if t.Kind, isPath, err = kindOf(expanded); err != nil {
+		return nil, err
 	}
 	if t.ID = string(t.Kind) + ".main"; t.Kind == schema.SQLite {
 		t.ID = "sqlite.local"
 	}
-	if !isURL && isConfigName(expanded) {
+	if isPath && isConfigName(expanded) {
 		return nil, fmt.Errorf("%s is a config, not a source: to serve it, run `mcpolyglot serve -c %[1]s`", address)
 	}
-	if address != expanded {
+	switch {
+	case address != expanded:
 		t.address = fileReference.ReplaceAllStringFunc(address, absoluteFileReference)
-	} else if !isURL || t.Kind == schema.SQLite {
-		t.address, err = t.findFile(strings.TrimPrefix(address, "sqlite://"))
+	case t.Kind == schema.SQLite:
+		var path string
+		if path, t.file, err = connstring.ParseFile(address); err == nil {
+			t.address, err = t.findFile(path)
+		}
+	case isPath:
+		t.address, err = t.findFile(address)
+	default:
+		t.address = connstring.Clean(address)
 	}
 	return t, err
+}
+
+var kindsByScheme = map[string]schema.Kind{
+	"postgres": schema.Postgres, "mysql": schema.MySQL, "mysql2": schema.MySQL, "mariadb": schema.MariaDB,
+	"mongodb": schema.Mongo, "mongodb+srv": schema.Mongo, "http": schema.OpenAPI, "https": schema.OpenAPI,
+}
+
+// kindOf tells what an address leads to, and whether it is a bare path.
+func kindOf(address string) (kind schema.Kind, isPath bool, err error) {
+	scheme, _, isURL := strings.Cut(strings.ToLower(connstring.Clean(address)), "://")
+	_, missing := os.Stat(address)
+	switch {
+	case address == "":
+		return "", false, errAddress
+	case isURL && kindsByScheme[scheme] != "":
+		return kindsByScheme[scheme], false, nil
+	case connstring.IsFile(address):
+		return schema.SQLite, false, nil
+	}
+	parts, err := connstring.Parse(address)
+	switch {
+	case err == nil && missing != nil && kindsByScheme[parts.Kind()] != "":
+		return kindsByScheme[parts.Kind()], false, nil
+	case isURL && err != nil:
+		return "", false, fmt.Errorf("the URL is not valid: %w", err)
+	case isURL:
+		return "", false, errAddress
+	case slices.Contains([]string{".json", ".yaml", ".yml"}, strings.ToLower(filepath.Ext(address))):
+		return schema.OpenAPI, true, nil
+	}
+	return schema.SQLite, true, nil
 }
 
 var isConfigName = regexp.MustCompile(`(?i)((^|[/\\])mcpolyglot(\.config)?\.(ya?ml|json)|\.(cue|m?ts|[mc]?js))$`).MatchString
@@ -82,11 +111,7 @@ func absoluteFileReference(reference string) string {
 
 // findFile looks beside the config, and then in the working directory.
 func (t *Target) findFile(path string) (string, error) {
-	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		if home, err := os.UserHomeDir(); err == nil {
-			path = filepath.Join(home, rest)
-		}
-	}
+	path = schema.ExpandHome(path)
 	candidates := []string{path}
 	if !filepath.IsAbs(path) {
 		candidates = []string{filepath.Join(t.dir, path), path}
@@ -142,7 +167,7 @@ func (t *Target) source(address string, policy *draft.Node) *draft.Node {
 			"If the API needs a credential, add:", `auth: {type: "bearer", token: "${env:API_TOKEN}"}`))
 	} else {
 		scopes := schema.SchemaRead | schema.TablesRead | schema.QueryRaw
-		source.Add(draft.NewString("url", address), draft.NewStrings("scopes", scopes.Names()...))
+		source.Add(draft.NewString("url", t.file.URL(address)), draft.NewStrings("scopes", scopes.Names()...))
 	}
 	source.Add(policy)
 	return source

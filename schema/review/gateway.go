@@ -83,6 +83,7 @@ func (d *differ) source(id string, old, now *schema.Source) {
 	}
 	d.text(Widened, "source", "kind", string(old.Kind), string(now.Kind))
 	d.location(old, now)
+	d.connection(old, now)
 	d.text(Widened, "source", "database", old.Database, now.Database)
 	d.address("source", "baseUrl", old.BaseURL, now.BaseURL, false)
 	d.text(Widened, "auth", "type", old.Auth.Type, now.Auth.Type)

@@ -18,6 +18,11 @@ func (t *translation) upgrade() {
 	keyByID(t.config.Get("sources"))
 	keyByID(t.config.Get("agents"))
 	for _, source := range t.config.Get("sources").Items() {
+		if source.Get("kind").Text() == string(schema.Postgres) && source.Get("verifyTls") == nil {
+			verify := draft.NewString("verifyTls", "true")
+			verify.Value.Kind = schema.Bool
+			source.Add(verify.Commented("As under Node's driver, sslmode=require checks the server's certificate."))
+		}
 		if dropped := source.Remove("perEntityTools"); dropped != nil {
 			t.note(dropped, "perEntityTools never had an effect, and is left out. Named queries give a source more tools.")
 		}

@@ -5,43 +5,17 @@ package isolation
 import (
 	"database/sql"
 	"fmt"
-	"io/fs"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/mcpolyglot/mcpolyglot/tests/e2e"
 	"github.com/mcpolyglot/mcpolyglot/tests/testdb"
 )
 
-var replication = []string{"--wal_level=replica", "--max_wal_senders=4", "--max_standby_streaming_delay=0"}
-
-func standbyOf(t *testing.T, primary *testdb.Server) *testdb.Server {
-	standby := testdb.Postgres15.Private(t, replication...)
-	standby.Stop()
-	data := filepath.Join(standby.Dir, "data")
-	owner, err := os.Stat(data)
-	must(t, err)
-	must(t, os.RemoveAll(data))
-	backup := exec.Command(filepath.Join(filepath.Dir(primary.Program), "pg_basebackup"), "-d", primary.AdminURL, "-D", data, "-R", "--checkpoint=fast", "--no-sync")
-	backup.Env = []string{"PGHOST=" + t.TempDir()}
-	if out, err := backup.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
-	must(t, filepath.WalkDir(data, func(path string, _ fs.DirEntry, _ error) error {
-		return os.Chown(path, int(owner.Sys().(*syscall.Stat_t).Uid), -1)
-	}))
-	standby.Restart(t)
-	return standby
-}
-
 func TestOnAStandby(t *testing.T) {
 	t.Parallel()
-	db := testdb.Postgres15.Private(t, replication...).New(t, shop, "CREATE VIEW slow AS SELECT id FROM orders, pg_sleep(3) WHERE id = 1")
-	standby := standbyOf(t, db.Server)
+	db := testdb.Postgres15.Private(t, testdb.Replication...).New(t, shop, "CREATE VIEW slow AS SELECT id FROM orders, pg_sleep(3) WHERE id = 1")
+	standby := db.Server.Standby(t)
 	url := db.URLThrough(standby.Addr())
 	g := serve(t, noLimit+strings.ReplaceAll(config(db, url, patient), "payroll: none", "payroll: none, slow: read"))
 

@@ -106,6 +106,15 @@ func (p *Proxy) Forget() {
 	}
 }
 
+// Drop closes the connections that are open. New ones work.
+func (p *Proxy) Drop() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, l := range p.links {
+		l.close()
+	}
+}
+
 // Freeze is Forget, and new connections get no answer either until Thaw.
 func (p *Proxy) Freeze() {
 	p.mu.Lock()
