@@ -21,10 +21,11 @@ type pool struct {
 	// idle is how long it stays open with no call; 0 means for ever.
 	idle time.Duration
 
-	mu     sync.Mutex
-	client *client
-	users  int
-	timer  *time.Timer
+	mu       sync.Mutex
+	client   *client
+	users    int
+	timer    *time.Timer
+	released time.Time
 	// refusedAt is when the server last refused the password.
 	refusedAt time.Time
 }
@@ -79,9 +80,17 @@ func (p *pool) retireIfRefused(c *client, err error) bool {
 	return true
 }
 
+// wasIdle reports whether the one call that has acquired the pool is the first in a while.
+func (p *pool) wasIdle() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.users == 1 && !p.released.IsZero() && time.Since(p.released) > pingAfter
+}
+
 func (p *pool) release() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.released = time.Now()
 	if p.users--; p.users > 0 || p.idle == 0 {
 		return
 	}

@@ -62,7 +62,7 @@ func (c *connector) use(ctx context.Context, g *schema.Grant, p *pool, work func
 		s := &session{connector: c, grant: g, started: time.Now()}
 		err := s.runOn(ctx, p, work)
 		if !p.retireIfRefused(s.client, err) || retried {
-			return s.explain(err)
+			return s.explain(s.blameSilence(err))
 		}
 	}
 }
@@ -72,6 +72,9 @@ func (s *session) runOn(ctx context.Context, p *pool, work func(*session) error)
 		return err
 	}
 	defer p.release()
+	if p.wasIdle() {
+		s.shedDeadConnections(ctx)
+	}
 	if err = s.loadCatalog(ctx, time.Time{}); err != nil {
 		return err
 	}
