@@ -44,7 +44,8 @@ func (c *conn) keepSearchPath(ctx context.Context) error {
 const rowSecuritySQL = `SELECT c.oid, current_user, pg_catalog.row_security_active(c.oid), EXISTS (
 		SELECT FROM pg_catalog.pg_policy p WHERE polrelid = c.oid AND polpermissive AND polcmd IN ('r', '*') AND polqual IS NOT NULL
 		AND EXISTS (SELECT FROM pg_catalog.unnest(polroles) r WHERE CASE WHEN r = 0 THEN true ELSE pg_catalog.pg_has_role(r, 'USAGE') END)
-	), relkind = 'p' OR reltuples > 0 OR pg_catalog.pg_relation_size(c.oid) > 0 FROM pg_catalog.pg_class c WHERE relrowsecurity`
+	), CASE WHEN c.oid NOT IN (` + lockedSQL + `) THEN relkind = 'p' OR reltuples > 0 OR pg_catalog.pg_relation_size(c.oid) > 0 END
+	FROM pg_catalog.pg_class c WHERE relrowsecurity`
 
 // These bound asking tables for a row.
 const (

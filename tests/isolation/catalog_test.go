@@ -22,6 +22,7 @@ func wantUnaffected(t *testing.T, g *gateway, db *testdb.DB) {
 		g.wantServed(t, "a")
 		holds(t, g.execute("b", hit).Text, "rowsAffected")
 		serveFile(t, g.config).wantServed(t, "a")
+		holds(t, e2e.Run(t, "doctor", "-c", g.config).Stdout, "READY")
 		reloads := strings.Count(g.Stderr.String(), "config.reloaded")
 		must(t, g.Signal(syscall.SIGHUP))
 		e2e.Eventually(t, "the config is reloaded", func() bool { return strings.Count(g.Stderr.String(), "config.reloaded") > reloads })
@@ -35,6 +36,7 @@ func TestAPostgresLockDelaysNoOtherTable(t *testing.T) {
 		db := e.New(t, shop, `
 			ALTER TABLE payroll ADD yearly int GENERATED ALWAYS AS (salary * 12) STORED;
 			CREATE INDEX ON payroll ((salary + 1)) WHERE id > 0;
+			ALTER TABLE payroll ENABLE ROW LEVEL SECURITY;
 			CREATE VIEW rich AS SELECT id FROM payroll;
 			CREATE MATERIALIZED VIEW totals AS SELECT sum(salary) FROM payroll;
 			CREATE TABLE split (id int) PARTITION BY RANGE ((id + 1));
