@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/mcpolyglot/mcpolyglot/schema/internal/tree"
 )
 
 // Approver is a person, or under claims a group of people, who decides on writes that pass a cap.
@@ -28,47 +30,47 @@ type Approvals struct {
 }
 
 // resolveApprovals takes the hashes of the agents' tokens, none of which may approve.
-func (f *fleet) resolveApprovals(hashes map[[32]byte]*node) {
-	settings := f.root.get("approvals")
-	minutes, _ := strconv.ParseFloat(settings.get("ttlMinutes").string(), 64)
-	f.resolved.Approvals = Approvals{TTL: time.Duration(minutes * float64(time.Minute)), WebhookURL: secretOf(settings.get("webhookUrl"))}
-	if shared := f.root.get("transport", "auth", "token"); shared != nil && !shared.unknown {
-		hashes[sha256.Sum256([]byte(shared.text))] = shared
+func (f *fleet) resolveApprovals(hashes map[[32]byte]*tree.Node) {
+	settings := f.root.Get("approvals")
+	minutes, _ := strconv.ParseFloat(settings.Get("ttlMinutes").String(), 64)
+	f.resolved.Approvals = Approvals{TTL: time.Duration(minutes * float64(time.Minute)), WebhookURL: secretOf(settings.Get("webhookUrl"))}
+	if shared := f.root.Get("transport", "auth", "token"); shared != nil && !shared.Unknown {
+		hashes[sha256.Sum256([]byte(shared.Text))] = shared
 	}
-	for _, n := range f.root.get("approvers").items() {
+	for _, n := range f.root.Get("approvers").Items() {
 		f.resolved.Approvers = append(f.resolved.Approvers, f.approverOf(n, hashes))
 	}
 	f.warnOfMissingApprovers()
 }
 
-func (f *fleet) approverOf(n *node, hashes map[[32]byte]*node) *Approver {
-	a := &Approver{ID: n.key, Origin: n.origin(), Tokens: f.tokensOf(n, hashes), Claims: claimsOf(n)}
+func (f *fleet) approverOf(n *tree.Node, hashes map[[32]byte]*tree.Node) *Approver {
+	a := &Approver{ID: n.Key, Origin: n.Origin(), Tokens: f.tokensOf(n, hashes), Claims: claimsOf(n)}
 	if hasNoCredential(n) {
-		f.errorf(n, `nobody can approve as this person; add "tokens" (make one with `+"`mcpolyglot token create --approver %s`"+`) or, under OAuth, "claims"`, a.ID)
+		f.Errorf(n, `nobody can approve as this person; add "tokens" (make one with `+"`mcpolyglot token create --approver %s`"+`) or, under OAuth, "claims"`, a.ID)
 	}
-	if claims := n.get("claims"); claims != nil && len(a.Claims) == 0 {
-		f.errorf(claims, "is empty, so anyone who can sign in would approve; name a claim, such as a group")
+	if claims := n.Get("claims"); claims != nil && len(a.Claims) == 0 {
+		f.Errorf(claims, "is empty, so anyone who can sign in would approve; name a claim, such as a group")
 	} else if claims != nil && f.resolved.Transport.OAuth == nil {
-		f.warnf(claims, "void: claims need transport.auth.type oauth")
+		f.Warnf(claims, "void: claims need transport.auth.type oauth")
 	}
-	if sources := n.get("sources"); sources != nil {
+	if sources := n.Get("sources"); sources != nil {
 		a.Sources = []string{}
-		for _, source := range sources.items() {
-			f.sourceNamed(source.text, source)
-			a.Sources = append(a.Sources, source.text)
+		for _, source := range sources.Items() {
+			f.sourceNamed(source.Text, source)
+			a.Sources = append(a.Sources, source.Text)
 		}
 	}
 	return a
 }
 
 func (f *fleet) warnOfMissingApprovers() {
-	for _, n := range f.root.get("sources").items() {
-		source := f.sources[n.key]
+	for _, n := range f.root.Get("sources").Items() {
+		source := f.sources[n.Key]
 		if source == nil || source.Grant == nil || source.Grant.Policy.MaxApprovedWrites == 0 {
 			continue
 		}
 		if !slices.ContainsFunc(f.resolved.Approvers, func(a *Approver) bool { return a.Covers(source.ID) }) {
-			f.warnf(n, `maxApprovedWrites lets writes wait for a person, but nobody approves for this source; add "approvers"`)
+			f.Warnf(n, `maxApprovedWrites lets writes wait for a person, but nobody approves for this source; add "approvers"`)
 		}
 	}
 }

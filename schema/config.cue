@@ -27,7 +27,7 @@
 		toolNames: *"portable" | "dotted" | #Ref
 	}
 	// Where the gateway listens, and who may connect.
-	transport: *{kind: "stdio"} | #Transport
+	transport: *{kind: "stdio", host: "127.0.0.1", port: 7337} | #Transport
 	// Bounds on every source. What they omit is unbounded.
 	guardrails?: {
 		#Guardrail

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/schema/connstring"
+	"github.com/mcpolyglot/mcpolyglot/schema/internal/tree"
 )
 
 // Connection is how a database is reached, beyond its URL.
@@ -57,102 +58,102 @@ type ClientCredentials struct {
 }
 
 // connect fills in all that says where a source is and how to get there.
-func (f *fleet) connect(s *Source, n *node) {
-	url := n.get("url")
-	s.URL = NewSecret(connstring.Clean(url.string()))
+func (f *fleet) connect(s *Source, n *tree.Node) {
+	url := n.Get("url")
+	s.URL = NewSecret(connstring.Clean(url.String()))
 	s.Connection = Connection{
-		ReadURL:         NewSecret(connstring.Clean(n.get("readUrl").string())),
-		Password:        secretOf(n.get("password")),
-		PasswordCommand: f.commandOf(n.get("passwordCommand")),
-		SSH:             sshOf(n.get("ssh")),
-		VerifyTLS:       n.get("verifyTls").bool(),
-		Role:            f.roleOf(n.get("session", "role")),
-		Settings:        f.settingsOf(n.get("session", "settings")),
+		ReadURL:         NewSecret(connstring.Clean(n.Get("readUrl").String())),
+		Password:        secretOf(n.Get("password")),
+		PasswordCommand: f.commandOf(n.Get("passwordCommand")),
+		SSH:             sshOf(n.Get("ssh")),
+		VerifyTLS:       n.Get("verifyTls").Bool(),
+		Role:            f.roleOf(n.Get("session", "role")),
+		Settings:        f.settingsOf(n.Get("session", "settings")),
 	}
-	if n.get("password") != nil && n.get("passwordCommand") != nil {
-		f.errorf(n.get("passwordCommand"), "password is set too; keep one")
+	if n.Get("password") != nil && n.Get("passwordCommand") != nil {
+		f.Errorf(n.Get("passwordCommand"), "password is set too; keep one")
 	}
-	if url != nil && s.Kind == Postgres && n.get("verifyTls") == nil {
-		s.Connection.VerifyTLS = url.file.legacy()
+	if url != nil && s.Kind == Postgres && n.Get("verifyTls") == nil {
+		s.Connection.VerifyTLS = url.File.IsLegacy()
 	}
 	if url != nil && s.Kind == SQLite {
 		f.locateFile(s, url)
 	}
-	s.Headers = f.headersOf(n.get("headers"), s.Auth)
-	if auth := n.get("auth"); s.Auth.Type == "oauth2" {
-		f.refuseExposed(auth.get("tokenUrl"))
-		s.Auth.Username, s.Auth.Secret = auth.get("clientId").string(), secretOf(auth.get("clientSecret"))
-		s.Auth.Client = ClientCredentials{auth.get("tokenUrl").string(), auth.get("audience").string(), auth.get("scopes").strings()}
+	s.Headers = f.headersOf(n.Get("headers"), s.Auth)
+	if auth := n.Get("auth"); s.Auth.Type == "oauth2" {
+		f.refuseExposed(auth.Get("tokenUrl"))
+		s.Auth.Username, s.Auth.Secret = auth.Get("clientId").String(), secretOf(auth.Get("clientSecret"))
+		s.Auth.Client = ClientCredentials{auth.Get("tokenUrl").String(), auth.Get("audience").String(), auth.Get("scopes").Strings()}
 	}
 }
 
-func (f *fleet) locateFile(s *Source, url *node) {
+func (f *fleet) locateFile(s *Source, url *tree.Node) {
 	path := *url
 	var err error
-	path.text, s.Connection.File, err = connstring.ParseFile(url.text)
-	if err != nil && !url.unknown {
-		f.errorf(url, "%v", err)
+	path.Text, s.Connection.File, err = connstring.ParseFile(url.Text)
+	if err != nil && !url.Unknown {
+		f.Errorf(url, "%v", err)
 	}
 	s.URL = NewSecret(pathOf(&path))
 }
 
-func (f *fleet) commandOf(n *node) *Command {
+func (f *fleet) commandOf(n *tree.Node) *Command {
 	if n == nil {
 		return nil
 	}
-	args := n.strings()
+	args := n.Strings()
 	if len(args) == 0 || args[0] == "" {
-		f.errorf(n, "must name a program, as in [vault, read, -field=password, database/static-creds/shop]")
+		f.Errorf(n, "must name a program, as in [vault, read, -field=password, database/static-creds/shop]")
 		return nil
 	}
 	args[0] = ExpandHome(args[0])
-	command := &Command{Dir: n.file.resolve(".")}
+	command := &Command{Dir: n.File.Resolve(".")}
 	for _, arg := range args {
 		command.Args = append(command.Args, NewSecret(arg))
 	}
 	return command
 }
 
-func sshOf(n *node) *SSH {
+func sshOf(n *tree.Node) *SSH {
 	if n == nil {
 		return nil
 	}
-	keyFile, knownHosts := n.get("keyFile"), n.get("knownHosts")
+	keyFile, knownHosts := n.Get("keyFile"), n.Get("knownHosts")
 	ssh := &SSH{
-		Host: n.get("host").string(), Port: n.get("port").int(), User: n.get("user").string(),
-		KeyFile: pathOf(keyFile), WrittenKeyFile: keyFile.asWritten(), WrittenKnownHosts: knownHosts.asWritten(),
+		Host: n.Get("host").String(), Port: n.Get("port").Int(), User: n.Get("user").String(),
+		KeyFile: pathOf(keyFile), WrittenKeyFile: keyFile.AsWritten(), WrittenKnownHosts: knownHosts.AsWritten(),
 	}
-	if knownHosts != nil && knownHosts.file == nil { // the default
-		ssh.KnownHosts = filepath.Clean(ExpandHome(knownHosts.text))
+	if knownHosts != nil && knownHosts.File == nil { // the default
+		ssh.KnownHosts = filepath.Clean(ExpandHome(knownHosts.Text))
 	} else {
 		ssh.KnownHosts = pathOf(knownHosts)
 	}
 	return ssh
 }
 
-func (f *fleet) roleOf(n *node) string {
-	role := n.string()
+func (f *fleet) roleOf(n *tree.Node) string {
+	role := n.String()
 	if strings.HasPrefix(role, ":") {
-		f.errorf(n, "the role is the same for every caller, since the schema is read under it; pass an attribute in settings")
+		f.Errorf(n, "the role is the same for every caller, since the schema is read under it; pass an attribute in settings")
 	} else if role == "none" {
-		f.errorf(n, "to Postgres, the role none is the account itself; name a role, or leave the key out")
+		f.Errorf(n, "to Postgres, the role none is the account itself; name a role, or leave the key out")
 	}
 	return role
 }
 
 var soleAttribute = regexp.MustCompile(`^:[A-Za-z_]\w*$`)
 
-func (f *fleet) settingsOf(n *node) []Setting {
+func (f *fleet) settingsOf(n *tree.Node) []Setting {
 	var settings []Setting
-	for _, entry := range n.items() {
-		if slices.ContainsFunc(settings, func(s Setting) bool { return strings.EqualFold(s.Name, entry.key) }) {
-			f.errorf(entry, "another key differs from this one only in case; keep one")
+	for _, entry := range n.Items() {
+		if slices.ContainsFunc(settings, func(s Setting) bool { return strings.EqualFold(s.Name, entry.Key) }) {
+			f.Errorf(entry, "another key differs from this one only in case; keep one")
 		}
-		setting := Setting{Name: entry.key, FromReference: entry.written != ""}
-		if soleAttribute.MatchString(entry.asWritten()) {
-			setting.Attribute = entry.text[1:]
+		setting := Setting{Name: entry.Key, FromReference: entry.Written != ""}
+		if soleAttribute.MatchString(entry.AsWritten()) {
+			setting.Attribute = entry.Text[1:]
 		} else {
-			setting.Value = NewSecret(entry.text)
+			setting.Value = NewSecret(entry.Text)
 		}
 		settings = append(settings, setting)
 	}
@@ -162,19 +163,19 @@ func (f *fleet) settingsOf(n *node) []Setting {
 // framingHeaders belong to the HTTP client.
 var framingHeaders = strings.Fields("host content-length content-type content-encoding accept-encoding transfer-encoding connection keep-alive upgrade te trailer expect range")
 
-func (f *fleet) headersOf(n *node, auth APIAuth) []Setting {
+func (f *fleet) headersOf(n *tree.Node, auth APIAuth) []Setting {
 	taken := auth.Header
 	if slices.Contains([]string{"bearer", "basic", "oauth2"}, auth.Type) {
 		taken = "Authorization"
 	}
-	for _, entry := range n.items() {
+	for _, entry := range n.Items() {
 		switch {
-		case slices.Contains(framingHeaders, strings.ToLower(entry.key)):
-			f.errorf(entry, "this header says how a request is sent, so only the gateway sets it")
-		case strings.EqualFold(entry.key, taken):
-			f.errorf(entry, "auth sets this header; keep one")
-		case strings.ContainsAny(entry.text, "\r\n\x00"):
-			f.errorf(entry, "a header cannot hold a line break")
+		case slices.Contains(framingHeaders, strings.ToLower(entry.Key)):
+			f.Errorf(entry, "this header says how a request is sent, so only the gateway sets it")
+		case strings.EqualFold(entry.Key, taken):
+			f.Errorf(entry, "auth sets this header; keep one")
+		case strings.ContainsAny(entry.Text, "\r\n\x00"):
+			f.Errorf(entry, "a header cannot hold a line break")
 		}
 	}
 	return f.settingsOf(n)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/schema/internal/lattice"
+	"github.com/mcpolyglot/mcpolyglot/schema/internal/tree"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
@@ -17,11 +18,11 @@ type narrowed struct {
 }
 
 // sourceGrant meets guardrails & source.
-func (f *fleet) sourceGrant(s *Source, n, ownGuardrails *node) *narrowed {
+func (f *fleet) sourceGrant(s *Source, n, ownGuardrails *tree.Node) *narrowed {
 	g := &narrowed{Grant: &Grant{Source: s, Queries: s.Queries}}
-	everySource := f.root.get("guardrails")
-	for _, written := range []*node{everySource, ownGuardrails} {
-		if written == nil || written.invalid {
+	everySource := f.root.Get("guardrails")
+	for _, written := range []*tree.Node{everySource, ownGuardrails} {
+		if written == nil || written.Invalid {
 			continue
 		}
 		w := f.newLowering(s, policy.Guardrails, layerName(policy.Guardrails, s.ID), written)
@@ -31,19 +32,19 @@ func (f *fleet) sourceGrant(s *Source, n, ownGuardrails *node) *narrowed {
 		w.lowerPolicy()
 		w.countHolder()
 		f.narrowPolicy(g, w)
-		f.narrowUses(g, w.layer, written.get("scopes"), nil)
+		f.narrowUses(g, w.layer, written.Get("scopes"), nil)
 	}
 
-	written := n.get("policy")
+	written := n.Get("policy")
 	if written == nil {
-		written = &node{kind: objectNode, parent: n}
+		written = &tree.Node{Kind: tree.ObjectNode, Parent: n}
 	}
 	w := f.newLowering(s, policy.SourceLevel, layerName(policy.SourceLevel, s.ID), written)
 	w.lowerPolicy()
 	w.lowerDefaults()
 	w.lowerSource(n)
 	f.narrowPolicy(g, w)
-	f.narrowUses(g, w.layer, n.get("scopes"), nil)
+	f.narrowUses(g, w.layer, n.Get("scopes"), nil)
 	return g
 }
 
@@ -60,15 +61,15 @@ func (w *lowering) countHolder() {
 }
 
 // narrowGrant meets a grant with what a role or an agent n writes, for the source under entry.
-func (f *fleet) narrowGrant(above *narrowed, n, entry *node, level policy.Level, takesDefaults bool) *narrowed {
+func (f *fleet) narrowGrant(above *narrowed, n, entry *tree.Node, level policy.Level, takesDefaults bool) *narrowed {
 	grant := *above.Grant
 	if level == policy.AgentLevel {
-		grant.Agent = n.key
+		grant.Agent = n.Key
 	}
 	g := &narrowed{&grant, above.policy, above.uses}
-	written := entry.get("policy")
-	w := f.newLowering(g.Source, level, layerName(level, n.key), written)
-	f.narrowUses(g, w.layer, n.get("scopes"), entry.get("queries"))
+	written := entry.Get("policy")
+	w := f.newLowering(g.Source, level, layerName(level, n.Key), written)
+	f.narrowUses(g, w.layer, n.Get("scopes"), entry.Get("queries"))
 	if written == nil {
 		return g
 	}
@@ -90,13 +91,13 @@ func (f *fleet) narrowPolicy(g *narrowed, w *lowering) {
 	g.Policy = g.policy.policy
 }
 
-func (f *fleet) narrowUses(g *narrowed, layer *policy.Layer, scopes, queries *node) {
+func (f *fleet) narrowUses(g *narrowed, layer *policy.Layer, scopes, queries *tree.Node) {
 	var rules []rule
-	for _, list := range scopes.writings() {
-		rules = append(rules, setRule(scopesKey, list.strings(), list, layer))
+	for _, list := range scopes.Writings() {
+		rules = append(rules, setRule(scopesKey, list.Strings(), list, layer))
 	}
-	for _, list := range queries.writings() {
-		rules = append(rules, setRule(queriesKey, list.strings(), list, layer))
+	for _, list := range queries.Writings() {
+		rules = append(rules, setRule(queriesKey, list.Strings(), list, layer))
 	}
 	g.uses = f.meets.narrow(g.uses, layer, rules)
 	g.scopes, g.queries = g.uses.get(scopesKey).setRule(), g.uses.get(queriesKey).setRule()
@@ -113,24 +114,24 @@ func (f *fleet) narrowUses(g *narrowed, layer *policy.Layer, scopes, queries *no
 	}
 }
 
-func (f *fleet) checkQueries(g *narrowed, lists *node) {
+func (f *fleet) checkQueries(g *narrowed, lists *tree.Node) {
 	names := g.Source.queryNames()
-	for _, list := range lists.writings() {
-		for _, n := range list.items() {
-			if !slices.Contains(names, n.text) {
-				f.errorf(n, "source %q has no query %s%s", g.Source.ID, n.describe(), f.suggest(n.text, names))
-			} else if !g.queries.Names.Has(n.text) {
-				f.warnf(n, "void: %s withholds this query", g.queries.LeftOutBy(n.text).Reason())
+	for _, list := range lists.Writings() {
+		for _, n := range list.Items() {
+			if !slices.Contains(names, n.Text) {
+				f.Errorf(n, "source %q has no query %s%s", g.Source.ID, n.Describe(), f.Suggest(n.Text, names))
+			} else if !g.queries.Names.Has(n.Text) {
+				f.Warnf(n, "void: %s withholds this query", g.queries.LeftOutBy(n.Text).Reason())
 			}
 		}
 	}
 }
 
-func (f *fleet) narrowRates(above *meet, written *node, name string) *meet {
+func (f *fleet) narrowRates(above *meet, written *tree.Node, name string) *meet {
 	var rules []rule
-	for _, setting := range written.items() {
-		for _, n := range setting.writings() {
-			entry := lattice.Entry{Key: capKey(n.key), Bound: lattice.Bound{Limit: int64(n.int())}}
+	for _, setting := range written.Items() {
+		for _, n := range setting.Writings() {
+			entry := lattice.Entry{Key: capKey(n.Key), Bound: lattice.Bound{Limit: int64(n.Int())}}
 			rules = append(rules, rule{Entry: entry, reason: reasonAt(n, name)})
 		}
 	}

@@ -1,17 +1,16 @@
 package schema
 
 import (
-	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
-	"cuelang.org/go/cue"
-	"cuelang.org/go/cue/cuecontext"
+	"github.com/mcpolyglot/mcpolyglot/schema/internal/input"
+	"github.com/mcpolyglot/mcpolyglot/schema/internal/language"
+	"github.com/mcpolyglot/mcpolyglot/schema/internal/problem"
+	"github.com/mcpolyglot/mcpolyglot/schema/internal/secret"
+	"github.com/mcpolyglot/mcpolyglot/schema/internal/tree"
 )
 
 // Options change how a config is loaded.
@@ -27,36 +26,7 @@ type Options struct {
 	// DeferTests leaves it to the caller to run Resolved.Tests, if the config has a lock.
 	DeferTests bool
 	// Script translates a TypeScript or JavaScript config into CUE.
-	// origins[i] is the place behind line i+1 of the result.
-	Script func(path string) (cueSource []byte, origins []Origin, err error)
-}
-
-var tooDeep = fmt.Sprintf("values are nested more than %d deep", maxDepth)
-
-// A loader is the state of one load. Nothing in a Resolved points back to it.
-type loader struct {
-	report
-	options  Options
-	cue      *cue.Context
-	language *language
-
-	read, folders []string // absolute paths
-	references    map[string]Secret
-	assumed       []Assumption
-	cueFiles      map[string]*file
-	packages      []*cuePackage
-	data          []*node // the inputs that are plain data
-	lockPath      string
-	hasLock       bool
-	broken        bool // an input could not be read, so the rest would be judged on half a config
-}
-
-func newLoader(options Options) *loader {
-	ctx := cuecontext.New()
-	return &loader{
-		options: options, cue: ctx, language: readLanguage(),
-		references: map[string]Secret{}, cueFiles: map[string]*file{},
-	}
+	Script input.Script
 }
 
 // Load reads files and folders, unifies them, meets the policies and runs the tests block.
@@ -68,16 +38,15 @@ func Load(paths []string, options Options) (*Resolved, error) {
 			return nil, err
 		}
 	}
-	l := newLoader(options)
-	files := l.open(paths)
-	l.broken = l.errors > 0
-	l.lockPath, l.hasLock = findLock(files)
-	resolved, err := l.load(files)
+	reader := input.NewReader(configLanguage(), options.Script, new(problem.Report))
+	files := reader.Open(paths)
+	lockPath, hasLock := findLock(files)
+	resolved, err := load(reader, files, options, &Resolved{LockPath: lockPath, HasLock: hasLock})
 	if err != nil {
 		return nil, err
 	}
 	for _, path := range paths {
-		resolved.Roots = append(resolved.Roots, absolute(path))
+		resolved.Roots = append(resolved.Roots, tree.Absolute(path))
 	}
 	slices.Sort(resolved.Roots)
 	return resolved, nil
@@ -85,152 +54,40 @@ func Load(paths []string, options Options) (*Resolved, error) {
 
 // LoadBytes is Load for one file that is already in memory. The name gives its format and its folder.
 func LoadBytes(filename string, data []byte, options Options) (*Resolved, error) {
-	return newLoader(options).load([]*file{{name: filename, data: data}})
+	reader := input.NewReader(configLanguage(), options.Script, new(problem.Report))
+	return load(reader, []*tree.File{{Name: filename, Data: data}}, options, new(Resolved))
 }
 
-func (l *loader) load(files []*file) (*Resolved, error) {
-	roots := l.readAll(files)
-	if l.broken {
-		return nil, l.problems.Sorted()
+// load fills in resolved: files → one tree → CUE's verdict and defaults → the meets → tests.
+func load(reader *input.Reader, files []*tree.File, options Options, resolved *Resolved) (*Resolved, error) {
+	report := reader.Report
+	root := reader.Read(files)
+	if root == nil {
+		return nil, report.Problems.Sorted()
 	}
-	config, root := l.language.named("#Config"), &node{kind: objectNode, file: files[0], line: 1}
-	for _, input := range roots {
-		l.merge(root, input, config, attributes{})
+	references := &language.References{Reader: secret.Reader{Skip: options.SkipSecrets}, Widest: options.AssumeWidest}
+	configLanguage().Check(root, references, report)
+	newFleet(root, resolved, options, report).resolve()
+	if report.Failed() {
+		return nil, report.Problems.Sorted()
 	}
-	l.check(root, config, false)
-	resolved := l.resolve(root)
-	if l.errors > 0 {
-		return nil, l.problems.Sorted()
-	}
-	resolved.Hash, resolved.Warnings, resolved.References = hashOf(root), l.problems.Sorted(), l.references
-	resolved.Files, resolved.Folders = slices.Compact(slices.Sorted(slices.Values(l.read))), l.folders
-	resolved.Assumed = l.assumed
+	resolved.Hash, resolved.Warnings = hashOf(root), report.Problems.Sorted()
+	resolved.References, resolved.Assumed = references.Written, references.Assumed
+	resolved.Files = slices.Compact(slices.Sorted(slices.Values(slices.Concat(reader.Files, references.Files))))
+	resolved.Folders = reader.Folders
 	return resolved, nil
 }
 
-func (l *loader) unreadable(p Problem) {
-	l.broken = true
-	l.add(p)
-}
-
-// An input is one document of a data file, or one CUE package.
-type input struct {
-	root *node
-	pkg  *cuePackage
-}
-
-// readAll returns the value of each input, in the order of the files.
-func (l *loader) readAll(files []*file) []*node {
-	var inputs []input
-	for _, f := range files {
-		inputs = append(inputs, l.readInputs(f)...)
-	}
-	var dependent []int // the packages that may speak of other inputs
-	for i, in := range inputs {
-		if in.pkg == nil || l.broken || !l.evaluate(in.pkg) {
-			continue
-		}
-		if len(inputs) == 1 || in.pkg.standsAlone() {
-			inputs[i].root = l.prepared(l.readPackage(in.pkg, in.pkg.value))
-			l.data = append(l.data, inputs[i].root)
-			continue
-		}
-		settled := &node{kind: objectNode, file: in.pkg.files[0]}
-		l.fillFromCUE(settled, in.pkg.value, 0, true)
-		inputs[i].root, dependent = l.prepared(settled), append(dependent, i)
-	}
-	if l.broken {
-		return nil
-	}
-	var drafts []*node
-	for _, in := range inputs {
-		drafts = append(drafts, in.root)
-	}
-	roots := slices.Clone(drafts)
-	for _, i := range dependent {
-		roots[i] = l.prepared(l.readBeside(inputs[i].pkg, union(slices.Concat(drafts[:i], drafts[i+1:]))))
-	}
-	return roots
-}
-
-func (l *loader) readInputs(f *file) []input {
-	var err error
-	switch {
-	case !slices.Contains(allExtensions, f.extension()):
-		err = fmt.Errorf("a config's name must end in %s", anyOf(allExtensions))
-	case !f.script():
-		f.data, err = decodeText(f.data)
-	case l.options.Script == nil:
-		err = errors.New("a script cannot be loaded here; translate it with `mcpolyglot import`")
-	default:
-		f.data, f.origins, err = l.options.Script(f.name)
-	}
-	if problems, ok := errors.AsType[Problems](err); ok {
-		for _, p := range problems {
-			l.unreadable(p)
-		}
-		return nil
-	} else if err != nil {
-		l.unreadable(Problem{Origin: Origin{File: f.name}, Message: strings.TrimPrefix(err.Error(), f.name+": ")})
-		return nil
-	}
-	var roots []*node
-	switch f.extension() {
-	case ".yaml", ".yml":
-		roots = l.readYAML(f)
-	case ".json":
-		roots = l.readJSON(f)
-	default:
-		if heading, _, _ := strings.Cut(CUE, "\n"); f.inFolder && bytes.HasPrefix(f.data, []byte(heading)) {
-			return nil // what `mcpolyglot schema` printed
-		}
-		if p := l.addToPackage(f); p != nil {
-			return []input{{pkg: p}}
-		}
-	}
-	var inputs []input
-	for _, root := range roots {
-		if !(f.inFolder && isCompanion(root)) && l.prepared(root) != nil {
-			inputs, l.data = append(inputs, input{root: root}), append(l.data, root)
-		}
-	}
-	return inputs
-}
-
-// isCompanion reports whether a document in a config's folder is an API's spec or an editor's schema.
-func isCompanion(root *node) bool {
-	return root.find("paths") != nil && cmp.Or(root.find("openapi"), root.find("swagger")) != nil ||
-		root.find("properties") != nil && strings.Contains(root.find("$schema").string(), "json-schema.org")
-}
-
-// prepared brings one input into the form that merges, or returns nil.
-func (l *loader) prepared(root *node) *node {
-	if root == nil {
-		return nil
-	}
-	if root.kind != objectNode {
-		root.secret = true // a file of another kind may be a file of secrets
-		l.unreadable(problemAt(root, "a config must be a map with keys such as sources, not "+root.describe()))
-		return nil
-	}
-	l.keyByID(root.find("sources"))
-	l.keyByID(root.find("agents"))
-	if root.file.legacy() {
-		l.upgrade(root)
-	}
-	return root
-}
-
 // hashOf digests the config as written, without the values that may be secrets.
-func hashOf(root *node) string {
-	sum := sha256.Sum256(root.appendJSON(nil, func(n *node) string {
+func hashOf(root *tree.Node) string {
+	sum := sha256.Sum256(root.AppendJSON(nil, func(n *tree.Node) string {
 		switch {
-		case n.secret && n.key != "hash":
-			return fmt.Sprint(reference.FindAllString(n.written, -1))
-		case n.written != "":
-			return n.written
+		case n.Secret && n.Key != "hash":
+			return fmt.Sprint(secret.References(n.Written))
+		case n.Written != "":
+			return n.Written
 		}
-		return n.text
+		return n.Text
 	}))
 	return hex.EncodeToString(sum[:8])
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpolyglot/mcpolyglot/schema/internal/secret"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
@@ -97,7 +98,7 @@ func (s *Source) homeSchema() string {
 	case MySQL, MariaDB:
 		const unknown = "0" // valid in any part of a URL
 		written := s.WrittenURL.Reveal()
-		if u, err := url.Parse(reference.ReplaceAllString(written, unknown)); err == nil && u.Host != "" && strings.Contains(written, u.Path) {
+		if u, err := url.Parse(secret.Blanked(written, unknown)); err == nil && u.Host != "" && strings.Contains(written, u.Path) {
 			return strings.ToLower(strings.TrimPrefix(u.Path, "/"))
 		}
 	}

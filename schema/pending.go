@@ -1,5 +1,7 @@
 package schema
 
+import "github.com/mcpolyglot/mcpolyglot/schema/internal/tree"
+
 // unenforced lists the parts of a policy that nothing enforces yet, by whether the source is a SQL database.
 // A config that uses one is refused. Whoever lands the enforcement deletes its line.
 var unenforced = map[pendingPart]bool{
@@ -13,8 +15,8 @@ type pendingPart struct {
 	sql  bool
 }
 
-func (w *lowering) refusePending(at *node, part string) {
+func (w *lowering) refusePending(at *tree.Node, part string) {
 	if at != nil && !w.options.AssumeWidest && unenforced[pendingPart{part, w.source.Kind.SQL()}] {
-		w.errorf(at, "%s is not supported on a %s source", part, w.source.Kind)
+		w.Errorf(at, "%s is not supported on a %s source", part, w.source.Kind)
 	}
 }

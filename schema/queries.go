@@ -5,33 +5,35 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/mcpolyglot/mcpolyglot/schema/internal/tree"
 )
 
-func (f *fleet) queryOf(n *node) *Query {
-	q := &Query{Name: n.key, Description: n.get("description").string(), Origin: n.origin()}
-	f.readStatements(q, n.get("sql"))
-	for _, param := range n.get("params").items() {
+func (f *fleet) queryOf(n *tree.Node) *Query {
+	q := &Query{Name: n.Key, Description: n.Get("description").String(), Origin: n.Origin()}
+	f.readStatements(q, n.Get("sql"))
+	for _, param := range n.Get("params").Items() {
 		q.Params = append(q.Params, f.paramOf(param))
 	}
 	return q
 }
 
-func (f *fleet) readStatements(q *Query, sql *node) {
-	written := []*node{sql}
-	if sql != nil && sql.kind == listNode {
-		q.Listed, written = true, sql.items()
-		if len(sql.kids) == 0 || len(sql.kids) > MaxStatements {
-			f.errorf(sql, "a list must have 1 to %d statements", MaxStatements)
+func (f *fleet) readStatements(q *Query, sql *tree.Node) {
+	written := []*tree.Node{sql}
+	if sql != nil && sql.Kind == tree.ListNode {
+		q.Listed, written = true, sql.Items()
+		if len(sql.Kids) == 0 || len(sql.Kids) > MaxStatements {
+			f.Errorf(sql, "a list must have 1 to %d statements", MaxStatements)
 		}
 	}
 	var shown []string
 	for _, n := range written {
-		statement := QueryStatement{SQL: n.string()}
+		statement := QueryStatement{SQL: n.String()}
 		var note string
-		if n != nil && n.kind == objectNode {
-			statement.SQL = n.get("sql").string()
-			if expected := n.get("expectRows"); expected != nil {
-				statement.ExpectRows, note = new(int64(expected.int())), " /* expectRows: "+expected.text+" */"
+		if n != nil && n.Kind == tree.ObjectNode {
+			statement.SQL = n.Get("sql").String()
+			if expected := n.Get("expectRows"); expected != nil {
+				statement.ExpectRows, note = new(int64(expected.Int())), " /* expectRows: "+expected.Text+" */"
 			}
 		}
 		q.Statements, shown = append(q.Statements, statement), append(shown, statement.SQL+note)
@@ -39,83 +41,83 @@ func (f *fleet) readStatements(q *Query, sql *node) {
 	q.SQL = strings.Join(shown, ";\n")
 }
 
-func (f *fleet) paramOf(n *node) QueryParam {
+func (f *fleet) paramOf(n *tree.Node) QueryParam {
 	p := QueryParam{
-		Name: n.key, Description: n.get("description").string(), Type: n.get("type").string(),
-		List: n.get("list").bool(), Attribute: n.get("attribute").string(),
-		Min: n.get("min").string(), Max: n.get("max").string(),
+		Name: n.Key, Description: n.Get("description").String(), Type: n.Get("type").String(),
+		List: n.Get("list").Bool(), Attribute: n.Get("attribute").String(),
+		Min: n.Get("min").String(), Max: n.Get("max").String(),
 	}
 	if p.Type == "" {
 		return p
 	}
 	for _, name := range []string{"min", "max"} {
-		if limit := n.get(name); limit != nil && p.Type != "integer" && p.Type != "number" {
-			f.errorf(limit, "bounds only an integer or a number; remove it")
+		if limit := n.Get(name); limit != nil && p.Type != "integer" && p.Type != "number" {
+			f.Errorf(limit, "bounds only an integer or a number; remove it")
 		}
 	}
 	if Exceeds(p.Min, p.Max) {
-		f.errorf(n.get("min"), "is above max, so no value would do; swap them")
+		f.Errorf(n.Get("min"), "is above max, so no value would do; swap them")
 	}
-	enum := n.get("enum")
-	if enum != nil && len(enum.kids) == 0 {
-		f.errorf(enum, "is empty, so no value would do; list the values, or remove it")
+	enum := n.Get("enum")
+	if enum != nil && len(enum.Kids) == 0 {
+		f.Errorf(enum, "is empty, so no value would do; list the values, or remove it")
 	}
-	p.Enum = f.paramValues(p, enum.items())
+	p.Enum = f.paramValues(p, enum.Items())
 
-	fallback := n.get("default")
+	fallback := n.Get("default")
 	switch p.HasDefault = fallback != nil; {
 	case fallback == nil:
 	case p.Attribute != "":
-		f.errorf(fallback, "a parameter that comes from an attribute takes no default; remove one of the two")
-	case p.List && fallback.kind != listNode:
-		f.errorf(fallback, "must be a list, as the parameter is; put it in brackets")
+		f.Errorf(fallback, "a parameter that comes from an attribute takes no default; remove one of the two")
+	case p.List && fallback.Kind != tree.ListNode:
+		f.Errorf(fallback, "must be a list, as the parameter is; put it in brackets")
 	case p.List:
-		p.Default = f.paramValues(p, fallback.items())
-	case fallback.kind == nullNode:
+		p.Default = f.paramValues(p, fallback.Items())
+	case fallback.Kind == tree.NullNode:
 		p.Default = []Scalar{{}}
 	default:
-		p.Default = f.paramValues(p, []*node{fallback})
+		p.Default = f.paramValues(p, []*tree.Node{fallback})
 	}
 	return p
 }
 
 // paramValues reads values that the config gives for a parameter, and holds them to its own rules.
-func (f *fleet) paramValues(p QueryParam, nodes []*node) []Scalar {
+func (f *fleet) paramValues(p QueryParam, nodes []*tree.Node) []Scalar {
 	var values []Scalar
 	for _, n := range nodes {
-		if p.Type == "integer" && n.kind == numberNode {
-			n.text = wholeNumber(n.text)
+		if p.Type == "integer" && n.Kind == tree.NumberNode {
+			n.Text = tree.WholeNumber(n.Text)
 		}
 		switch {
-		case n.unknown:
+		case n.Unknown:
 		case !isOfType(n, p.Type):
-			f.errorf(n, "must be of the parameter's type, %s, not %s", p.Type, n.describe())
-		case n.kind == numberNode && (Exceeds(p.Min, n.text) || Exceeds(n.text, p.Max)):
-			f.errorf(n, "%s is outside the parameter's min and max", n.describe())
-		case len(p.Enum) > 0 && !slices.Contains(p.Enum, n.scalar()):
-			f.errorf(n, "%s is not in the parameter's enum", n.describe())
+			f.Errorf(n, "must be of the parameter's type, %s, not %s", p.Type, n.Describe())
+		case n.Kind == tree.NumberNode && (Exceeds(p.Min, n.Text) || Exceeds(n.Text, p.Max)):
+			f.Errorf(n, "%s is outside the parameter's min and max", n.Describe())
+		case len(p.Enum) > 0 && !slices.Contains(p.Enum, n.Scalar()):
+			f.Errorf(n, "%s is not in the parameter's enum", n.Describe())
 		}
-		values = append(values, n.scalar())
+		values = append(values, n.Scalar())
 	}
 	return values
 }
 
-func isOfType(n *node, paramType string) bool {
+func isOfType(n *tree.Node, paramType string) bool {
 	switch paramType {
 	case "integer":
-		return n.kind == numberNode && !strings.ContainsAny(n.text, ".eE")
+		return n.Kind == tree.NumberNode && !strings.ContainsAny(n.Text, ".eE")
 	case "number":
-		return n.kind == numberNode
+		return n.Kind == tree.NumberNode
 	case "boolean":
-		return n.kind == boolNode
+		return n.Kind == tree.BoolNode
 	case "date":
-		_, err := time.Parse(time.DateOnly, n.text)
+		_, err := time.Parse(time.DateOnly, n.Text)
 		return err == nil
 	case "timestamp":
-		_, ok := momentOf(n.text)
+		_, ok := momentOf(n.Text)
 		return ok
 	}
-	return n.kind == stringNode
+	return n.Kind == tree.StringNode
 }
 
 // momentOf reads a date or a time. One without a zone is in UTC.

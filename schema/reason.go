@@ -3,6 +3,7 @@ package schema
 import (
 	"fmt"
 
+	"github.com/mcpolyglot/mcpolyglot/schema/internal/tree"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
@@ -14,11 +15,11 @@ func layerName(level policy.Level, id string) string {
 }
 
 // reasonAt is the reason behind a value that is in no policy.
-func reasonAt(n *node, layer string) policy.Reason {
-	if n == nil || n.file == nil {
+func reasonAt(n *tree.Node, layer string) policy.Reason {
+	if n == nil || n.File == nil {
 		return policy.Reason{Layer: "default"}
 	}
-	return policy.Reason{Layer: layer, Origin: n.origin()}
+	return policy.Reason{Layer: layer, Origin: n.Origin()}
 }
 
 // Why returns what decided MaxBytes, or a cap of package policy.

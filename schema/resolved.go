@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/mcpolyglot/mcpolyglot/schema/internal/problem"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
@@ -45,12 +46,6 @@ type Resolved struct {
 	References map[string]Secret
 	// Assumed lists the values that SkipSecrets had to assume, from a fallback or a default.
 	Assumed []Assumption
-}
-
-// Assumption is a value whose reference was not read.
-type Assumption struct {
-	Keys    []string // the path to the value, or to the list that holds it
-	Written Secret
 }
 
 // Server is how the gateway presents itself.
@@ -303,5 +298,5 @@ func (r *Resolved) FindAgent(id string) (*Agent, error) {
 	for _, a := range r.Agents {
 		ids = append(ids, a.ID)
 	}
-	return nil, fmt.Errorf("the config has no agent %q%s", id, new(report).suggest(id, ids))
+	return nil, fmt.Errorf("the config has no agent %q%s", id, new(problem.Report).Suggest(id, ids))
 }

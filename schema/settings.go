@@ -1,82 +1,68 @@
 package schema
 
-import (
-	"github.com/mcpolyglot/mcpolyglot/schema/policy"
-)
+import "github.com/mcpolyglot/mcpolyglot/schema/internal/tree"
 
-// resolve reads a checked config into typed data, and checks what its parts say of each other.
-func (l *loader) resolve(root *node) *Resolved {
-	server, audit := root.get("server"), root.get("audit")
-	r := &Resolved{
-		Server: Server{
-			Name: server.get("name").string(), Version: server.get("version").string(),
-			RowsAsArrays: server.get("rows").string() == "arrays", DottedNames: server.get("toolNames").string() == "dotted",
-		},
-		Transport: l.transportOf(root.get("transport")),
-		Audit:     Audit{Console: audit.get("console").bool(), Path: pathOf(audit.get("path")), WebhookURL: secretOf(audit.get("webhookUrl"))},
-		Wrap:      WrapMode(root.get("security", "wrapMode").string()),
-		StateURL:  secretOf(root.get("state", "url")),
-		Metrics:   Metrics{root.get("metrics", "listen").string()},
+// readSettings reads what is set once for all sources.
+func (f *fleet) readSettings() {
+	root, r := f.root, f.resolved
+	server, audit := root.Get("server"), root.Get("audit")
+	r.Server = Server{
+		Name: server.Get("name").String(), Version: server.Get("version").String(),
+		RowsAsArrays: server.Get("rows").String() == "arrays", DottedNames: server.Get("toolNames").String() == "dotted",
 	}
-	r.LockPath, r.HasLock = l.lockPath, l.hasLock
-	r.Key = secretOf(root.get("security", "key"))
-	statePath := root.get("state", "path")
-	r.StatePath, r.WrittenStatePath = pathOf(statePath), statePath.asWritten()
-	if statePath != nil && root.get("state", "url") != nil {
-		l.errorf(statePath, "state is kept in a file or in Redis, not both; remove path or url")
+	r.Transport = f.transportOf(root.Get("transport"))
+	r.Audit = Audit{
+		Console: audit.Get("console").Bool(), WebhookURL: secretOf(audit.Get("webhookUrl")),
+		Path: pathOf(audit.Get("path")), WrittenPath: audit.Get("path").AsWritten(),
 	}
-	r.Audit.WrittenPath = audit.get("path").asWritten()
-	f := &fleet{
-		loader: l, root: root, resolved: r, sources: map[string]*Source{}, meets: newMeets(),
-		attributes: map[*policy.Layer]map[string]policy.Origin{}, guardrailHolders: map[string]int{},
-		defaults: constantOf(l.language.definitions["#PolicyDefaults"].Value),
+	r.Wrap, r.Key = WrapMode(root.Get("security", "wrapMode").String()), secretOf(root.Get("security", "key"))
+	r.Metrics = Metrics{root.Get("metrics", "listen").String()}
+
+	stateURL, statePath := root.Get("state", "url"), root.Get("state", "path")
+	r.StateURL, r.StatePath, r.WrittenStatePath = secretOf(stateURL), pathOf(statePath), statePath.AsWritten()
+	if statePath != nil && stateURL != nil {
+		f.Errorf(statePath, "state is kept in a file or in Redis, not both; remove path or url")
 	}
-	f.resolveSources()
-	f.resolveCallers()
-	if !l.options.SkipTests {
-		f.readTests()
-	}
-	return r
 }
 
-func (l *loader) transportOf(n *node) Transport {
-	auth := n.get("auth")
+func (f *fleet) transportOf(n *tree.Node) Transport {
+	auth := n.Get("auth")
 	t := Transport{
-		HTTP: n.get("kind").string() == "http", Host: n.get("host").string(), Port: n.get("port").int(),
-		Token:          secretOf(auth.get("token")),
-		AllowedOrigins: n.get("allowedOrigins").strings(), AllowedHosts: n.get("allowedHosts").strings(),
+		HTTP: n.Get("kind").String() == "http", Host: n.Get("host").String(), Port: n.Get("port").Int(),
+		Token:          secretOf(auth.Get("token")),
+		AllowedOrigins: n.Get("allowedOrigins").Strings(), AllowedHosts: n.Get("allowedHosts").Strings(),
 	}
-	if auth.get("type").string() == "oauth" {
-		t.OAuth = &OAuth{auth.get("issuer").string(), auth.get("audience").string(), auth.get("jwksUri").string(), auth.get("scopes").strings()}
-		l.refuseExposed(auth.get("issuer"), auth.get("jwksUri"))
+	if auth.Get("type").String() == "oauth" {
+		t.OAuth = &OAuth{auth.Get("issuer").String(), auth.Get("audience").String(), auth.Get("jwksUri").String(), auth.Get("scopes").Strings()}
+		f.refuseExposed(auth.Get("issuer"), auth.Get("jwksUri"))
 	}
-	if tls := n.get("tls"); tls != nil {
-		t.TLS = &TLS{pathOf(tls.get("certFile")), pathOf(tls.get("keyFile"))}
+	if tls := n.Get("tls"); tls != nil {
+		t.TLS = &TLS{pathOf(tls.Get("certFile")), pathOf(tls.Get("keyFile"))}
 	}
 	return t
 }
 
 // refuseExposed reports each URL that is plain HTTP outside a private network.
-func (l *loader) refuseExposed(urls ...*node) {
+func (f *fleet) refuseExposed(urls ...*tree.Node) {
 	for _, n := range urls {
-		if n != nil && !n.unknown && IsExposedURL(n.text) {
-			l.errorf(n, "must start with https://, since anyone on the way could read or change plain HTTP; "+
+		if n != nil && !n.Unknown && IsExposedURL(n.Text) {
+			f.Errorf(n, "must start with https://, since anyone on the way could read or change plain HTTP; "+
 				"http:// is only for private addresses, and names without a dot or under .internal, .local or .svc")
 		}
 	}
 }
 
-func secretOf(n *node) Secret {
+func secretOf(n *tree.Node) Secret {
 	if n == nil {
 		return Secret{}
 	}
-	return NewSecret(n.text)
+	return NewSecret(n.Text)
 }
 
 // pathOf makes a path absolute, by the rule of the file that holds it.
-func pathOf(n *node) string {
-	if n == nil || n.unknown {
-		return n.string()
+func pathOf(n *tree.Node) string {
+	if n == nil || n.Unknown {
+		return n.String()
 	}
-	return n.file.resolve(n.text)
+	return n.File.Resolve(n.Text)
 }

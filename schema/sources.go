@@ -7,104 +7,91 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mcpolyglot/mcpolyglot/schema/internal/tree"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
-// A fleet builds the sources, and then the roles and agents that narrow them.
-type fleet struct {
-	*loader
-	root     *node
-	resolved *Resolved
-	defaults *node // of a policy
-	sources  map[string]*Source
-
-	meets            *meets
-	sourceGrants     []*narrowed
-	guardrailHolders map[string]int                             // see policy.Layer.Holders
-	attributes       map[*policy.Layer]map[string]policy.Origin // see attributesOf
-}
-
 func (f *fleet) resolveSources() {
-	sources := f.root.get("sources")
-	if sources != nil && len(sources.kids) == 0 {
-		f.errorf(sources, "at least one source is needed")
+	sources := f.root.Get("sources")
+	if sources != nil && len(sources.Kids) == 0 {
+		f.Errorf(sources, "at least one source is needed")
 	}
-	guardrails := f.root.get("guardrails", "sources").index()
-	for _, n := range sources.items() {
+	guardrails := f.root.Get("guardrails", "sources").Index()
+	for _, n := range sources.Items() {
 		source := f.sourceOf(n)
 		own := f.sourceGrant(source, n, guardrails[source.ID])
 		source.Grant, f.sourceGrants = own.Grant, append(f.sourceGrants, own)
 		f.resolved.Sources, f.sources[source.ID] = append(f.resolved.Sources, source), source
 	}
-	for _, n := range f.root.get("guardrails", "sources").items() {
-		f.sourceNamed(n.key, n)
+	for _, n := range f.root.Get("guardrails", "sources").Items() {
+		f.sourceNamed(n.Key, n)
 	}
 }
 
 // sourceNamed returns a source that the config refers to, or nil.
-func (f *fleet) sourceNamed(id string, at *node) *Source {
-	sources := f.root.get("sources")
-	if f.sources[id] == nil && sources != nil && sources.find(id) == nil {
-		f.errorf(at, "unknown source %q%s", id, f.suggest(id, sources.keys()))
+func (f *fleet) sourceNamed(id string, at *tree.Node) *Source {
+	sources := f.root.Get("sources")
+	if f.sources[id] == nil && sources != nil && sources.Find(id) == nil {
+		f.Errorf(at, "unknown source %q%s", id, f.Suggest(id, sources.Keys()))
 	}
 	return f.sources[id]
 }
 
-func (f *fleet) sourceOf(n *node) *Source {
-	limits, pool, auth := n.get("limits"), n.get("pool"), n.get("auth")
+func (f *fleet) sourceOf(n *tree.Node) *Source {
+	limits, pool, auth := n.Get("limits"), n.Get("pool"), n.Get("auth")
 	s := &Source{
-		ID: n.key, Kind: Kind(n.get("kind").string()), Description: n.get("description").string(), Origin: n.origin(),
-		Database:   n.get("database").string(),
-		WrittenURL: NewSecret(cmp.Or(n.get("url"), n.get("spec")).asWritten()),
-		Limits:     Limits{limits.get("rowCap").int(), durationOf(limits.get("timeoutMs"), time.Millisecond), limits.get("maxBytes").int()},
-		Redact:     f.redactOf(n.get("redact")),
+		ID: n.Key, Kind: Kind(n.Get("kind").String()), Description: n.Get("description").String(), Origin: n.Origin(),
+		Database:   n.Get("database").String(),
+		WrittenURL: NewSecret(cmp.Or(n.Get("url"), n.Get("spec")).AsWritten()),
+		Limits:     Limits{limits.Get("rowCap").Int(), durationOf(limits.Get("timeoutMs"), time.Millisecond), limits.Get("maxBytes").Int()},
+		Redact:     f.redactOf(n.Get("redact")),
 
-		MaxConcurrentQueries: n.get("maxConcurrentQueries").int(),
+		MaxConcurrentQueries: n.Get("maxConcurrentQueries").Int(),
 
-		Spec: n.get("spec").string(), BaseURL: n.get("baseUrl").string(), AllowMethods: n.get("allowMethods").strings(),
+		Spec: n.Get("spec").String(), BaseURL: n.Get("baseUrl").String(), AllowMethods: n.Get("allowMethods").Strings(),
 		Auth: APIAuth{
-			Type: auth.get("type").string(), Header: auth.get("header").string(), Username: auth.get("username").string(),
-			Secret: secretOf(cmp.Or(auth.get("token"), auth.get("value"), auth.get("password"))),
+			Type: auth.Get("type").String(), Header: auth.Get("header").String(), Username: auth.Get("username").String(),
+			Secret: secretOf(cmp.Or(auth.Get("token"), auth.Get("value"), auth.Get("password"))),
 		},
 	}
 	if pool != nil {
-		s.Pool = Pool{pool.get("max").int(), durationOf(pool.get("idleTimeoutMs"), time.Millisecond), pool.get("shared").bool()}
+		s.Pool = Pool{pool.Get("max").Int(), durationOf(pool.Get("idleTimeoutMs"), time.Millisecond), pool.Get("shared").Bool()}
 	}
 	f.connect(s, n)
 	if !strings.Contains(s.Spec, "://") {
-		s.Spec = pathOf(n.get("spec"))
+		s.Spec = pathOf(n.Get("spec"))
 	}
 	s.home, s.Key = s.homeSchema(), f.resolved.Key
-	s.maxBytesReason = reasonAt(limits.get(MaxBytes), layerName(policy.SourceLevel, s.ID))
-	for _, query := range n.get("queries").items() {
+	s.maxBytesReason = reasonAt(limits.Get(MaxBytes), layerName(policy.SourceLevel, s.ID))
+	for _, query := range n.Get("queries").Items() {
 		s.Queries = append(s.Queries, f.queryOf(query))
 	}
 	return s
 }
 
-func (f *fleet) redactOf(n *node) Redact {
-	redact := Redact{Builtins: n.get("builtins").strings()}
-	for _, column := range n.get("columns").strings() {
+func (f *fleet) redactOf(n *tree.Node) Redact {
+	redact := Redact{Builtins: n.Get("builtins").Strings()}
+	for _, column := range n.Get("columns").Strings() {
 		if name := strings.ToLower(lastSegment(column)); !slices.Contains(redact.Keys, name) {
 			redact.Keys = append(redact.Keys, name)
 		}
 	}
-	for _, pattern := range n.get("patterns").items() {
-		name, source := pattern.get("name").string(), pattern.get("regex")
+	for _, pattern := range n.Get("patterns").Items() {
+		name, source := pattern.Get("name").String(), pattern.Get("regex")
 		if source == nil {
 			continue
 		}
-		if source.unknown {
-			source.text = regexp.QuoteMeta(source.text)
+		if source.Unknown {
+			source.Text = regexp.QuoteMeta(source.Text)
 		}
-		compiled, err := CompilePattern(source.text)
+		compiled, err := CompilePattern(source.Text)
 		if err != nil {
-			f.errorf(source, "%v", err)
+			f.Errorf(source, "%v", err)
 			continue
 		}
 		replacement := "[REDACTED:" + name + "]"
-		if given := pattern.get("replacement"); given != nil {
-			replacement = given.text
+		if given := pattern.Get("replacement"); given != nil {
+			replacement = given.Text
 		}
 		redact.Patterns = append(redact.Patterns, Pattern{name, compiled, replacement})
 	}

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/mcpolyglot/mcpolyglot/schema/internal/problem"
+	"github.com/mcpolyglot/mcpolyglot/schema/internal/tree"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
@@ -51,32 +53,32 @@ func (f *fleet) readTests() {
 	for _, a := range f.resolved.Agents {
 		agents[a.ID] = a
 	}
-	for _, n := range f.root.get("tests").items() {
+	for _, n := range f.root.Get("tests").Items() {
 		source := f.testedSource(n)
 		if source == nil {
 			continue
 		}
 		test := f.readTest(n, source)
 		f.resolved.Tests = append(f.resolved.Tests, test)
-		switch id := n.get("agent"); {
-		case n.find("agent") == nil:
+		switch id := n.Get("agent"); {
+		case n.Find("agent") == nil:
 			test.Grants = []*Grant{source.Grant}
 		case id == nil:
-		case id.text == "*":
+		case id.Text == "*":
 			for _, a := range f.resolved.Agents {
 				if g := a.Grant(source); g != nil {
 					test.Grants = append(test.Grants, g)
 				}
 			}
 			if test.Grants == nil {
-				f.warnf(id, "no agent has source %q, so this test checks nothing", source.ID)
+				f.Warnf(id, "no agent has source %q, so this test checks nothing", source.ID)
 			}
-		case agents[id.text] != nil && agents[id.text].Grant(source) != nil:
-			test.Grants = []*Grant{agents[id.text].Grant(source)}
-		case agents[id.text] != nil:
-			f.addAll(test.Run(&Grant{Source: source, Agent: id.text, Policy: source.Grant.Policy}, noSource{}))
-		case f.root.get("agents").find(id.text) == nil:
-			f.errorf(id, "unknown agent %q%s", id.text, f.suggest(id.text, f.root.get("agents").keys()))
+		case agents[id.Text] != nil && agents[id.Text].Grant(source) != nil:
+			test.Grants = []*Grant{agents[id.Text].Grant(source)}
+		case agents[id.Text] != nil:
+			f.addAll(test.Run(&Grant{Source: source, Agent: id.Text, Policy: source.Grant.Policy}, noSource{}))
+		case f.root.Get("agents").Find(id.Text) == nil:
+			f.Errorf(id, "unknown agent %q%s", id.Text, f.Suggest(id.Text, f.root.Get("agents").Keys()))
 		}
 		if f.options.DeferTests && f.resolved.HasLock {
 			continue
@@ -89,48 +91,48 @@ func (f *fleet) readTests() {
 
 func (f *fleet) addAll(problems Problems) {
 	for _, p := range problems {
-		if !f.full() {
-			f.add(p)
+		if !f.Full() {
+			f.Add(p)
 		}
 	}
 }
 
-func (f *fleet) testedSource(test *node) *Source {
-	switch id := test.find("source"); {
-	case id != nil && !id.invalid:
-		return f.sourceNamed(id.text, id)
+func (f *fleet) testedSource(test *tree.Node) *Source {
+	switch id := test.Find("source"); {
+	case id != nil && !id.Invalid:
+		return f.sourceNamed(id.Text, id)
 	case id == nil && len(f.resolved.Sources) == 1:
 		return f.resolved.Sources[0]
 	case id == nil && len(f.resolved.Sources) > 1:
-		f.errorf(test, `"source" is missing; add it, since there are several`)
+		f.Errorf(test, `"source" is missing; add it, since there are several`)
 	}
 	return nil
 }
 
-func (f *fleet) readTest(n *node, source *Source) *Test {
+func (f *fleet) readTest(n *tree.Node, source *Source) *Test {
 	t := &Test{Source: source}
 	for _, part := range []string{"tables", "operations"} {
-		for _, want := range n.get(part).items() {
-			t.tables = append(t.tables, expectation{want.key, want.text, problemAt(want, "")})
+		for _, want := range n.Get(part).Items() {
+			t.tables = append(t.tables, expectation{want.Key, want.Text, problem.At(want, "")})
 		}
 	}
-	for _, want := range n.get("columns").items() {
-		if table, _, ok := source.Kind.SplitColumn(want.key); !ok || policy.IsPattern(table) {
-			f.errorf(want, "name the column with its table, as in users.ssn")
+	for _, want := range n.Get("columns").Items() {
+		if table, _, ok := source.Kind.SplitColumn(want.Key); !ok || policy.IsPattern(table) {
+			f.Errorf(want, "name the column with its table, as in users.ssn")
 			continue
 		}
-		t.columns = append(t.columns, expectation{want.key, want.text, problemAt(want, "")})
+		t.columns = append(t.columns, expectation{want.Key, want.Text, problem.At(want, "")})
 	}
-	for _, want := range n.get("filtered").items() {
-		t.filtered = append(t.filtered, expectation{subject: want.text, at: problemAt(want, "")})
+	for _, want := range n.Get("filtered").Items() {
+		t.filtered = append(t.filtered, expectation{subject: want.Text, at: problem.At(want, "")})
 	}
 	for _, outcome := range []string{"allow", "refuse"} {
-		if list := n.get(outcome); list != nil && !source.Kind.SQL() {
-			f.errorf(list, "this takes SQL statements, and source %q is of kind %s", source.ID, source.Kind)
+		if list := n.Get(outcome); list != nil && !source.Kind.SQL() {
+			f.Errorf(list, "this takes SQL statements, and source %q is of kind %s", source.ID, source.Kind)
 			continue
 		}
-		for _, statement := range n.get(outcome).items() {
-			t.statements = append(t.statements, expectation{statement.text, outcome, problemAt(statement, "")})
+		for _, statement := range n.Get(outcome).Items() {
+			t.statements = append(t.statements, expectation{statement.Text, outcome, problem.At(statement, "")})
 		}
 	}
 	return t

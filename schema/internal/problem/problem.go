@@ -1,4 +1,5 @@
-package schema
+// Package problem collects and words the faults of a config.
+package problem
 
 import (
 	"cmp"
@@ -6,11 +7,15 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/schema/internal/tree"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
+	"github.com/mcpolyglot/mcpolyglot/schema/spelling"
 )
 
 // Problem is one fault of a config: where it is, and what to write instead.
 type Problem struct {
-	Origin
+	policy.Origin
 	Column  int    `json:"column,omitempty"`
 	Path    string `json:"path,omitempty"` // such as sources.shop.policy.maxRows
 	Message string `json:"message"`
@@ -68,68 +73,72 @@ const (
 	maxWarnings = 1000
 )
 
-// report collects the problems of one load.
-type report struct {
-	problems         Problems
+// Report collects the problems of one load.
+type Report struct {
+	Problems         Problems
 	errors, warnings int
 }
 
-func (r *report) full() bool { return r.errors > maxErrors }
+// Failed reports whether there is an error.
+func (r *Report) Failed() bool { return r.errors > 0 }
 
-func (r *report) errorf(at *node, format string, args ...any) {
+// Full reports whether further errors would be dropped.
+func (r *Report) Full() bool { return r.errors > maxErrors }
+
+func (r *Report) Errorf(at *tree.Node, format string, args ...any) {
 	if r.errors++; r.errors == maxErrors+1 {
-		r.problems = append(r.problems, Problem{Message: fmt.Sprintf("only the first %d errors are shown", maxErrors)})
-	} else if !r.full() {
-		r.problems = append(r.problems, problemAt(at, fmt.Sprintf(format, args...)))
+		r.Problems = append(r.Problems, Problem{Message: fmt.Sprintf("only the first %d errors are shown", maxErrors)})
+	} else if !r.Full() {
+		r.Problems = append(r.Problems, At(at, fmt.Sprintf(format, args...)))
 	}
 }
 
-// reject reports a value and keeps later steps from reading it.
-func (r *report) reject(n *node, format string, args ...any) {
-	n.invalid = true
-	r.errorf(n, format, args...)
+// Reject reports a value and keeps later steps from reading it.
+func (r *Report) Reject(n *tree.Node, format string, args ...any) {
+	n.Invalid = true
+	r.Errorf(n, format, args...)
 }
 
-func (r *report) warnf(at *node, format string, args ...any) {
+func (r *Report) Warnf(at *tree.Node, format string, args ...any) {
 	if r.warnings++; r.warnings == maxWarnings+1 {
-		r.problems = append(r.problems, Problem{Warning: true, Message: fmt.Sprintf("only the first %d warnings are shown", maxWarnings)})
+		r.Problems = append(r.Problems, Problem{Warning: true, Message: fmt.Sprintf("only the first %d warnings are shown", maxWarnings)})
 	} else if r.warnings <= maxWarnings {
-		p := problemAt(at, fmt.Sprintf(format, args...))
+		p := At(at, fmt.Sprintf(format, args...))
 		p.Warning = true
-		r.problems = append(r.problems, p)
+		r.Problems = append(r.Problems, p)
 	}
 }
 
-func (r *report) add(p Problem) {
+func (r *Report) Add(p Problem) {
 	r.errors++
-	r.problems = append(r.problems, p)
+	r.Problems = append(r.Problems, p)
 }
 
-func problemAt(n *node, message string) Problem {
-	p := Problem{Origin: n.origin(), Path: n.path(), Message: message}
+func At(n *tree.Node, message string) Problem {
+	p := Problem{Origin: n.Origin(), Path: n.Path(), Message: message}
 	if n != nil {
-		p.Column = int(n.column)
+		p.Column = int(n.Column)
 	}
 	return p
 }
 
-// suggest ends a message about a name that is not among the known ones.
-func (r *report) suggest(name string, known []string) string {
+// Suggest ends a message about a name that is not among the known ones.
+func (r *Report) Suggest(name string, known []string) string {
 	const mostListed = 16
-	if r.full() {
+	if r.Full() {
 		return ""
 	}
-	if near := Nearest(name, known); len(near) > 0 {
+	if near := spelling.Nearest(name, known); len(near) > 0 {
 		return fmt.Sprintf("; did you mean %q?", near[0])
 	}
 	if len(known) == 0 || len(known) > mostListed {
 		return ""
 	}
-	return "; write " + anyOf(known)
+	return "; write " + AnyOf(known)
 }
 
-// anyOf joins choices as a sentence does.
-func anyOf(choices []string) string {
+// AnyOf joins choices as a sentence does.
+func AnyOf(choices []string) string {
 	last := len(choices) - 1
 	if last < 1 {
 		return strings.Join(choices, "")

@@ -1,4 +1,4 @@
-package schema
+package input
 
 import (
 	"bytes"
@@ -11,36 +11,40 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/mcpolyglot/mcpolyglot/schema/internal/problem"
+	"github.com/mcpolyglot/mcpolyglot/schema/internal/tree"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // maxAliased bounds the values that a file's aliases expand to.
 const maxAliased = 1_000_000
 
 type yamlReader struct {
-	*loader
-	file    *file
+	*Reader
+	file    *tree.File
 	aliased int
 	stopped bool
 }
 
 // readYAML returns one value for each document of the file.
-func (l *loader) readYAML(f *file) []*node {
-	r := &yamlReader{loader: l, file: f}
-	decoder := yaml.NewDecoder(bytes.NewReader(f.data))
-	var roots []*node
+func (r *Reader) readYAML(f *tree.File) []*tree.Node {
+	y := &yamlReader{Reader: r, file: f}
+	decoder := yaml.NewDecoder(bytes.NewReader(f.Data))
+	var roots []*tree.Node
 	for {
 		var document yaml.Node
 		if err := decoder.Decode(&document); err == io.EOF {
 			return roots
 		} else if err != nil {
-			r.syntaxError(err)
+			y.syntaxError(err)
 			return nil
 		}
-		root := &node{file: f, line: int32(document.Content[0].Line)}
-		if r.fill(root, document.Content[0], 0, false); r.stopped {
+		root := &tree.Node{File: f, Line: int32(document.Content[0].Line)}
+		if y.fill(root, document.Content[0], 0, false); y.stopped {
 			return nil
 		}
-		if root.kind != nullNode {
+		if root.Kind != tree.NullNode {
 			roots = append(roots, root)
 		}
 	}
@@ -64,11 +68,11 @@ var (
 
 func (r *yamlReader) syntaxError(err error) {
 	cause := yamlAnchor.ReplaceAllString(yamlPlace.ReplaceAllString(err.Error(), ""), "")
-	p := Problem{Origin: Origin{File: r.file.name}, Message: "not valid YAML: " + cause}
+	p := problem.Problem{Origin: policy.Origin{File: r.file.Name}, Message: "not valid YAML: " + cause}
 	if place := yamlPlace.FindStringSubmatch(err.Error()); place != nil {
 		p.Line, _ = strconv.Atoi(place[1])
 	}
-	lines := strings.Split(string(r.file.data), "\n")
+	lines := strings.Split(string(r.file.Data), "\n")
 	first, end := max(p.Line-1, 0), len(lines)
 	if p.Line > 0 {
 		// The parser names the line where the enclosing value began, which may be a little early.
@@ -83,20 +87,20 @@ func (r *yamlReader) syntaxError(err error) {
 	r.unreadable(p)
 }
 
-func (r *yamlReader) stop(n *node, message string) {
+func (r *yamlReader) stop(n *tree.Node, message string) {
 	if !r.stopped {
 		r.stopped = true
-		r.unreadable(Problem{Origin: n.origin(), Message: message})
+		r.unreadable(problem.Problem{Origin: n.Origin(), Message: message})
 	}
 }
 
-func (r *yamlReader) fill(n *node, y *yaml.Node, depth int, aliased bool) {
+func (r *yamlReader) fill(n *tree.Node, y *yaml.Node, depth int, aliased bool) {
 	if aliased {
 		if r.aliased++; r.aliased > maxAliased {
 			r.stop(n, fmt.Sprintf("aliases expand to more than %d values; share a policy through a role instead", maxAliased))
 		}
 	}
-	if depth > maxDepth {
+	if depth > tree.MaxDepth {
 		r.stop(n, tooDeep)
 	}
 	if r.stopped {
@@ -106,10 +110,10 @@ func (r *yamlReader) fill(n *node, y *yaml.Node, depth int, aliased bool) {
 	case yaml.AliasNode:
 		r.fill(n, y.Alias, depth+1, true)
 	case yaml.SequenceNode:
-		n.kind = listNode
+		n.Kind = tree.ListNode
 		for _, element := range y.Content {
 			kid := r.nodeAt(element)
-			n.add(kid)
+			n.Add(kid)
 			r.fill(kid, element, depth+1, aliased)
 		}
 	case yaml.MappingNode:
@@ -119,41 +123,41 @@ func (r *yamlReader) fill(n *node, y *yaml.Node, depth int, aliased bool) {
 	}
 }
 
-func (r *yamlReader) nodeAt(y *yaml.Node) *node {
-	return &node{file: r.file, line: int32(y.Line), column: int32(y.Column)}
+func (r *yamlReader) nodeAt(y *yaml.Node) *tree.Node {
+	return &tree.Node{File: r.file, Line: int32(y.Line), Column: int32(y.Column)}
 }
 
-func (r *yamlReader) fillObject(n *node, y *yaml.Node, depth int, aliased bool) {
-	n.kind, n.kids = objectNode, make([]*node, 0, len(y.Content)/2)
-	var bases []*node
+func (r *yamlReader) fillObject(n *tree.Node, y *yaml.Node, depth int, aliased bool) {
+	n.Kind, n.Kids = tree.ObjectNode, make([]*tree.Node, 0, len(y.Content)/2)
+	var bases []*tree.Node
 	for i := 0; i < len(y.Content); i += 2 {
 		key, kid := y.Content[i], r.nodeAt(y.Content[i])
 		if key.Kind == yaml.AliasNode {
 			key = key.Alias
 		}
-		kid.key, kid.parent = key.Value, n
+		kid.Key, kid.Parent = key.Value, n
 		r.fill(kid, y.Content[i+1], depth+1, aliased)
 		switch {
 		case key.Kind != yaml.ScalarNode:
-			r.errorf(n, "a key must be text, not a map or a list")
+			r.Errorf(n, "a key must be text, not a map or a list")
 		case key.Tag != "!!merge":
-			n.add(kid)
-		case kid.kind == listNode:
-			bases = append(bases, kid.kids...)
+			n.Add(kid)
+		case kid.Kind == tree.ListNode:
+			bases = append(bases, kid.Kids...)
 		default:
 			bases = append(bases, kid)
 		}
 	}
 	r.dropRepeatedKeys(n)
 	for _, base := range bases {
-		if base.kind != objectNode {
-			r.errorf(base, "<< takes a map or a list of maps")
+		if base.Kind != tree.ObjectNode {
+			r.Errorf(base, "<< takes a map or a list of maps")
 			continue
 		}
-		own := n.index()
-		for _, kid := range base.kids {
-			if own[kid.key] == nil {
-				n.add(kid)
+		own := n.Index()
+		for _, kid := range base.Kids {
+			if own[kid.Key] == nil {
+				n.Add(kid)
 			}
 		}
 	}
@@ -161,29 +165,29 @@ func (r *yamlReader) fillObject(n *node, y *yaml.Node, depth int, aliased bool) 
 
 var leadingZero = regexp.MustCompile(`^[-+]?0[0-9_]+$`)
 
-func (r *yamlReader) fillScalar(n *node, y *yaml.Node) {
+func (r *yamlReader) fillScalar(n *tree.Node, y *yaml.Node) {
 	switch y.ShortTag() {
 	case "!!str", "!!timestamp":
-		n.kind, n.text = stringNode, y.Value
+		n.Kind, n.Text = tree.StringNode, y.Value
 	case "!!null":
 	case "!!bool":
-		n.kind, n.text = boolNode, strings.ToLower(y.Value)
+		n.Kind, n.Text = tree.BoolNode, strings.ToLower(y.Value)
 	case "!!int", "!!float":
 		digits := strings.TrimPrefix(strings.ReplaceAll(y.Value, "_", ""), "+")
-		n.kind, n.text = numberNode, digits
-		if scalarOf(digits).Kind == Number {
+		n.Kind, n.Text = tree.NumberNode, digits
+		if tree.ScalarOf(digits).Kind == tree.Number {
 			return
 		}
 		if leadingZero.MatchString(y.Value) {
-			r.reject(n, "YAML readers disagree on a number with a leading zero; remove the zero, or put the value in quotes if it is text")
+			r.Reject(n, "YAML readers disagree on a number with a leading zero; remove the zero, or put the value in quotes if it is text")
 		} else if whole, ok := new(big.Int).SetString(digits, 0); ok {
-			n.text = whole.String()
-		} else if value, err := strconv.ParseFloat(digits, 64); err == nil && scalarOf(fmt.Sprint(value)).Kind == Number {
-			n.text = fmt.Sprint(value)
+			n.Text = whole.String()
+		} else if value, err := strconv.ParseFloat(digits, 64); err == nil && tree.ScalarOf(fmt.Sprint(value)).Kind == tree.Number {
+			n.Text = fmt.Sprint(value)
 		} else {
-			r.reject(n, "this is no finite number; put it in quotes if it is text")
+			r.Reject(n, "this is no finite number; put it in quotes if it is text")
 		}
 	default:
-		r.reject(n, "YAML reads a value that starts with ! as a tag; put it in quotes")
+		r.Reject(n, "YAML reads a value that starts with ! as a tag; put it in quotes")
 	}
 }

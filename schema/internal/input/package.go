@@ -1,4 +1,4 @@
-package schema
+package input
 
 import (
 	"cmp"
@@ -12,61 +12,64 @@ import (
 	"cuelang.org/go/cue/load"
 	"cuelang.org/go/cue/parser"
 	"cuelang.org/go/cue/token"
+
+	"github.com/mcpolyglot/mcpolyglot/schema/internal/problem"
+	"github.com/mcpolyglot/mcpolyglot/schema/internal/tree"
 )
 
 // A cuePackage is the CUE files of one folder that share a package clause, or one file that has none.
 type cuePackage struct {
 	name   string
-	files  []*file
+	files  []*tree.File
 	syntax []*ast.File
 	value  cue.Value
 }
 
 // addToPackage parses a CUE file, and returns its package if that is a new one.
-func (l *loader) addToPackage(f *file) *cuePackage {
-	l.cueFiles[absolute(f.name)] = f
-	for _, origin := range f.origins {
+func (r *Reader) addToPackage(f *tree.File) *cuePackage {
+	r.cueFiles[tree.Absolute(f.Name)] = f
+	for _, origin := range f.Origins {
 		if origin.File != "" {
-			l.fileNamed(absolute(origin.File))
+			r.fileNamed(tree.Absolute(origin.File))
 		}
 	}
-	syntax, err := parser.ParseFile(absolute(f.name), f.data)
+	syntax, err := parser.ParseFile(tree.Absolute(f.Name), f.Data)
 	if err != nil {
-		l.broken = true
-		l.cueErrors(f, err)
+		r.broken = true
+		r.cueErrors(f, err)
 		return nil
 	}
 	name := syntax.PackageName()
-	for _, p := range l.packages {
+	for _, p := range r.packages {
 		if name != "" && p.name == name && filepath.Dir(p.syntax[0].Filename) == filepath.Dir(syntax.Filename) {
 			p.files, p.syntax = append(p.files, f), append(p.syntax, syntax)
 			return nil
 		}
 	}
-	p := &cuePackage{name: name, files: []*file{f}, syntax: []*ast.File{syntax}}
-	l.packages = append(l.packages, p)
+	p := &cuePackage{name: name, files: []*tree.File{f}, syntax: []*ast.File{syntax}}
+	r.packages = append(r.packages, p)
 	return p
 }
 
-func (l *loader) evaluate(p *cuePackage) bool {
+func (r *Reader) evaluate(p *cuePackage) bool {
 	p.concatenateLists()
-	instance := l.instanceOf(p)
+	instance := r.instanceOf(p)
 	if instance.Err != nil {
-		l.broken = true
-		l.cueErrors(p.files[0], instance.Err)
+		r.broken = true
+		r.cueErrors(p.files[0], instance.Err)
 		return false
 	}
 	for _, imported := range instance.Dependencies() {
 		for _, f := range imported.BuildFiles {
-			l.read = append(l.read, f.Filename)
+			r.Files = append(r.Files, f.Filename)
 		}
 	}
-	p.value = l.cue.BuildInstance(instance)
+	p.value = r.cue.BuildInstance(instance)
 	return true
 }
 
 // instanceOf goes through CUE's module loader only if the package needs more than its own files.
-func (l *loader) instanceOf(p *cuePackage) *build.Instance {
+func (r *Reader) instanceOf(p *cuePackage) *build.Instance {
 	if !slices.ContainsFunc(p.syntax, needsModule) {
 		instance := build.NewContext().NewInstance("", nil)
 		for _, syntax := range p.syntax {
@@ -98,61 +101,61 @@ func needsModule(syntax *ast.File) bool {
 }
 
 // readPackage copies a package's value, which must be complete.
-func (l *loader) readPackage(p *cuePackage, value cue.Value) *node {
+func (r *Reader) readPackage(p *cuePackage, value cue.Value) *tree.Node {
 	if err := value.Validate(cue.Concrete(true), cue.All()); err != nil {
-		l.broken = true
-		l.cueErrors(p.files[0], err)
+		r.broken = true
+		r.cueErrors(p.files[0], err)
 		return nil
 	}
-	root := &node{file: p.files[0], line: 1}
-	l.fillFromCUE(root, value, 0, false)
+	root := &tree.Node{File: p.files[0], Line: 1}
+	r.fillFromCUE(root, value, 0, false)
 	return root
 }
 
 // fillFromCUE copies an evaluated value. With settledOnly, it leaves out what other inputs could still decide.
-func (l *loader) fillFromCUE(n *node, v cue.Value, depth int, settledOnly bool) bool {
+func (r *Reader) fillFromCUE(n *tree.Node, v cue.Value, depth int, settledOnly bool) bool {
 	v, hasDefault := v.Default()
-	if depth > maxDepth {
-		l.unreadable(Problem{Origin: n.origin(), Message: tooDeep})
+	if depth > tree.MaxDepth {
+		r.unreadable(problem.Problem{Origin: n.Origin(), Message: tooDeep})
 		return false
 	}
 	addKid := func(key string, value cue.Value) bool {
-		kid := &node{key: key, parent: n, file: n.file, line: n.line}
+		kid := &tree.Node{Key: key, Parent: n, File: n.File, Line: n.Line}
 		if pos := value.Pos(); pos.IsValid() {
-			l.place(kid, pos)
+			r.place(kid, pos)
 		}
-		filled := l.fillFromCUE(kid, value, depth+1, settledOnly)
+		filled := r.fillFromCUE(kid, value, depth+1, settledOnly)
 		if filled {
-			n.add(kid)
+			n.Add(kid)
 		}
 		return filled
 	}
 	switch v.Kind() {
 	case cue.ListKind:
-		n.kind = listNode
+		n.Kind = tree.ListNode
 		for elements, _ := v.List(); elements.Next(); {
 			if !addKid("", elements.Value()) {
 				return false
 			}
 		}
 	case cue.StringKind:
-		n.kind = stringNode
-		n.text, _ = v.String()
+		n.Kind = tree.StringNode
+		n.Text, _ = v.String()
 	case cue.IntKind, cue.FloatKind, cue.BoolKind:
 		text, _ := v.MarshalJSON()
-		value := scalarOf(string(text))
-		n.kind, n.text = nodeKind(value.Kind), value.Text
+		value := tree.ScalarOf(string(text))
+		n.Kind, n.Text = tree.NodeKind(value.Kind), value.Text
 	case cue.NullKind:
 	case cue.BytesKind:
 		if !settledOnly {
-			l.reject(n, "single quotes make bytes in CUE; use double quotes")
+			r.Reject(n, "single quotes make bytes in CUE; use double quotes")
 		}
 	default:
 		fields, err := v.Fields()
 		if err != nil {
 			return false
 		}
-		n.kind = objectNode
+		n.Kind = tree.ObjectNode
 		for fields.Next() {
 			addKid(fields.Selector().Unquoted(), fields.Value())
 		}
@@ -161,25 +164,25 @@ func (l *loader) fillFromCUE(n *node, v cue.Value, depth int, settledOnly bool) 
 }
 
 // place gives a node the file and line of a CUE position.
-func (l *loader) place(n *node, pos token.Pos) {
-	n.file, n.line, n.column = l.fileNamed(pos.Filename()), int32(pos.Line()), int32(pos.Column())
-	if origins := n.file.origins; n.file.script() && pos.Line() <= len(origins) {
+func (r *Reader) place(n *tree.Node, pos token.Pos) {
+	n.File, n.Line, n.Column = r.fileNamed(pos.Filename()), int32(pos.Line()), int32(pos.Column())
+	if origins := n.File.Origins; n.File.IsScript() && pos.Line() <= len(origins) {
 		origin := origins[pos.Line()-1]
-		if n.line, n.column = int32(origin.Line), 0; origin.File != "" && absolute(origin.File) != pos.Filename() {
-			n.file = l.fileNamed(absolute(origin.File))
-			n.file.imported = true
+		if n.Line, n.Column = int32(origin.Line), 0; origin.File != "" && tree.Absolute(origin.File) != pos.Filename() {
+			n.File = r.fileNamed(tree.Absolute(origin.File))
+			n.File.Imported = true
 		}
 	}
 }
 
 // fileNamed returns the file at an absolute path, which may be one that another imports.
-func (l *loader) fileNamed(path string) *file {
-	if l.cueFiles[path] == nil {
-		relative, _ := filepath.Rel(absolute("."), path)
+func (r *Reader) fileNamed(path string) *tree.File {
+	if r.cueFiles[path] == nil {
+		relative, _ := filepath.Rel(tree.Absolute("."), path)
 		if !filepath.IsLocal(relative) {
 			relative = ""
 		}
-		l.cueFiles[path], l.read = &file{name: cmp.Or(relative, path)}, append(l.read, path)
+		r.cueFiles[path], r.Files = &tree.File{Name: cmp.Or(relative, path)}, append(r.Files, path)
 	}
-	return l.cueFiles[path]
+	return r.cueFiles[path]
 }

@@ -1,4 +1,4 @@
-package schema
+package input
 
 import (
 	"slices"
@@ -7,6 +7,8 @@ import (
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/ast/astutil"
 	"cuelang.org/go/cue/token"
+
+	"github.com/mcpolyglot/mcpolyglot/schema/internal/tree"
 )
 
 // A listField is a list that a package writes, and the declarations that hold it.
@@ -66,7 +68,7 @@ func findLists(decls *[]ast.Decl, path []string, groups map[string][]listField) 
 		case *ast.ListLit:
 			isConstraint := slices.ContainsFunc(value.Elts, func(e ast.Expr) bool { _, open := e.(*ast.Ellipsis); return open })
 			if !isConstraint && (len(path) == 1 && name == "tests" || len(path) == 3 && name == "tokens") {
-				groups[KeyPath(path...)] = append(groups[KeyPath(path...)], listField{field, decls})
+				groups[tree.KeyPath(path...)] = append(groups[tree.KeyPath(path...)], listField{field, decls})
 			}
 		}
 	}

@@ -1,4 +1,4 @@
-package schema
+package language
 
 import (
 	"encoding/json"
@@ -6,6 +6,8 @@ import (
 
 	"cuelang.org/go/cue/parser"
 	"cuelang.org/go/cue/token"
+
+	"github.com/mcpolyglot/mcpolyglot/schema/internal/tree"
 )
 
 // jsonSchema is the part of draft 7, the draft that editors know best, which the config needs.
@@ -33,11 +35,11 @@ type jsonSchema struct {
 }
 
 // JSONSchema returns the schema of a whole config as JSON Schema, made from the CUE one.
-func JSONSchema() ([]byte, error) {
-	l := readLanguage(parser.ParseComments)
-	config := l.named("#Config")
-	w := &schemaWriter{language: l, names: map[*shape]string{}, definitions: map[string]*jsonSchema{}}
-	for name, s := range l.shapes {
+func (l *Language) JSONSchema() ([]byte, error) {
+	o := readOutline(l.text, parser.ParseComments)
+	config := o.named("#Config")
+	w := &schemaWriter{outline: o, names: map[*Shape]string{}, definitions: map[string]*jsonSchema{}}
+	for name, s := range o.shapes {
 		if len(s.objects) > 0 && s != config {
 			w.names[s] = strings.TrimPrefix(name, "#")
 		}
@@ -48,12 +50,12 @@ func JSONSchema() ([]byte, error) {
 }
 
 type schemaWriter struct {
-	*language
-	names       map[*shape]string
+	*outline
+	names       map[*Shape]string
 	definitions map[string]*jsonSchema
 }
 
-func (w *schemaWriter) refer(s *shape) *jsonSchema {
+func (w *schemaWriter) refer(s *Shape) *jsonSchema {
 	name := w.names[s]
 	if name == "" {
 		return w.inline(s)
@@ -64,7 +66,10 @@ func (w *schemaWriter) refer(s *shape) *jsonSchema {
 	return &jsonSchema{Ref: "#/definitions/" + name}
 }
 
-func (w *schemaWriter) inline(s *shape) *jsonSchema {
+func (w *schemaWriter) inline(s *Shape) *jsonSchema {
+	if s.unknown {
+		return &jsonSchema{}
+	}
 	var choices []*jsonSchema
 	if words := s.words(); len(words) > 0 {
 		choices = append(choices, &jsonSchema{Type: "string", Enum: words})
@@ -72,7 +77,7 @@ func (w *schemaWriter) inline(s *shape) *jsonSchema {
 	for _, alternative := range s.scalars {
 		if alternative.constant == nil {
 			choices = append(choices, alternative.jsonSchema())
-		} else if alternative.constant.kind == nullNode {
+		} else if alternative.constant.Kind == tree.NullNode {
 			choices = append(choices, &jsonSchema{Type: "null"})
 		}
 	}
@@ -100,13 +105,13 @@ func (w *schemaWriter) inline(s *shape) *jsonSchema {
 		result = choices[0]
 	}
 	if s.fallback != nil {
-		result.Default = json.RawMessage(constantOf(s.fallback).json())
+		result.Default = json.RawMessage(constantOf(s.fallback).JSON())
 	}
 	return result
 }
 
 func (w *schemaWriter) object(o *object) *jsonSchema {
-	result := &jsonSchema{Type: "object", Properties: map[string]*jsonSchema{}, AdditionalProperties: new(false)}
+	result := &jsonSchema{Type: "object", Properties: map[string]*jsonSchema{}, AdditionalProperties: new(o.open)}
 	for _, f := range o.fields {
 		property := w.refer(f.shape)
 		if property.Ref != "" { // draft 7 ignores what stands beside $ref
@@ -123,11 +128,15 @@ func (w *schemaWriter) object(o *object) *jsonSchema {
 func (w *schemaWriter) entries(entries []entry) *jsonSchema {
 	result := &jsonSchema{Type: "object", Properties: map[string]*jsonSchema{}, PatternProperties: map[string]*jsonSchema{}, AdditionalProperties: new(false)}
 	for _, e := range entries {
-		switch key := e.key.scalars[0]; {
+		var key scalar
+		if len(e.key.scalars) == 1 {
+			key = e.key.scalars[0]
+		}
+		switch {
 		case key.constant != nil:
-			result.Properties[key.constant.text] = w.refer(e.value)
+			result.Properties[key.constant.Text] = w.refer(e.value)
 		case key.bounds[token.MAT] != nil:
-			result.PatternProperties[key.bounds[token.MAT].text] = w.refer(e.value)
+			result.PatternProperties[key.bounds[token.MAT].Text] = w.refer(e.value)
 		default:
 			result.PatternProperties["."] = w.refer(e.value)
 		}
@@ -138,9 +147,9 @@ func (w *schemaWriter) entries(entries []entry) *jsonSchema {
 func (s scalar) jsonSchema() *jsonSchema {
 	result := &jsonSchema{
 		Type:    map[string]string{"string": "string", "int": "integer", "number": "number", "bool": "boolean"}[s.kind],
-		Pattern: s.bounds[token.MAT].string(),
-		Minimum: json.Number(s.bounds[token.GEQ].string()), Maximum: json.Number(s.bounds[token.LEQ].string()),
-		ExclusiveMinimum: json.Number(s.bounds[token.GTR].string()),
+		Pattern: s.bounds[token.MAT].String(),
+		Minimum: json.Number(s.bounds[token.GEQ].String()), Maximum: json.Number(s.bounds[token.LEQ].String()),
+		ExclusiveMinimum: json.Number(s.bounds[token.GTR].String()),
 	}
 	if s.bounds[token.NEQ] != nil {
 		result.MinLength = 1

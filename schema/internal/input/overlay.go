@@ -1,4 +1,4 @@
-package schema
+package input
 
 import (
 	"slices"
@@ -6,6 +6,8 @@ import (
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/token"
+
+	"github.com/mcpolyglot/mcpolyglot/schema/internal/tree"
 )
 
 // A CUE package may speak of what other inputs hold: its patterns and comprehensions apply to their
@@ -33,10 +35,10 @@ func (p *cuePackage) standsAlone() bool {
 }
 
 // readBeside returns what a package adds to the other inputs.
-func (l *loader) readBeside(p *cuePackage, others *node) *node {
-	withKeys := p.value.Unify(l.cue.BuildExpr(l.overlay(others, p.value, nil)))
-	lent := map[*node]bool{}
-	root := l.readPackage(p, p.value.Unify(l.cue.BuildExpr(l.overlay(others, withKeys, lent))))
+func (r *Reader) readBeside(p *cuePackage, others *tree.Node) *tree.Node {
+	withKeys := p.value.Unify(r.cue.BuildExpr(r.overlay(others, p.value, nil)))
+	lent := map[*tree.Node]bool{}
+	root := r.readPackage(p, p.value.Unify(r.cue.BuildExpr(r.overlay(others, withKeys, lent))))
 	if root != nil {
 		takeBack(root, others, lent)
 	}
@@ -45,8 +47,8 @@ func (l *loader) readBeside(p *cuePackage, others *node) *node {
 
 // overlay spells the other inputs for unifying with a package. With a nil lent it gives only
 // their keys. Otherwise it also gives the values that the package leaves open, and notes them.
-func (l *loader) overlay(data *node, pkg cue.Value, lent map[*node]bool) ast.Expr {
-	if data.kind != objectNode {
+func (r *Reader) overlay(data *tree.Node, pkg cue.Value, lent map[*tree.Node]bool) ast.Expr {
+	if data.Kind != tree.ObjectNode {
 		if _, hasDefault := pkg.Default(); lent != nil && (hasDefault || !settled(pkg)) {
 			lent[data] = true
 			return syntaxOfNode(data)
@@ -55,16 +57,16 @@ func (l *loader) overlay(data *node, pkg cue.Value, lent map[*node]bool) ast.Exp
 	}
 	if pkg.Exists() && pkg.IncompleteKind()&cue.StructKind == 0 && pkg.Err() == nil {
 		if isOpenList(pkg) && lent == nil {
-			at := &node{key: data.key, parent: &node{kind: objectNode}}
-			l.place(at, pkg.Pos())
-			l.errorf(at, "a constraint on a list does not reach other files, which are unified by id; write it as %s: [string]: {...}", data.key)
+			at := &tree.Node{Key: data.Key, Parent: &tree.Node{Kind: tree.ObjectNode}}
+			r.place(at, pkg.Pos())
+			r.Errorf(at, "a constraint on a list does not reach other files, which are unified by id; write it as %s: [string]: {...}", data.Key)
 		}
 		return ast.NewIdent("_")
 	}
 	lit := &ast.StructLit{}
-	for _, kid := range data.kids {
-		within := pkg.LookupPath(cue.MakePath(cue.Str(kid.key)))
-		lit.Elts = append(lit.Elts, &ast.Field{Label: ast.NewString(kid.key), Value: l.overlay(kid, within, lent)})
+	for _, kid := range data.Kids {
+		within := pkg.LookupPath(cue.MakePath(cue.Str(kid.Key)))
+		lit.Elts = append(lit.Elts, &ast.Field{Label: ast.NewString(kid.Key), Value: r.overlay(kid, within, lent)})
 	}
 	return lit
 }
@@ -79,64 +81,64 @@ func settled(v cue.Value) bool {
 }
 
 // takeBack removes from a package's value what was only lent to it, so that each value keeps its own file.
-func takeBack(own, others *node, lent map[*node]bool) {
-	byKey := others.index()
-	own.kids = slices.DeleteFunc(own.kids, func(kid *node) bool {
-		other := byKey[kid.key]
-		if lent[other] && !other.equal(kid) { // the package filled in keys of a list's elements
-			other.kids = nil
-			for _, element := range kid.kids {
-				other.add(element)
+func takeBack(own, others *tree.Node, lent map[*tree.Node]bool) {
+	byKey := others.Index()
+	own.Kids = slices.DeleteFunc(own.Kids, func(kid *tree.Node) bool {
+		other := byKey[kid.Key]
+		if lent[other] && !other.Equal(kid) { // the package filled in keys of a list's elements
+			other.Kids = nil
+			for _, element := range kid.Kids {
+				other.Add(element)
 			}
 		}
-		if other == nil || lent[other] || kid.kind != objectNode {
+		if other == nil || lent[other] || kid.Kind != tree.ObjectNode {
 			return lent[other]
 		}
 		takeBack(kid, other, lent)
-		return len(kid.kids) == 0 && other.kind == objectNode
+		return len(kid.Kids) == 0 && other.Kind == tree.ObjectNode
 	})
 }
 
-func syntaxOfNode(n *node) ast.Expr {
-	switch n.kind {
-	case listNode:
+func syntaxOfNode(n *tree.Node) ast.Expr {
+	switch n.Kind {
+	case tree.ListNode:
 		list := &ast.ListLit{}
-		for _, kid := range n.kids {
+		for _, kid := range n.Kids {
 			list.Elts = append(list.Elts, syntaxOfNode(kid))
 		}
 		return list
-	case objectNode:
+	case tree.ObjectNode:
 		lit := &ast.StructLit{}
-		for _, kid := range n.kids {
-			lit.Elts = append(lit.Elts, &ast.Field{Label: ast.NewString(kid.key), Value: syntaxOfNode(kid)})
+		for _, kid := range n.Kids {
+			lit.Elts = append(lit.Elts, &ast.Field{Label: ast.NewString(kid.Key), Value: syntaxOfNode(kid)})
 		}
 		return lit
 	}
-	return syntaxOf(n.scalar())
+	return n.Scalar().Syntax()
 }
 
 // union returns the keys of all inputs, with the first value written for each.
-func union(inputs []*node) *node {
+func union(inputs []*tree.Node) *tree.Node {
 	first := inputs[0]
-	if first.kind != objectNode || len(inputs) == 1 {
+	if first.Kind != tree.ObjectNode || len(inputs) == 1 {
 		return first
 	}
 	var keys []string
-	byKey := map[string][]*node{}
+	byKey := map[string][]*tree.Node{}
 	for _, input := range inputs {
-		for _, kid := range input.items() {
-			if input.kind != objectNode {
+		for _, kid := range input.Items() {
+			if input.Kind != tree.ObjectNode {
 				break
 			}
-			if byKey[kid.key] == nil {
-				keys = append(keys, kid.key)
+			if byKey[kid.Key] == nil {
+				keys = append(keys, kid.Key)
 			}
-			byKey[kid.key] = append(byKey[kid.key], kid)
+			byKey[kid.Key] = append(byKey[kid.Key], kid)
 		}
 	}
-	all := &node{kind: objectNode, key: first.key}
+	all := &tree.Node{Kind: tree.ObjectNode, Key: first.Key}
 	for _, key := range keys {
-		all.kids = append(all.kids, union(byKey[key]))
+		all.Kids = append(all.Kids, union(byKey[key]))
 	}
 	return all
 }
