@@ -121,6 +121,7 @@ type Source struct {
 	Key         Secret // security.key, which keys pseudonyms
 	Limits      Limits
 	Redact      Redact
+	ScanAccepts []string // the findings of `scan` that may stay readable
 	Pool        Pool
 	// MaxConcurrentQueries caps running statements on each pool; 0 means no cap.
 	MaxConcurrentQueries int

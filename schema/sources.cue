@@ -33,6 +33,11 @@
 		builtins: *["email", "jwt", "aws-access-key", "github-token", "us-ssn", "credit-card"] |
 			[..."email" | "jwt" | "aws-access-key" | "github-token" | "us-ssn" | "credit-card" | #Ref]
 	}
+	// What `scan` and `doctor` pass over.
+	scan?: {
+		// Findings that may stay readable, as scan names them. A * stands for any text.
+		accept?: [...#Column] @append()
+	}
 	// The most that anyone may do with the source.
 	policy?: #Policy @meet() @literal()
 }

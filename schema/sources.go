@@ -47,6 +47,7 @@ func (f *fleet) sourceOf(n *tree.Node) *Source {
 		Redact:     f.redactOf(n.Get("redact")),
 
 		MaxConcurrentQueries: n.Get("maxConcurrentQueries").Int(),
+		ScanAccepts:          n.Get("scan", "accept").Strings(),
 
 		Spec: n.Get("spec").String(), BaseURL: n.Get("baseUrl").String(), AllowMethods: n.Get("allowMethods").Strings(),
 		Auth: APIAuth{

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/internal/inspect"
+	"github.com/mcpolyglot/mcpolyglot/internal/scan"
 	"github.com/mcpolyglot/mcpolyglot/internal/starter"
 	"github.com/mcpolyglot/mcpolyglot/schema/draft"
 )
@@ -83,11 +84,20 @@ func printPlan(plan *starter.Plan, path string) {
 	say := func(format string, args ...any) { fmt.Fprintf(os.Stderr, format+"\n", args...) }
 	say("Wrote %s: %d of %d readable, and all else hidden.", path, len(plan.Opened()), len(plan.Tables))
 	for _, table := range plan.Tables {
-		if name := inspect.Printable(table.Name.String()); table.LeftOut != "" {
+		name := inspect.Printable(table.Name.String())
+		if table.LeftOut != "" {
 			say("  left out %s: %s", name, inspect.Printable(table.LeftOut))
-		} else if len(table.Denied) > 0 {
-			say("  denied in %s: %s", name, inspect.Printable(strings.Join(table.Denied, ", ")))
+			continue
 		}
+		if denied := table.Denied(); denied != nil {
+			say("  denied in %s: %s", name, inspect.Printable(strings.Join(denied, ", ")))
+		}
+		if masked := table.Masked(); masked != nil {
+			say("  masked in %s: %s", name, inspect.Printable(strings.Join(masked, ", ")))
+		}
+	}
+	if len(plan.Unsampled) > 0 {
+		say("Warning: no values could be sampled from %s, so only names and types were judged there.", inspect.Printable(scan.Some(plan.Unsampled)))
 	}
 	for _, finding := range plan.Findings {
 		say("Warning: %s. `mcpolyglot doctor` shows how to mend it.", strings.TrimSuffix(finding.Message, "."))

@@ -26,6 +26,7 @@ type cli struct {
 	Token  tokenCmd  `cmd:"" help:"Make and hash agent tokens."`
 	Init   initCmd   `cmd:"" help:"Write a first config from a live database or API."`
 	Doctor doctorCmd `cmd:"" help:"Check a config against its sources, and say how to mend what is wrong."`
+	Scan   scanCmd   `cmd:"" help:"Find secrets and personal data that agents can read, and print the rules to add."`
 	Report reportCmd `cmd:"" help:"Write the access matrix as one HTML page."`
 	Import importCmd `cmd:"" help:"Translate a TypeScript, JavaScript or JSON config into CUE or YAML."`
 

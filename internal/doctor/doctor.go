@@ -12,6 +12,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/gateway"
 	"github.com/mcpolyglot/mcpolyglot/internal/inspect"
+	"github.com/mcpolyglot/mcpolyglot/internal/scan"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
@@ -23,6 +24,7 @@ type checkup struct {
 	// reported keeps a fault of a source or a role from being repeated under each agent.
 	reported map[reportedFinding]bool
 	tally    connectors.Tally
+	readers  map[*schema.Source]*scan.Readers
 	listings map[inspect.Class]listing
 }
 
@@ -45,7 +47,8 @@ func Run(ctx context.Context, config *schema.Resolved, out io.Writer) (bool, err
 	}
 	defer inspector.Close()
 	c := &checkup{page: page{out: out}, config: config, inspector: inspector,
-		tools: map[*schema.Source][]*gateway.Tool{}, reported: map[reportedFinding]bool{}, tally: connectors.Tally{}, listings: map[inspect.Class]listing{}}
+		tools: map[*schema.Source][]*gateway.Tool{}, reported: map[reportedFinding]bool{}, tally: connectors.Tally{},
+		readers: map[*schema.Source]*scan.Readers{}, listings: map[inspect.Class]listing{}}
 	for _, tool := range inspector.Gateway.AllTools() {
 		c.tools[tool.Grant.Source] = append(c.tools[tool.Grant.Source], tool)
 	}
@@ -67,6 +70,7 @@ func Run(ctx context.Context, config *schema.Resolved, out io.Writer) (bool, err
 		c.line(0, "\nAgents")
 		c.agents(ctx)
 	}
+	c.exposures()
 	c.line(0, "\nSummary")
 	if c.failures > 0 {
 		c.line(1, "FAILED: %d failure(s), %d warning(s)", c.failures, c.warnings)
@@ -116,6 +120,9 @@ func (c *checkup) source(ctx context.Context, source *schema.Source) {
 	if err == nil {
 		c.resources(2, seen.Resources, len(seen.Resources))
 		c.findings(2, source.Grant, seen)
+		if c.config.Agents == nil {
+			c.countReader(ctx, source.Grant, seen)
+		}
 	}
 }
 
@@ -219,6 +226,7 @@ func (c *checkup) grant(ctx context.Context, grant *schema.Grant, usable map[str
 	if err == nil {
 		c.firstListing(grant, seen)
 		c.findings(3, grant, seen)
+		c.countReader(ctx, grant, seen)
 	} else if _, sourceErr := c.inspector.Inspect(ctx, grant.Source.Grant); sourceErr != nil {
 		c.line(3, "its policy was not checked, since the source cannot be read")
 	} else {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/mcpolyglot/mcpolyglot/internal/scan"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 	"github.com/mcpolyglot/mcpolyglot/schema/draft"
 )
@@ -53,6 +54,9 @@ func (p *Plan) config() *draft.Node {
 		draft.NewInt("timeoutMs", int(limits.Timeout.Milliseconds())),
 		draft.NewInt("maxBytes", limits.MaxBytes)))
 	source.Add(p.policy())
+	if accepted := p.accepted(); accepted != nil {
+		source.Add(draft.NewMap("scan", draft.NewStrings("accept", accepted...)).Commented("You chose to show these, so `scan` and `doctor` pass over them."))
+	}
 	return draft.NewMap("",
 		draft.NewMap("server", draft.NewString("rows", "arrays")),
 		draft.NewMap("transport", draft.NewString("kind", "stdio")),
@@ -70,8 +74,9 @@ func (p *Plan) policy() *draft.Node {
 		tables.Add(draft.NewString(table.Name.String(), "read"))
 	}
 	policy := draft.NewMap("policy", draft.NewString("defaultAccess", "none"), tables)
-	if rules := p.denyRules(); len(rules) > 0 {
-		policy.Add(draft.NewStrings("denyColumns", rules...).Commented("Suggested by their names alone. Add what else agents must not see."))
+	scan.AddRules(policy, p.rules())
+	if denied := policy.Get("denyColumns"); denied != nil {
+		denied.Commented("These and the masks are guesses from names and sampled values. Read them, and add what else agents must not see.")
 	}
 	return policy
 }
@@ -84,9 +89,14 @@ func (p *Plan) tests() *draft.Node {
 		if len(tables.Children) == 0 {
 			tables.Add(draft.NewString(name, "read"))
 		}
-		for _, field := range table.Denied {
-			if !strings.Contains(table.Name.Table+field, ".") {
-				columns.Add(draft.NewString(name+"."+field, "none"))
+		for _, g := range table.Guarded {
+			ambiguous := strings.Contains(table.Name.Table+g.Field, ".") || strings.Contains(g.Field, "->")
+			switch {
+			case ambiguous:
+			case g.Mask == nil:
+				columns.Add(draft.NewString(name+"."+g.Field, "none"))
+			default:
+				columns.Add(draft.NewString(name+"."+g.Field, "masked"))
 			}
 		}
 	}

@@ -6,11 +6,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/rs/zerolog"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/internal/inspect"
+	"github.com/mcpolyglot/mcpolyglot/internal/scan"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 	"github.com/mcpolyglot/mcpolyglot/schema/draft"
 )
@@ -21,6 +23,8 @@ type Plan struct {
 	Tables []*Table
 	// Findings are about the source's account.
 	Findings []connectors.Finding
+	// Unsampled are the tables that were judged by names and types alone.
+	Unsampled []string
 
 	defaults *schema.Resolved
 }
@@ -28,64 +32,86 @@ type Plan struct {
 // Table is a table, view, collection or operation.
 type Table struct {
 	connectors.Resource
-	LeftOut string   // why it stays hidden; empty when it is opened
-	Denied  []string // its fields that are denied
+	LeftOut string // why it stays hidden; empty when it is opened
+	Guarded []Guarded
+
+	accepted []string // the fields that were found, and that the user shows all the same
 }
 
-// Survey reads the source under an open policy, and suggests the fields to deny.
+// Survey reads the source under an open policy, and suggests the fields to deny and to mask.
 func Survey(ctx context.Context, target *Target) (*Plan, error) {
+	return survey(ctx, target, 5*time.Minute)
+}
+
+// survey samples values for as long as the budget lasts.
+func survey(ctx context.Context, target *Target, budget time.Duration) (*Plan, error) {
 	if err := target.findBaseURL(ctx); err != nil {
 		return nil, err
 	}
-	config, seen, err := target.inspect(ctx, draft.NewMap("policy"))
-	if err != nil {
-		return nil, err
+	plan := &Plan{Target: target}
+	err := target.inspect(ctx, draft.NewMap("policy"), func(in *inspect.Inspector, config *schema.Resolved, seen *connectors.Inspection) error {
+		result, err := scan.Source(ctx, in, config, config.Sources[0], scan.Options{Budget: budget})
+		if err == nil {
+			plan.defaults = config
+			plan.take(seen, result)
+		}
+		return err
+	})
+	return plan, err
+}
+
+func (p *Plan) take(seen *connectors.Inspection, result *scan.Result) {
+	p.Findings = slices.DeleteFunc(seen.Findings, func(f connectors.Finding) bool { return !f.Account })
+	if p.Kind != schema.OpenAPI { // whose operations are never called here
+		for _, name := range result.Unsampled {
+			p.Unsampled = append(p.Unsampled, name.String())
+		}
 	}
-	plan := &Plan{Target: target, defaults: config}
-	plan.Findings = slices.DeleteFunc(seen.Findings, func(f connectors.Finding) bool { return !f.Account })
+	found := map[schema.Name][]scan.Finding{}
+	for _, f := range result.Findings {
+		found[f.Table] = append(found[f.Table], f)
+	}
+	cannotSpell := func(f scan.Finding) bool { return slices.ContainsFunc(f.Path, unnameable.MatchString) }
+
 	for _, resource := range seen.Resources {
 		table := &Table{Resource: resource}
-		for _, field := range resource.Fields {
-			name := field.Name
-			if !target.Kind.SQL() {
-				name = sensitivePrefix(name)
-			}
-			if sensitive(name) && !slices.Contains(table.Denied, name) {
-				table.Denied = append(table.Denied, name)
+		switch {
+		case resource.Access == schema.None && resource.Kind == "view":
+			table.LeftOut = unsafeView
+		case resource.Access == schema.None:
+			table.LeftOut = resource.Reason
+		case unnameable.MatchString(table.Name.String()) || slices.ContainsFunc(found[table.Name], cannotSpell):
+			table.LeftOut = "a policy cannot spell its name, or that of a field to deny"
+		default:
+			for _, f := range found[table.Name] {
+				table.Guarded = append(table.Guarded, guardedOf(f))
 			}
 		}
-		if resource.Access == schema.None {
-			if table.LeftOut = resource.Reason; resource.Kind == "view" {
-				table.LeftOut = unsafeView
-			}
-		} else if unnameable.MatchString(table.Name.String()) || slices.ContainsFunc(table.Denied, unnameable.MatchString) {
-			table.LeftOut, table.Denied = "a policy cannot spell its name, or that of a field to deny", nil
-		}
-		plan.Tables = append(plan.Tables, table)
+		p.Tables = append(p.Tables, table)
 	}
-	return plan, nil
 }
 
 const unsafeView = "it reads something that is hidden, or that cannot be checked"
 
-// unnameable matches what a policy would read as a wildcard, an empty part or a secret reference.
-var unnameable = regexp.MustCompile(`\*|^\.|\.\.|\.$|\$\{`)
+// unnameable matches what a policy would read as a wildcard, an empty part, a JSON key or a secret reference.
+var unnameable = regexp.MustCompile(`\*|^\.|\.\.|\.$|->|\$\{`)
 
-func (t *Target) inspect(ctx context.Context, policy *draft.Node) (*schema.Resolved, *connectors.Inspection, error) {
+// inspect opens the source under a policy, for as long as use runs.
+func (t *Target) inspect(ctx context.Context, policy *draft.Node, use func(*inspect.Inspector, *schema.Resolved, *connectors.Inspection) error) error {
 	config, err := t.resolve(policy)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
 	inspector, err := inspect.Open(ctx, config)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
 	defer inspector.Close()
 	seen, err := inspector.Inspect(ctx, config.Sources[0].Grant)
 	if err != nil {
-		return nil, nil, fmt.Errorf("cannot read the %s source: %w", t.Kind, err)
+		return fmt.Errorf("cannot read the %s source: %w", t.Kind, err)
 	}
-	return config, seen, nil
+	return use(inspector, config, seen)
 }
 
 // Opened returns the tables that the policy opens.
@@ -104,18 +130,22 @@ func (p *Plan) LeaveOutViews(ctx context.Context) error {
 			hidden.Add(draft.NewString(name, "none"))
 		}
 	}
-	_, seen, err := p.inspect(ctx, draft.NewMap("policy", hidden, draft.NewStrings("denyColumns", p.denyRules()...)))
+	trial := draft.NewMap("policy", hidden)
+	scan.AddRules(trial, p.rules())
+	shown := map[schema.Name]bool{}
+	err := p.inspect(ctx, trial, func(_ *inspect.Inspector, _ *schema.Resolved, seen *connectors.Inspection) error {
+		for _, resource := range seen.Resources {
+			shown[resource.Name] = resource.Access > schema.None
+		}
+		return nil
+	})
 	if err != nil {
 		return err
-	}
-	shown := map[schema.Name]bool{}
-	for _, resource := range seen.Resources {
-		shown[resource.Name] = resource.Access > schema.None
 	}
 	// What cannot be named cannot be hidden in this trial, so no view is known to be clear of it.
 	unsure := slices.ContainsFunc(p.Tables, func(t *Table) bool { return t.LeftOut != "" && shown[t.Name] })
 	for _, table := range p.Opened() {
-		if !shown[table.Name] || unsure && table.Kind == "view" {
+		if !shown[table.Name] || (unsure && table.Kind == "view") {
 			table.LeftOut = unsafeView
 		}
 	}
@@ -129,58 +159,50 @@ func (p *Plan) tablesKey() string {
 	return "tables"
 }
 
-// denyRules names each column with its table. Documents and replies have no fixed
-// fields, so there a rule covers the field wherever it turns up.
-func (p *Plan) denyRules() []string {
-	if !p.Kind.SQL() {
-		return wildcardRules(p.Opened())
-	}
-	var rules []string
-	for _, table := range p.Opened() {
-		for _, column := range table.Denied {
-			rules = append(rules, table.Name.String()+"."+column)
-		}
-	}
-	return rules
-}
-
-func wildcardRules(tables []*Table) []string {
-	var rules []string
-	for _, table := range tables {
-		for _, field := range table.Denied {
-			rules = append(rules, "*."+field)
-		}
-	}
-	slices.Sort(rules)
-	return slices.Compact(rules)
-}
-
-// Serve returns the config of `serve URL`. Every table is readable, and the
-// rules are wildcards, so that they follow a database that is still being developed.
+// Serve returns the config of `serve URL`. Every table is readable, and only the secrets are denied.
 func Serve(ctx context.Context, address string, log zerolog.Logger) (*schema.Resolved, error) {
 	target, err := NewTarget(address, ".")
 	if err != nil {
 		return nil, err
 	}
-	plan, err := Survey(ctx, target)
+	plan, err := survey(ctx, target, 10*time.Second) // a client is waiting
 	if err != nil {
 		return nil, err
 	}
-	rules := wildcardRules(plan.Opened())
-	policy := draft.NewMap("policy", draft.NewStrings("denyColumns", rules...))
-	if !plan.wildcardsSuffice() {
-		if err := plan.LeaveOutViews(ctx); err != nil {
-			return nil, err
+	var denied []string
+	for _, table := range plan.Opened() {
+		table.Guarded = slices.DeleteFunc(table.Guarded, func(g Guarded) bool { return !g.secret })
+		for _, g := range table.Guarded {
+			denied = append(denied, table.Name.String()+"."+g.Field)
 		}
-		policy, rules = plan.policy(), plan.denyRules()
 	}
-	log.Info().Str("id", target.ID).Strs("denyColumns", rules).Msg("policy.suggested")
-	return target.resolve(policy)
+	log.Info().Str("id", target.ID).Strs("denyColumns", denied).Msg("policy.suggested")
+	if len(plan.Unsampled) > 0 {
+		log.Warn().Str("id", target.ID).Str("tables", scan.Some(plan.Unsampled)).Msg("policy.unsampled")
+	}
+
+	if plan.patternsSuffice() {
+		policy := draft.NewMap("policy")
+		scan.AddRules(policy, plan.looseRules())
+		return target.resolve(policy)
+	}
+	if err := plan.LeaveOutViews(ctx); err != nil {
+		return nil, err
+	}
+	return target.resolve(plan.policy())
 }
 
-// wildcardsSuffice is false when a name is so odd that only a list of all that is open can hide it.
-func (p *Plan) wildcardsSuffice() bool {
-	return !slices.ContainsFunc(p.Tables, func(t *Table) bool {
-		return t.LeftOut != "" && t.Access > schema.None || p.Kind.SQL() && strings.Contains(strings.Join(t.Denied, ""), ".")
-	})
+// patternsSuffice is false when a name is so odd that only a list of all that is open can hide it.
+func (p *Plan) patternsSuffice() bool {
+	for _, table := range p.Tables {
+		if table.LeftOut != "" && table.Access > schema.None {
+			return false
+		}
+		for _, g := range table.Guarded {
+			if p.Kind.SQL() && strings.Contains(table.Name.Table+g.Field, ".") {
+				return false
+			}
+		}
+	}
+	return true
 }

@@ -111,14 +111,16 @@ func (w *Wizard) chooseDenied(ctx context.Context, plan *Plan) error {
 	var names []string
 	var allow []func()
 	for _, table := range plan.Opened() {
-		for _, field := range table.Denied {
-			names = append(names, table.Name.String()+"."+field)
-			allow = append(allow, func() {
-				table.Denied = slices.DeleteFunc(table.Denied, func(denied string) bool { return denied == field })
-			})
+		for _, g := range table.Guarded {
+			fate := "masked"
+			if g.Mask == nil {
+				fate = "denied"
+			}
+			names = append(names, fmt.Sprintf("%s.%s, %s as %s", table.Name, g.Field, fate, g.Why))
+			allow = append(allow, func() { table.show(g.Field) })
 		}
 	}
-	return w.pick(ctx, "These look sensitive, and will be denied:", names, "Numbers to show all the same", func(i int) { allow[i]() })
+	return w.pick(ctx, "These look sensitive:", names, "Numbers to show all the same", func(i int) { allow[i]() })
 }
 
 func (w *Wizard) denyMore(ctx context.Context, plan *Plan) error {
@@ -138,9 +140,9 @@ func (p *Plan) deny(name string) (found bool) {
 	for _, table := range p.Opened() {
 		for _, field := range table.Fields {
 			if strings.HasSuffix(strings.ToLower("."+table.Name.String()+"."+field.Name), suffix) && !unnameable.MatchString(field.Name) {
-				if found = true; !slices.Contains(table.Denied, field.Name) {
-					table.Denied = append(table.Denied, field.Name)
-				}
+				found = true
+				table.Guarded = slices.DeleteFunc(table.Guarded, func(g Guarded) bool { return g.Field == field.Name })
+				table.Guarded = append(table.Guarded, Guarded{Field: field.Name, Why: "your choice"})
 			}
 		}
 	}

@@ -94,6 +94,7 @@ func (d *differ) source(id string, old, now *schema.Source) {
 	d.limit("cap", "pool.max", float64(old.Pool.Max), float64(now.Pool.Max))
 	d.text(widenedIf(now.Pool.Shared), "source", "pool.shared", strconv.FormatBool(old.Pool.Shared), strconv.FormatBool(now.Pool.Shared))
 	d.text(Neutral, "source", "pool.idleTimeoutMs", fmt.Sprint(old.Pool.IdleTimeout.Milliseconds()), fmt.Sprint(now.Pool.IdleTimeout.Milliseconds()))
+	d.text(Neutral, "source", "scan.accept", strings.Join(old.ScanAccepts, ", "), strings.Join(now.ScanAccepts, ", "))
 	d.text(Neutral, "source", "description", old.Description, now.Description)
 	d.assumptionsOf("sources", id)
 	d.grant(old.Grant, now.Grant)

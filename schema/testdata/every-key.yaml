@@ -29,6 +29,7 @@ sources:
     limits: {rowCap: 100, timeoutMs: 2000, maxBytes: 4096}
     pool: {max: 2, idleTimeoutMs: 500, shared: true}
     maxConcurrentQueries: 3
+    scan: {accept: [customers.name]}
     redact:
       columns: [Customers.Token]
       builtins: [jwt]

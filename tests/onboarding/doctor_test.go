@@ -68,6 +68,6 @@ func TestDoctorOnlyWarnsOfALocalSuperuser(t *testing.T) {
 		db := e.New(t, shop)
 		url := strings.TrimSuffix(strings.Split(db.Server.AdminURL, "?")[0], "/") + "/" + db.Name
 		out := doctor(t, 0, "", fmt.Sprintf("sources: {shop: {kind: %s, url: %q}}", e.Kind, url))
-		wantAll(t, out, "literal credential", "GRANT SELECT", "READY, with 2 warning")
+		wantAll(t, out, "literal credential", "GRANT SELECT", "users.password_hash", "users.name", "READY, with 4 warning")
 	})
 }

@@ -27,12 +27,12 @@ export default defineConfig({
 func TestScriptServesAsItIsAndImported(t *testing.T) {
 	db, path := testdb.SQLite.New(t, shop), e2e.WriteFile(t, "mcpolyglot.config.ts", script)
 	dir, env := filepath.Dir(path), []string{"SHOP=" + db.URL, "PATH="}
-	wantShopGuarded(t, e2e.Command{Dir: dir, Env: env}.Stdio(t), "sqlite.local.query")
+	wantShopGuarded(t, e2e.Command{Dir: dir, Env: env}.Stdio(t), "sqlite.local.query", "Ada")
 
 	out := run(t, 0, e2e.Command{Args: []string{"import", path, "-o", "mcpolyglot.yaml"}, Dir: dir, Env: env})
 	wantAll(t, out.Stderr, "mcpolyglot.config.ts:6: perEntityTools", "sqlite_local_")
 	wantNone(t, read(t, filepath.Join(dir, "mcpolyglot.yaml"))+out.Stderr, db.URL)
-	wantShopGuarded(t, e2e.Command{Dir: dir, Env: env}.Stdio(t), "sqlite_local_query")
+	wantShopGuarded(t, e2e.Command{Dir: dir, Env: env}.Stdio(t), "sqlite_local_query", "Ada")
 	run(t, 0, e2e.Command{Args: []string{"diff", path, "mcpolyglot.yaml", "--fail-on-widen"}, Dir: dir})
 	wantAll(t, run(t, 1, e2e.Command{Args: []string{"import", path, "-o", path}}).Stderr, "being imported")
 }

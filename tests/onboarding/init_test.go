@@ -63,9 +63,10 @@ func wantNone(t *testing.T, text string, phrases ...string) {
 	}
 }
 
-func wantShopGuarded(t *testing.T, c *e2e.Client, tool string) {
+// wantShopGuarded checks the shop, whose one user shows under this name.
+func wantShopGuarded(t *testing.T, c *e2e.Client, tool, name string) {
 	t.Helper()
-	for sql, want := range map[string]string{"SELECT * FROM users": "[[1 Ada 3]]", "SELECT * FROM orders": "[[10 7 5]]", "SELECT * FROM order_ids": "[[10]]"} {
+	for sql, want := range map[string]string{"SELECT * FROM users": "[[1 " + name + " 3]]", "SELECT * FROM orders": "[[10 7 5]]", "SELECT * FROM order_ids": "[[10]]"} {
 		if got := fmt.Sprint(c.Call(t, tool, e2e.Args{"sql": sql}).Table(t).Text()); got != want {
 			t.Errorf("%s: got %s, want %s", sql, got, want)
 		}
@@ -117,7 +118,7 @@ func TestInitServesAtOnce(t *testing.T) {
 			for name := range entry.Env {
 				env = append(env, name+"="+db.URL)
 			}
-			wantShopGuarded(t, e2e.Command{Args: entry.Args[1:], Env: env}.Stdio(t), defaultID(e)+".query")
+			wantShopGuarded(t, e2e.Command{Args: entry.Args[1:], Env: env}.Stdio(t), defaultID(e)+".query", "[REDACTED]")
 			wantAll(t, run(t, 0, e2e.Command{Args: []string{"doctor"}, Dir: dir, Env: env}).Stdout, "READY")
 		}
 	})
@@ -127,7 +128,7 @@ func TestServeURL(t *testing.T) {
 	testdb.Each(t, testdb.SQL, func(t *testing.T, e *testdb.Engine) {
 		dir := t.TempDir()
 		c := e2e.Command{Args: []string{e.New(t, shop).URL}, Dir: dir}.Stdio(t)
-		wantShopGuarded(t, c, defaultID(e)+".query")
+		wantShopGuarded(t, c, defaultID(e)+".query", "Ada")
 		wantNone(t, c.Process.Stderr.String(), testdb.Password)
 		if files, _ := os.ReadDir(dir); len(files) > 0 {
 			t.Errorf("it wrote %v", files)
@@ -202,13 +203,15 @@ func TestWizard(t *testing.T) {
 	if wantAll(t, wizard(""), "already exists", "Cancelled"); read(t, path) != before {
 		t.Error("the config was replaced without a yes")
 	}
-	wizard("y", db.URL, "", "", "1", "")
-	wantNone(t, read(t, path), "denyColumns")
+	wizard("y", db.URL, "", "", "1-2", "")
+	wantNone(t, read(t, path), "masks:", "*.*password_hash")
+	run(t, 0, e2e.Command{Args: []string{"scan"}, Dir: dir})
+	wantAll(t, e2e.Command{Dir: dir}.Stdio(t).Call(t, "sqlite_local_query", e2e.Args{"sql": "SELECT * FROM users"}).Text, "Ada", "hunter2")
 }
 
 func TestInitMongo(t *testing.T) {
 	db, dir := testdb.MongoDB.New(t), t.TempDir()
-	user := bson.M{"name": "Ada", "auth": bson.M{"passwordHash": "hunter2"}, "card": bson.M{"number": "hunter3"}}
+	user := bson.M{"team": "Ada", "auth": bson.M{"passwordHash": "hunter2"}, "card": bson.M{"number": "hunter3"}}
 	if _, err := db.Mongo.Collection("users").InsertOne(t.Context(), user); err != nil {
 		t.Fatal(err)
 	}
