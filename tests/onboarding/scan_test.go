@@ -66,7 +66,7 @@ func TestScanPrintsRulesThatEndItsFindings(t *testing.T) {
 		if found := scanned(t, 0, "-c", config, "-c", rules); found != "" {
 			t.Errorf("under its own rules it finds\n%s", found)
 		}
-		wantNone(t, run(t, 0, e2e.Command{Args: []string{"doctor", "-c", rules}, Config: config}).Stdout, "looks like")
+		wantNone(t, run(t, 0, e2e.Command{Args: []string{"doctor", "-c", rules}, Config: config}).Stdout, "agents can read")
 	})
 }
 
