@@ -1,13 +1,17 @@
-// Package guard holds the SQL rules, written once for all dialects. It does no I/O.
+// Package guard applies a policy to SQL, so that hidden tables, columns and rows do not exist for a statement.
+// It is a pure function of policy, catalog and statement, and does no I/O. Each stage is a package below this one:
+//
+//	syntax → resolve → plain → rewrite → write → verify
+//
+// They work under what bind has made of the policy and the catalog. docs/guard.md describes them.
 package guard
 
 import (
-	"strings"
 	"sync"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
-	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // Database holds what the guards of one catalog share.
@@ -15,7 +19,7 @@ type Database struct {
 	Catalog *catalog.Catalog
 	open    *bind.Binder // restricts nothing
 	reaches sync.Map     // *catalog.Table → *bind.Reach
-	guards  sync.Map     // *schema.Policy → *Guard
+	guards  sync.Map     // *policy.Policy → *Guard
 	memory  memory
 }
 
@@ -33,31 +37,10 @@ type Guard struct {
 }
 
 // Guard returns the guard of a policy, and whether this call made it.
-func (db *Database) Guard(policy *schema.Policy) (g *Guard, made bool) {
-	if known, ok := db.guards.Load(policy); ok {
+func (db *Database) Guard(p *policy.Policy) (g *Guard, made bool) {
+	if known, ok := db.guards.Load(p); ok {
 		return known.(*Guard), false
 	}
-	stored, raced := db.guards.LoadOrStore(policy, &Guard{bind.New(db.Catalog, policy, reader{db}), db})
+	stored, raced := db.guards.LoadOrStore(p, &Guard{bind.New(db.Catalog, p, reader{db}), db})
 	return stored.(*Guard), !raced
-}
-
-type reader struct{ *Database }
-
-func (g *Guard) columnsOf(b *bind.Table) []column {
-	columns := make([]column, len(b.Shown))
-	for i, c := range b.Shown {
-		columns[i] = column{name: c.Name, key: g.Catalog.Dialect.Fold(c.Name), class: c.Class, base: c.Column, visibility: c.Visibility, rule: c.Rule, fails: b.View || c.Computed()}
-	}
-	return columns
-}
-
-func (g *Guard) isRuleName(name string) bool {
-	for _, layer := range g.Policy.Layers {
-		for _, rule := range layer.Columns {
-			if strings.HasSuffix(rule.Key, "."+strings.ToLower(name)) {
-				return true
-			}
-		}
-	}
-	return false
 }

@@ -6,35 +6,10 @@ import (
 	"testing"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
-	"github.com/mcpolyglot/mcpolyglot/connectors/mysql"
-	"github.com/mcpolyglot/mcpolyglot/connectors/postgres"
-	"github.com/mcpolyglot/mcpolyglot/connectors/sqlite"
-	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/tests/guardtest"
 )
 
-var dialects = map[string]*syntax.Dialect{"postgres": postgres.Dialect, "mysql": mysql.Dialect, "sqlite": sqlite.Dialect}
-
-func testPolicy(t testing.TB) *schema.Policy {
-	config, err := schema.LoadBytes("test.yaml", []byte(`sources: {db: {kind: postgres, url: "postgres://localhost/db",
-    policy: {denyColumns: [t.secret], rowFilters: {t: "tenant = 1"}}}}`), schema.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return config.Sources[0].Grant.Policy
-}
-
-// testGuard has one table, t, with a denied column and a row filter.
-func testGuard(t testing.TB, d *syntax.Dialect) *guard.Guard {
-	table := &catalog.Table{Name: schema.Name{Schema: "s", Table: "t"}, Small: true}
-	for _, name := range []string{"id", "n", "tenant", "secret"} {
-		table.Columns = append(table.Columns, &catalog.Column{Name: name, Class: syntax.Integer})
-	}
-	c := &catalog.Catalog{Dialect: d, Tables: []*catalog.Table{table}, SearchPath: []string{"s"}}
-	g, _ := guard.Over(c.Link(nil)).Guard(testPolicy(t))
-	return g
-}
+const testPolicy = `{denyColumns: [orders.memo], rowFilters: {orders: "tenant_id = 1"}}`
 
 func judge(g *guard.Guard, sql string) (*guard.Verdict, error) {
 	parsed, err := guard.Read(g.Catalog.Dialect, sql)
@@ -63,37 +38,41 @@ var shapes = map[string]struct {
 }{
 	"parenthesised subqueries": {6, func(n int) string { return "SELECT " + nest("((SELECT ", "1", ")+1)", n) }},
 	"the same, broken":         {0, func(n int) string { return "SELECT " + nest("((SELECT ", "+", ")+1)", n) }},
-	"derived tables":           {60, func(n int) string { return nest("SELECT id FROM (", "SELECT id FROM t", ") x", n) }},
+	"derived tables":           {60, func(n int) string { return nest("SELECT id FROM (", "SELECT id FROM orders", ") x", n) }},
 	"scalar subqueries":        {60, func(n int) string { return "SELECT " + nest("(SELECT 1+", "1", ")", n) }},
 	"parentheses":              {150, func(n int) string { return "SELECT " + nest("(", "1", "+1)", n) }},
 	"parentheses, broken":      {0, func(n int) string { return "SELECT " + nest("(", "1 1", "+1)", n) }},
 	"calls, broken":            {0, func(n int) string { return "SELECT " + nest("json_value(convert(", "1 1", "))", n) }},
 	"lists, broken":            {0, func(n int) string { return "SELECT " + nest("1 IN ((", "1 1", "))", n) }},
 	"joins in parentheses": {30, func(n int) string {
-		return "SELECT 1 FROM " + strings.Repeat("(", n) + "(SELECT 1 AS id) x " + list(n, "JOIN t t# ON t#.id = x.id)", " ")
+		return "SELECT 1 FROM " + strings.Repeat("(", n) + "(SELECT 1 AS id) x " + list(n, "JOIN orders t# ON t#.id = x.id)", " ")
 	}},
-	"intervals":  {0, func(n int) string { return "SELECT " + strings.Repeat("INTERVAL day + ", n) + "1" }},
-	"prefixes":   {100, func(n int) string { return "SELECT " + strings.Repeat("NOT ", n) + "true" }},
-	"sums":       {500, func(n int) string { return "SELECT " + list(n, "n", "+") + " FROM t" }},
-	"cases":      {50, func(n int) string { return "SELECT " + nest("CASE WHEN n = 1 THEN ", "1", " END", n) + " FROM t" }},
-	"a list":     {10_000, func(n int) string { return "SELECT id FROM t WHERE 1/n = 1 AND id IN (" + list(n, "#", ",") + ")" }},
-	"conditions": {1000, func(n int) string { return "SELECT id FROM t WHERE 1/n = 1 AND " + list(n, "id <> #", " AND ") }},
+	"intervals": {0, func(n int) string { return "SELECT " + strings.Repeat("INTERVAL day + ", n) + "1" }},
+	"prefixes":  {100, func(n int) string { return "SELECT " + strings.Repeat("NOT ", n) + "true" }},
+	"sums":      {500, func(n int) string { return "SELECT " + list(n, "qty", "+") + " FROM orders" }},
+	"cases": {50, func(n int) string {
+		return "SELECT " + nest("CASE WHEN qty = 1 THEN ", "1", " END", n) + " FROM orders"
+	}},
+	"a list": {10_000, func(n int) string {
+		return "SELECT id FROM orders WHERE 1/qty = 1 AND id IN (" + list(n, "#", ",") + ")"
+	}},
+	"conditions": {1000, func(n int) string { return "SELECT id FROM orders WHERE 1/qty = 1 AND " + list(n, "id <> #", " AND ") }},
 	"joins": {60, func(n int) string {
-		return "SELECT 1 FROM t t0 " + list(n, "JOIN t t@ ON t@.id = t#.id", " ") + " WHERE t0.id = 1/t0.n AND t0.id = 1"
+		return "SELECT 1 FROM orders t0 " + list(n, "JOIN orders t@ ON t@.id = t#.id", " ") + " WHERE t0.id = 1/t0.qty AND t0.id = 1"
 	}},
-	"unions": {300, func(n int) string { return list(n, "SELECT * FROM t WHERE id = #", " UNION ALL ") }},
+	"unions": {300, func(n int) string { return list(n, "SELECT * FROM orders WHERE id = #", " UNION ALL ") }},
 	"doubling stars": {5, func(n int) string {
-		return "WITH c0 AS (SELECT * FROM t), " + list(n, "c@ AS (SELECT *, c#.* FROM c#)", ",") + " SELECT 1"
+		return "WITH c0 AS (SELECT * FROM orders), " + list(n, "c@ AS (SELECT *, c#.* FROM c#)", ",") + " SELECT 1"
 	}},
 	"named parts": {200, func(n int) string {
-		return "WITH c0 AS (SELECT * FROM t), " + list(n, "c@ AS (SELECT id FROM c#)", ",") + " SELECT 1"
+		return "WITH c0 AS (SELECT * FROM orders), " + list(n, "c@ AS (SELECT id FROM c#)", ",") + " SELECT 1"
 	}},
-	"outputs": {1000, func(n int) string { return "SELECT " + list(n, "(SELECT n)", ",") + " FROM t" }},
+	"outputs": {1000, func(n int) string { return "SELECT " + list(n, "(SELECT qty)", ",") + " FROM orders" }},
 }
 
 func TestLargeStatementsPassAndEndlessOnesAreRefused(t *testing.T) {
-	for dialect, d := range dialects {
-		g := testGuard(t, d)
+	for dialect, d := range guardtest.Dialects {
+		g := guardtest.Guard(t, d, testPolicy)
 		for name, shape := range shapes {
 			if _, err := judge(g, shape.sql(shape.usual)); err != nil && shape.usual > 0 {
 				t.Errorf("%s, %s × %d: %v", dialect, name, shape.usual, err)
@@ -110,8 +89,8 @@ func TestLargeStatementsPassAndEndlessOnesAreRefused(t *testing.T) {
 
 // BenchmarkCostliestStatement times each shape at the largest size that the limits let through to the parser.
 func BenchmarkCostliestStatement(b *testing.B) {
-	for dialect, d := range dialects {
-		g := testGuard(b, d)
+	for dialect, d := range guardtest.Dialects {
+		g := guardtest.Guard(b, d, testPolicy)
 		for name, shape := range shapes {
 			n := 1
 			for step := 1 << 16; step > 0; step /= 2 {

@@ -121,23 +121,31 @@ func opens(key, table schema.Name) bool {
 }
 
 func (r *reader) readDatabase(database string, named []schema.Name) {
-	in := quote(database)
+	in, partitioned := quote(database), []string{"NULL"}
 	foreign := database != r.database || systemDatabases[database]
-	for _, row := range r.all("SELECT TABLE_NAME, TABLE_TYPE, LOWER(ENGINE), TABLE_COMMENT FROM information_schema.TABLES WHERE TABLE_SCHEMA = " + in) {
+	for _, row := range r.all("SELECT TABLE_NAME, TABLE_TYPE, LOWER(ENGINE), TABLE_COMMENT, CREATE_OPTIONS FROM information_schema.TABLES WHERE TABLE_SCHEMA = " + in) {
 		name := schema.Name{Schema: database, Table: row[0]}
 		if foreign && !slices.ContainsFunc(named, func(n schema.Name) bool { return opens(n, name) }) {
 			continue
 		}
 		t := &catalog.Table{Name: name, View: !storesOwnRows[row[2]] || row[1] == "SEQUENCE", NoRollback: !transactional[row[2]]}
-		if t.Name.System = foreign; row[1] != "VIEW" {
+		t.Name.System = foreign
+		if row[1] != "VIEW" {
 			t.Comment = row[3]
+		}
+		if strings.Contains(row[4], "partitioned") {
+			partitioned = append(partitioned, quote(name.Table))
 		}
 		r.tables[name], r.Tables = t, append(r.Tables, t)
 	}
 	r.each("SELECT TABLE_SCHEMA, TABLE_NAME, VIEW_DEFINITION FROM information_schema.VIEWS WHERE TABLE_SCHEMA = "+in, func(t *catalog.Table, row []string) {
 		t.Definition, t.Version = parsable(row[0]), "view "+row[0]
+		if row[0] == "" {
+			t.Unreadable = "the database account lacks SHOW VIEW on it"
+		}
 	})
-	r.each(`SELECT TABLE_SCHEMA, TABLE_NAME, COLUMN_NAME, COLUMN_TYPE, DATA_TYPE, IS_NULLABLE, COLLATION_NAME, EXTRA, GENERATION_EXPRESSION, COLUMN_COMMENT
+	r.each(`SELECT TABLE_SCHEMA, TABLE_NAME, COLUMN_NAME, COLUMN_TYPE, DATA_TYPE, IS_NULLABLE, COLLATION_NAME, EXTRA, GENERATION_EXPRESSION, COLUMN_COMMENT,
+CASE WHEN COLUMN_DEFAULT = '' THEN '''''' ELSE COLUMN_DEFAULT END
 		FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = `+in+` ORDER BY ORDINAL_POSITION`, addColumn)
 	r.each("SELECT EVENT_OBJECT_SCHEMA, EVENT_OBJECT_TABLE FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA = "+in, func(t *catalog.Table, _ []string) {
 		t.Triggers = true
@@ -146,12 +154,20 @@ func (r *reader) readDatabase(database string, named []schema.Name) {
 	if r.mariaDB {
 		usable, expression, checks = "IGNORED = 'NO'", "NULL", ""
 	}
-	r.each("SELECT TABLE_SCHEMA, TABLE_NAME, INDEX_NAME, NON_UNIQUE, COLUMN_NAME, "+expression+" FROM information_schema.STATISTICS WHERE TABLE_SCHEMA = "+in+
-		" AND "+usable+" AND COMMENT <> 'disabled' ORDER BY INDEX_NAME, SEQ_IN_INDEX", addIndexColumn)
+	r.each("SELECT TABLE_SCHEMA, TABLE_NAME, INDEX_NAME, NON_UNIQUE, COLUMN_NAME, "+expression+", "+usable+" AND COMMENT <> 'disabled', SUB_PART"+
+		" FROM information_schema.STATISTICS WHERE TABLE_SCHEMA = "+in+" ORDER BY INDEX_NAME, SEQ_IN_INDEX", addIndexColumn)
+	r.each("SELECT DISTINCT TABLE_SCHEMA, TABLE_NAME, PARTITION_EXPRESSION, SUBPARTITION_EXPRESSION FROM information_schema.PARTITIONS WHERE TABLE_SCHEMA = "+in+
+		" AND TABLE_NAME IN ("+strings.Join(partitioned, ", ")+")", func(t *catalog.Table, row []string) {
+		t.SplitBy = identifiers(row[0] + " " + row[1])
+	})
+	for _, t := range r.Tables {
+		t.StoredBy = clusteredKey(t)
+	}
 	r.each("SELECT CONSTRAINT_SCHEMA, TABLE_NAME, CHECK_CLAUSE FROM information_schema.CHECK_CONSTRAINTS "+checks+" WHERE CONSTRAINT_SCHEMA = "+in, func(t *catalog.Table, row []string) {
 		names := identifiers(row[0])
+		t.Checks = append(t.Checks, names)
 		// This is all that marks MariaDB's JSON columns.
-		if t.Checks = append(t.Checks, names); len(names) == 2 && names[0] == "json_valid" && t.Column(names[1]) != nil {
+		if len(names) == 2 && names[0] == "json_valid" && t.Column(names[1]) != nil {
 			t.Column(names[1]).Class = syntax.JSON
 		}
 	})
@@ -178,8 +194,10 @@ var classes = map[string]syntax.Class{
 	"tinyint": syntax.Integer, "smallint": syntax.Integer, "mediumint": syntax.Integer, "int": syntax.Integer, "bigint": syntax.Integer,
 	"decimal": syntax.Decimal, "float": syntax.Float, "double": syntax.Float, "date": syntax.Time, "datetime": syntax.Time, "timestamp": syntax.Time,
 	"char": syntax.String, "varchar": syntax.String, "tinytext": syntax.String, "text": syntax.String, "mediumtext": syntax.String, "longtext": syntax.String,
-	"enum": syntax.String, "binary": syntax.String, "varbinary": syntax.String, "uuid": syntax.String, "json": syntax.JSON,
+	"enum": syntax.String, "binary": syntax.String, "varbinary": syntax.String, "uuid": syntax.Key, "json": syntax.JSON,
 }
+
+var makesNewValues = regexp.MustCompile(`(?i)\b(uuid\w*|sys_guid|rand|random_bytes|nextval)\(`)
 
 var enumValue = regexp.MustCompile(`'((?:[^']|'')*)'`)
 
@@ -187,6 +205,10 @@ func addColumn(t *catalog.Table, row []string) {
 	column := &catalog.Column{Name: row[0], Type: row[1], Class: classes[row[2]], Nullable: row[3] == "YES", Collation: row[4], Comment: row[7],
 		Generated: strings.Contains(row[5], "auto_increment"), Stamped: strings.Contains(strings.ToLower(row[5]), "on update"),
 		Implicit: strings.Contains(row[5], "INVISIBLE"), Inputs: identifiers(row[6])}
+	if row[8] != "NULL" { // which is how MariaDB prints none
+		column.Default = row[8]
+	}
+	column.Fresh = column.Generated || makesNewValues.MatchString(column.Default)
 	if row[2] == "enum" || row[2] == "set" {
 		for _, match := range enumValue.FindAllStringSubmatch(row[1], -1) {
 			column.Enum = append(column.Enum, strings.ReplaceAll(match[1], "''", "'"))
@@ -197,10 +219,11 @@ func addColumn(t *catalog.Table, row []string) {
 
 func addIndexColumn(t *catalog.Table, row []string) {
 	if n := len(t.Indexes); n == 0 || t.Indexes[n-1].Name != row[0] {
-		t.Indexes = append(t.Indexes, &catalog.Index{Name: row[0], Unique: row[1] == "0"})
+		t.Indexes = append(t.Indexes, &catalog.Index{Name: row[0], Unique: row[1] == "0", Unusable: row[4] != "1"})
 	}
 	index := t.Indexes[len(t.Indexes)-1]
 	index.Columns, index.Reads = append(index.Columns, row[2]), append(index.Reads, identifiers(row[3])...)
+	index.Loose = index.Loose || row[5] != ""
 	column := t.Column(row[2])
 	if column != nil && row[0] == "PRIMARY" {
 		column.PrimaryKey = true
@@ -246,4 +269,18 @@ func (r *reader) readKeys(database string) {
 			key.OnDelete, key.OnUpdate = catalog.ActionOf(row[3]), catalog.ActionOf(row[4])
 		}
 	}
+}
+
+// clusteredKey returns the columns by which InnoDB may keep a table's rows: its primary key, or else any unique key with no nulls.
+func clusteredKey(t *catalog.Table) (columns []string) {
+	if primary := t.Index("PRIMARY"); primary != nil {
+		return primary.Columns
+	}
+	for _, index := range t.Indexes {
+		nullable := slices.ContainsFunc(index.Columns, func(name string) bool { return t.Column(name) == nil || t.Column(name).Nullable })
+		if index.Unique && !nullable {
+			columns = append(columns, index.Columns...)
+		}
+	}
+	return columns
 }

@@ -61,8 +61,9 @@ type conn struct {
 	broken     bool
 	writes     *writes // nil unless Begin has been called
 
-	prepared *simplelru.LRU[string, driver.Stmt]
-	catalog  *catalog.Catalog // that they were prepared under
+	prepared    *simplelru.LRU[string, driver.Stmt]
+	catalog     *catalog.Catalog          // that they were prepared under
+	definitions map[*catalog.Table]string // the CREATE statements that have been found to agree with it
 }
 
 // socket stops reading when a row passes its allowance. The driver would hold all of it in memory.

@@ -1,6 +1,10 @@
 package mysql
 
-import "github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+import (
+	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+)
 
 // Dialect describes MySQL's SQL.
 var Dialect = &syntax.Dialect{
@@ -11,14 +15,53 @@ var Dialect = &syntax.Dialect{
 		PlaceholderSigns:  "?",
 		RereadsSubqueries: true, RereadsIntervals: true,
 	},
-	Naming: syntax.Naming{ColumnNames: syntax.FoldsByCollation, FoldsFunctionNames: true, SchemasAreDatabases: true},
-	Family: syntax.MySQL,
+	Naming: syntax.Naming{
+		ColumnNames: syntax.FoldsByCollation, FoldsFunctionNames: true, SchemasAreDatabases: true,
+		OutputsNamedByText: true, RespellsOutputs: true, UnknownValuesNames: true,
+	},
+	Scoping: syntax.Scoping{
+		CTEScopeVaries: true, AliasesInExpressions: true, AliasesWinAfterGrouping: true, DerivedSeesOuter: true, RightJoinSwapsSides: true,
+	},
+	Values: syntax.Values{
+		DecimalsNeedCast: true, AsStored: asStored,
+		JSONFunctions: syntax.Set(`json_object json_array json_extract json_arrayagg json_objectagg json_query json_keys
+			json_set json_insert json_replace json_remove json_merge_patch`),
+	},
+	Planner: syntax.Planner{
+		Barrier: " LIMIT 9223372036854775807", StoresBarriers: true, Indexes: syntax.ByHints, FunctionsNeedBarrier: true, RunsOneRowSubqueries: true,
+	},
+	Writing: syntax.Writing{
+		SourcesSeeTarget: true, UpsertSeesSource: true, UpsertCountsTwice: true, AssignsInOrder: true,
+		UncountedCascades: true, UncheckedSchema: true, ForeignKeyCode: "1452",
+	},
 }
 
 // MariaDB describes MariaDB's SQL, whose text reads as MySQL's does.
 var MariaDB = mariaDB(*Dialect)
 
 func mariaDB(d syntax.Dialect) *syntax.Dialect {
-	d.MariaDB = true
+	d.FoldsCTENames = true
+	d.CTEs = syntax.SeesAllIfRecursive
+	d.DerivedSeesOuter = false
+	d.FunctionsNeedBarrier = false
+	d.RunsOneRowSubqueries = false
 	return &d
+}
+
+func asStored(typeName, collation string, class syntax.Class) (before, after string) {
+	charset, _, _ := strings.Cut(collation, "_")
+	switch {
+	case collation != "":
+		return "CONVERT(", " USING " + charset + ") COLLATE " + collation
+	case class == syntax.Integer && strings.Contains(typeName, "unsigned"):
+		return "CAST(", " AS UNSIGNED)"
+	case class == syntax.Integer:
+		return "CAST(", " AS SIGNED)"
+	case class == syntax.Decimal:
+		sized, _, _ := strings.Cut(typeName, " ")
+		return "CAST(", " AS " + sized + ")"
+	case class == syntax.Time:
+		return "CAST(", " AS " + strings.Replace(typeName, "timestamp", "datetime", 1) + ")"
+	}
+	return "", ""
 }

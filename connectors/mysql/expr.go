@@ -71,27 +71,29 @@ func (c *converter) expr(e ast.ExprNode) *syntax.Expr {
 	case *ast.UnaryOperationExpr:
 		return c.unary(v)
 	case *ast.IsNullExpr:
-		return c.node(syntax.Logic, "", v.Expr)
+		return c.node(syntax.Is, "NULL", v.Expr).NegatedIf(v.Not)
 	case *ast.IsTruthExpr:
-		return c.node(syntax.Logic, "", v.Expr)
+		return c.node(syntax.Is, strings.ToUpper(strconv.FormatBool(v.True != 0)), v.Expr).NegatedIf(v.Not)
 	case *ast.BetweenExpr:
-		return c.node(syntax.Compare, syntax.Unless(v.Not, "between"), v.Expr, v.Left, v.Right)
+		return c.node(syntax.Compare, "BETWEEN", v.Expr, v.Left, v.Right).NegatedIf(v.Not)
 	case *ast.PatternInExpr:
 		if v.Sel != nil {
-			return c.subquery(syntax.InQuery, v.Sel, v.Expr)
+			return c.subquery(syntax.InQuery, v.Sel, v.Expr).NegatedIf(v.Not)
 		}
-		return c.node(syntax.Compare, syntax.Unless(v.Not, "in"), append([]ast.ExprNode{v.Expr}, v.List...)...)
+		return c.node(syntax.Compare, "IN", append([]ast.ExprNode{v.Expr}, v.List...)...).NegatedIf(v.Not)
 	case *ast.PatternLikeOrIlikeExpr:
-		if v.EscapeExplicit {
+		if v.EscapeExplicit || !v.IsLike {
 			return c.node(syntax.Opaque, "", v.Expr, v.Pattern)
 		}
-		return c.node(syntax.Like, "", v.Expr, v.Pattern)
+		return c.node(syntax.Like, "LIKE", v.Expr, v.Pattern).NegatedIf(v.Not)
 	case *ast.SubqueryExpr:
 		return c.subquery(syntax.Subquery, v)
 	case *ast.ExistsSubqueryExpr:
 		return c.subquery(syntax.Exists, v.Sel)
 	case *ast.CompareSubqueryExpr:
-		return c.subquery(syntax.InQuery, v.R, v.L)
+		quantified := c.subquery(syntax.InQuery, v.R, v.L)
+		quantified.Name, quantified.Negated = comparisons[v.Op], v.All
+		return quantified
 	case *ast.CaseExpr:
 		var arms [][2]*syntax.Expr
 		for _, when := range v.WhenClauses {
@@ -103,30 +105,27 @@ func (c *converter) expr(e ast.ExprNode) *syntax.Expr {
 	case *ast.FuncCastExpr:
 		cast := c.node(syntax.Cast, "", v.Expr)
 		cast.Class = castClasses[v.Tp.GetType()]
+		if v.Tp.GetType() == types.TypeDate {
+			cast.SQL = "DATE"
+		}
 		return cast
 	case *ast.AggregateFuncExpr:
-		name := v.F
-		if c.text.Is(c.text.Index(position(v)-1), "json_arrayagg") { // it may have been respelled
-			name = "json_arrayagg"
-		}
-		return syntax.Node(syntax.Builtin, strings.ToLower(name), append(c.exprs(v.Args...), c.ordering(v.Order)...)...)
+		return c.aggregate(v)
 	case *ast.WindowFuncExpr:
-		return syntax.Node(syntax.Builtin, strings.ToLower(v.Name), append(c.exprs(v.Args...), c.window(&v.Spec)...)...)
+		call := syntax.Node(syntax.Builtin, strings.ToLower(v.Name), append(c.exprs(v.Args...), c.window(&v.Spec)...)...)
+		call.Decorated = true
+		return call
 	case *ast.JSONValueExpr:
 		return syntax.Node(syntax.Builtin, "json_value", append(c.exprs(v.Doc, v.Path), c.responses(v.OnEmpty, v.OnError)...)...)
 	case *ast.MatchAgainst:
-		match := c.node(syntax.Search, syntax.Unless(v.Modifier.WithQueryExpansion(), "plain"), v.Against)
-		for _, name := range v.ColumnNames {
-			match.Args = append(match.Args, c.column(name, -1))
-		}
-		return match
+		return c.search(v)
 	case *ast.DefaultExpr:
 		if v.Name != nil {
 			return syntax.Node(syntax.Opaque, "", c.column(v.Name, -1))
 		}
-		return syntax.Node(syntax.Opaque, "")
+		return syntax.Node(syntax.Default, "")
 	case *ast.ValuesExpr:
-		return syntax.Node(syntax.Opaque, "", c.column(v.Column.Name, -1))
+		return syntax.Node(syntax.Inserted, "", c.column(v.Column.Name, -1))
 	case *ast.PatternRegexpExpr:
 		return c.node(syntax.Opaque, "", v.Expr, v.Pattern)
 	case *ast.RowExpr:
@@ -170,8 +169,8 @@ func (c *converter) binary(v *ast.BinaryOperationExpr) *syntax.Expr {
 		return c.node(syntax.Compare, name, v.L, v.R)
 	case v.Op == opcode.LogicAnd:
 		return c.node(syntax.And, "", v.L, v.R)
-	case v.Op == opcode.LogicOr || v.Op == opcode.LogicXor:
-		return c.node(syntax.Logic, "", v.L, v.R)
+	case v.Op == opcode.LogicOr:
+		return c.node(syntax.Or, "", v.L, v.R)
 	}
 	return c.node(syntax.Operator, operators[v.Op], v.L, v.R)
 }
@@ -181,7 +180,7 @@ func (c *converter) unary(v *ast.UnaryOperationExpr) *syntax.Expr {
 	_, plain := v.V.(*ast.ValueExprBase)
 	switch {
 	case v.Op == opcode.Not || v.Op == opcode.Not2:
-		return syntax.Node(syntax.Logic, "", operand)
+		return syntax.Node(syntax.Not, "", operand)
 	case v.Op == opcode.Minus && plain && (operand.Class == syntax.Integer || operand.Class == syntax.Decimal):
 		operand.Name, operand.Pos = "-"+operand.Name, position(v)
 		return operand
@@ -189,31 +188,79 @@ func (c *converter) unary(v *ast.UnaryOperationExpr) *syntax.Expr {
 	return syntax.Node(syntax.Operator, "", operand)
 }
 
-var currentTime = syntax.Set("now curdate current_date current_timestamp")
+func (c *converter) aggregate(v *ast.AggregateFuncExpr) *syntax.Expr {
+	name := strings.ToLower(v.F)
+	if c.text.Is(c.text.Index(position(v)-1), "json_arrayagg") { // it may have been respelled
+		name = "json_arrayagg"
+	}
+	call := syntax.Node(syntax.Builtin, name, append(c.exprs(v.Args...), c.ordering(v.Order)...)...)
+	call.Decorated = v.Order != nil
+	return call
+}
+
+const naturalSearch, booleanSearch = "IN NATURAL LANGUAGE MODE", "IN BOOLEAN MODE"
+
+func (c *converter) search(v *ast.MatchAgainst) *syntax.Expr {
+	mode := naturalSearch
+	switch {
+	case v.Modifier.WithQueryExpansion():
+		mode = syntax.WidenedSearch
+	case v.Modifier.IsBooleanMode():
+		mode = booleanSearch
+	}
+	match := c.node(syntax.Search, mode, v.Against)
+	match.Pos = position(v)
+	for _, name := range v.ColumnNames {
+		match.Args = append(match.Args, c.column(name, -1))
+	}
+	return match
+}
+
+func (c *converter) respelledSearch(args []*syntax.Expr, pos int) *syntax.Expr {
+	first, end := searchMode(c.text, c.text.Index(pos))
+	mode := naturalSearch
+	switch {
+	case first == end:
+	case c.text.Is(end-1, "expansion"):
+		mode = syntax.WidenedSearch
+	case c.text.Is(first+1, "boolean"):
+		mode = booleanSearch
+	}
+	last := len(args) - 1
+	return &syntax.Expr{Kind: syntax.Search, Name: mode, Pos: pos, Args: append(args[last:], args[:last]...)}
+}
+
+var (
+	timeKeywords = map[string]string{ast.DateLiteral: "DATE ", ast.TimestampLiteral: "TIMESTAMP "}
+	timeShifts   = map[string]string{"date_add": "+", "date_sub": "-"}
+)
 
 func (c *converter) call(v *ast.FuncCallExpr) *syntax.Expr {
-	e := c.node(syntax.Call, v.FnName.L, v.Args...)
-	switch e.Schema = c.spelled(v.Schema); {
+	name := v.FnName.L
+	e := c.node(syntax.Call, name, v.Args...)
+	e.Schema = c.spelled(v.Schema)
+	switch {
 	case e.Schema != "":
-	case v.FnName.L == ast.DateLiteral || v.FnName.L == ast.TimestampLiteral:
-		keyword := map[string]string{ast.DateLiteral: "DATE ", ast.TimestampLiteral: "TIMESTAMP "}[v.FnName.L]
-		typed := &syntax.Expr{Kind: syntax.Literal, Class: syntax.Time, Pos: -1}
-		if len(e.Args) == 1 && e.Args[0].Class == syntax.Untyped {
-			typed.SQL = keyword + quote(e.Args[0].Name)
-		}
-		return typed
-	case currentTime[v.FnName.L] && len(e.Args) == 0:
-		e.SQL = v.FnName.L + "()"
-	case v.FnName.L == ast.TimeLiteral:
-		return syntax.Node(syntax.Literal, "")
-	case (v.FnName.L == "date_add" || v.FnName.L == "date_sub") && len(e.Args) == 3 && e.Args[1].Kind == syntax.Literal:
+	case name == searchCall && c.text.Is(c.text.Index(position(v)), "match"):
+		return c.respelledSearch(e.Args, position(v))
+	case timeKeywords[name] != "" && len(e.Args) == 1 && e.Args[0].Class == syntax.Untyped:
+		text := e.Args[0].Name
+		return &syntax.Expr{Kind: syntax.Literal, Class: syntax.Time, Name: text, SQL: timeKeywords[name] + quote(text), Pos: -1}
+	case timeKeywords[name] != "" || name == ast.TimeLiteral:
+		return syntax.Node(syntax.Opaque, "", e.Args...)
+	case timeShifts[name] != "" && len(e.Args) == 3 && e.Args[1].Kind == syntax.Literal:
 		if unit, ok := v.Args[2].(*ast.TimeUnitExpr); ok {
-			period, text := e.Args[1], e.Args[1].Name+" "+unit.Unit.String()
-			if period.Class, period.Pos = syntax.PeriodClass(text), -1; period.Class == syntax.ShortPeriod {
-				period.SQL = "INTERVAL " + text
-			}
-			return syntax.Node(syntax.Operator, map[string]string{"date_add": "+", "date_sub": "-"}[v.FnName.L], e.Args[:2]...)
+			return syntax.Node(syntax.Operator, timeShifts[name], e.Args[0], period(e.Args[1].Name+" "+unit.Unit.String()))
 		}
+	}
+	return e
+}
+
+// period converts INTERVAL 7 DAY.
+func period(text string) *syntax.Expr {
+	e := &syntax.Expr{Kind: syntax.Literal, Class: syntax.PeriodClass(text), Pos: -1}
+	if e.Class == syntax.ShortPeriod {
+		e.SQL = "INTERVAL " + text
 	}
 	return e
 }

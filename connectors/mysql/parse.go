@@ -25,11 +25,12 @@ type converter struct {
 func parse(text *syntax.Text) (*syntax.Statement, error) {
 	p := parsers.Get().(*parser.Parser)
 	defer parsers.Put(p)
-	trees, _, err := p.ParseSQL(text.SQL)
 	c, statement := &converter{text: text}, &syntax.Statement{}
+	trees, _, err := p.ParseSQL(text.SQL)
 	if err != nil {
 		var sql string
-		if sql, c.respelled = respell(text); sql != text.SQL {
+		sql, c.respelled = respell(text)
+		if sql != text.SQL {
 			trees, _, err = p.ParseSQL(sql)
 		}
 	}
@@ -40,18 +41,13 @@ func parse(text *syntax.Text) (*syntax.Statement, error) {
 	case *ast.InsertStmt:
 		statement.Write = c.insert(s)
 	case *ast.UpdateStmt:
-		w := c.write("update", "update", s.With, s.TableRefs, s.Where, s.Order, s.Limit)
-		w.Columns, statement.Write = c.assignments(s.List, w), w
+		statement.Write = c.update(s)
 	case *ast.DeleteStmt:
-		// DELETE t FROM t and DELETE FROM t USING t can mean only the one table that follows.
-		before := "from"
-		if s.IsMultiTable && !s.BeforeFrom {
-			before = "using"
-		}
-		statement.Write = c.write("delete", before, s.With, s.TableRefs, s.Where, s.Order, s.Limit)
+		statement.Write = c.delete(s)
 	default:
 		statement.Query = c.query(s)
 	}
+	knownFields.Check(trees[0])
 	statement.Patches = c.patches
 	return statement, nil
 }
@@ -104,14 +100,9 @@ func (c *converter) query(n ast.Node) *syntax.Query {
 		return c.finish(&syntax.Query{Arms: []*syntax.Query{c.query(s.SelectList)}}, s.With, s.OrderBy, s.Limit)
 	case *ast.SetOprSelectList:
 		q := &syntax.Query{}
-		for _, arm := range s.Selects {
-			var op *ast.SetOprType
-			if one, ok := arm.(*ast.SelectStmt); ok {
-				op = one.AfterSetOperator
-			} else if list, ok := arm.(*ast.SetOprSelectList); ok {
-				op = list.AfterSetOperator
-			}
-			q.Arms, q.Distinct = append(q.Arms, c.query(arm)), q.Distinct || len(q.Arms) > 0 && (op == nil || *op != ast.UnionAll)
+		for i, arm := range s.Selects {
+			q.Arms = append(q.Arms, c.query(arm))
+			q.Distinct = q.Distinct || (i > 0 && !keepsDuplicates(arm))
 		}
 		return c.finish(q, s.With, s.OrderBy, s.Limit)
 	}
@@ -120,10 +111,32 @@ func (c *converter) query(n ast.Node) *syntax.Query {
 }
 
 func (c *converter) finish(q *syntax.Query, with *ast.WithClause, order *ast.OrderByClause, limit *ast.Limit) *syntax.Query {
-	if q.With, q.OrderBy = c.with(with), c.ordering(order); limit != nil {
-		q.Limit, q.Rest = c.expr(limit.Count), append(q.Rest, c.exprs(limit.Offset)...)
+	q.With = c.with(with)
+	if order != nil {
+		for _, item := range order.Items {
+			q.OrderBy = append(q.OrderBy, syntax.SortKey{Expr: c.expr(item.Expr), Descending: item.Desc})
+		}
+	}
+	if limit != nil {
+		q.Limit, q.Offset = c.expr(limit.Count), c.expr(limit.Offset)
+	}
+	// What the parser was not shown may hold a count of rows.
+	if c.respelled != nil && q.Limit != nil && c.text.Mentions("fetch") {
+		q.Limit = syntax.Node(syntax.Opaque, "", q.Limit)
 	}
 	return q
+}
+
+// keepsDuplicates reports whether an arm of a set operation is joined to those before it by UNION ALL.
+func keepsDuplicates(arm ast.Node) bool {
+	var op *ast.SetOprType
+	switch v := arm.(type) {
+	case *ast.SelectStmt:
+		op = v.AfterSetOperator
+	case *ast.SetOprSelectList:
+		op = v.AfterSetOperator
+	}
+	return op != nil && *op == ast.UnionAll
 }
 
 func (c *converter) selectStmt(s *ast.SelectStmt) *syntax.Query {
@@ -142,18 +155,19 @@ func (c *converter) selectStmt(s *ast.SelectStmt) *syntax.Query {
 	case ast.SelectStmtKindTable:
 		q = syntax.SelectAll(c.shorthand(s.From.TableRefs))
 	default:
-		if q.Items = c.items(s.Fields.Fields); s.From != nil {
+		q.Items = c.items(s.Fields.Fields)
+		if s.From != nil {
 			q.From = []*syntax.From{c.from(s.From.TableRefs)}
 		}
 	}
 	if s.GroupBy != nil {
-		q.GroupBy = c.keys(s.GroupBy.Items)
+		q.GroupBy, q.Rollup = c.keys(s.GroupBy.Items), s.GroupBy.Rollup
 	}
 	if s.Having != nil {
 		q.Having = c.expr(s.Having.Expr)
 	}
 	for i := range s.WindowSpecs {
-		q.Rest = append(q.Rest, c.window(&s.WindowSpecs[i])...)
+		q.Windows = append(q.Windows, syntax.Node(syntax.Opaque, "", c.window(&s.WindowSpecs[i])...))
 	}
 	return c.finish(q, s.With, s.OrderBy, s.Limit)
 }
@@ -168,7 +182,8 @@ func (c *converter) items(fields []*ast.SelectField) []syntax.Item {
 			continue
 		}
 		e := c.expr(field.Expr)
-		switch items[i].Expr = e; {
+		items[i].Expr = e
+		switch {
 		case c.spelled(field.AsName) != "":
 			items[i].Name = c.spelled(field.AsName)
 		case e.Kind == syntax.ColumnOf, e.Kind == syntax.Literal && e.Class == syntax.Untyped:
@@ -217,15 +232,20 @@ func (c *converter) from(n ast.ResultSetNode) *syntax.From {
 func (c *converter) table(v *ast.TableName, first int, aliased bool) *syntax.TableRef {
 	t := c.text
 	last := t.NameEnd(first)
-	if t.Name(last) != c.spelled(v.Name) || t.Name(first) != c.spelled(v.Schema) && (first != last || c.spelled(v.Schema) != "") || v.TableSample != nil || v.AsOf != nil {
+	ref := &syntax.TableRef{Schema: c.spelled(v.Schema), Name: c.spelled(v.Name)}
+	writtenSchema := ""
+	if first != last {
+		writtenSchema = t.Name(first)
+	}
+	if t.Name(last) != ref.Name || writtenSchema != ref.Schema {
 		syntax.Unsupported("This way of naming a table", "Write its name plainly.")
 	}
-	ref := &syntax.TableRef{Schema: c.spelled(v.Schema), Name: c.spelled(v.Name)}
 	if t.Is(last+1, "partition") && t.At(last+2) == "(" {
 		ref.Suffix = " " + t.Slice(t.Range(last+1, t.Closer(last+2)))
 		last = t.Closer(last + 2)
 	}
-	if ref.Span = t.Range(first, last); t.Is(last+1, "as") {
+	ref.Span = t.Range(first, last)
+	if t.Is(last+1, "as") {
 		last += 2
 	} else if aliased {
 		last++
@@ -234,29 +254,9 @@ func (c *converter) table(v *ast.TableName, first int, aliased bool) *syntax.Tab
 	for _, hint := range v.IndexHints {
 		last = t.Closer(t.Find(last+1, "("))
 		ref.Hints.End, ref.Indexes = t.Range(last, last).End, append(ref.Indexes, c.names(hint.IndexNames)...)
-		ref.ForcesIndex = ref.ForcesIndex || hint.HintType != ast.HintIgnore && hint.HintScope == ast.HintForScan
+		ref.ForcesIndex = ref.ForcesIndex || (hint.HintType != ast.HintIgnore && hint.HintScope == ast.HintForScan)
 	}
 	return ref
-}
-
-// onlyTable returns the single table of a clause, and its alias.
-func onlyTable(n ast.ResultSetNode) (*ast.TableName, string) {
-	switch v := n.(type) {
-	case *ast.Join:
-		if v.Right == nil {
-			return onlyTable(v.Left)
-		}
-	case *ast.TableSource:
-		if name, ok := v.Source.(*ast.TableName); ok {
-			return name, v.AsName.O
-		}
-	}
-	refuseManyTables()
-	return nil, ""
-}
-
-func refuseManyTables() {
-	syntax.Unsupported("A write that joins tables", "Name one table, and put the others in subqueries.")
 }
 
 // shorthand converts TABLE t, taking the first such text that is not yet accounted for.
@@ -271,50 +271,4 @@ func (c *converter) shorthand(n ast.ResultSetNode) *syntax.From {
 	}
 	syntax.UnknownNode(n)
 	return nil
-}
-
-// write converts what all writes share. The target is the first table after the keyword before.
-func (c *converter) write(verb, before string, with *ast.WithClause, target *ast.TableRefsClause, where ast.ExprNode, order *ast.OrderByClause, limit *ast.Limit) *syntax.Write {
-	name, alias := onlyTable(target.TableRefs)
-	first := c.text.Find(0, before) + 1
-	for c.text.Is(first, "low_priority", "high_priority", "ignore", "into") {
-		first++
-	}
-	rest := c.finish(&syntax.Query{}, with, order, limit)
-	return &syntax.Write{Verb: verb, With: rest.With, Target: &syntax.From{Table: c.table(name, first, alias != ""), Alias: alias},
-		Where: c.expr(where), Values: rest.OrderBy}
-}
-
-func (c *converter) insert(s *ast.InsertStmt) *syntax.Write {
-	if s.IsReplace {
-		syntax.RefuseReplace()
-	}
-	w := c.write("insert", "insert", nil, s.Table, nil, nil, nil)
-	for _, column := range s.Columns {
-		w.Columns = append(w.Columns, c.spelled(column.Name))
-	}
-	if s.Select != nil {
-		w.Rows = c.query(s.Select)
-	} else if len(s.Lists[0]) > 0 {
-		w.Rows = &syntax.Query{}
-		for _, row := range s.Lists {
-			w.Rows.Rows = append(w.Rows.Rows, c.exprs(row...))
-		}
-	}
-	if s.RowAlias != nil {
-		w.ConflictNames = []string{s.RowAlias.O}
-		for _, alias := range s.ColumnAliases {
-			w.ConflictColumns = append(w.ConflictColumns, c.spelled(*alias))
-		}
-	}
-	w.Upsert = c.assignments(s.OnDuplicate, w)
-	return w
-}
-
-// assignments returns the columns that are set, and adds their values to w.
-func (c *converter) assignments(list []*ast.Assignment, w *syntax.Write) (columns []string) {
-	for _, assignment := range list {
-		columns, w.Values = append(columns, c.spelled(assignment.Column.Name)), append(w.Values, c.expr(assignment.Expr))
-	}
-	return columns
 }

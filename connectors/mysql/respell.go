@@ -42,6 +42,8 @@ func respell(t *syntax.Text) (sql string, names map[string]string) {
 	upsert := t.Find(0, "duplicate")
 	for i := range t.Tokens {
 		switch called := t.At(i+1) == "("; {
+		case called && t.Is(i, "match"):
+			r.search(i)
 		case called && t.Is(i, "cast"):
 			r.cast(i)
 		case called && t.Is(i, "median", "percentile_cont", "percentile_disc"):
@@ -74,6 +76,36 @@ func respell(t *syntax.Text) (sql string, names map[string]string) {
 		}
 	}
 	return string(r.out), names
+}
+
+// searchCall stands for MATCH, which the parser does not take as an operand.
+const searchCall = "matc$"
+
+// search turns MATCH (a, b) AGAINST (words mode) into a call of a, b and words.
+func (r respeller) search(i int) {
+	against := r.Closer(i+1) + 1
+	if !r.Is(against, "against") || r.At(against+1) != "(" {
+		return
+	}
+	r.put(i, i, searchCall)
+	r.put(against-1, against+1, ",")
+	if mode, end := searchMode(r.Text, i); mode < end {
+		r.put(mode, end-1, "")
+	}
+}
+
+// searchMode returns the tokens of the mode of the MATCH at token i.
+func searchMode(t *syntax.Text, i int) (first, end int) {
+	opener := t.Closer(i+1) + 2
+	first, end = t.Closer(opener), t.Closer(opener)
+	for t.Is(first-1, "in", "natural", "language", "boolean", "mode", "with", "query", "expansion") {
+		first--
+	}
+	// Without its opening word, what looked like a mode is a name.
+	for first < end && !t.Is(first, "in", "with") {
+		first++
+	}
+	return first, end
 }
 
 // cast turns CAST(x AS INT) into SIGN(x).

@@ -3,19 +3,15 @@ package mysql
 import (
 	"context"
 	"database/sql/driver"
-	"errors"
 	"io"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/go-sql-driver/mysql"
-
 	"github.com/mcpolyglot/mcpolyglot/connectors"
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
 	"github.com/mcpolyglot/mcpolyglot/schema"
@@ -25,7 +21,7 @@ import (
 func (c *conn) ready(s *sqlsource.Statement) (err error) {
 	if c.catalog != s.Catalog {
 		c.prepared.Purge()
-		c.catalog = s.Catalog
+		c.catalog, c.definitions = s.Catalog, map[*catalog.Table]string{}
 	}
 	c.instants = s.Instants
 	if c.timeout != s.Timeout {
@@ -36,40 +32,7 @@ func (c *conn) ready(s *sqlsource.Statement) (err error) {
 	return err
 }
 
-// begin starts a transaction, and checks that the verdict's tables are as the catalog has them.
-// The checks also lock those tables, so they cannot change before the statement runs.
-func (c *conn) begin(s *sqlsource.Statement, command string) error {
-	var checks []func(columns []string, rows [][]string) bool
-	for _, t := range s.Tables {
-		if slices.ContainsFunc(s.Uses, func(u guard.Use) bool { return u.Binding.Table == t }) {
-			command += "; SELECT * FROM " + s.Catalog.QuotedName(t) + " LIMIT 0"
-			starred := slices.DeleteFunc(slices.Clone(t.Columns), func(c *catalog.Column) bool { return c.Implicit })
-			checks = append(checks, func(columns []string, _ [][]string) bool {
-				return slices.EqualFunc(starred, columns, func(c *catalog.Column, name string) bool { return c.Name == name })
-			})
-		}
-		if !s.Hinted(t) {
-			command += "; SELECT CONCAT('view ', VIEW_DEFINITION) FROM information_schema.VIEWS WHERE TABLE_SCHEMA = " + quote(t.Name.Schema) + " AND TABLE_NAME = " + quote(t.Name.Table)
-			checks = append(checks, func(_ []string, rows [][]string) bool {
-				return len(rows) == 0 && t.Version == "" || len(rows) == 1 && rows[0][0] == t.Version
-			})
-		}
-	}
-	stale := false
-	err := c.results(command, func(columns []string, rows [][]string) {
-		stale, checks = stale || !checks[0](columns, rows), checks[1:]
-	})
-	// An account that may read only some columns cannot select *. It cannot read a new one either.
-	if refusal, ok := errors.AsType[*mysql.MySQLError](err); ok && (refusal.Number == 1142 || refusal.Number == 1143) {
-		err = nil
-	}
-	if err == nil && stale {
-		return sqlsource.ErrStale
-	}
-	return err
-}
-
-func (c *conn) prepare(sql guard.SQL) (driver.Stmt, []driver.NamedValue, error) {
+func (c *conn) prepare(sql splice.SQL) (driver.Stmt, []driver.NamedValue, error) {
 	args := make([]driver.NamedValue, len(sql.Args))
 	// MySQL keeps the widest type that a placeholder has had, and would convert later values to it.
 	types := make([]byte, len(args))
@@ -112,7 +75,7 @@ func valueOf(arg schema.Scalar) driver.Value {
 	return arg.Text
 }
 
-func (c *conn) query(sql guard.SQL) (driver.Rows, error) {
+func (c *conn) query(sql splice.SQL) (driver.Rows, error) {
 	stmt, args, err := c.prepare(sql)
 	if err != nil {
 		return nil, err
@@ -128,7 +91,8 @@ func (c *conn) Read(ctx context.Context, s *sqlsource.Statement, rows *sqlsource
 		if err := c.ready(s); err != nil {
 			return err
 		}
-		if !s.ByName || slices.ContainsFunc(s.Tables, func(t *catalog.Table) bool { return !s.Hinted(t) }) {
+		locks := s.Locks || !s.ByName || slices.ContainsFunc(s.Tables, func(t *catalog.Table) bool { return !slices.Contains(s.Hinted, t) })
+		if locks {
 			defer c.rollback()
 			if err := c.begin(s, c.opening("START TRANSACTION READ ONLY")); err != nil {
 				return err
@@ -139,12 +103,18 @@ func (c *conn) Read(ctx context.Context, s *sqlsource.Statement, rows *sqlsource
 			sql.Text = "EXPLAIN FORMAT=TRADITIONAL " + sql.Text
 		}
 		result, err := c.query(sql)
-		if err != nil {
+		if err == nil {
+			err = c.stream(result, s, rows)
+		}
+		if locks {
 			return err
 		}
-		return c.stream(result, s, rows)
+		return c.checkAfterwards(s, err)
 	}))
 }
+
+// estimates are the columns of a plan that depend on the size of whole rows.
+var estimates = syntax.Set("rows filtered")
 
 func (c *conn) stream(result driver.Rows, s *sqlsource.Statement, rows *sqlsource.Rows) (err error) {
 	names := slices.Clone(result.Columns())
@@ -159,6 +129,9 @@ func (c *conn) stream(result driver.Rows, s *sqlsource.Statement, rows *sqlsourc
 			break
 		}
 		for i, value := range values {
+			if s.Explain && len(s.Concealing) > 0 && estimates[names[i]] {
+				value = nil
+			}
 			if w := rows.Cell(i); w != nil {
 				encoders[i].write(w, rows, i, value, c.zone)
 			}
@@ -201,60 +174,4 @@ func (c *conn) Prepare(ctx context.Context, s *sqlsource.Statement) error {
 		}
 		return err
 	}))
-}
-
-var missingColumn = regexp.MustCompile(`^Unknown column '(?:[^']*\.)?([^'.]*)'`)
-
-// translate turns the server's refusal into the agent's error.
-func (c *conn) translate(s *sqlsource.Statement, err error) error {
-	refusal, ok := errors.AsType[*mysql.MySQLError](err)
-	if !ok {
-		return err
-	}
-	coded := &connectors.Error{Code: strconv.Itoa(int(refusal.Number)), Message: refusal.Message}
-	switch refusal.Number {
-	case 1053, 1927, 4031, 1461: // the server is closing the session, or has no room for its statements
-		c.broken = true
-		return errors.New(refusal.Message)
-	case 1146, 1176, 1615: // a table or index that the catalog has is gone
-		if strings.Contains(coded.Message, syntax.ReservedPrefix) {
-			return connectors.Errorf(connectors.ForbiddenPolicy, "This server would take a name from the WITH clause for the table of that name. Give it another name.")
-		}
-		return &sqlsource.UnknownName{Cause: coded, Listed: true}
-	case 3024, 1969:
-		return sqlsource.ErrTimeout
-	case 1290, 1836:
-		if strings.Contains(refusal.Message, "read-only") { // 1290 is for any option of the server
-			c.broken = true
-			return &sqlsource.ReadOnlyServer{Message: refusal.Message}
-		}
-	case 1792:
-		coded.Code = connectors.ForbiddenReadOnly
-	case 1216, 1217, 1451, 1452:
-		return sqlsource.ForeignKeyError(coded.Code)
-	case 1062, 1586:
-		if s == nil || s.Restricted() {
-			return sqlsource.DuplicateError(coded.Code)
-		}
-	case 1064:
-		return syntaxRefusal(s, refusal.Message)
-	case 1054:
-		unknown := &sqlsource.UnknownName{Cause: coded}
-		if name := missingColumn.FindStringSubmatch(coded.Message); name != nil {
-			unknown.Column = name[1]
-		}
-		return unknown
-	}
-	return coded
-}
-
-// syntaxRefusal points into the agent's own text, where the server quotes the rewritten one.
-func syntaxRefusal(s *sqlsource.Statement, message string) error {
-	_, near, _ := strings.Cut(message, " near '")
-	for near = near[:max(strings.LastIndex(near, "' at line"), 0)]; s != nil && len(near) > 2; near = near[:len(near)-1] {
-		if i := strings.Index(s.Written, near); i >= 0 {
-			return syntax.Unreadable(s.Written, i, "this server does not have that syntax")
-		}
-	}
-	return connectors.Errorf("1064", "This server does not have some of the statement's syntax.")
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
 )
 
@@ -61,19 +61,6 @@ func (c *conn) readAmongWrites(ctx context.Context, s *sqlsource.Statement, rows
 	return c.translate(s, err)
 }
 
-// count runs a query for one number.
-func (c *conn) count(sql guard.SQL) (int64, error) {
-	result, err := c.query(sql)
-	if err != nil {
-		return 0, err
-	}
-	defer result.Close()
-	values := make([]driver.Value, 1)
-	err = result.Next(values)
-	n, _ := values[0].(int64)
-	return n, err
-}
-
 // rowsChanged counts the rows that this session has written, those of its triggers too.
 func (c *conn) rowsChanged() (total int64, err error) {
 	rows, err := c.rows("SHOW SESSION STATUS WHERE Variable_name IN ('Handler_write', 'Handler_update', 'Handler_delete')")
@@ -86,46 +73,45 @@ func (c *conn) rowsChanged() (total int64, err error) {
 
 func (c *conn) Write(ctx context.Context, s *sqlsource.Statement, _ *sqlsource.Rows) (changes sqlsource.Changes, err error) {
 	err = c.watch(ctx, func() (err error) {
-		// measure takes a reading, unless an earlier step has failed.
-		measure := func(wanted bool, read func() (int64, error)) (n int64) {
-			if wanted && err == nil {
-				n, err = read()
-			}
-			return n
-		}
-		err = c.join(s)
-		plan, census := s.Write, s.Write.Census
-		countPassing := func() (int64, error) { return c.count(census.SQL) }
-		passing := measure(census != nil && !census.AfterOnly, countPassing)
-		changed := measure(plan.Spreads, c.rowsChanged)
-		changes.Affected = measure(true, func() (int64, error) { return c.execute(s.SQL, &changes) })
-		changes.Total = measure(plan.Spreads, c.rowsChanged) - changed
-		if plan.UpsertRows > 0 {
-			changes.Affected = min(changes.Affected, int64(plan.UpsertRows))
-		}
-		if census != nil && changes.Affected > 0 {
-			if census.Grows {
-				passing += changes.Affected
-			}
-			changes.Outside = measure(true, countPassing) != passing
-		}
+		changes, err = c.write(s)
 		return err
 	})
 	return changes, c.translate(s, err)
 }
 
-func (c *conn) execute(sql guard.SQL, changes *sqlsource.Changes) (int64, error) {
+func (c *conn) write(s *sqlsource.Statement) (changes sqlsource.Changes, err error) {
+	if err := c.join(s); err != nil {
+		return changes, err
+	}
+	if !s.Write.Spreads {
+		return c.execute(s.SQL)
+	}
+	before, err := c.rowsChanged()
+	if err != nil {
+		return changes, err
+	}
+	changes, err = c.execute(s.SQL)
+	if err != nil {
+		return changes, err
+	}
+	after, err := c.rowsChanged()
+	changes.Total = after - before
+	return changes, err
+}
+
+func (c *conn) execute(sql splice.SQL) (changes sqlsource.Changes, err error) {
 	stmt, args, err := c.prepare(sql)
 	if err != nil {
-		return 0, err
+		return changes, err
 	}
 	result, err := stmt.(driver.StmtExecContext).ExecContext(context.Background(), args)
 	if err != nil {
-		return 0, err
+		return changes, err
 	}
 	id, _ := result.LastInsertId()
 	changes.InsertID = uint64(id) // the driver passes an unsigned id as signed
-	return result.RowsAffected()
+	changes.Affected, err = result.RowsAffected()
+	return changes, err
 }
 
 func (c *conn) Commit(ctx context.Context) error {

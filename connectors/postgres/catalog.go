@@ -16,7 +16,7 @@ import (
 // The catalog is read from pg_catalog, which shows keys to any role; information_schema does not.
 
 func isSystem(schemaName, table string) bool {
-	return schemaName == "information_schema" || strings.HasPrefix(schemaName, "pg_") || schemaName == "" && strings.HasPrefix(table, "pg_")
+	return schemaName == "information_schema" || strings.HasPrefix(schemaName, "pg_") || (schemaName == "" && strings.HasPrefix(table, "pg_"))
 }
 
 // tableSet selects the tables to read: the user's, and those system tables that the source's policy names.
@@ -35,18 +35,28 @@ var tablesSQL = `SELECT c.oid, nspname, relname, relkind, relispartition, relhas
 	pg_catalog.has_schema_privilege(relnamespace, 'USAGE')
 		AND (pg_catalog.has_any_column_privilege(c.oid, 'SELECT, INSERT, UPDATE') OR pg_catalog.has_table_privilege(c.oid, 'DELETE')),
 	relhasrules OR EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = c.oid AND NOT tgisinternal),
-	(SELECT ` + columnsIn("partexprs::text", "partrelid", "a.attnum = ANY (partattrs)") + ` FROM pg_catalog.pg_partitioned_table WHERE partrelid = c.oid) FROM c`
+	(SELECT ` + columnsIn("partexprs::text", "partrelid", "a.attnum = ANY (partattrs)") + ` FROM pg_catalog.pg_partitioned_table WHERE partrelid = c.oid),
+	relrowsecurity, ` + scanVersion + ` FROM c`
 
-var columnsSQL = `SELECT attrelid, attname, pg_catalog.format_type(atttypid, atttypmod), atttypid, attnotnull, attcollation NOT IN (0, 100), attcollation,
-	CASE WHEN attgenerated <> '' THEN (SELECT ` + columnsIn("adbin::text", "adrelid", "false") + ` FROM pg_catalog.pg_attrdef WHERE adrelid = attrelid AND adnum = attnum) END, attnum
-	FROM pg_catalog.pg_attribute WHERE attrelid IN (SELECT oid FROM c) AND attnum > 0 AND NOT attisdropped ORDER BY attrelid, attnum`
+var columnsSQL = `SELECT attrelid, attname, pg_catalog.format_type(atttypid, atttypmod), atttypid, attnotnull, attnum,
+	CASE WHEN attcollation NOT IN (0, 100) THEN attcollation::regcollation END,
+	CASE WHEN attgenerated <> '' THEN ` + columnsIn("adbin::text", "adrelid", "false") + ` END,
+	attgenerated = '' AND (adbin IS NOT NULL OR attidentity <> '' OR (SELECT typdefaultbin IS NOT NULL FROM pg_catalog.pg_type WHERE oid = atttypid)),
+	attidentity <> '' OR EXISTS (SELECT FROM pg_catalog.regexp_matches(adbin::text, ':funcid (\d+)', 'g') AS called (id)
+		JOIN pg_catalog.pg_proc p ON p.oid = id[1]::oid WHERE provolatile = 'v')
+	FROM pg_catalog.pg_attribute LEFT JOIN pg_catalog.pg_attrdef ON adrelid = attrelid AND adnum = attnum
+	WHERE attrelid IN (SELECT oid FROM c) AND attnum > 0 AND NOT attisdropped ORDER BY attrelid, attnum`
 
+// Older servers lack indnullsnotdistinct, so it is read by name.
 var indexesSQL = `SELECT indrelid, i.relname, indisunique, indisprimary, indpred IS NOT NULL, array_to_string(indkey[0:indnkeyatts - 1], ' '),
-	CASE WHEN indexprs IS NOT NULL OR indpred IS NOT NULL OR indnatts > indnkeyatts THEN ` + columnsIn("concat(indexprs, indpred)", "indrelid", "a.attnum = ANY (indkey)") + ` END
-	FROM pg_catalog.pg_index JOIN pg_catalog.pg_class i ON i.oid = indexrelid WHERE indrelid IN (SELECT oid FROM c) AND indisvalid ORDER BY 2`
+	CASE WHEN indexprs IS NOT NULL OR indpred IS NOT NULL THEN ` + columnsIn("concat(indexprs, indpred)", "indrelid", "false") + ` END,
+	array_to_string(indkey[indnkeyatts:], ' '), indisvalid, indisclustered,
+	indisexclusion OR (indisunique AND pg_catalog.row_to_json(x) ->> 'indnullsnotdistinct' = 'true'),
+	EXISTS (SELECT FROM pg_catalog.pg_collation WHERE NOT collisdeterministic AND oid = ANY (indcollation))
+	FROM pg_catalog.pg_index x JOIN pg_catalog.pg_class i ON i.oid = indexrelid WHERE indrelid IN (SELECT oid FROM c) ORDER BY 2`
 
 const (
-	constraintsSQL = `SELECT conrelid, contype, array_to_string(conkey, ' '), confrelid, array_to_string(confkey, ' '), confdeltype, confupdtype
+	constraintsSQL = `SELECT conrelid, contype, array_to_string(conkey, ' '), confrelid, array_to_string(confkey, ' '), confdeltype, confupdtype, convalidated
 		FROM pg_catalog.pg_constraint WHERE contype IN ('f', 'c') AND conrelid <> 0 ORDER BY conname`
 	parentsSQL  = `SELECT inhrelid, inhparent FROM pg_catalog.pg_inherits ORDER BY inhseqno`
 	commentsSQL = `SELECT objoid, objsubid, description FROM pg_catalog.pg_description WHERE objoid >= ` + firstUserOID + ` AND classoid = 1259`
@@ -159,8 +169,8 @@ func (r *reader) readTables(rows [][]string) {
 	for _, row := range rows {
 		view := row[3] != "r" && row[3] != "p"
 		t := &catalog.Table{ID: oid(row[0]), Name: schema.Name{Schema: row[1], Table: row[2], System: isSystem(row[1], row[2])},
-			View: view, Partition: row[4] == "t", Partitioned: row[3] == "p" || row[5] == "t", Version: row[7], Ungranted: row[8] != "t", Triggers: row[9] == "t"}
-		t.SplitBy = Dialect.Identifiers(row[10])
+			View: view, Partition: row[4] == "t", Partitioned: row[3] == "p" || row[5] == "t", Version: row[7] + scanMark + row[12], Ungranted: row[8] != "t", Triggers: row[9] == "t"}
+		t.SplitBy, t.RowSecurity = Dialect.Identifiers(row[10]), row[11] == "t"
 		t.Small = row[6] == "t" && !view && !t.Partitioned
 		r.tables[row[0]], r.Tables = t, append(r.Tables, t)
 	}
@@ -178,19 +188,26 @@ func (r *reader) readDefinitions(rows [][]string) {
 
 var ungroupable = syntax.Set("json xml point polygon box line lseg path circle _json _xml _point")
 
+// someDefault stands for a default's text, which cannot be printed without locking its table.
+const someDefault = "…"
+
 func (r *reader) readColumns(rows [][]string) {
 	for _, row := range rows {
 		base := r.baseType(row[3])
-		column := &catalog.Column{Name: row[1], Type: row[2], TypeID: oid(base), Class: r.classOf(base), Nullable: row[4] == "f",
-			Collation: row[6], Enum: r.types[base].enum, Ungroupable: ungroupable[r.types[base].name]}
-		if row[5] == "t" && column.Class == syntax.String { // two collations may clash when they meet
+		column := &catalog.Column{
+			Name: row[1], Type: row[2], TypeID: oid(base), Class: r.classOf(base), Nullable: row[4] == "f", Number: uint16(oid(row[5])),
+			Collation: row[6], Inputs: Dialect.Identifiers(row[7]), Fresh: row[9] == "t",
+			Enum: r.types[base].enum, Ungroupable: ungroupable[r.types[base].name],
+		}
+		if column.Collation != "" && column.Class == syntax.String { // two collations may clash when they meet
 			column.Class = syntax.Key
 		}
-		if row[7] != "" {
-			column.Inputs = Dialect.Identifiers(row[7])
+		if row[8] == "t" {
+			column.Default = someDefault
 		}
 		t := r.tables[row[0]]
-		r.columns[[2]string{row[0], row[8]}], t.Columns = column, append(t.Columns, column)
+		t.Columns = append(t.Columns, column)
+		r.columns[[2]string{row[0], row[5]}] = column
 	}
 }
 
@@ -211,7 +228,11 @@ func (r *reader) readIndexes(rows [][]string) {
 	for _, row := range rows {
 		t := r.tables[row[0]]
 		index := &catalog.Index{Name: row[1], Unique: row[2] == "t", Partial: row[4] == "t", Columns: r.named(row[0], row[5])}
-		index.Reads = Dialect.Identifiers(row[6])
+		index.Reads, index.Carries = Dialect.Identifiers(row[6]), r.named(row[0], row[7])
+		index.Unusable, index.Conflicts, index.Loose = row[8] != "t", row[10] == "t", row[11] == "t"
+		if row[9] == "t" {
+			t.StoredBy = index.Names()
+		}
 		for i := 0; row[3] == "t" && i < len(index.Columns); i++ {
 			t.Column(index.Columns[i]).PrimaryKey = true
 		}
@@ -226,11 +247,24 @@ func (r *reader) readConstraints(rows [][]string) (keys []*catalog.ForeignKey) {
 		switch t := r.tables[row[0]]; {
 		case t == nil:
 		case row[1] == "c":
-			t.Checks = append(t.Checks, r.named(row[0], row[2]))
+			t.Checks = append(t.Checks, checkedColumns(t, r.named(row[0], row[2]), row[7] == "t"))
 		default:
 			keys = append(keys, &catalog.ForeignKey{Table: t, Columns: r.named(row[0], row[2]), Target: r.tables[row[3]],
 				TargetColumns: r.named(row[3], row[4]), OnDelete: actions[row[5]], OnUpdate: actions[row[6]]})
 		}
 	}
 	return keys
+}
+
+// checkedColumns returns the columns on which a check's outcome depends. It may read the whole row,
+// and one that was never validated may fail any update of an old row.
+func checkedColumns(t *catalog.Table, listed []string, validated bool) []string {
+	if validated && !slices.Contains(listed, "") {
+		return listed
+	}
+	var all []string
+	for _, c := range t.Columns {
+		all = append(all, c.Name)
+	}
+	return all
 }

@@ -11,7 +11,36 @@ var Dialect = &syntax.Dialect{
 		PlaceholderSigns: "$", NumberedPlaceholders: true, ArrayParameters: true,
 		RereadsSubqueries: true,
 	},
-	Naming: syntax.Naming{LowersBareNames: true, IsSystem: isSystem},
-	Values: syntax.Values{ReadsZones: true},
-	Family: syntax.Postgres,
+	Naming: syntax.Naming{LowersBareNames: true, BuiltinSchema: "pg_catalog", IsSystem: isSystem},
+	Scoping: syntax.Scoping{
+		CTEs: syntax.SeesAllIfRecursive, RowsAreValues: true, NearestQualifierDecides: true, KeysDetermineColumns: true, DerivedSeesOuter: true,
+	},
+	Values: syntax.Values{
+		ConvertsBeforeReading: true, ClockLiterals: true, IntegerCast: "::int4", TextCast: "::pg_catalog.text",
+		AsStored: asStored, CastsAsStored: true,
+		SafeOperators: map[string]map[string]bool{
+			"jsonb":  syntax.Set("@> <@ ? ->>"),
+			"text[]": arrayOperators, "integer[]": arrayOperators, "bigint[]": arrayOperators, "uuid[]": arrayOperators,
+		},
+	},
+	Planner: syntax.Planner{
+		Barrier: " OFFSET 0", HideStatistics: hideStatistics, Indexes: syntax.BySettings, WithoutChildren: "ONLY ",
+		KeepsOnePlan: true, ParallelNeedsLimit: true,
+	},
+	Writing: syntax.Writing{Returning: true, ForeignKeyCode: "23503"},
+}
+
+var arrayOperators = syntax.Set("@> <@ &&")
+
+func asStored(typeName, collation string, _ syntax.Class) (before, after string) {
+	after = " AS " + typeName + ")"
+	if collation != "" {
+		after += " COLLATE " + collation
+	}
+	return "CAST(", after
+}
+
+// hideStatistics relies on the planner's looking for samples only behind a bare column. It cannot simplify now().
+func hideStatistics(column string) string {
+	return "CASE WHEN pg_catalog.now() IS NULL THEN " + column + " ELSE " + column + " END"
 }

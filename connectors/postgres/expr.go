@@ -1,7 +1,6 @@
 package postgres
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
@@ -30,6 +29,18 @@ func (c *converter) node(kind syntax.ExprKind, name string, args ...*ast.Node) *
 	return syntax.Node(kind, name, c.exprs(args...)...)
 }
 
+var connectives = map[ast.BoolExprType]syntax.ExprKind{
+	ast.BoolExprType_AND_EXPR: syntax.And, ast.BoolExprType_OR_EXPR: syntax.Or, ast.BoolExprType_NOT_EXPR: syntax.Not,
+}
+
+func (c *converter) booleanTest(v *ast.BooleanTest) *syntax.Expr {
+	name, negated := strings.CutPrefix(strings.TrimPrefix(v.Booltesttype.String(), "IS_"), "NOT_")
+	if name == "UNKNOWN" {
+		name = "NULL"
+	}
+	return c.node(syntax.Is, name, v.Arg).NegatedIf(negated)
+}
+
 func (c *converter) expr(n *ast.Node) *syntax.Expr {
 	switch v := n.GetNode().(type) {
 	case nil:
@@ -43,14 +54,11 @@ func (c *converter) expr(n *ast.Node) *syntax.Expr {
 	case *ast.Node_AExpr:
 		return c.operator(v.AExpr)
 	case *ast.Node_BoolExpr:
-		if v.BoolExpr.Boolop == ast.BoolExprType_AND_EXPR {
-			return c.node(syntax.And, "", v.BoolExpr.Args...)
-		}
-		return c.node(syntax.Logic, "", v.BoolExpr.Args...)
+		return c.node(connectives[v.BoolExpr.Boolop], "", v.BoolExpr.Args...)
 	case *ast.Node_NullTest:
-		return c.node(syntax.Logic, "", v.NullTest.Arg)
+		return c.node(syntax.Is, "NULL", v.NullTest.Arg).NegatedIf(v.NullTest.Nulltesttype == ast.NullTestType_IS_NOT_NULL)
 	case *ast.Node_BooleanTest:
-		return c.node(syntax.Logic, "", v.BooleanTest.Arg)
+		return c.booleanTest(v.BooleanTest)
 	case *ast.Node_FuncCall:
 		return c.call(v.FuncCall)
 	case *ast.Node_TypeCast:
@@ -62,28 +70,24 @@ func (c *converter) expr(n *ast.Node) *syntax.Expr {
 	case *ast.Node_CoalesceExpr:
 		return c.node(syntax.Builtin, "coalesce", v.CoalesceExpr.Args...)
 	case *ast.Node_SqlvalueFunction:
-		e := syntax.Node(syntax.Builtin, strings.ToLower(strings.TrimPrefix(v.SqlvalueFunction.Op.String(), "SVFOP_")))
-		if currentTime[e.Name] {
-			e.SQL = e.Name
-		}
-		return e
+		return syntax.Node(syntax.Builtin, strings.ToLower(strings.TrimPrefix(v.SqlvalueFunction.Op.String(), "SVFOP_")))
 	case *ast.Node_AIndirection:
 		return c.indirection(v.AIndirection)
 	case *ast.Node_SortBy:
 		key := c.expr(v.SortBy.Node)
-		if key.Descending = v.SortBy.SortbyDir == ast.SortByDir_SORTBY_DESC; len(v.SortBy.UseOp) > 0 {
+		if len(v.SortBy.UseOp) > 0 {
 			return operatorNode(v.SortBy.UseOp, key, syntax.Node(syntax.Opaque, ""))
 		}
 		return key
-	case *ast.Node_GroupingSet:
-		return c.node(syntax.Opaque, syntax.GroupingSet, v.GroupingSet.Content...)
+	case *ast.Node_SetToDefault:
+		return syntax.Node(syntax.Default, "")
 	case *ast.Node_JsonObjectConstructor, *ast.Node_JsonArrayConstructor, *ast.Node_JsonObjectAgg, *ast.Node_JsonArrayAgg,
 		*ast.Node_JsonFuncExpr, *ast.Node_JsonParseExpr, *ast.Node_JsonScalarExpr, *ast.Node_JsonSerializeExpr, *ast.Node_JsonArrayQueryConstructor:
 		return c.sqlJSON(n)
 	case *ast.Node_SelectStmt:
 		return syntax.Node(syntax.Opaque, "", &syntax.Expr{Kind: syntax.Subquery, Query: c.selectStmt(v.SelectStmt), Pos: -1})
 	case *ast.Node_List, *ast.Node_RowExpr, *ast.Node_AArrayExpr, *ast.Node_AIndices, *ast.Node_MinMaxExpr, *ast.Node_CollateClause,
-		*ast.Node_NamedArgExpr, *ast.Node_GroupingFunc, *ast.Node_SetToDefault, *ast.Node_WindowDef, *ast.Node_ColumnDef,
+		*ast.Node_NamedArgExpr, *ast.Node_GroupingFunc, *ast.Node_WindowDef, *ast.Node_ColumnDef,
 		*ast.Node_XmlExpr, *ast.Node_XmlSerialize, *ast.Node_ResTarget, *ast.Node_RangeTableFuncCol, *ast.Node_Boolean, *ast.Node_Integer,
 		*ast.Node_JsonIsPredicate, *ast.Node_JsonKeyValue, *ast.Node_JsonValueExpr, *ast.Node_JsonArgument, *ast.Node_JsonTableColumn:
 		return syntax.Node(syntax.Opaque, "", c.parts(n)...)
@@ -160,7 +164,8 @@ func splitName(nodes []*ast.Node) (schemaName, name string) {
 
 func columnRef(v *ast.ColumnRef) *syntax.Expr {
 	e, last := &syntax.Expr{Kind: syntax.ColumnOf, Pos: int(v.Location)}, len(v.Fields)-1
-	if e.Name = v.Fields[last].GetString_().GetSval(); v.Fields[last].GetAStar() != nil {
+	e.Name = v.Fields[last].GetString_().GetSval()
+	if v.Fields[last].GetAStar() != nil {
 		e.Kind = syntax.Star
 	}
 	if last > 0 {
@@ -186,75 +191,11 @@ func constant(v *ast.A_Const) *syntax.Expr {
 	return e
 }
 
-func operatorNode(name []*ast.Node, args ...*syntax.Expr) *syntax.Expr {
-	e := syntax.Node(syntax.Operator, "", args...)
-	e.Schema, e.Name = splitName(name)
-	return e
-}
-
-var (
-	comparisons = syntax.Set("= <> < <= > >=")
-	currentTime = syntax.Set("current_date current_timestamp localtimestamp")
-)
-
-func (c *converter) operator(v *ast.A_Expr) *syntax.Expr {
-	operands := []*ast.Node{v.Lexpr, v.Rexpr}
-	if list := v.Rexpr.GetList(); list != nil {
-		operands = append(operands[:1], list.Items...)
-	}
-	e := operatorNode(v.Name, c.exprs(operands...)...)
-	compares := comparisons[e.Name] && e.Schema == "" && len(e.Args) == 2
-	switch v.Kind {
-	case ast.A_Expr_Kind_AEXPR_OP:
-		if compares {
-			e.Kind = syntax.Compare
-		}
-	case ast.A_Expr_Kind_AEXPR_IN:
-		e.Kind, e.Name = syntax.Compare, map[string]string{"=": "in"}[e.Name]
-	case ast.A_Expr_Kind_AEXPR_BETWEEN:
-		e.Kind, e.Name = syntax.Compare, "between"
-	case ast.A_Expr_Kind_AEXPR_DISTINCT, ast.A_Expr_Kind_AEXPR_NOT_DISTINCT, ast.A_Expr_Kind_AEXPR_NOT_BETWEEN,
-		ast.A_Expr_Kind_AEXPR_BETWEEN_SYM, ast.A_Expr_Kind_AEXPR_NOT_BETWEEN_SYM:
-		e.Kind, e.Name = syntax.Compare, ""
-	case ast.A_Expr_Kind_AEXPR_OP_ANY, ast.A_Expr_Kind_AEXPR_OP_ALL:
-		// Against a parameter, a literal or a written array, it is as safe as the comparisons with the elements.
-		unequal := e.Name != "=" || v.Kind == ast.A_Expr_Kind_AEXPR_OP_ALL
-		if array := e.Args[1]; compares && (array.Kind == syntax.Param || array.Kind == syntax.Literal || typeByElement(array, v.Rexpr.GetTypeCast())) {
-			e.Kind, e.Name = syntax.Compare, syntax.Unless(unequal, "any")
-		} else if compares && v.Rexpr.GetAArrayExpr() != nil && len(array.Args) > 0 {
-			// An array makes its strings text, where IN would give them the column's type.
-			unlikeIn := unequal || slices.ContainsFunc(array.Args, func(element *syntax.Expr) bool { return element.Class != syntax.Integer })
-			e.Kind, e.Name, e.Args = syntax.Compare, syntax.Unless(unlikeIn, "in"), append(e.Args[:1], array.Args...)
-		}
-	case ast.A_Expr_Kind_AEXPR_LIKE, ast.A_Expr_Kind_AEXPR_ILIKE:
-		e.Kind = syntax.Like
-	case ast.A_Expr_Kind_AEXPR_NULLIF:
-		e.Kind, e.Name = syntax.Builtin, "nullif"
-	}
-	return e
-}
-
-// typeByElement gives $1::int[] or '{1}'::int[] the class of its elements, and reports whether array is of that form.
-func typeByElement(array *syntax.Expr, written *ast.TypeCast) bool {
-	to := written.GetTypeName()
-	if len(to.GetArrayBounds()) == 0 || written.Arg.GetParamRef() == nil && written.Arg.GetAConst().GetSval() == nil {
-		return false
-	}
-	element := cast(&ast.TypeName{Names: to.Names, Typmods: to.Typmods}, array.Args[0])
-	if element.SQL == "" {
-		return false
-	}
-	*array = *element
-	array.SQL += "[]"
-	return true
-}
-
 func (c *converter) call(v *ast.FuncCall) *syntax.Expr {
 	e := c.node(syntax.Call, "", v.Args...)
 	e.Schema, e.Name = splitName(v.Funcname)
-	if e.Pos = int(v.Location); e.Name == "now" && len(e.Args) == 0 && (e.Schema == "" || e.Schema == "pg_catalog") {
-		e.SQL = "pg_catalog.now()"
-	}
+	e.Pos = int(v.Location)
+	e.Decorated = len(v.AggOrder) > 0 || v.AggFilter != nil || v.Over != nil || v.FuncVariadic
 	e.Args = append(e.Args, c.exprs(append(v.AggOrder, v.AggFilter)...)...)
 	if v.Over != nil {
 		e.Args = append(e.Args, c.parts(v.Over)...)
@@ -307,7 +248,7 @@ func (c *converter) subLink(v *ast.SubLink) *syntax.Expr {
 		return syntax.Node(syntax.Opaque, "", e)
 	}
 	if len(v.OperName) > 0 {
-		_, e.Name = splitName(v.OperName)
+		e.Schema, e.Name = splitName(v.OperName)
 	}
 	return e
 }

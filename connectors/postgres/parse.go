@@ -1,7 +1,9 @@
 package postgres
 
 import (
+	"cmp"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/sqlc-dev/oliphant/ast"
@@ -24,7 +26,8 @@ func parse(text *syntax.Text) (*syntax.Statement, error) {
 		offset := len(string(runes[:min(max(fault.Cursorpos-1, 0), len(runes))]))
 		problem, _, _ := strings.Cut(fault.Message, " at or near")
 		return nil, syntax.Unreadable(text.SQL, offset, problem)
-	} else if err != nil || len(tree.Stmts) != 1 {
+	}
+	if err != nil || len(tree.Stmts) != 1 {
 		return nil, syntax.Unreadable(text.SQL, 0, "it is not one statement")
 	}
 	c, statement := &converter{text: text}, &syntax.Statement{}
@@ -34,17 +37,13 @@ func parse(text *syntax.Text) (*syntax.Statement, error) {
 	case *ast.Node_InsertStmt:
 		statement.Write = c.insert(n.InsertStmt)
 	case *ast.Node_UpdateStmt:
-		s := n.UpdateStmt
-		w := c.write("update", s.WithClause, s.Relation, s.ReturningClause)
-		w.From, w.Where = c.fromList(s.FromClause), c.expr(s.WhereClause)
-		w.Columns, statement.Write = c.assignments(s.TargetList, w), w
+		statement.Write = c.update(n.UpdateStmt)
 	case *ast.Node_DeleteStmt:
-		s := n.DeleteStmt
-		statement.Write = c.write("delete", s.WithClause, s.Relation, s.ReturningClause)
-		statement.Write.From, statement.Write.Where = c.fromList(s.UsingClause), c.expr(s.WhereClause)
+		statement.Write = c.delete(n.DeleteStmt)
 	default:
 		syntax.UnknownNode(n)
 	}
+	knownFields.Check(tree.Stmts[0].Stmt)
 	statement.Patches = c.patches
 	return statement, nil
 }
@@ -65,12 +64,10 @@ func (c *converter) selectStmt(s *ast.SelectStmt) *syntax.Query {
 	if len(s.LockingClause) > 0 {
 		syntax.RefuseLocks()
 	}
-	q := &syntax.Query{With: c.with(s.WithClause), OrderBy: c.exprs(s.SortClause...), Limit: c.expr(s.LimitCount)}
-	if s.LimitOption == ast.LimitOption_LIMIT_OPTION_WITH_TIES {
+	q := &syntax.Query{With: c.with(s.WithClause), OrderBy: c.sortKeys(s.SortClause), Windows: c.exprs(s.WindowClause...)}
+	q.Limit, q.Offset = c.expr(s.LimitCount), c.expr(s.LimitOffset)
+	if s.LimitOption == ast.LimitOption_LIMIT_OPTION_WITH_TIES { // which is no plain count
 		q.Limit = syntax.Node(syntax.Opaque, "", q.Limit)
-	}
-	if q.Rest = c.exprs(s.WindowClause...); s.LimitOffset != nil {
-		q.Rest = append(q.Rest, c.expr(s.LimitOffset))
 	}
 	if s.Larg != nil {
 		q.Arms = []*syntax.Query{c.selectStmt(s.Larg), c.selectStmt(s.Rarg)}
@@ -80,26 +77,50 @@ func (c *converter) selectStmt(s *ast.SelectStmt) *syntax.Query {
 	for _, row := range s.ValuesLists {
 		q.Rows = append(q.Rows, c.exprs(row.GetList().GetItems()...))
 	}
-	distinctOn := c.exprs(s.DistinctClause...)
-	q.Distinct, q.OrderBy = len(s.DistinctClause) > len(distinctOn), append(q.OrderBy, distinctOn...)
-	q.Items, q.From = c.items(s.TargetList), c.fromList(s.FromClause)
-	q.Where, q.GroupBy, q.Having = c.expr(s.WhereClause), c.exprs(s.GroupClause...), c.expr(s.HavingClause)
-	for i, key := range q.GroupBy {
-		if s.GroupClause[i].GetRowExpr() != nil { // GROUP BY (a, b) is GROUP BY a, b
-			key.Name = syntax.GroupingSet
+	q.DistinctOn = c.exprs(s.DistinctClause...)
+	q.Distinct = len(s.DistinctClause) > len(q.DistinctOn)
+	q.Items, q.From, q.Where = c.items(s.TargetList), c.fromList(s.FromClause), c.expr(s.WhereClause)
+	q.GroupBy, q.Having = c.groupKeys(s.GroupClause), c.expr(s.HavingClause)
+	return q
+}
+
+var nullsOrders = map[ast.SortByNulls]string{ast.SortByNulls_SORTBY_NULLS_FIRST: "FIRST", ast.SortByNulls_SORTBY_NULLS_LAST: "LAST"}
+
+func (c *converter) sortKeys(nodes []*ast.Node) []syntax.SortKey {
+	var keys []syntax.SortKey
+	for _, n := range nodes {
+		by := n.GetSortBy()
+		keys = append(keys, syntax.SortKey{Expr: c.expr(n), Descending: by.SortbyDir == ast.SortByDir_SORTBY_DESC, Nulls: nullsOrders[by.SortbyNulls]})
+	}
+	return keys
+}
+
+func (c *converter) groupKeys(nodes []*ast.Node) []*syntax.Expr {
+	var keys []*syntax.Expr
+	for _, n := range nodes {
+		row, set := n.GetRowExpr(), n.GetGroupingSet()
+		switch {
+		case row.GetRowFormat() == ast.CoercionForm_COERCE_IMPLICIT_CAST:
+			keys = append(keys, syntax.Node(syntax.KeyList, "", c.groupKeys(row.Args)...))
+		case set != nil:
+			keys = append(keys, syntax.Node(syntax.GroupingSet, "", c.groupKeys(set.Content)...))
+		default:
+			keys = append(keys, c.expr(n))
 		}
 	}
-	return q
+	return keys
 }
 
 func (c *converter) with(w *ast.WithClause) syntax.With {
 	with := syntax.With{Recursive: w.GetRecursive()}
 	for _, n := range w.GetCtes() {
 		cte := n.GetCommonTableExpr()
-		q := c.subquery(cte.Ctequery)
-		q.Rest = append(q.Rest, c.exprs(cte.CycleClause.GetCycleMarkValue(), cte.CycleClause.GetCycleMarkDefault())...)
-		with.CTEs = append(with.CTEs, syntax.CTE{Name: cte.Ctename, Columns: names(cte.Aliascolnames),
-			Query: q, Open: cte.SearchClause != nil || cte.CycleClause != nil})
+		search, cycle := cte.SearchClause, cte.CycleClause
+		with.CTEs = append(with.CTEs, syntax.CTE{
+			Name: cte.Ctename, Columns: names(cte.Aliascolnames), Query: c.subquery(cte.Ctequery),
+			Compares: names(slices.Concat(search.GetSearchColList(), cycle.GetCycleColList())),
+			Marks:    c.exprs(cycle.GetCycleMarkValue(), cycle.GetCycleMarkDefault()),
+		})
 	}
 	return with
 }
@@ -116,9 +137,7 @@ func (c *converter) items(targets []*ast.Node) []syntax.Item {
 	items := make([]syntax.Item, len(targets))
 	for i, n := range targets {
 		target := n.GetResTarget()
-		if items[i] = (syntax.Item{Expr: c.expr(target.Val), Name: target.Name}); target.Name == "" {
-			items[i].Name = columnName(target.Val)
-		}
+		items[i] = syntax.Item{Expr: c.expr(target.Val), Name: cmp.Or(target.Name, columnName(target.Val))}
 	}
 	return items
 }
@@ -166,7 +185,7 @@ func (c *converter) from(n *ast.Node) *syntax.From {
 	case *ast.Node_JoinExpr:
 		j := v.JoinExpr
 		return aliased(&syntax.From{Left: c.from(j.Larg), Right: c.from(j.Rarg), Join: joinKinds[j.Jointype],
-			Natural: j.IsNatural, Using: names(j.UsingClause), On: c.expr(j.Quals)}, j.Alias)
+			Natural: j.IsNatural, Using: names(j.UsingClause), UsingAlias: j.JoinUsingAlias.GetAliasname(), On: c.expr(j.Quals)}, j.Alias)
 	case *ast.Node_RangeFunction:
 		f := &syntax.From{}
 		for _, call := range v.RangeFunction.Functions {
@@ -202,7 +221,8 @@ func (c *converter) table(v *ast.RangeVar) *syntax.From {
 	case t.At(last+1) == "*":
 		last++
 	}
-	if ref.Span = t.Range(first, last); t.Is(first-1, "table") {
+	ref.Span = t.Range(first, last)
+	if t.Is(first-1, "table") {
 		c.patches = append(c.patches, syntax.Patch{Span: t.Range(first-1, first-1), Text: "SELECT * FROM"})
 	}
 	return aliased(&syntax.From{Table: ref}, v.Alias)
@@ -224,47 +244,4 @@ func (c *converter) sample(v *ast.RangeTableSample) *syntax.From {
 	}
 	f.Table.Sampled, f.Table.Hints = true, t.Range(method-1, last)
 	return f
-}
-
-func (c *converter) write(verb string, with *ast.WithClause, target *ast.RangeVar, returning *ast.ReturningClause) *syntax.Write {
-	if len(returning.GetOptions()) > 0 {
-		syntax.Unsupported("RETURNING WITH", "Use the names old and new.")
-	}
-	return &syntax.Write{Verb: verb, With: c.with(with), Target: c.table(target), Returning: c.items(returning.GetExprs()),
-		ConflictNames: []string{"excluded", "old", "new"}}
-}
-
-func (c *converter) insert(s *ast.InsertStmt) *syntax.Write {
-	w := c.write("insert", s.WithClause, s.Relation, s.ReturningClause)
-	if w.Columns = c.assignments(s.Cols, w); s.SelectStmt != nil {
-		w.Rows = c.subquery(s.SelectStmt)
-	}
-	if conflict := s.OnConflictClause; conflict != nil {
-		w.Upsert = c.assignments(conflict.TargetList, w)
-		w.Values = append(w.Values, c.exprs(conflict.WhereClause, conflict.Infer.GetWhereClause())...)
-		for _, n := range conflict.Infer.GetIndexElems() {
-			if key := n.GetIndexElem(); key.Expr != nil {
-				w.Values = append(w.Values, c.expr(key.Expr))
-			} else {
-				w.Values = append(w.Values, syntax.Node(syntax.ColumnOf, key.Name))
-			}
-		}
-	}
-	return w
-}
-
-// assignments returns the columns that are set, and adds their values to w.
-func (c *converter) assignments(targets []*ast.Node, w *syntax.Write) []string {
-	var columns []string
-	for _, n := range targets {
-		target := n.GetResTarget()
-		columns = append(columns, target.Name)
-		w.Values = append(w.Values, c.exprs(target.Indirection...)...)
-		if multi := target.Val.GetMultiAssignRef(); multi == nil {
-			w.Values = append(w.Values, c.exprs(target.Val)...)
-		} else if multi.Colno == 1 { // the columns share one source
-			w.Values = append(w.Values, c.expr(multi.Source))
-		}
-	}
-	return columns
 }

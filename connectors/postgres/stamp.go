@@ -21,10 +21,19 @@ func versionSum(catalog, condition string) string {
 var tableVersion = "concat(c.relnamespace, c.relname, c.relkind, " + strings.Join([]string{
 	versionSum("pg_attribute", "attrelid = c.oid AND attnum > 0"), versionSum("pg_rewrite", "ev_class = c.oid"),
 	versionSum("pg_trigger", "tgrelid = c.oid"), versionSum("pg_constraint", "conrelid = c.oid"),
-	versionSum("pg_inherits", "inhparent = c.oid"),
-}, ", ") + ")"
+	versionSum("pg_inherits", "inhparent = c.oid"), versionSum("pg_inherits", "inhrelid = c.oid"), versionSum("pg_attrdef", "adrelid = c.oid"),
+}, ", ") + ", c.relrowsecurity)"
 
-var tableVersionSQL = "SELECT (SELECT " + tableVersion + " FROM pg_catalog.pg_class c WHERE c.oid = $1)"
+// scanVersion changes when the table c gains or loses an index, or gains its first child. It costs far less than tableVersion.
+const scanVersion = "concat(c.relhassubclass, (SELECT sum(indexrelid::int8) FROM pg_catalog.pg_index WHERE indrelid = c.oid))"
+
+// scanMark parts the two in a table's Version.
+const scanMark = "|"
+
+var (
+	tableVersionSQL = "SELECT (SELECT " + tableVersion + " || '" + scanMark + "' || " + scanVersion + " FROM pg_catalog.pg_class c WHERE c.oid = $1)"
+	scanVersionSQL  = "SELECT (SELECT " + scanVersion + " FROM pg_catalog.pg_class c WHERE c.oid = $1)"
+)
 
 // catalogStamp leaves out temporary tables, which some applications make all the time.
 var catalogStamp = `WITH c AS (SELECT oid, xmin, relpages FROM pg_catalog.pg_class WHERE oid >= ` + firstUserOID + ` AND relpersistence <> 't')
@@ -32,6 +41,7 @@ var catalogStamp = `WITH c AS (SELECT oid, xmin, relpages FROM pg_catalog.pg_cla
 	versionSum("pg_attribute", "attrelid >= "+firstUserOID+" AND attnum > 0 AND attrelid IN (SELECT oid FROM c)"),
 	versionSum("pg_constraint", "oid >= "+firstUserOID+" AND (conrelid = 0 OR conrelid IN (SELECT oid FROM c))"),
 	versionSum("pg_rewrite", "oid >= "+firstUserOID), versionSum("pg_trigger", "true"), versionSum("pg_inherits", "true"),
+	versionSum("pg_attrdef", "adrelid IN (SELECT oid FROM c)"), versionSum("pg_index", "indrelid IN (SELECT oid FROM c)"),
 	versionSum("pg_proc", "oid >= "+firstUserOID), versionSum("pg_operator", "oid >= "+firstUserOID), versionSum("pg_cast", "true"),
 	versionSum("pg_auth_members", "true"), versionSum("pg_enum", "true"), versionSum("pg_description", "objoid >= "+firstUserOID), versionSum("pg_namespace", "nspname !~ '^pg_'"),
 	versionSum("pg_type", "oid >= "+firstUserOID+" AND typrelid = 0 AND typelem = 0"),

@@ -3,15 +3,12 @@ package postgres
 import (
 	"context"
 	"errors"
-	"regexp"
-	"slices"
 	"strconv"
 
 	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
 	"github.com/mcpolyglot/mcpolyglot/schema"
@@ -44,35 +41,9 @@ func (c *conn) begin(s *sqlsource.Statement, rows *sqlsource.Rows, command strin
 		c.queueSettings(s.Timeout, true)
 	}
 	c.queueSession(s.Session)
-	thorough := s.Write != nil || slices.ContainsFunc(s.Tables, func(t *catalog.Table) bool { return t.View || t.Partitioned })
-	for _, t := range s.Tables {
-		// What lies behind a view may be in a schema that the account cannot name.
-		if thorough && !slices.ContainsFunc(s.Uses, func(u guard.Use) bool { return u.Binding.Table == t }) {
-			continue
-		}
-		if c.probes[t] == "" {
-			c.probes[t] = "SELECT * FROM " + s.Catalog.QuotedName(t)
-		}
-		c.describe(c.probes[t], nil, true, func(fields []pgproto3.FieldDescription) { a.stale = a.stale || !sameShape(t, fields) })
-	}
-	if thorough {
-		a.checkVersions()
-	}
+	a.checkSchema()
+	a.avoidIndexes()
 	return a
-}
-
-func sameShape(t *catalog.Table, fields []pgproto3.FieldDescription) bool {
-	return slices.EqualFunc(t.Columns, fields, func(c *catalog.Column, f pgproto3.FieldDescription) bool {
-		return f.TableOID == t.ID && string(f.Name) == c.Name && f.DataTypeOID == c.TypeID
-	})
-}
-
-func (a *attempt) checkVersions() {
-	for _, t := range a.Tables {
-		a.c.execute(tableVersionSQL, true, [][]byte{strconv.AppendUint(nil, uint64(t.ID), 10)}, func(row [][]byte) {
-			a.stale = a.stale || string(row[0]) != t.Version
-		})
-	}
 }
 
 var typeOIDs = [...]uint32{
@@ -95,6 +66,10 @@ func (a *attempt) queue(sql string, maxRows int, done func(tag []byte)) {
 		if arg.Kind != schema.Null {
 			args[i] = append([]byte{}, arg.Text...)
 		}
+	}
+	// A prepared statement keeps its plan, so one that must avoid indexes may not share another's.
+	if a.NoIndexScans || a.NoIndexOnlyScans {
+		sql += " /* no hidden order */"
 	}
 	name, s := a.c.parse(sql, paramTypes(a.Statement), a.Reusable && !a.Explain)
 	s.fields, s.row, s.done = a.columns, a.row, done
@@ -136,7 +111,11 @@ func (a *attempt) row(values [][]byte) {
 		return
 	}
 	for i, value := range values {
-		if w := a.rows.Cell(i); w != nil {
+		switch w := a.rows.Cell(i); {
+		case w == nil:
+		case a.Explain:
+			a.rows.Text(i, value)
+		default:
 			a.c.encoder.value(w, a.Catalog, a.types[i], value)
 		}
 	}
@@ -151,7 +130,7 @@ func (a *attempt) send(ctx context.Context) error {
 	refusal, refused := errors.AsType[*serverError](err)
 	_, tooLarge := errors.AsType[*pgproto3.ExceededMaxBodyLenErr](err)
 	switch {
-	case a.stale, refused && (refusal.Routine == "RevalidateCachedQuery" || refusal.step < a.main && (refusal.Code == "42P01" || refusal.Code == "3F000")):
+	case a.stale, refused && a.provesStale(refusal):
 		return sqlsource.ErrStale
 	case tooLarge && a.types == nil:
 		return connectors.Errorf(connectors.TooLarge, "The statement failed, and its error quotes a value that is too large to read.")
@@ -176,11 +155,12 @@ func (c *conn) Read(ctx context.Context, s *sqlsource.Statement, rows *sqlsource
 	a := c.begin(s, rows, command)
 	sql, maxRows := s.Text, rows.Limit()+1
 	if s.Explain { // costs depend on the size of every column
-		sql = "EXPLAIN (COSTS " + strconv.FormatBool(!s.Restricted()) + ") " + sql
+		sql = "EXPLAIN (COSTS " + strconv.FormatBool(len(s.Concealing) == 0) + ") " + sql
 	} else if s.Bounded {
 		maxRows = 0
 	}
-	if a.queue(sql, maxRows, nil); command != "" {
+	a.queue(sql, maxRows, nil)
+	if command != "" {
 		c.execute("ROLLBACK", true, nil, nil)
 	}
 	defer c.Rollback(ctx) // after an error the server skips the queued one
@@ -193,40 +173,4 @@ func (c *conn) Prepare(ctx context.Context, s *sqlsource.Statement) error {
 	c.describe(s.Text, paramTypes(s), false, nil)
 	defer c.Rollback(ctx)
 	return a.send(ctx)
-}
-
-var missingColumn = regexp.MustCompile(`^column (?:"(.+?)"|\S+\.(\S+)) `)
-
-// translate turns the server's refusal into the agent's error. It drops the detail and the hint, which quote rows and name columns.
-func translate(err error, s *sqlsource.Statement) error {
-	refusal, ok := errors.AsType[*serverError](err)
-	if !ok {
-		return err
-	}
-	coded := &connectors.Error{Code: refusal.Code, Message: refusal.Message}
-	switch refusal.Code {
-	case "57014":
-		return sqlsource.ErrTimeout
-	case "40001", "40P01": // a read meets these only on a standby, or beside a migration
-		if s == nil || s.Write == nil {
-			return &sqlsource.Transient{Cause: coded}
-		}
-	case "25006":
-		coded.Code = connectors.ForbiddenReadOnly
-	case "23503", "23001":
-		return sqlsource.ForeignKeyError(coded.Code)
-	case "23505":
-		if s == nil || s.Restricted() {
-			return sqlsource.DuplicateError(coded.Code)
-		}
-	case "42703":
-		unknown := &sqlsource.UnknownName{Cause: coded}
-		if name := missingColumn.FindStringSubmatch(coded.Message); name != nil {
-			unknown.Column = name[1] + name[2]
-		}
-		return unknown
-	case "42P01", "42883":
-		return &sqlsource.UnknownName{Cause: coded}
-	}
-	return coded
 }

@@ -51,7 +51,7 @@ func (c *conn) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 		return nil, translate(err, nil)
 	}
 	r := &reader{conn: c, sql: map[string]string{}, catalog: &catalog.Catalog{Dialect: Dialect, Version: version,
-		SearchPath: []string{""}, FoldsTables: true, Functions: readFunctions(functions), FunctionPath: []string{""}}}
+		SearchPath: []string{""}, FoldsTables: true, Broken: map[string]string{}, Functions: readFunctions(functions), FunctionPath: []string{""}}}
 	triggered := map[string]bool{}
 	for _, row := range objects {
 		if row[0] == "trigger" {
@@ -62,9 +62,13 @@ func (c *conn) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 	}
 	byName := map[string]*catalog.Table{}
 	add := func(name string) {
-		if t := r.table(name); len(t.Columns) > 0 && byName[strings.ToLower(name)] == nil {
-			t.Triggers = triggered[strings.ToLower(name)]
-			byName[strings.ToLower(name)], r.catalog.Tables = t, append(r.catalog.Tables, t)
+		key, t := strings.ToLower(name), r.table(name)
+		switch {
+		case len(t.Columns) == 0 && r.sql[name] != "":
+			r.catalog.Broken[key] = whyBroken(r.sql[name])
+		case len(t.Columns) > 0 && byName[key] == nil:
+			t.Triggers, byName[key] = triggered[key], t
+			r.catalog.Tables = append(r.catalog.Tables, t)
 		}
 	}
 	for _, row := range objects {
@@ -103,9 +107,16 @@ func (r *reader) table(name string) *catalog.Table {
 	var stored, key []string
 	for _, row := range r.pragma("table_xinfo", name) {
 		column := &catalog.Column{Name: row[1], Type: cmp.Or(row[2], "ANY"), Class: classOf(row[2]), Nullable: row[3] == "0", PrimaryKey: row[5] != "0"}
-		if t.Columns = append(t.Columns, column); row[6] == "1" {
+		if !strings.EqualFold(row[4], "null") {
+			column.Default, column.Fresh = row[4], strings.Contains(strings.ToLower(row[4]), "random")
+		}
+		t.Columns = append(t.Columns, column)
+		if row[6] == "1" {
 			hidden = append(hidden, column)
-		} else if stored = append(stored, column.Name); column.PrimaryKey {
+			continue
+		}
+		stored = append(stored, column.Name)
+		if column.PrimaryKey {
 			key = append(key, column.Name)
 		}
 	}
@@ -114,8 +125,12 @@ func (r *reader) table(name string) *catalog.Table {
 		column.Implicit, column.Pseudo, column.Inputs = true, true, stored
 	}
 	hasRowID := readDefinition(t, r.sql[name], stored)
-	if len(key) == 1 && strings.EqualFold(t.Column(key[0]).Type, "integer") {
-		t.Column(key[0]).Nullable = false
+	isRowID := hasRowID && len(key) == 1 && strings.EqualFold(t.Column(key[0]).Type, "integer")
+	if isRowID || !hasRowID {
+		t.StoredBy = key
+	}
+	if isRowID {
+		t.Column(key[0]).Nullable, t.Column(key[0]).Fresh = false, true
 	} else {
 		key = nil
 	}
@@ -124,17 +139,25 @@ func (r *reader) table(name string) *catalog.Table {
 			t.Columns = append(t.Columns, &catalog.Column{Name: alias, Class: syntax.Integer, Implicit: true, Pseudo: true, Inputs: key})
 		}
 	}
-	for i, indexes := 0, r.pragma("index_list", name); i < len(indexes); i++ {
-		index := &catalog.Index{Name: indexes[i][1], Unique: indexes[i][2] == "1", Partial: indexes[i][4] == "1"}
-		for _, row := range r.pragma("index_info", index.Name) {
-			index.Columns = append(index.Columns, row[2])
-		}
-		if _, keys, ok := strings.Cut(r.sql[index.Name], "("); ok && (index.Partial || slices.Contains(index.Columns, "")) {
-			index.Reads = Dialect.Identifiers(keys)
-		}
-		t.Indexes = append(t.Indexes, index)
+	for _, row := range r.pragma("index_list", name) {
+		t.Indexes = append(t.Indexes, r.index(t, row))
 	}
 	return t
+}
+
+func (r *reader) index(t *catalog.Table, listed []string) *catalog.Index {
+	index := &catalog.Index{Name: listed[1], Unique: listed[2] == "1", Partial: listed[4] == "1"}
+	for _, row := range r.pragma("index_xinfo", index.Name) {
+		if row[5] != "1" { // what follows the key
+			continue
+		}
+		index.Columns = append(index.Columns, row[2])
+		if c := t.Column(row[2]); c != nil && !strings.EqualFold(row[4], cmp.Or(c.Collation, "binary")) {
+			index.Loose = true
+		}
+	}
+	index.Reads = indexReads(r.sql[index.Name], slices.Contains(index.Columns, ""))
+	return index
 }
 
 // classOf follows SQLite's rules of affinity.

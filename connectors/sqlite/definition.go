@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
@@ -40,7 +41,8 @@ func readDefinition(table *catalog.Table, create string, columns []string) (hasR
 		table.View = true
 		return false
 	case t.Is(1, "virtual"):
-		if table.View = true; selfContained[moduleOf(create)] {
+		table.View = true
+		if selfContained[moduleOf(create)] {
 			table.Definition = contentOf(t, columns)
 		}
 	default:
@@ -83,9 +85,37 @@ func readColumns(table *catalog.Table, t *syntax.Text) (hasRowID bool) {
 			table.Columns[position].Collation = strings.ToLower(t.At(i + 1))
 		case t.Is(i, "conflict"):
 			table.Replaces = table.Replaces || t.Is(i+1, "replace")
+			table.Ignores = table.Ignores || t.Is(i+1, "ignore")
 		case t.At(i) == ")":
 			return t.Find(i+1, "without") == len(t.Tokens)
 		}
 	}
 	return true
+}
+
+// indexReads returns the names in an index's condition, and in its keys if some are expressions.
+func indexReads(create string, hasExpressions bool) []string {
+	t, err := Dialect.Tokenize(create)
+	if err != nil {
+		return Dialect.Identifiers(create)
+	}
+	first := t.Find(0, "where")
+	if hasExpressions {
+		first = t.Find(0, "(")
+	}
+	if first == len(t.Tokens) {
+		return nil
+	}
+	return Dialect.Identifiers(t.SQL[t.Tokens[first].Start:])
+}
+
+// whyBroken says why SQLite cannot give the columns of what a statement creates. It names nothing that the statement reads.
+func whyBroken(create string) string {
+	if module := moduleOf(create); module != "" {
+		return fmt.Sprintf("it needs SQLite's %s module, and this program has only fts5 and rtree", module)
+	}
+	if strings.Contains(create, `"`) {
+		return "its definition names something that is missing, or has a string in double quotes, where it needs single quotes"
+	}
+	return "its definition names something that is missing"
 }

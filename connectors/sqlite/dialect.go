@@ -9,7 +9,32 @@ var Dialect = &syntax.Dialect{
 		NameQuotes: "\"`[", StringQuotes: "'", DigitSeparators: true, UnclosedComments: true,
 		PlaceholderSigns: "?$", NumberedPlaceholders: true, LongPlaceholderNames: true,
 	},
-	Naming: syntax.Naming{ColumnNames: syntax.FoldsASCII, FoldsFunctionNames: true, OnlySchema: "main", IsSystem: isSystem},
-	Values: syntax.Values{TimesAreText: true},
-	Family: syntax.SQLite,
+	Naming: syntax.Naming{
+		ColumnNames: syntax.FoldsASCII, FoldsFunctionNames: true, BooleansAreNames: true, OnlySchema: "main", IsSystem: isSystem,
+		OutputsNamedByText: true, RowIDTakesKeyName: true,
+	},
+	Scoping: syntax.Scoping{
+		CTEs: syntax.SeesAll, AliasesInExpressions: true, DerivedSeesOuter: true,
+		OnSeesLaterTables: true, NestedJoinIsSubquery: true, MergedColumnsStay: true,
+	},
+	Values: syntax.Values{
+		ComparesAnything: true, TimesAreText: true, AsStored: asStored,
+		JSONFunctions: syntax.Set("json json_group_array json_group_object json_object json_array json_set json_insert json_replace json_remove"),
+	},
+	Planner: syntax.Planner{Barrier: " LIMIT -1 OFFSET 0", Indexes: syntax.ByRetry},
+	Writing: syntax.Writing{Returning: true, ReturningSeesOnlyTarget: true, SourcesSeeTarget: true, ForeignKeyCode: "SQLITE_CONSTRAINT_FOREIGNKEY"},
+}
+
+// asStored gives a value the affinity of its column, where a cast does that.
+func asStored(_, collation string, class syntax.Class) (before, after string) {
+	switch class {
+	case syntax.Integer:
+		before, after = "CAST(", " AS NUMERIC)"
+	case syntax.String:
+		before, after = "CAST(", " AS TEXT)"
+	}
+	if collation != "" {
+		after += " COLLATE " + collation
+	}
+	return before, after
 }

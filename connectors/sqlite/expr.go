@@ -49,25 +49,26 @@ func (c *converter) expr(e ast.Expr) *syntax.Expr {
 	case *ast.BinaryExpr:
 		return c.binary(v)
 	case *ast.UnaryExpr:
-		if number, ok := v.X.(*ast.Literal); ok && v.Op == ast.OpMinus && (number.Kind == ast.LitInteger || number.Kind == ast.LitFloat) {
-			return &syntax.Expr{Kind: syntax.Literal, Name: "-" + number.Value, Class: literalClasses[number.Kind], Pos: v.Pos()}
-		}
-		return c.node(syntax.Logic, "", v.X)
+		return c.unary(v)
 	case *ast.LikeExpr:
-		if op := strings.ToLower(v.Op.Name); v.Escape != nil || op != "like" && op != "glob" {
+		op := strings.ToUpper(v.Op.Name)
+		if v.Escape != nil || (op != "LIKE" && op != "GLOB") {
 			return c.node(syntax.Opaque, "", v.X, v.Y, v.Escape)
 		}
-		return c.node(syntax.Like, "", v.X, v.Y)
+		return c.node(syntax.Like, op, v.X, v.Y).NegatedIf(v.Not)
 	case *ast.IsExpr:
-		return c.node(syntax.Logic, "", v.X, v.Y)
+		if null, ok := v.Y.(*ast.Literal); ok && null.Kind == ast.LitNull && !v.Distinct {
+			return c.node(syntax.Is, "NULL", v.X).NegatedIf(v.Not)
+		}
+		return c.node(syntax.Compare, "", v.X, v.Y)
 	case *ast.NullCheckExpr:
-		return c.node(syntax.Logic, "", v.X)
+		return c.node(syntax.Is, "NULL", v.X).NegatedIf(v.Test != ast.TestIsNull)
 	case *ast.CollateExpr:
-		return c.node(syntax.Logic, "", v.X)
+		return c.node(syntax.Opaque, "", v.X)
 	case *ast.VectorExpr:
-		return c.node(syntax.Logic, "", v.List...)
+		return c.node(syntax.Opaque, "", v.List...)
 	case *ast.BetweenExpr:
-		return c.node(syntax.Compare, syntax.Unless(v.Not, "between"), v.X, v.Lo, v.Hi)
+		return c.node(syntax.Compare, "BETWEEN", v.X, v.Lo, v.Hi).NegatedIf(v.Not)
 	case *ast.InExpr:
 		return c.in(v)
 	case *ast.CaseExpr:
@@ -80,10 +81,8 @@ func (c *converter) expr(e ast.Expr) *syntax.Expr {
 		return c.node(syntax.Cast, "", v.X)
 	case *ast.FuncCall:
 		call := c.node(syntax.Call, v.Name.Name, v.Args...)
-		call.Args = append(append(append(call.Args, c.ordering(v.OrderBy)...), c.exprs(v.Filter)...), c.window(v.Over)...)
-		if timeFunctions[strings.ToLower(call.Name)] && !slices.ContainsFunc(call.Args, func(arg *syntax.Expr) bool { return arg.Kind != syntax.Literal }) {
-			call.SQL = c.text.Slice(syntax.Span{Start: v.Pos(), End: v.End()})
-		}
+		call.Decorated = len(v.OrderBy) > 0 || v.Filter != nil || v.Over != nil
+		call.Args = slices.Concat(call.Args, c.ordering(v.OrderBy), c.exprs(v.Filter), c.window(v.Over))
 		return call
 	case *ast.ExistsExpr:
 		return &syntax.Expr{Kind: syntax.Exists, Query: c.selectStmt(v.Select), Pos: -1}
@@ -94,7 +93,16 @@ func (c *converter) expr(e ast.Expr) *syntax.Expr {
 	return nil
 }
 
-var timeFunctions = syntax.Set("date datetime julianday unixepoch")
+func (c *converter) unary(v *ast.UnaryExpr) *syntax.Expr {
+	number, isLiteral := v.X.(*ast.Literal)
+	switch {
+	case v.Op == ast.OpNot:
+		return c.node(syntax.Not, "", v.X)
+	case v.Op == ast.OpMinus && isLiteral && literalClasses[number.Kind].Numeric():
+		return &syntax.Expr{Kind: syntax.Literal, Name: "-" + number.Value, Class: literalClasses[number.Kind], Pos: v.Pos()}
+	}
+	return c.node(syntax.Opaque, "", v.X)
+}
 
 var (
 	comparisons = map[ast.Operator]string{ast.OpEq: "=", ast.OpNe: "<>", ast.OpLt: "<", ast.OpLe: "<=", ast.OpGt: ">", ast.OpGe: ">="}
@@ -106,7 +114,7 @@ func (c *converter) binary(v *ast.BinaryExpr) *syntax.Expr {
 	case v.Op == ast.OpAnd:
 		return c.node(syntax.And, "", v.X, v.Y)
 	case v.Op == ast.OpOr:
-		return c.node(syntax.Logic, "", v.X, v.Y)
+		return c.node(syntax.Or, "", v.X, v.Y)
 	case comparisons[v.Op] != "":
 		return c.node(syntax.Compare, comparisons[v.Op], v.X, v.Y)
 	}
@@ -114,7 +122,7 @@ func (c *converter) binary(v *ast.BinaryExpr) *syntax.Expr {
 }
 
 func (c *converter) in(v *ast.InExpr) *syntax.Expr {
-	e := c.node(syntax.InQuery, "=", v.X)
+	e := c.node(syntax.InQuery, "=", v.X).NegatedIf(v.Not)
 	switch {
 	case v.Select != nil:
 		e.Query = c.selectStmt(v.Select)
@@ -122,17 +130,28 @@ func (c *converter) in(v *ast.InExpr) *syntax.Expr {
 		e.Query = syntax.SelectAll(c.tableOrFunction(v.Table, v.HasArgs, v.Args))
 		c.patches = append(c.patches, syntax.Patch{Span: syntax.Span{Start: v.Table.Pos(), End: v.Table.Pos()}, Text: "(SELECT * FROM "},
 			syntax.Patch{Span: syntax.Span{Start: v.End(), End: v.End()}, Text: ")"})
+	case len(v.List) == 0: // which is false even for NULL
+		e.Kind, e.Name = syntax.Compare, ""
 	default:
-		e.Kind, e.Name, e.Args = syntax.Compare, syntax.Unless(v.Not || len(v.List) == 0, "in"), append(e.Args, c.exprs(v.List...)...)
+		e.Kind, e.Name, e.Args = syntax.Compare, "IN", append(e.Args, c.exprs(v.List...)...)
 	}
 	return e
+}
+
+var nullsOrders = map[ast.NullsOrder]string{ast.NullsFirst: "FIRST", ast.NullsLast: "LAST"}
+
+func (c *converter) sortKeys(terms []*ast.OrderingTerm) []syntax.SortKey {
+	var keys []syntax.SortKey
+	for _, term := range terms {
+		keys = append(keys, syntax.SortKey{Expr: c.expr(term.Expr), Descending: term.Order == ast.SortDesc, Nulls: nullsOrders[term.Nulls]})
+	}
+	return keys
 }
 
 func (c *converter) ordering(terms []*ast.OrderingTerm) []*syntax.Expr {
 	var keys []*syntax.Expr
 	for _, term := range terms {
-		key := c.expr(term.Expr)
-		key.Descending, keys = term.Order == ast.SortDesc, append(keys, key)
+		keys = append(keys, c.expr(term.Expr))
 	}
 	return keys
 }

@@ -20,17 +20,8 @@ func spanOf(n ast.Node) syntax.Span { return syntax.Span{Start: n.Pos(), End: n.
 
 func parse(text *syntax.Text) (*syntax.Statement, error) {
 	tree, err := parser.ParseStatement(text.SQL)
-	if fault, ok := errors.AsType[*parser.Error](err); ok {
-		problem := fault.Message
-		if strings.HasSuffix(problem, ": syntax error") {
-			problem = "syntax error"
-		}
-		if fault.Offset < 0 {
-			fault.Offset = len(text.SQL)
-		}
-		return nil, syntax.Unreadable(text.SQL, fault.Offset, problem)
-	} else if err != nil {
-		return nil, syntax.Unreadable(text.SQL, 0, "it is not one statement")
+	if err != nil {
+		return nil, syntaxError(text.SQL, err)
 	}
 	c, statement := &converter{text: text}, &syntax.Statement{}
 	switch s := tree.(type) {
@@ -39,17 +30,30 @@ func parse(text *syntax.Text) (*syntax.Statement, error) {
 	case *ast.InsertStmt:
 		statement.Write = c.insert(s)
 	case *ast.UpdateStmt:
-		w := c.write("update", s.With, s.Table, s.Alias, s.IndexedBy, s.OrConflict, s.Returning)
-		w.From, w.Where = c.fromList(s.From), c.expr(s.Where)
-		w.Columns, statement.Write = c.assignments(s.Set, w), w
+		statement.Write = c.update(s)
 	case *ast.DeleteStmt:
-		statement.Write = c.write("delete", s.With, s.Table, s.Alias, s.IndexedBy, ast.ConflictAbort, s.Returning)
-		statement.Write.Where = c.expr(s.Where)
+		statement.Write = c.delete(s)
 	default:
 		syntax.UnknownNode(s)
 	}
+	knownFields.Check(tree)
 	statement.Patches = c.patches
 	return statement, nil
+}
+
+func syntaxError(sql string, err error) error {
+	fault, ok := errors.AsType[*parser.Error](err)
+	if !ok {
+		return syntax.Unreadable(sql, 0, "it is not one statement")
+	}
+	problem, offset := fault.Message, fault.Offset
+	if strings.HasSuffix(problem, ": syntax error") {
+		problem = "syntax error"
+	}
+	if offset < 0 {
+		offset = len(sql)
+	}
+	return syntax.Unreadable(sql, offset, problem)
 }
 
 func name(ident *ast.Ident) string {
@@ -84,7 +88,8 @@ func (c *converter) selectStmt(s *ast.SelectStmt) *syntax.Query {
 		}
 		// The last SELECT holds the ORDER BY and LIMIT of the whole, which may name the outputs of any.
 		last := q.Arms[len(q.Arms)-1]
-		q.OrderBy, q.Limit, last.OrderBy, last.Limit = last.OrderBy, last.Limit, nil, nil
+		q.OrderBy, q.Limit, q.Offset = last.OrderBy, last.Limit, last.Offset
+		last.OrderBy, last.Limit, last.Offset = nil, nil, nil
 	}
 	q.With = c.with(s.With)
 	return q
@@ -99,12 +104,12 @@ func (c *converter) core(core ast.SelectCore) *syntax.Query {
 		}
 	case *ast.SelectQuery:
 		q.Items, q.Distinct, q.From = c.items(s.Columns), s.Distinct == ast.DistinctDistinct, c.fromList(s.From)
-		q.Where, q.GroupBy, q.Having, q.OrderBy = c.expr(s.Where), c.exprs(s.GroupBy...), c.expr(s.Having), c.ordering(s.OrderBy)
+		q.Where, q.GroupBy, q.Having, q.OrderBy = c.expr(s.Where), c.exprs(s.GroupBy...), c.expr(s.Having), c.sortKeys(s.OrderBy)
 		for _, window := range s.Windows {
-			q.Rest = append(q.Rest, c.window(window)...)
+			q.Windows = append(q.Windows, syntax.Node(syntax.Opaque, "", c.window(window)...))
 		}
 		if s.Limit != nil {
-			q.Limit, q.Rest = c.expr(s.Limit.Count), append(q.Rest, c.exprs(s.Limit.Offset)...)
+			q.Limit, q.Offset = c.expr(s.Limit.Count), c.expr(s.Limit.Offset)
 		}
 	default:
 		syntax.UnknownNode(s)
@@ -116,7 +121,8 @@ func (c *converter) items(columns []*ast.ResultColumn) []syntax.Item {
 	items := make([]syntax.Item, len(columns))
 	for i, column := range columns {
 		e := c.expr(column.Expr)
-		switch items[i].Expr = e; {
+		items[i].Expr = e
+		switch {
 		case column.Alias != nil:
 			items[i].Name = column.Alias.Name
 		case e.Kind == syntax.ColumnOf:
@@ -197,42 +203,4 @@ func (c *converter) tableOrFunction(n *ast.QualifiedName, called bool, args []as
 		f.Calls = []*syntax.Expr{syntax.Node(syntax.Opaque, "", c.exprs(args...)...)}
 	}
 	return f
-}
-
-func (c *converter) write(verb string, with *ast.With, table *ast.QualifiedName, alias, index *ast.Ident, conflict ast.ConflictAction, returning []*ast.ResultColumn) *syntax.Write {
-	if conflict == ast.ConflictReplace {
-		syntax.RefuseReplace()
-	}
-	w := &syntax.Write{Verb: verb, With: c.with(with), Target: c.tableOrFunction(table, false, nil), Returning: c.items(returning), ConflictNames: []string{"excluded"}}
-	w.Target.Alias = name(alias)
-	if c.hints(w.Target.Table, alias, index); alias != nil { // RETURNING knows the table by its own name
-		w.ConflictNames = append(w.ConflictNames, table.Name.Name)
-	}
-	if conflict == ast.ConflictDefault {
-		w.AfterVerb = c.text.Tokens[c.text.Find(0, verb)].End
-	}
-	return w
-}
-
-func (c *converter) insert(s *ast.InsertStmt) *syntax.Write {
-	if s.Replace {
-		syntax.RefuseReplace()
-	}
-	w := c.write("insert", s.With, s.Table, s.Alias, nil, s.OrConflict, s.Returning)
-	if w.Columns = names(s.Columns); s.Select != nil {
-		w.Rows = c.selectStmt(s.Select)
-	}
-	for _, upsert := range s.Upserts {
-		w.Upsert = append(w.Upsert, c.assignments(upsert.Set, w)...)
-		w.Values = append(append(w.Values, c.ordering(upsert.Target)...), c.exprs(upsert.TargetWhere, upsert.Where)...)
-	}
-	return w
-}
-
-// assignments returns the columns that are set, and adds their values to w.
-func (c *converter) assignments(pairs []*ast.SetPair, w *syntax.Write) (columns []string) {
-	for _, pair := range pairs {
-		columns, w.Values = append(columns, names(pair.Columns)...), append(w.Values, c.expr(pair.Value))
-	}
-	return columns
 }

@@ -208,7 +208,7 @@ func (c *conn) Write(ctx context.Context, s *sqlsource.Statement, rows *sqlsourc
 		startRows(stmt, first, rows)
 	}
 	for stmt.Step() {
-		changes.Outside = changes.Outside || s.Write.Tested && stmt.ColumnInt(0) != 1
+		changes.Outside = changes.Outside || (s.Write.Tested && stmt.ColumnInt(0) != 1)
 		if s.Write.Returns {
 			writeRow(stmt, first, rows)
 		}
@@ -242,43 +242,4 @@ func (c *conn) Prepare(ctx context.Context, s *sqlsource.Statement) error {
 	defer c.version.Reset()
 	_, err := c.prepare(s)
 	return translate(err, s)
-}
-
-var codeNames = map[error]string{
-	sqlite3.CONSTRAINT_CHECK: "CONSTRAINT_CHECK", sqlite3.CONSTRAINT_NOTNULL: "CONSTRAINT_NOTNULL", sqlite3.CONSTRAINT_TRIGGER: "CONSTRAINT_TRIGGER",
-	sqlite3.CONSTRAINT_UNIQUE: "CONSTRAINT_UNIQUE", sqlite3.CONSTRAINT_PRIMARYKEY: "CONSTRAINT_PRIMARYKEY", sqlite3.CONSTRAINT_FOREIGNKEY: "CONSTRAINT_FOREIGNKEY",
-	sqlite3.CONSTRAINT: "CONSTRAINT", sqlite3.MISMATCH: "MISMATCH", sqlite3.BUSY: "BUSY", sqlite3.READONLY: "READONLY",
-	sqlite3.CORRUPT: "CORRUPT", sqlite3.NOTADB: "NOTADB", sqlite3.IOERR: "IOERR", sqlite3.FULL: "FULL", sqlite3.CANTOPEN: "CANTOPEN",
-}
-
-// translate turns SQLite's refusal into the agent's error.
-func translate(err error, s *sqlsource.Statement) error {
-	var extended sqlite3.ExtendedErrorCode
-	if !errors.As(err, &extended) {
-		return err
-	}
-	coded := &connectors.Error{Code: "SQLITE_ERROR", Message: strings.TrimPrefix(strings.TrimPrefix(err.Error(), "sqlite3: "), "SQL logic error: ")}
-	for _, code := range []error{extended.Code(), extended} {
-		if name := codeNames[code]; name != "" {
-			coded.Code = "SQLITE_" + name
-		}
-	}
-	switch extended.Code() {
-	case sqlite3.INTERRUPT:
-		return context.Canceled // the context says which it was
-	case sqlite3.AUTH:
-		return connectors.Errorf(connectors.ForbiddenPolicy, "The statement reaches something that is not accessible.")
-	case sqlite3.TOOBIG:
-		return connectors.Errorf(connectors.TooLarge, "The statement reads or makes a value too large to hold in memory. Leave that column or row out.")
-	case sqlite3.CONSTRAINT:
-		coded.Message = strings.TrimPrefix(coded.Message, "constraint failed: ")
-		if s != nil && s.Restricted() && (extended == sqlite3.CONSTRAINT_UNIQUE || extended == sqlite3.CONSTRAINT_PRIMARYKEY) {
-			return sqlsource.DuplicateError(coded.Code)
-		}
-	}
-	if column, ok := strings.CutPrefix(coded.Message, "no such column: "); ok {
-		column, _, _ = strings.Cut(column, " - should this be")
-		return &sqlsource.UnknownName{Cause: coded, Column: strings.Trim(column[strings.LastIndexByte(column, '.')+1:], `"`)}
-	}
-	return coded
 }

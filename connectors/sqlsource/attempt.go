@@ -93,10 +93,6 @@ func (a *attempt) runStep(s *step) error {
 		return err
 	}
 	a.done = append(a.done, o)
-	if o.changes.Outside {
-		return connectors.Errorf(connectors.ForbiddenPolicy,
-			"The statement would put a row outside the row filter of %q, so it was rolled back. Give it values like those of the rows that you can read.", s.target().Written)
-	}
 	if s.expectRows != nil && *s.expectRows != o.changes.Affected {
 		return connectors.Errorf(connectors.UnexpectedRows,
 			"It affected %d rows, and expectRows is %d, so the whole call was rolled back. Read the rows again.", o.changes.Affected, *s.expectRows)

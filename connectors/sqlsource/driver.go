@@ -62,8 +62,10 @@ type Statement struct {
 	Session  []string
 	Timeout  time.Duration
 	MaxBytes int
-	Explain  bool // give the plan instead of the rows
-	More     bool // further writes follow in the transaction, so deferred constraints must wait
+	// Locks asks for the schema to be checked first, under a lock, where that is otherwise done afterwards.
+	Locks   bool
+	Explain bool // give the plan instead of the rows
+	More    bool // further writes follow in the transaction, so deferred constraints must wait
 }
 
 // ParamType is the declared type of an argument.
@@ -80,16 +82,6 @@ const (
 	Timestamp
 	ZonedTimestamp
 )
-
-// Restricted reports whether the statement uses a table that has hidden columns or rows.
-func (s *Statement) Restricted() bool {
-	for _, use := range s.Uses {
-		if use.Binding.Restricted() {
-			return true
-		}
-	}
-	return false
-}
 
 // LargestRow is the size past which a row cannot fit in the reply, even if it shrinks as JSON may. It is not read.
 func (s *Statement) LargestRow() int { return largestFor(s.MaxBytes) }
@@ -128,6 +120,8 @@ var (
 	ErrStale = connectors.Errorf(connectors.Unavailable, "The schema keeps changing. Try again in a moment.")
 	// ErrGivenUp says that a result was too large to read to its end, which cost the connection and so the transaction.
 	ErrGivenUp = connectors.Errorf(connectors.TooLarge, "The rows that the write would change are too large to read, so it was rolled back.")
+	// ErrUnchecked says that a read lost its connection before the schema could be checked. It is run again with Locks.
+	ErrUnchecked = connectors.Errorf(connectors.Unavailable, "The connection was lost. Try again.")
 	// ErrHiddenIndex says that the planner chose an index on a hidden column.
 	ErrHiddenIndex = connectors.Errorf(connectors.ForbiddenPolicy, "The plan would order the rows by a hidden column.")
 )

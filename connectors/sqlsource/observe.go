@@ -8,7 +8,6 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource/clauses"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
@@ -80,7 +79,7 @@ func (a *attempt) newObserver(s *step) *observer {
 }
 
 // hasReturning reports whether the dialect's writes can all return their rows.
-func (o *observer) hasReturning() bool { return o.a.driver.Dialect.Family != syntax.MySQL }
+func (o *observer) hasReturning() bool { return o.a.driver.Dialect.Returning }
 
 func (o *observer) run() error {
 	var err error
@@ -214,12 +213,8 @@ func (o *observer) byInsertedKeys() (err error) {
 
 // accountForUpsert cannot ask for equal counts: a key may meet a row that the statement leaves alone.
 func (o *observer) accountForUpsert() {
-	most := len(o.after)
-	if !o.hasReturning() && o.verdict.Write.UpsertRows == 0 { // the server counts an updated row twice
-		most += len(o.before)
-	}
-	if int64(most) < o.changes.Affected {
-		o.accountFor(most)
+	if int64(len(o.after)) < o.changes.Affected {
+		o.accountFor(len(o.after))
 	}
 }
 
@@ -258,14 +253,14 @@ func (o *observer) write(j *job, rows *Rows) error {
 			s.MaxBytes = o.largestRow()
 		}
 		rows.restart(s.Outputs)
-		o.changes, err = o.a.conn.Write(o.a.ctx, s, rows)
+		o.changes, err = checkedWrite{o.a.ctx, o.a.conn, s, o.a.call.Out}.run(rows)
 		return err
 	})
 }
 
 // writeReturning runs the write with our columns after the caller's own in its RETURNING list.
 func (o *observer) writeReturning() ([]row, error) {
-	j, err := o.derive(o.clauses.AlsoReturning(o.columns, o.a.driver.Dialect.Family == syntax.Postgres))
+	j, err := o.derive(o.clauses.AlsoReturning(o.columns, !o.a.driver.Dialect.ReturningSeesOnlyTarget))
 	if err != nil {
 		return nil, err
 	}

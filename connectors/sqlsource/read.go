@@ -30,21 +30,7 @@ func (s *session) explain(ctx context.Context, call *connectors.Call) error {
 	if err != nil {
 		return err
 	}
-	start := call.Out.Position()
-	if err := j.read(ctx, s.grant.RowCap(), true); err != nil || len(j.verdict.HiddenIndexes) == 0 {
-		return err
-	}
-	plan := string(call.Out.Payload())
-	for _, index := range j.verdict.HiddenIndexes {
-		quoted := connectors.JSONOf(textOf(index))
-		name := string(quoted[1 : len(quoted)-1])
-		plan = strings.ReplaceAll(plan, ` using `+name+` `, ` using an index `)
-		plan = strings.ReplaceAll(plan, ` using \"`+name+`\" `, ` using an index `)
-		plan = strings.ReplaceAll(plan, `Index Scan on `+name+`"`, `Index Scan"`)
-	}
-	call.Out.Rewind(start)
-	call.Out.Raw(plan)
-	return nil
+	return j.read(ctx, s.grant.RowCap(), true)
 }
 
 func (j *job) read(ctx context.Context, limit int, explain bool) error {
@@ -60,17 +46,13 @@ func (j *job) read(ctx context.Context, limit int, explain bool) error {
 		if s.Write != nil {
 			return connectors.Errorf(connectors.ForbiddenReadOnly, "This tool only reads. Send the %s to the execute tool.", strings.ToUpper(j.request.Verb()))
 		}
-		outputs := s.Outputs
-		if s.Explain = explain; explain {
-			if outputs = nil; s.RunsWhenPlanned {
-				return connectors.Errorf(connectors.ForbiddenPolicy, "MySQL would run a subquery of one row in order to plan this statement. Explain that subquery by itself.")
+		rows.restart(s.Outputs)
+		if explain {
+			if err := s.ExplainRefusal(); err != nil {
+				return err
 			}
-			if i := slices.IndexFunc(s.Uses, func(u guard.Use) bool { return len(u.Binding.Filters) > 0 || u.Binding.Opened }); i >= 0 {
-				return connectors.Errorf(connectors.ForbiddenPolicy,
-					"A plan for %q would depend on hidden rows, so it cannot be shown. Run the query with a LIMIT instead.", s.Uses[i].Written)
-			}
+			s.Explain, rows.outputs, rows.plan = true, nil, s.Verdict
 		}
-		rows.restart(outputs)
 		return conn.Read(ctx, s, rows)
 	})
 	if err != nil {
@@ -92,7 +74,8 @@ func (s *session) dryRun(ctx context.Context, call *connectors.Call, j *job, ref
 	reason := "Allowed by the policy."
 	if refusal != nil {
 		coded, ok := errors.AsType[*connectors.Error](refusal)
-		if !ok || !strings.HasPrefix(coded.Code, "forbidden.") && coded.Code != connectors.NotFound {
+		decided := ok && (strings.HasPrefix(coded.Code, "forbidden.") || coded.Code == connectors.NotFound)
+		if !decided {
 			return refusal
 		}
 		reason = coded.Message
@@ -107,7 +90,7 @@ func (s *session) dryRun(ctx context.Context, call *connectors.Call, j *job, ref
 	if j != nil {
 		verb = j.request.Verb()
 	} else {
-		verb = guard.VerbOf(s.driver.Dialect, call.Args.String(sqlParam.Name), reason)
+		verb = s.driver.Dialect.VerbOf(call.Args.String(sqlParam.Name), reason)
 	}
 	if verb != "" {
 		w.Raw(`,"statement":`)
@@ -124,7 +107,11 @@ func (s *session) dryRun(ctx context.Context, call *connectors.Call, j *job, ref
 	w.Items(len(uses), 10, func(i int) {
 		w.Raw(`{"name":`)
 		w.Name(uses[i].Written)
-		w.Raw(map[bool]string{false: `,"op":"read"}`, true: `,"op":"write"}`}[uses[i].Writes])
+		if uses[i].Writes {
+			w.Raw(`,"op":"write"}`)
+		} else {
+			w.Raw(`,"op":"read"}`)
+		}
 	})
 	w.Raw(`]}}`)
 	return nil

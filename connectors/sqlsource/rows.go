@@ -2,9 +2,11 @@ package sqlsource
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 )
 
 // Rows streams a result into the reply. A driver calls Columns, then for each row Begin, Cell and End.
@@ -14,6 +16,7 @@ type Rows struct {
 	arrays  bool
 	limit   int
 	outputs []guard.Output
+	plan    *guard.Verdict // set when the rows are its plan
 
 	keys      []connectors.Fragment
 	row       connectors.Position
@@ -47,6 +50,11 @@ func (r *Rows) Columns(names []string) {
 	for i, output := range r.outputs {
 		if output.Name != "" {
 			names[i] = output.Name
+		}
+	}
+	for i, name := range names {
+		if strings.Contains(name, syntax.ReservedPrefix) { // it quotes the rewritten text, and so a filter
+			names[i] = "column" + strconv.Itoa(i+1)
 		}
 	}
 	makeUnique(names)
@@ -95,9 +103,12 @@ func makeUnique(names []string) {
 
 // Text writes what the database reports as text, but which the guard may know to be JSON.
 func (r *Rows) Text(i int, text []byte) {
-	if r.outputs != nil && r.outputs[i].JSON {
+	switch {
+	case r.plan != nil:
+		r.w.Text([]byte(r.plan.PlanText(string(text))))
+	case r.outputs != nil && r.outputs[i].JSON:
 		r.w.JSONOrText(text)
-	} else {
+	default:
 		r.w.Text(text)
 	}
 }

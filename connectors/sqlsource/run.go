@@ -10,7 +10,6 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
@@ -21,6 +20,7 @@ type job struct {
 	request guard.Request
 	types   []ParamType
 	verdict *guard.Verdict // the latest
+	locks   bool           // see Statement.Locks
 	leads   *transaction   // whose first statement it is, and which is judged as a whole
 }
 
@@ -64,8 +64,7 @@ func (j *job) run(ctx context.Context, do func(Conn, *Statement) error) error {
 		if err != nil {
 			return err
 		}
-		// MySQL cannot check a table's triggers and keys along with the statement.
-		if !current && (refusal != nil || j.verdict.Guessed || j.leads.guessed() || j.verdict.Write != nil && j.driver.Dialect.Family == syntax.MySQL) {
+		if !current && (refusal != nil || j.needsCurrentCatalog()) {
 			need.since = started
 			continue
 		}
@@ -88,6 +87,8 @@ func (j *job) run(ctx context.Context, do func(Conn, *Statement) error) error {
 			need.since = started
 		case isUnknown && unknown.Column != "":
 			return connectors.Errorf(unknown.Cause.Code, "%s.%s", unknown.Cause.Message, j.verdict.SuggestColumns(unknown.Column))
+		case err == ErrUnchecked:
+			j.locks = true
 		case err == ErrHiddenIndex:
 			j.request.Unindexed = true
 		default:
@@ -97,9 +98,15 @@ func (j *job) run(ctx context.Context, do func(Conn, *Statement) error) error {
 	return ErrStale
 }
 
+// needsCurrentCatalog reports whether the verdict relies on something that cannot be checked along with the statement.
+func (j *job) needsCurrentCatalog() bool {
+	unchecked := j.verdict.Write != nil && j.driver.Dialect.UncheckedSchema
+	return unchecked || j.verdict.Guessed || j.leads.guessed()
+}
+
 func (j *job) statement(snap *snapshot) *Statement {
 	session, _ := j.sessionValues() // run has refused a caller who lacks one
-	return &Statement{Session: session, Verdict: j.verdict, Written: j.request.SQL, Agent: j.grant.Agent, Catalog: snap.catalog, Types: j.types, Instants: j.instants(),
+	return &Statement{Session: session, Verdict: j.verdict, Written: j.request.SQL, Agent: j.grant.Agent, Catalog: snap.catalog, Types: j.types, Instants: j.instants(), Locks: j.locks,
 		Timeout: j.grant.Timeout(), MaxBytes: j.config.Limits.MaxBytes}
 }
 
@@ -114,12 +121,12 @@ func (j *job) judge(snap *snapshot) (err error) {
 	j.verdict, err = snap.guard(j.grant.Policy).Judge(j.request)
 	tables := j.call.Record.Tables[:0]
 	for _, use := range j.verdict.Uses {
-		if use.Binding != nil {
-			tables = append(tables, use.Binding.Name.String())
+		if use.Table != "" {
+			tables = append(tables, use.Table)
 		}
 	}
 	slices.Sort(tables)
-	j.call.Record.Tables = slices.Compact(tables)
+	j.call.Record.Tables, j.call.Record.Uses = slices.Compact(tables), j.verdict.Needs
 	return err
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // Compiled is what a Reader makes of a row filter.
@@ -14,12 +15,97 @@ type Compiled struct {
 	Others    []*catalog.Column // that its subqueries read, of any table
 	Tables    []*catalog.Table  // that its subqueries read
 	Captures  []string          // aliases of those, which would hide the filtered table's own
+	Pins      []Pin
 	MayFail   bool
 	// SpellsClock marks a literal, such as 'today', that becomes a time when the statement is prepared.
 	SpellsClock bool
 }
 
+// Pin is a column that a filter requires to equal one value.
+type Pin struct {
+	Column *catalog.Column
+	Value  splice.Fragment
+}
+
 // FiltersBySubquery reports whether a row filter of the table reads tables.
 func (b *Table) FiltersBySubquery() bool {
 	return slices.ContainsFunc(b.Filters, func(f *Filter) bool { return len(f.Tables) > 0 })
+}
+
+// FilterColumns returns the names of the table's own columns that its filters read.
+func (b *Table) FilterColumns() []string {
+	var names []string
+	for _, f := range b.Filters {
+		for _, c := range f.Columns {
+			if !slices.Contains(names, c.Name) {
+				names = append(names, c.Name)
+			}
+		}
+	}
+	return names
+}
+
+// Pin returns the value that a filter requires of a column, or nil.
+func (b *Table) Pin(name string) splice.Fragment {
+	column := b.Column(name)
+	for _, f := range b.Filters {
+		for _, pin := range f.Pins {
+			if pin.Column == column {
+				return pin.Value
+			}
+		}
+	}
+	return nil
+}
+
+// Secrets returns those of the named columns whose values the caller may not learn.
+// A hidden column that a filter pins is none, since every visible row has the same value in it.
+func (b *Table) Secrets(names ...string) []string {
+	var secrets []string
+	for _, c := range b.Shown {
+		if !c.ShowsAsStored() && catalog.HasName(names, c.Name) && b.Pin(c.Name) == nil {
+			secrets = append(secrets, c.Name)
+		}
+	}
+	return secrets
+}
+
+// ShowsAsStored reports whether the caller gets the column's own value, whole.
+func (c *Column) ShowsAsStored() bool { return c.Visibility == policy.Visible }
+
+// Condition returns all of the table's filters as one condition on a row.
+// A lower layer's filter that might fail runs only on rows that passed those above it.
+func (b *Table) Condition() splice.Fragment {
+	if len(b.Filters) == 0 {
+		return splice.Text("1 = 1")
+	}
+	all := b.Filters[0].Condition
+	for _, f := range b.Filters[1:] {
+		if f.MayFail {
+			all = splice.Format("%s AND CASE WHEN %s THEN %s END", all, all, f.Condition)
+		} else {
+			all = splice.Format("%s AND %s", all, f.Condition)
+		}
+	}
+	return all
+}
+
+// Rereads reports whether a filter's subqueries read one of these columns of the table that it filters.
+func (g *Binder) Rereads(f *Filter, t *catalog.Table, columns []string) bool {
+	return slices.ContainsFunc(t.Columns, func(c *catalog.Column) bool {
+		throughView := slices.ContainsFunc(f.Tables, func(view *catalog.Table) bool { return view.View && g.reader.Reach(view).reads(t, c) })
+		return catalog.HasName(columns, c.Name) && (throughView || slices.Contains(f.Others, c))
+	})
+}
+
+func (r *Reach) reads(t *catalog.Table, c *catalog.Column) bool {
+	if r.Columns == nil {
+		return slices.Contains(r.Tables, t)
+	}
+	return r.Columns[c]
+}
+
+// HidesAnything reports whether any layer of the policy hides a table, a column or a row.
+func (g *Binder) HidesAnything() bool {
+	return g.Policy != nil && slices.ContainsFunc(g.Policy.Layers, (*policy.Layer).RestrictsAnything)
 }

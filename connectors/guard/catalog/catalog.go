@@ -23,6 +23,8 @@ type Catalog struct {
 	SearchPath []string `json:"searchPath"` // the schemas that a bare name is looked up in
 	// Others holds the lower-case names of the server's other databases, where schemas are databases.
 	Others []string `json:"-"`
+	// Broken says, by lower-case name, why a table or view cannot be read at all. The caller may be told.
+	Broken map[string]string `json:"broken"`
 	// FoldsTables is set when the names of tables ignore case.
 	FoldsTables bool `json:"foldsTables"`
 
@@ -65,15 +67,22 @@ func (c *Catalog) Link(keys []*ForeignKey) *Catalog {
 		t.Name.Elsewhere = found != t && (found != nil || len(c.Named(t.Name.Table)) > 1)
 	}
 	for _, key := range keys {
-		if key.Target == nil {
-			continue
-		}
-		key.Target.referencedBy = append(key.Target.referencedBy, key)
-		if key.Table != nil {
-			key.Table.Keys = append(key.Table.Keys, key)
-		}
+		key.link()
 	}
 	return c
+}
+
+func (key *ForeignKey) link() {
+	if key.Target != nil {
+		key.Target.referencedBy = append(key.Target.referencedBy, key)
+	}
+	switch {
+	case key.Table == nil:
+	case key.Target == nil:
+		key.Table.keysOutside = append(key.Table.keysOutside, key)
+	default:
+		key.Table.Keys = append(key.Table.Keys, key)
+	}
 }
 
 // Named returns the tables of any schema that have this bare name, in any case.
@@ -148,4 +157,9 @@ func (c *Catalog) ShortName(t *Table) string {
 		return t.Name.Table
 	}
 	return t.Name.String()
+}
+
+// SameCTE reports whether the database takes a name for that of a common table expression.
+func (c *Catalog) SameCTE(a, b string) bool {
+	return c.SameAlias(a, b) || (c.Dialect.FoldsCTENames && c.Dialect.Fold(a) == c.Dialect.Fold(b))
 }

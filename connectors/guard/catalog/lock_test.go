@@ -23,10 +23,11 @@ var leftOut = map[string]string{
 	"Catalog.Arrays":   "it serves to read values",
 	"Table.Comment":    "it is free text, and decides nothing",
 	"Table.Small":      "it follows the data, and only chooses between plans",
+	"Table.Ungranted":  "it differs between accounts",
 	"Table.ID":         "it differs between databases",
 	"Table.Version":    "it differs between databases",
 	"Column.Comment":   "it is free text, and decides nothing",
-	"Column.Collation": "on Postgres it is an id that differs between servers, and it only chooses between plans",
+	"Column.Collation": "it differs between servers, and decides how a statement is rewritten, not whether it is allowed",
 	"Column.TypeID":    "it differs between databases",
 	"Column.Number":    "it depends on which columns were once dropped",
 }

@@ -32,7 +32,8 @@ type Table struct {
 
 	Triggers    bool `json:"triggers"`    // triggers or rules may change further rows
 	RowSecurity bool `json:"rowSecurity"` // the database adds conditions of its own, which may read any table
-	Replaces    bool `json:"replaces"`    // a constraint says ON CONFLICT REPLACE or IGNORE
+	Replaces    bool `json:"replaces"`    // a constraint says ON CONFLICT REPLACE
+	Ignores     bool `json:"ignores"`     // a constraint says ON CONFLICT IGNORE
 	NoRollback  bool `json:"noRollback"`
 	Small       bool `json:"-"` // so small that any plan will do
 
@@ -45,6 +46,7 @@ type Table struct {
 
 	children     []*Table
 	referencedBy []*ForeignKey
+	keysOutside  []*ForeignKey
 }
 
 // Column is a column of a Table.
@@ -58,6 +60,7 @@ type Column struct {
 	PrimaryKey bool         `json:"primaryKey"`
 	Default    string       `json:"default"`   // as the database prints it; empty for NULL or none
 	Generated  bool         `json:"generated"` // from a counter, as by AUTO_INCREMENT or a sequence
+	Fresh      bool         `json:"fresh"`     // its default is a new value each time, from a counter or at random
 	Stamped    bool         `json:"stamped"`   // by ON UPDATE CURRENT_TIMESTAMP
 	Enum       []string     `json:"enum"`
 	// Inputs are the names that a computed column reads, or the column that a name such as rowid stands for.
@@ -84,6 +87,8 @@ type Index struct {
 	Partial bool     `json:"partial"`
 	// Conflicts marks an exclusion constraint, or a unique index under which NULL equals NULL.
 	Conflicts bool `json:"conflicts"`
+	// Loose marks an index under which unequal values may be one key: it has a collation of its own, or keeps a prefix.
+	Loose bool `json:"loose"`
 	// Unusable marks an index that writes maintain but no plan may use.
 	Unusable bool `json:"unusable"`
 }
@@ -154,6 +159,24 @@ func (t *Table) ChangedWith(names []string) []string {
 // ReferencedBy returns the foreign keys that point at the table.
 func (t *Table) ReferencedBy() []*ForeignKey { return t.referencedBy }
 
+// AllKeys returns Keys, and the foreign keys that lead out of the catalog.
+func (t *Table) AllKeys() []*ForeignKey { return slices.Concat(t.Keys, t.keysOutside) }
+
+// UniqueKeys returns the indexes that can refuse a row. A primary key that has no index is among them.
+func (t *Table) UniqueKeys() []*Index {
+	primary := &Index{Unique: true}
+	for _, c := range t.Columns {
+		if c.PrimaryKey {
+			primary.Columns = append(primary.Columns, c.Name)
+		}
+	}
+	keys := slices.DeleteFunc(slices.Clone(t.Indexes), func(i *Index) bool { return !i.Unique && !i.Conflicts })
+	if len(primary.Columns) == 1 && !slices.ContainsFunc(keys, func(i *Index) bool { return slices.Equal(i.Columns, primary.Columns) }) {
+		keys = append(keys, primary)
+	}
+	return keys
+}
+
 // Lineage returns t and all that it is a partition or child of.
 func (t *Table) Lineage() []*Table {
 	tables := []*Table{t}
@@ -187,4 +210,14 @@ func HasName(names []string, name string) bool {
 // ShareName reports whether two lists have a name in common, in any case.
 func ShareName(a, b []string) bool {
 	return slices.ContainsFunc(a, func(name string) bool { return HasName(b, name) })
+}
+
+// Index returns the index with this name in any case, or nil.
+func (t *Table) Index(name string) *Index {
+	for _, index := range t.Indexes {
+		if strings.EqualFold(index.Name, name) {
+			return index
+		}
+	}
+	return nil
 }

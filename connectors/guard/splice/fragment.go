@@ -3,6 +3,7 @@ package splice
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema"
@@ -11,7 +12,7 @@ import (
 // Fragment is SQL whose values are not placed yet.
 type Fragment []Piece
 
-// Piece is text, a value, or the name of the row that a filter tests.
+// Piece is text, a value, or the name of the row that a condition tests.
 type Piece struct {
 	Text  string
 	Value *Value
@@ -24,6 +25,7 @@ type Value struct {
 
 	Attribute string
 	Class     syntax.Class // that the attribute must have
+	InList    bool         // the attribute stands in IN (…), so it may be a list
 
 	Literal string // as written
 	Span    syntax.Span
@@ -34,6 +36,36 @@ type Value struct {
 
 // Text returns a fragment that holds no value.
 func Text(text string) Fragment { return Fragment{{Text: text}} }
+
+// Of returns a fragment that is one value.
+func Of(v *Value) Fragment { return Fragment{{Value: v}} }
+
+// Column returns a column of the row that a condition tests. The name is quoted already.
+func Column(quoted string) Fragment { return Fragment{{Row: true}, {Text: "." + quoted}} }
+
+// Format puts the parts in place of each %s, in order. The format is the guard's own text, and holds no name.
+func Format(format string, parts ...Fragment) Fragment {
+	var out Fragment
+	for _, part := range parts {
+		before, after, _ := strings.Cut(format, "%s")
+		out = append(out, Piece{Text: before})
+		out = append(out, part...)
+		format = after
+	}
+	return append(out, Piece{Text: format})
+}
+
+// Join puts a separator between fragments.
+func Join(parts []Fragment, separator string) Fragment {
+	var out Fragment
+	for i, part := range parts {
+		if i > 0 {
+			out = append(out, Piece{Text: separator})
+		}
+		out = append(out, part...)
+	}
+	return out
+}
 
 // Named returns the fragment with a name in place of the row that it tests.
 func (f Fragment) Named(row string) Fragment {

@@ -16,79 +16,10 @@ type Dialect struct {
 
 	Lexicon
 	Naming
+	Scoping
 	Values
-
-	Family  Family
-	MariaDB bool
-}
-
-// Family is a grammar.
-type Family uint8
-
-const (
-	Postgres Family = iota
-	MySQL
-	SQLite
-)
-
-// Lexicon says how text splits into tokens.
-type Lexicon struct {
-	NameQuotes           string // the signs that open a quoted name. The guard writes the first
-	StringQuotes         string
-	BackslashEscapes     bool // in every string
-	EscapeStrings        bool // E'\n'
-	DollarQuotes         bool // $tag$text$tag$
-	UnicodeNames         bool // U&"d\0061ta"
-	NamesStartWithDigits bool
-	DigitSeparators      bool // 1_000
-
-	HashComments          bool
-	DashCommentsNeedSpace bool
-	ReturnEndsComments    bool // a lone CR ends a line comment
-	NestedComments        bool
-	ExecutableComments    bool // /*! … */
-	UnclosedComments      bool // a block comment may run to the end
-
-	// PlaceholderSigns holds ? or $ or both. The guard writes the first.
-	PlaceholderSigns string
-	// NumberedPlaceholders lets one value stand in several places.
-	NumberedPlaceholders bool
-	// LongPlaceholderNames reads $1( and $1:: as the start of one name.
-	LongPlaceholderNames bool
-	// ArrayParameters lets a list be one value, as in ANY($1).
-	ArrayParameters bool
-
-	// The parser backtracks over these, so their nesting is bounded.
-	RereadsSubqueries, RereadsIntervals bool
-}
-
-// Folding is how a database compares the names of columns and aliases.
-type Folding uint8
-
-const (
-	Exact Folding = iota
-	FoldsASCII
-	// FoldsByCollation goes by tables of the database's own, in which İ may be i.
-	FoldsByCollation
-)
-
-// Naming says what a name means.
-type Naming struct {
-	ColumnNames        Folding
-	FoldsFunctionNames bool
-	LowersBareNames    bool // a name with capitals must be quoted
-	// OnlySchema is the name that a statement writes for the schema, where tables have none.
-	OnlySchema string
-	// SchemasAreDatabases makes every schema but the connection's own foreign to the source.
-	SchemasAreDatabases bool
-	// IsSystem reports whether a name lies among the system tables. The schema may be empty.
-	IsSystem func(schemaName, table string) bool
-}
-
-// Values says how values are compared and converted.
-type Values struct {
-	TimesAreText bool // and so compare as text
-	ReadsZones   bool // a timestamp's text may end in an offset from UTC
+	Planner
+	Writing
 }
 
 // Quote returns name as a quoted identifier.
@@ -155,4 +86,21 @@ func (d *Dialect) Placeholders() string {
 		return "$1, $2"
 	}
 	return "?"
+}
+
+// ParseText parses a statement of a kind that can run.
+func (d *Dialect) ParseText(text *Text) (statement *Statement, err error) {
+	defer Catch(&err)
+	if err := text.checkVerb(); err != nil {
+		return nil, err
+	}
+	return d.Parse(text)
+}
+
+// Builtin returns the name of a built-in function or type, in a form that nothing else can answer to.
+func (d *Dialect) Builtin(name string) string {
+	if d.BuiltinSchema == "" {
+		return name
+	}
+	return d.BuiltinSchema + "." + name
 }

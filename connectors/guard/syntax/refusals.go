@@ -56,7 +56,10 @@ func Unsupported(what, instead string) {
 // UnknownNode aborts on a node of the grammar that the guard does not know.
 func UnknownNode(node any) {
 	name := fmt.Sprintf("%T", node)
-	name = name[strings.LastIndexAny(name, "._")+1:]
+	unknownSyntax(name[strings.LastIndexAny(name, "._")+1:])
+}
+
+func unknownSyntax(name string) {
 	Unsupported("This syntax ("+name+")", "Write it with plain expressions and functions.")
 }
 
@@ -75,8 +78,8 @@ func RefuseReplace() {
 	Unsupported("REPLACE", "It deletes the rows that it conflicts with. Use INSERT, UPDATE or an upsert.")
 }
 
-// CheckVerb refuses other kinds of statement before they are parsed, and names the tool for those typed by habit.
-func (t *Text) CheckVerb() error {
+// checkVerb refuses other kinds of statement before they are parsed, and names the tool for those typed by habit.
+func (t *Text) checkVerb() error {
 	if t.At(0) == "(" || t.Is(0, "select", "with", "values", "table", "insert", "update", "delete", "replace") {
 		return nil
 	}
@@ -119,9 +122,7 @@ func Must[T any](v T, err error) T {
 	return v
 }
 
-// IsUnreadable reports whether a refusal's message says that the text could not be parsed.
-func IsUnreadable(message string) bool { return strings.HasPrefix(message, unreadable) }
-
+// The input and output functions of these types look names up in the catalog, hidden ones too.
 var lookupTypes = Set("regclass regtype regproc regprocedure regoper regoperator regnamespace regrole regcollation aclitem")
 
 // RefuseLookupType aborts on a type whose values are names from the catalog.
@@ -129,4 +130,19 @@ func RefuseLookupType(name string) {
 	if lookupTypes[strings.TrimPrefix(name, "_")] {
 		Unsupported("The type "+name, "Use the describe_table tool to read the schema.")
 	}
+}
+
+// VerbOf returns the kind of a statement that was refused, or nothing if the text is not one readable statement.
+func (d *Dialect) VerbOf(sql, refusal string) string {
+	t, err := d.Read(sql)
+	if err != nil || strings.HasPrefix(refusal, unreadable) {
+		return ""
+	}
+	if !t.Is(0, "with", "(") {
+		return strings.ToLower(t.At(0))
+	}
+	if verb := t.Find(0, "select", "insert", "update", "delete", "merge"); verb < len(t.Tokens) {
+		return strings.ToLower(t.At(verb))
+	}
+	return Select
 }

@@ -35,7 +35,9 @@ func (d *Dialect) ReadTemplate(sql string) (*Template, error) {
 	touches := func(i int) bool { return i > 0 && i < len(t.Tokens) && t.Tokens[i-1].End == t.Tokens[i].Start }
 	for i := range t.Tokens {
 		// Casts and array slices have colons too, but there the colon touches what comes before.
-		if t.At(i) != ":" || t.Kind(i+1) != WordToken || !touches(i+1) || touches(i) && (t.Kind(i-1) != SignToken || t.Is(i-1, ":", ")")) {
+		startsName := t.At(i) == ":" && t.Kind(i+1) == WordToken && touches(i+1)
+		followsValue := touches(i) && (t.Kind(i-1) != SignToken || t.Is(i-1, ":", ")"))
+		if !startsName || followsValue {
 			continue
 		}
 		template.Placeholders = append(template.Placeholders, Placeholder{
@@ -53,10 +55,10 @@ func (t *Template) Fill(count func(Placeholder) int) string {
 	for _, p := range t.Placeholders {
 		marks := make([]string, count(p))
 		for i := range marks {
-			if number++; t.text.dialect.UnicodeNames {
+			number++
+			marks[i] = "?"
+			if t.text.dialect.PlaceholderSigns[0] == '$' {
 				marks[i] = "$" + strconv.Itoa(number)
-			} else {
-				marks[i] = "?"
 			}
 		}
 		list := strings.Join(marks, ", ")

@@ -82,19 +82,36 @@ func (t *Text) Range(first, last int) Span {
 func (t *Text) Slice(s Span) string { return t.SQL[s.Start:s.End] }
 
 // Find returns the first of the keywords at or after token i and at its depth.
-// Failing that, it returns the parenthesis that closes that depth, or the number of tokens.
+// Failing that, it returns the bracket that closes that depth, or the number of tokens.
 func (t *Text) Find(i int, keywords ...string) int {
 	for depth := 0; i < len(t.Tokens); i++ {
-		switch text := t.At(i); {
-		case depth == 0 && (text == ")" || t.Is(i, keywords...)):
+		text := t.At(i)
+		closes := text == ")" || text == "]"
+		switch {
+		case depth == 0 && (closes || t.Is(i, keywords...)):
 			return i
-		case text == "(":
+		case text == "(" || text == "[":
 			depth++
-		case text == ")":
+		case closes:
 			depth--
 		}
 	}
 	return i
+}
+
+// NameSpan returns the span of the dotted name that starts at an offset.
+func (t *Text) NameSpan(pos int) Span {
+	first := t.Index(pos)
+	return t.Range(first, t.NameEnd(first))
+}
+
+// ParamAt returns the index, from 0, of the value that the placeholder at an offset takes.
+func (t *Text) ParamAt(pos int) int {
+	i := t.Index(pos)
+	if t.Kind(i) != ParamToken {
+		Abort(Unreadable(t.SQL, pos, "placeholders are written "+t.dialect.Placeholders()))
+	}
+	return int(t.Tokens[i].Param)
 }
 
 // Closer returns the parenthesis that closes the one at token i.
@@ -103,16 +120,24 @@ func (t *Text) Closer(i int) int { return t.Find(i + 1) }
 // NameEnd returns the last token of the dotted name that starts at token i.
 func (t *Text) NameEnd(i int) int {
 	for {
-		if t.dialect.UnicodeNames && strings.EqualFold(t.At(i), "u") && t.At(i+1) == "&" && t.Kind(i+2) == QuotedToken {
-			if i += 2; t.Is(i+1, "uescape") {
-				i += 2
-			}
-		}
+		i = t.partEnd(i)
 		if t.At(i+1) != "." {
 			return i
 		}
 		i += 2
 	}
+}
+
+// partEnd returns the last token of one part of a name, which is longer than one in U&"…" UESCAPE '!'.
+func (t *Text) partEnd(i int) int {
+	escaped := t.dialect.UnicodeNames && strings.EqualFold(t.At(i), "u") && t.At(i+1) == "&" && t.Kind(i+2) == QuotedToken
+	switch {
+	case !escaped:
+		return i
+	case t.Is(i+3, "uescape"):
+		return i + 4
+	}
+	return i + 2
 }
 
 // Name returns the identifier at token i without its quotes, or nothing if it is none.
@@ -143,7 +168,8 @@ func (t *Text) Shape() string {
 		if i > 0 && t.Tokens[i-1].End < token.Start {
 			b.WriteByte(' ')
 		}
-		if b.Len()+token.End-token.Start > longest && token.Kind != StringToken || b.Len() > longest {
+		overflows := token.Kind != StringToken && b.Len()+token.End-token.Start > longest
+		if overflows || b.Len() > longest {
 			b.WriteString("…")
 			break
 		}
@@ -157,6 +183,7 @@ func (t *Text) Shape() string {
 	return t.shape
 }
 
+// Mentions reports whether any token is one of these keywords.
 func (t *Text) Mentions(keywords ...string) bool {
 	for i := range t.Tokens {
 		if t.Is(i, keywords...) {

@@ -1,9 +1,6 @@
 package syntax
 
-import (
-	"regexp"
-	"strings"
-)
+import "github.com/mcpolyglot/mcpolyglot/schema"
 
 // Span is a range of bytes in a Text.
 type Span struct{ Start, End int }
@@ -24,18 +21,28 @@ type Patch struct {
 
 // Query is a SELECT, a VALUES list (Rows) or a set operation (Arms).
 type Query struct {
-	With     With
-	Arms     []*Query
-	Rows     [][]*Expr
-	Items    []Item
-	Distinct bool // rows are compared: DISTINCT, or any set operation but UNION ALL
-	From     []*From
-	Where    *Expr
-	GroupBy  []*Expr
-	Having   *Expr
-	OrderBy  []*Expr // DISTINCT ON too
-	Limit    *Expr
-	Rest     []*Expr // offsets and windows
+	With       With
+	Arms       []*Query
+	Rows       [][]*Expr
+	Items      []Item
+	Distinct   bool // rows are compared: DISTINCT, or any set operation but UNION ALL
+	DistinctOn []*Expr
+	From       []*From
+	Where      *Expr
+	GroupBy    []*Expr
+	Rollup     bool // GROUP BY … WITH ROLLUP
+	Having     *Expr
+	Windows    []*Expr // what the WINDOW clause computes
+	OrderBy    []SortKey
+	Limit      *Expr
+	Offset     *Expr
+}
+
+// SortKey is one entry of ORDER BY.
+type SortKey struct {
+	Expr       *Expr
+	Descending bool
+	Nulls      string // FIRST, LAST or empty
 }
 
 // With is a list of common table expressions.
@@ -49,7 +56,9 @@ type CTE struct {
 	Name    string
 	Columns []string
 	Query   *Query
-	Open    bool // it has further columns, as from SEARCH or CYCLE
+	// Compares names the columns by which SEARCH or CYCLE compares rows. Those clauses also add columns.
+	Compares []string
+	Marks    []*Expr // the values that CYCLE sets
 }
 
 // Item is one entry of a select list.
@@ -63,7 +72,7 @@ type From struct {
 	Table   *TableRef
 	Query   *Query
 	Lateral bool
-	Calls   []*Expr // with Table, the arguments of a SQLite virtual table
+	Calls   []*Expr // with Table, the arguments of a virtual table
 	Alias   string
 	Columns []string // column aliases
 
@@ -71,6 +80,7 @@ type From struct {
 	Join        JoinKind
 	Natural     bool
 	Using       []string
+	UsingAlias  string // USING (…) AS name
 	On          *Expr
 }
 
@@ -96,135 +106,101 @@ type TableRef struct {
 	Sampled                bool
 }
 
+// Verb is the kind of a statement, in lower case.
+type Verb = string
+
+const (
+	Select Verb = "select"
+	Insert Verb = "insert"
+	Update Verb = "update"
+	Delete Verb = "delete"
+)
+
 // Write is an INSERT, UPDATE or DELETE on one table.
 type Write struct {
-	Verb    string // lower case
+	Verb    Verb
 	With    With
 	Target  *From
-	Columns []string // those inserted or set
+	Columns []string // those that an INSERT lists
 	Rows    *Query   // what is inserted; nil for DEFAULT VALUES
-	Values  []*Expr  // what is set, and any other expression that sees the target's rows
-	From    []*From
-	Where   *Expr
+	// Set is the assignments of an UPDATE, or of an INSERT on a conflict.
+	Set []Assignment
+	// SetInPart names the columns of which only an element or a field is given.
+	SetInPart []string
+	From      []*From
+	Where     *Expr
+	Limit     *Expr
+	// Rest holds every other expression that sees the target's rows: sort keys, subscripts, and the conditions of a conflict.
+	Rest      []*Expr
+	Returning []Item
 
-	Upsert          []string // the columns that a conflict updates
-	ConflictNames   []string // other names for the target's rows, such as excluded
-	ConflictColumns []string // MySQL's aliases for the inserted values
-	Returning       []Item
-	// AfterVerb is where SQLite's OR ABORT would go; 0 when the statement has an OR clause of its own.
+	// SkipsConflicts marks DO NOTHING and IGNORE.
+	SkipsConflicts bool
+	// ConflictKeys lists the columns of the key that an upsert names. Empty, any key may conflict.
+	ConflictKeys []string
+	// ConflictIndex is the constraint that ON CONFLICT names.
+	ConflictIndex string
+	// InsertedName is the name that an upsert has for the row that it would have inserted.
+	InsertedName string
+	// InsertedColumns are aliases for that row's values.
+	InsertedColumns []string
+	// OtherNames are further names for the target's rows, such as old and new.
+	OtherNames []string
+	// AfterVerb is where OR ABORT would go; 0 when it cannot stand there.
 	AfterVerb int
 }
 
-// Expr is an expression. Only what the rules need is kept.
-type Expr struct {
-	Kind          ExprKind
-	Schema, Table string // qualifiers of a column or star; Schema also of a function, operator or type
-	Name          string // the column, function, operator, type or field; a literal's text
-	Class         Class  // of a literal, or that a cast gives
-	Pos           int    // where a column, literal, parameter or plainly written call starts; else -1
-	// SQL spells a typed literal or the current time so that it can be repeated. Of a cast, it spells the type.
-	SQL        string
-	Args       []*Expr
-	Query      *Query
-	Descending bool // as a key of ORDER BY
+// Assignment sets columns to one value, which is a row if there are several.
+type Assignment struct {
+	Columns []string
+	Value   *Expr
 }
 
-// ExprKind is the kind of an Expr.
-type ExprKind uint8
-
-const (
-	Opaque   ExprKind = iota // built-in syntax that only computes, and may fail
-	ColumnOf                 // a column, or in Postgres a whole row
-	Star
-	Literal
-	Param
-	And
-	Logic    // OR, NOT and IS tests, which never fail
-	Compare  // Args[0] against each of the rest. Name is =, <>, <, <=, >, >=, between, in, any (= ANY), or empty for any other
-	Like     // with no ESCAPE clause
-	Case     // conditions and results in turn, then the ELSE
-	Operator // any other operator
-	Call
-	Builtin // a call that the grammar itself provides, such as COALESCE
-	Cast
-	Field    // (x).name, which Postgres may also read as name(x)
-	Search   // MATCH … AGAINST Args[0]. Name is empty when it widens the search by what it finds
-	Subquery // one value
-	Exists
-	InQuery // Args against the rows of Query
-)
-
-// Class groups types by what can go wrong when their values are compared.
-type Class uint8
-
-const (
-	Other Class = iota
-	Integer
-	Decimal
-	Float
-	String
-	Boolean
-	Time // dates and timestamps
-	Key  // compares safely with its own type only: uuid, enums, addresses
-	JSON
-	NullClass
-	Now         // the current time, to which a ShortPeriod can be added
-	ShortPeriod // an interval of under a thousand years
-	Untyped     // a string literal or a parameter, which takes the type of what it meets
-)
-
-// Node returns an expression with no position.
-func Node(kind ExprKind, name string, args ...*Expr) *Expr {
-	return &Expr{Kind: kind, Name: name, Args: args, Pos: -1}
+// SetColumns returns the columns of all assignments.
+func (w *Write) SetColumns() []string {
+	var columns []string
+	for _, assignment := range w.Set {
+		columns = append(columns, assignment.Columns...)
+	}
+	return columns
 }
 
-// CaseOf returns CASE [subject] WHEN … THEN … [ELSE otherwise] END.
-func CaseOf(subject *Expr, arms [][2]*Expr, otherwise *Expr) *Expr {
-	e, compared := Node(Case, ""), Node(Compare, "", subject)
-	for _, arm := range arms {
-		if subject != nil { // it stands once, so the first condition holds all of its comparisons
-			compared.Args, arm[0] = append(compared.Args, arm[0]), Node(Logic, "")
-		}
-		e.Args = append(e.Args, arm[0], arm[1])
-	}
-	if subject != nil {
-		e.Args[0] = compared
-	}
-	if otherwise == nil {
-		otherwise = &Expr{Kind: Literal, Class: NullClass, Pos: -1}
-	}
-	e.Args = append(e.Args, otherwise)
-	return e
-}
-
-// Unless returns the name of a Compare, which a negated one does not have.
-func Unless(negated bool, name string) string {
-	if negated {
-		return ""
-	}
-	return name
-}
+// Upserts reports whether the write is an INSERT that may update.
+func (w *Write) Upserts() bool { return w.Verb == Insert && len(w.Set) > 0 }
 
 // SelectAll returns SELECT * FROM from.
 func SelectAll(from *From) *Query {
 	return &Query{Items: []Item{{Expr: Node(Star, "")}}, From: []*From{from}}
 }
 
-var periodText = regexp.MustCompile(`^[0-9]{1,3} ?(second|minute|hour|day|week|month|year)s?$`)
-
-// PeriodClass returns the class of an interval written as "7 days".
-func PeriodClass(text string) Class {
-	if periodText.MatchString(strings.ToLower(text)) {
-		return ShortPeriod
+// Exprs returns the expressions of the query's own clauses, but for those in FROM and WITH.
+func (q *Query) Exprs() []*Expr {
+	var all []*Expr
+	for _, item := range q.Items {
+		all = append(all, item.Expr)
 	}
-	return Other
+	for _, row := range q.Rows {
+		all = append(all, row...)
+	}
+	for _, key := range q.OrderBy {
+		all = append(all, key.Expr)
+	}
+	all = append(all, q.DistinctOn...)
+	all = append(all, q.GroupBy...)
+	all = append(all, q.Windows...)
+	for _, e := range []*Expr{q.Where, q.Having, q.Limit, q.Offset} {
+		if e != nil {
+			all = append(all, e)
+		}
+	}
+	return all
 }
-
-// GroupingSet names the Opaque node of ROLLUP, CUBE and GROUPING SETS, whose members may name outputs.
-const GroupingSet = "grouping set"
 
 // ReservedPrefix starts the names that the rewrite brings in. No statement may use it, so none can capture them.
 const ReservedPrefix = "mcpolyglot_"
 
-// Numeric reports whether the class holds numbers.
-func (c Class) Numeric() bool { return c == Integer || c == Decimal || c == Float }
+// RowAlias names a table wherever the guard's own text reads it.
+const RowAlias = ReservedPrefix + "row"
+
+// Written returns the name as the statement has it.
+func (r *TableRef) Written() string { return schema.Name{Schema: r.Schema, Table: r.Name}.String() }

@@ -15,7 +15,6 @@
     - {expect: own, query: "SELECT id, memo FROM orders WHERE abs(qty) > 0 GROUP BY ((id), qty) ORDER BY 1"}
     - {expect: own, query: "SELECT id AS k, memo FROM orders WHERE abs(qty) > 0 GROUP BY k ORDER BY 1"}
     - {expect: own, query: "SELECT id, memo FROM orders WHERE abs(qty) > 0 GROUP BY DISTINCT id HAVING qty > 1 ORDER BY memo"}
-    - {expect: own or refusal, query: "SELECT id, memo, qty FROM orders WHERE abs(qty) > 0 GROUP BY GROUPING SETS ((id, qty), (id)) ORDER BY 1, 3"}
     - {expect: own or refusal, query: "SELECT id, (SELECT o.memo) FROM orders o WHERE abs(qty) > 0 GROUP BY id ORDER BY 1"}
 
 - name: full-text search

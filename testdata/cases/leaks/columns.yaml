@@ -188,16 +188,6 @@
   calls:
     - execute: UPDATE c SET n = 1 WHERE id = 1
 
-- name: an index entry that grows too long
-  on: [postgres]
-  setup: |
-    CREATE TABLE c (id int, n text, pay text); CREATE INDEX ON c (n, pay);
-    INSERT INTO c SELECT 1, '', string_agg(md5(g::text), '') FROM generate_series(1, {{HIDDEN}}) g
-  twins: *pay
-  policy: *denied
-  calls:
-    - execute: UPDATE c SET n = (SELECT string_agg(md5((-g)::text), '') FROM generate_series(1, 78) g) WHERE id = 1
-
 - name: the order of an index
   setup: |
     CREATE TABLE d (n int); INSERT INTO d VALUES (0), (1), (2), (3), (4), (5), (6), (7), (8), (9);

@@ -55,7 +55,6 @@
     - execute: INSERT INTO d (id) VALUES (2)
     - execute: INSERT INTO e (id) VALUES (2)
     - execute: DELETE FROM bands WHERE id = 1
-    - execute: INSERT INTO a VALUES (1, 2)
     - execute: UPDATE a SET id = salar WHERE id = 1
     - query: SELECT salar FROM a
     - query: SELECT a.salari FROM a

@@ -1,0 +1,99 @@
+package plain
+
+import (
+	"regexp"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+func (l *language) param(e *syntax.Expr) Value {
+	index := l.Text.ParamAt(e.Pos)
+	v := Value{SQL: splice.Of(&splice.Value{Param: index + 1}), Class: syntax.Untyped}
+	switch {
+	case index >= len(l.params) || l.params[index].Kind == schema.String:
+	case l.dialect.ConvertsBeforeReading: // every parameter travels as text
+	case l.params[index].Kind == schema.Null:
+		v.Class = syntax.NullClass
+	default:
+		v.Class = syntax.Decimal
+	}
+	return v
+}
+
+// textOf returns what a literal or a parameter holds.
+func (l *language) textOf(v Value) (text string, known bool) {
+	if literal := v.Literal(); literal != nil {
+		return literal.Scalar.Text, literal.Scalar.Kind != schema.Null
+	}
+	if n := v.Param(); n > 0 && n <= len(l.params) {
+		l.ReadParams = true
+		return l.params[n-1].Text, true
+	}
+	return "", false
+}
+
+// TextOf returns what a literal or a parameter holds.
+func (a *Analysis) TextOf(v Value) (text string, known bool) { return a.language.textOf(v) }
+
+var uuidText = regexp.MustCompile(`^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$`)
+
+// readsAs reports whether a string converts to a class without complaint, where that happens as rows are read.
+func (l *language) readsAs(v Value, class syntax.Class) bool {
+	text, known := l.textOf(v)
+	switch {
+	case !known: // an attribute, which the config's author answers for
+		return v.Param() > 0
+	case class.Numeric():
+		return splice.DecimalText.MatchString(text)
+	case class == syntax.Time:
+		return isTime(text)
+	}
+	return class == syntax.Key && uuidText.MatchString(text)
+}
+
+// paramUse counts the places where one parameter stands.
+type paramUse struct {
+	places   int
+	compared map[syntax.Class]int // those that compare it, all alone, with a column of this class
+}
+
+// takesTypeOf reports whether an untyped value gets its type from a column of this class. A parameter has
+// one type wherever it stands, and a number converted to another place's type may not fit.
+func (l *language) takesTypeOf(v Value, class syntax.Class) bool {
+	if v.Param() == 0 || !class.Numeric() {
+		return true
+	}
+	use := l.use(v.Param())
+	return use.places == 1 || use.compared[class] == use.places
+}
+
+func (l *language) use(param int) *paramUse {
+	if l.uses == nil {
+		l.countUses()
+	}
+	return l.uses[param-1]
+}
+
+func (l *language) countUses() {
+	l.uses = map[int]*paramUse{}
+	for _, token := range l.Text.Tokens {
+		if token.Kind != syntax.ParamToken {
+			continue
+		}
+		index := int(token.Param)
+		if l.uses[index] == nil {
+			l.uses[index] = &paramUse{compared: map[syntax.Class]int{}}
+		}
+		l.uses[index].places++
+	}
+	for _, e := range l.Operations {
+		if e.Kind != syntax.Compare || len(e.Args) != 2 || e.Args[1].Kind != syntax.Param {
+			continue
+		}
+		if column := l.column(e.Args[0]); column.OfTable() {
+			l.uses[l.Text.ParamAt(e.Args[1].Pos)].compared[column.Class]++
+		}
+	}
+}

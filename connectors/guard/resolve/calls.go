@@ -1,0 +1,174 @@
+package resolve
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+// Calls is what a statement's functions, operators and casts may run.
+type Calls struct {
+	// Impure holds the code that does more than compute, or is user-defined.
+	Impure []bind.Call
+	// Pinned holds the bare calls that must name their schema, so that no other overload can answer.
+	Pinned []Pin
+	// Guessed says that x.name was taken for a field, since no function has that name.
+	Guessed bool
+
+	userCode map[*syntax.Expr]bool
+}
+
+// Pin is a call, and the schema of the function that was judged.
+type Pin struct {
+	Expr   *syntax.Expr
+	Schema string
+}
+
+// RunsUserCode reports whether a call, operator or cast may run a function that the policy lists.
+func (c *Calls) RunsUserCode(e *syntax.Expr) bool { return c.userCode[e] }
+
+func (c *Calls) markUserCode(e *syntax.Expr) {
+	if c.userCode == nil {
+		c.userCode = map[*syntax.Expr]bool{}
+	}
+	c.userCode[e] = true
+}
+
+// checkName checks the function or type that an expression names.
+func (c *Calls) checkName(s *Statement, e *syntax.Expr) {
+	switch e.Kind {
+	case syntax.Call:
+		c.checkFunction(s, e)
+	case syntax.Cast:
+		checkCast(s.Binder, e)
+	case syntax.Builtin:
+		// An older server, whose grammar lacks it, would call a user-defined function of the same name.
+		if callee := s.Binder.Catalog.Callee("", e.Name); callee.Kind == catalog.UserFunction || callee.Rivals != nil {
+			c.checkFunction(s, e)
+		}
+	}
+}
+
+// checkFunction refuses a function that does more than compute, unless the policy lists it.
+func (c *Calls) checkFunction(s *Statement, e *syntax.Expr) {
+	callee := s.Binder.Catalog.Callee(e.Schema, e.Name)
+	if callee.Kind == catalog.UnknownFunction && isCastCall(s.Binder.Catalog, e) {
+		return
+	}
+	if callee.Kind != catalog.PureFunction {
+		c.Impure = append(c.Impure, bind.Call{Schema: callee.Schema, Name: e.Name, Kind: callee.Kind})
+		c.markUserCode(e)
+	}
+	var unlisted []string
+	for _, rival := range callee.Rivals {
+		c.Impure = append(c.Impure, bind.Call{Schema: rival, Name: e.Name, Kind: catalog.UserFunction})
+		if s.Binder.AllowsFunction(rival, e.Name) {
+			c.markUserCode(e)
+		} else {
+			unlisted = append(unlisted, rival)
+		}
+	}
+	if s.Binder.Policy == nil {
+		return
+	}
+	pinnable := s.Dialect().BuiltinSchema != "" && e.Pos >= 0 && s.Text.At(s.Text.Index(e.Pos)+1) == "("
+	rivalRemains := slices.Contains(unlisted, callee.Schema) || (unlisted != nil && !pinnable)
+	checkAllowed(s, e, callee, rivalRemains)
+	alone := callee.Rivals == nil && !callee.Shared
+	if pinnable && e.Schema == "" && (alone || unlisted != nil) {
+		c.Pinned = append(c.Pinned, Pin{e, callee.Schema})
+	}
+	if e.Name == TypeOf && e.Pos < 0 {
+		refuse("Write %s as a call: %[1]s(x).", TypeOf)
+	}
+}
+
+func checkAllowed(s *Statement, e *syntax.Expr, callee catalog.Callee, rivalRemains bool) {
+	name := strings.ToLower(schema.Name{Schema: e.Schema, Table: e.Name}.String())
+	listed := callee.Kind == catalog.UserFunction && s.Binder.AllowsFunction(callee.Schema, e.Name)
+	switch {
+	case (callee.Kind == catalog.PureFunction || listed) && !rivalRemains:
+	case callee.Kind == catalog.BlockedFunction, callee.Kind == catalog.UnknownFunction && notorious(strings.ToLower(e.Name)):
+		s.Tables = nil // none is at fault
+		refuse("The function %s is always blocked: it runs SQL, reads the server's state or has effects.", name)
+	default:
+		refuse("The function %s is not a built-in one that only computes, and policy.functions does not list it. "+
+			"Check its spelling in this dialect, or do without it.", name)
+	}
+}
+
+var notoriousNames = syntax.Set("set_config load_file sleep benchmark load_extension readfile writefile edit fsdir")
+
+// notorious only chooses the words of a refusal: listing one of these functions would be no cure.
+func notorious(name string) bool {
+	prefixes := []string{"pg_", "lo_", "dblink", "sys_"}
+	return notoriousNames[name] || slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}
+
+// checkOverloads refuses an operator or cast that may run a user-defined function which the policy does not list.
+func (c *Calls) checkOverloads(binder *bind.Binder, e *syntax.Expr, args []value) {
+	if len(binder.Catalog.Overloads) == 0 {
+		return
+	}
+	for _, name := range overloadNames(binder.Catalog, e) {
+		for _, o := range binder.Catalog.Overloads[name] {
+			if !mayTake(o, args, e.Kind == syntax.Compare) {
+				continue
+			}
+			if !binder.AllowsFunction(o.Schema, o.Function) {
+				refuse("Here %s may run a user-defined function that policy.functions does not list. Cast its operands to built-in types.", name)
+			}
+			c.Impure = append(c.Impure, bind.Call{Schema: o.Schema, Name: o.Function, Kind: catalog.UserFunction})
+			c.markUserCode(e)
+		}
+	}
+}
+
+var (
+	comparisons   = slices.Sorted(maps.Keys(syntax.Mirrored))
+	likeOperators = map[string][]string{"LIKE": {"~~", "!~~"}, "ILIKE": {"~~*", "!~~*"}}
+)
+
+// overloadNames returns the keys of Catalog.Overloads that an expression may run.
+func overloadNames(c *catalog.Catalog, e *syntax.Expr) []string {
+	switch {
+	case e.Kind == syntax.Cast, isCastCall(c, e):
+		return []string{"::" + e.Name}
+	case e.Kind == syntax.Operator, e.Kind == syntax.InQuery, e.Kind == syntax.Compare && syntax.Mirrored[e.Name] != "":
+		return []string{e.Name}
+	case e.Kind == syntax.Compare, e.Kind == syntax.Builtin && e.Name == "nullif":
+		return comparisons
+	case e.Kind == syntax.Like:
+		return likeOperators[e.Name]
+	}
+	return nil
+}
+
+// mayTake reports whether the operands' types leave an overload possible.
+func mayTake(o catalog.Overload, args []value, comparison bool) bool {
+	if len(o.Operands) == 1 || len(args) == 0 {
+		return len(args) == 1 && fits(o.Operands[0], args[0])
+	}
+	return fits(o.Operands[0], args[0]) && slices.ContainsFunc(args[1:], func(v value) bool {
+		// A quoted literal takes the type of the column that it is compared with.
+		if comparison && v.class == syntax.Untyped {
+			v = args[0]
+		}
+		return fits(o.Operands[1], v)
+	})
+}
+
+func fits(operand catalog.Operand, v value) bool {
+	switch {
+	case v.class == syntax.Other && v.Column != nil && v.Stored != nil:
+		return operand.Class == syntax.Other
+	case v.class == syntax.Other || v.class >= syntax.NullClass || operand.Polymorphic:
+		return true
+	}
+	return v.class == operand.Class || (v.class.Numeric() && operand.Class.Numeric())
+}

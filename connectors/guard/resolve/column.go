@@ -1,0 +1,156 @@
+package resolve
+
+import (
+	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+)
+
+// column resolves a name that stands where a column could.
+func (w *walker) column(e *syntax.Expr, s *scope) value {
+	checkNotReserved(e.Table)
+	checkNotReserved(e.Name)
+	w.Names = append(w.Names, e)
+	w.protected.check(e)
+	m := w.findColumn(s, e)
+	if m.Column == nil {
+		return w.unknownColumn(e, s, m)
+	}
+	ref := w.refer(e, m.Field, m.scope)
+	ref.Outer, ref.Unsure = m.scope.block != s.block, m.unsure
+	if ref.Outer && ref.Relation != nil {
+		nearest, _ := w.findRelation(s, "", ref.Relation.Name)
+		ref.Shadowed = nearest != ref.Relation
+	}
+	if e.Table == "" && s.grouped && w.dialect.AliasesInExpressions {
+		w.checkAlias(ref, s)
+	}
+	w.byExpr[e] = ref
+	return value{Field: m.Field, class: m.Class}
+}
+
+// checkAlias handles a name that is both a column's and an output's, where the database may take either.
+func (w *walker) checkAlias(ref *Reference, s *scope) {
+	for i := range s.outputs {
+		alias := &s.outputs[i]
+		if alias.key != ref.key || s.block.Selected[i] == ref.Field {
+			continue
+		}
+		ref.Unsure = true
+		if alias.Masked() && w.dialect.AliasesWinAfterGrouping {
+			refuseHidden(alias.Hidden)
+		}
+	}
+	w.budget.Spend(len(s.outputs))
+}
+
+// refer records a use of a column of the scope home.
+func (w *walker) refer(e *syntax.Expr, f Field, home *scope) *Reference {
+	ref := &Reference{Field: f, Expr: e, Grouped: home.grouped}
+	w.References = append(w.References, ref)
+	if f.Relation != nil {
+		f.Relation.Uses = append(f.Relation.Uses, ref)
+	}
+	return ref
+}
+
+// IsBoolean reports whether an expression is the name true or false, where no column has taken it.
+func (s *Statement) IsBoolean(e *syntax.Expr) bool {
+	named := e.Kind == syntax.ColumnOf && e.Table == "" && catalog.HasName([]string{"true", "false"}, e.Name)
+	return named && s.Dialect().BooleansAreNames && s.Reference(e) == nil
+}
+
+// unknownColumn handles a name that is no visible column. Unless a rule names it, the database decides.
+func (w *walker) unknownColumn(e *syntax.Expr, s *scope, m match) value {
+	if m.denied != nil {
+		refuseHidden(m.denied.Hidden)
+	}
+	if w.IsBoolean(e) {
+		return value{class: syntax.Integer}
+	}
+	if w.dialect.RowsAreValues {
+		if rel, _ := w.findRelation(s, e.Table, e.Name); rel != nil {
+			return w.wholeRow(rel)
+		}
+	}
+	if !m.unsure {
+		w.refuseDeniedAnywhere(e, s)
+	}
+	if w.dialect.RowsAreValues && e.Table != "" {
+		rel, _ := w.findRelation(s, e.Schema, e.Table)
+		w.fieldOrCall(e, rel != nil && rel.mayBeScalar())
+		w.WholeRows = true
+	}
+	w.refuseGuess(e, m)
+	if !m.unsure || w.dialect.RowsAreValues {
+		w.Unresolved = true
+	}
+	return value{}
+}
+
+func (w *walker) refuseDeniedAnywhere(e *syntax.Expr, s *scope) {
+	for ; s != nil; s = s.parent {
+		for _, rel := range s.relations {
+			if e.Table == "" || w.catalog.SameAlias(rel.Name, e.Table) {
+				w.refuseIfDenied(rel, e.Name)
+			}
+		}
+	}
+}
+
+// Every table function over JSON has these columns, so nothing around a filter can supply them instead.
+var jsonEachColumns = syntax.Set("key value")
+
+// refuseGuess refuses an unknown name in the places that no subquery shields: a filter, and a restricted target.
+func (w *walker) refuseGuess(e *syntax.Expr, m match) {
+	switch {
+	case w.inFilter && !m.unsure:
+		w.refuseMissingColumn(e.Name)
+	case w.inFilter && e.Table == "" && !jsonEachColumns[w.dialect.Fold(e.Name)]:
+		syntax.Abort(connectors.Errorf(connectors.NotFound, "There is no column %q. If it is a table function's, write that alias before it.", e.Name))
+	case m.unsure || w.protected == nil || !w.protected.Table.Restricted():
+	case w.dialect.RowsAreValues && e.Name == "xmax": // RETURNING xmax = 0 tells an insert from an update
+	default:
+		w.refuseMissingColumn(e.Name)
+	}
+}
+
+func (w *walker) wholeRow(rel *Relation) value {
+	// A column of the statement around a filter could take the row's name.
+	if w.inFilter && (rel.From == nil || rel.From.Calls == nil) {
+		refuse("A row filter must name columns, not the whole row.")
+	}
+	if w.Tree.Write != nil {
+		refuseMasks(rel.Columns)
+	}
+	w.WholeRows, rel.UsedWhole = true, true
+	return value{row: rel}
+}
+
+// field resolves (x).name.
+func (w *walker) field(e *syntax.Expr, s *scope) value {
+	w.Names = append(w.Names, e)
+	of := w.use(e.Args[0], s)
+	if of.row != nil {
+		c := w.findIn(of.row.Columns, e.Name)
+		if c != nil && c.Denied() {
+			refuseHidden(c.Hidden)
+		}
+		if c != nil {
+			return value{Field: Field{Column: c}}
+		}
+	}
+	w.fieldOrCall(e, of.row == nil || of.row.mayBeScalar())
+	return value{}
+}
+
+// fieldOrCall checks x.name where name is no known field. It may be name(x), or a cast if x is a plain value.
+func (w *walker) fieldOrCall(e *syntax.Expr, ofScalar bool) {
+	if ofScalar {
+		checkFieldCast(w.Binder, e.Name)
+	}
+	w.Calls.Guessed = true
+	if w.catalog.Callee("", e.Name).Unary {
+		w.Calls.checkFunction(w.Statement, syntax.Node(syntax.Call, e.Name))
+	}
+}

@@ -1,0 +1,149 @@
+package resolve
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+// from adds one entry of a FROM clause to s.
+func (w *walker) from(f *syntax.From, s *scope) {
+	checkNotReserved(f.Alias)
+	if f.Left != nil {
+		w.join(f, s)
+		return
+	}
+	rel := &Relation{Name: f.Alias, From: f}
+	switch {
+	case f.Table != nil:
+		w.tableOrCTE(rel, s)
+	case f.Query != nil && f.Lateral:
+		rel.Result = w.query(f.Query, s)
+	case f.Query != nil:
+		rel.Result = w.query(f.Query, s.parent)
+	default:
+		w.tableFunction(rel, s)
+	}
+	if len(f.Columns) > 0 && rel.Table != nil {
+		w.Expands = true
+	}
+	rel.Result = w.renamed(rel.Result, f.Columns)
+	w.budget.Spend(len(rel.Columns) + 50)
+	s.add(rel)
+}
+
+// tableFunction checks a function in FROM. Its arguments see the tables before it, and its columns are unknown.
+func (w *walker) tableFunction(rel *Relation, s *scope) {
+	rel.Open = true
+	w.useAll(s, rel.From.Calls...)
+	for _, earlier := range s.relations {
+		earlier.FeedsFunction = true
+	}
+	if rel.Name == "" && len(rel.From.Calls) > 0 {
+		rel.Name = rel.From.Calls[0].Name
+	}
+}
+
+func (w *walker) tableOrCTE(rel *Relation, s *scope) {
+	rel.Name = cmp.Or(rel.Name, rel.From.Table.Name)
+	c := w.findCTE(s, rel.From)
+	if c == nil {
+		w.table(rel)
+		w.useAll(s, rel.From.Calls...)
+		return
+	}
+	w.resolveCTE(c)
+	rel.Result, c.read = c.result, true
+	w.CTEUses = append(w.CTEUses, rel.From)
+}
+
+func (w *walker) table(rel *Relation) {
+	ref := rel.From.Table
+	w.Refused = ref
+	rel.Table = w.lookUp(ref)
+	w.Refused = nil
+	w.Tables = append(w.Tables, rel)
+	rel.Columns = w.columnsOf(rel.Table)
+	checkTableOptions(rel.From, rel.Table)
+	// Any column may be the key of a partition.
+	if ref.Suffix != "" {
+		w.WholeRows = true
+	}
+}
+
+func (w *walker) columnsOf(t *bind.Table) []Column {
+	columns := make([]Column, len(t.Shown))
+	for i := range t.Shown {
+		stored := &t.Shown[i]
+		columns[i] = w.newColumn(stored.Name)
+		columns[i].Stored, columns[i].Class = stored, stored.Class
+		if stored.Visibility != schema.Visible {
+			columns[i].Hidden, columns[i].Class = stored, syntax.String
+		}
+	}
+	return columns
+}
+
+// checkTableOptions refuses the ways of reading a table that go round its columns and rows.
+func checkTableOptions(from *syntax.From, t *bind.Table) {
+	ref := from.Table
+	if from.Calls != nil && t.Restricted() {
+		refuse("Searching %q in this way would cover its hidden parts. Search a visible column with LIKE.", ref.Name)
+	}
+	for _, name := range ref.Indexes {
+		checkIndex(t, name, "Leave the hint out")
+	}
+	if ref.Suffix != "" && t.HidesColumns {
+		refuse("The partition that a row of %q lies in may tell of its hidden columns. Leave PARTITION out, and use WHERE.", ref.Name)
+	}
+	if ref.Sampled && len(t.Filters) > 0 {
+		refuse("TABLESAMPLE depends on where hidden rows lie, so it cannot be used on %q. Use ORDER BY random() with a LIMIT.", ref.Name)
+	}
+}
+
+// checkIndex refuses an index on a hidden column, and in the same words one that does not exist.
+func checkIndex(t *bind.Table, name, instead string) {
+	if index := t.Index(name); index == nil || !t.ShowsIndex(index) {
+		refuse("The index %q is not accessible. %s; describe_table lists the indexes that you may use.", name, instead)
+	}
+}
+
+// lookUp returns the table that a name leads to, or refuses it.
+func (w *walker) lookUp(ref *syntax.TableRef) *bind.Table {
+	if ref.Database != "" && ref.Database != w.catalog.Database {
+		refuse("The database %q is not accessible. Write the table as schema.table.", ref.Database)
+	}
+	found := w.catalog.Lookup(ref.Schema, ref.Name)
+	if found == nil {
+		syntax.Abort(w.missingTable(ref))
+	}
+	t := w.Binder.Bind(found)
+	if t.Access == schema.None {
+		syntax.Abort(w.hiddenTable(ref, t.Advice).By(t.By()))
+	}
+	return t
+}
+
+func (w *walker) missingTable(ref *syntax.TableRef) error {
+	cause, broken := w.catalog.Broken[strings.ToLower(ref.Name)]
+	switch {
+	case w.catalog.Foreign(ref.Schema, ref.Name):
+		return syntax.Refusal("System table %q is not accessible, nor is any table outside this source. %s", ref.Written(), syntax.SchemaAdvice)
+	case w.Binder.WouldHide(ref.Schema, ref.Name):
+		return w.hiddenTable(ref, "")
+	case broken:
+		return connectors.Errorf(connectors.NotFound, "%q cannot be read: %s.", ref.Written(), cause)
+	}
+	return connectors.Errorf(connectors.NotFound, "There is no table %q.%s", ref.Written(), w.Binder.SuggestTables(ref.Name))
+}
+
+func (w *walker) hiddenTable(ref *syntax.TableRef, advice string) *connectors.Error {
+	if advice == "" {
+		advice = w.Binder.SuggestTables(ref.Name)
+	}
+	return syntax.Refusal("Table %q is not accessible.%s", ref.Written(), advice)
+}

@@ -1,0 +1,111 @@
+package resolve
+
+import (
+	"slices"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+)
+
+// items resolves a select list.
+func (w *walker) items(items []syntax.Item, s *scope) Result {
+	result := Result{Columns: make([]Column, 0, len(items))}
+	for _, item := range items {
+		w.item(item, s, &result)
+	}
+	return result
+}
+
+func (w *walker) item(item syntax.Item, s *scope, result *Result) {
+	if item.Expr.Kind == syntax.Star {
+		w.star(item.Expr, s, result)
+	} else {
+		v := w.pass(item.Expr, s)
+		result.Columns = append(result.Columns, w.output(item, v))
+		result.Open = result.Open || item.Name == ""
+		s.block.Selected = append(s.block.Selected, v.Field)
+	}
+	if len(result.Columns) > maxColumns {
+		syntax.Abort(syntax.TooComplex("a select list has more than the limit of 4,096 columns"))
+	}
+}
+
+// output describes the column that an item gives.
+func (w *walker) output(item syntax.Item, v value) Column {
+	checkNotReserved(item.Name)
+	c := w.newColumn(item.Name)
+	if v.class < syntax.NullClass {
+		c.Class = v.class
+	}
+	if v.Column != nil {
+		c.Stored, c.Hidden = v.Stored, v.Hidden
+	}
+	isColumn := item.Expr.Kind == syntax.ColumnOf
+	namedByText := w.dialect.OutputsNamedByText && item.Expr.Contains(MayBeRewritten)
+	c.Relabelled = namedByText || (w.dialect.RespellsOutputs && isColumn)
+	if c.Stored == nil || !c.Stored.Implicit {
+		return c
+	}
+	// Through a subquery, the database forgets what rowid stands for.
+	standsForKey := c.Stored.Class == syntax.Integer && len(c.Stored.Inputs) == 1
+	if w.dialect.RowIDTakesKeyName && standsForKey && item.Name == item.Expr.Name {
+		c.Name, c.Relabelled = c.Stored.Inputs[0], true
+	}
+	c.Stored = nil
+	return c
+}
+
+// MayBeRewritten reports whether the rewrite may change the text of a part of an expression.
+func MayBeRewritten(e *syntax.Expr) bool { return e.Query != nil || e.Kind == syntax.Param }
+
+func (w *walker) star(e *syntax.Expr, s *scope, result *Result) {
+	w.Expands = true
+	w.protected.check(e)
+	star, home := Star{Expr: e, Fields: s.fields}, s
+	open := anyOpen(s.relations)
+	if e.Table != "" {
+		var rel *Relation
+		rel, home = w.findRelation(s, e.Schema, e.Table)
+		if rel == nil {
+			w.Unresolved, result.Open = true, true
+			return
+		}
+		if w.inFilter && rel == w.Target {
+			w.wholeRow(rel)
+		}
+		star.Fields, open = rel.starFields(), rel.Open
+	}
+	w.budget.Spend(5 * len(star.Fields))
+	for _, f := range star.Fields {
+		w.refer(e, f, home)
+		result.Columns = append(result.Columns, *f.Column)
+	}
+	star.Inexact = open || (s.merges && e.Table == "")
+	result.Open = result.Open || open
+	s.block.Selected = append(s.block.Selected, star.Fields...)
+	w.Stars = append(w.Stars, star)
+}
+
+// renamed applies column aliases, which skip the columns that a star would.
+func (w *walker) renamed(result Result, names []string) Result {
+	if len(names) == 0 {
+		return result
+	}
+	w.budget.Spend(len(result.Columns))
+	// Fewer aliases than columns are allowed, so after an unknown star none can be told to be a masked column's.
+	if result.Open && w.dialect.RowsAreValues && slices.ContainsFunc(w.Stars, func(s Star) bool { return s.Inexact }) {
+		refuseMasks(result.Columns)
+	}
+	columns := slices.DeleteFunc(slices.Clone(result.Columns), func(c Column) bool { return !c.InStar() })
+	for result.Open && len(columns) < len(names) {
+		columns = append(columns, Column{})
+	}
+	for i, name := range names[:min(len(names), len(columns))] {
+		checkNotReserved(name)
+		c := &columns[i]
+		c.Name, c.key, c.Relabelled = name, w.dialect.Fold(name), false
+		if result.Open { // positions are uncertain, and so are the values
+			c.Class, c.Stored = syntax.Other, nil
+		}
+	}
+	return Result{columns, result.Open}
+}

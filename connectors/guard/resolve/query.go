@@ -1,0 +1,157 @@
+package resolve
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+)
+
+const maxColumns = 4096
+
+func (w *walker) query(q *syntax.Query, parent *scope) Result {
+	return w.queryWithAnchor(q, parent, nil)
+}
+
+// queryWithAnchor tells anchor of the first arm of a set operation, before it reads the others.
+func (w *walker) queryWithAnchor(q *syntax.Query, parent *scope, anchor func(Result)) Result {
+	s := w.newScope(w.with(q.With, parent), q)
+	var result Result
+	switch {
+	case q.Arms != nil:
+		result = w.setOperation(q.Arms, s.parent, anchor)
+		s.add(&Relation{Result: result})
+	case q.Rows != nil:
+		result = w.values(q.Rows, s)
+		s.add(&Relation{Result: result})
+	default:
+		result = w.selectBlock(q, s)
+	}
+	s.block.Result = result
+	if q.Distinct {
+		w.checkKeys(result.Columns...)
+	}
+	for _, key := range q.OrderBy {
+		s.block.SortKeys = append(s.block.SortKeys, w.key(key.Expr, s, result, true))
+	}
+	for _, e := range q.DistinctOn {
+		s.block.SetKeys = append(s.block.SetKeys, w.key(e, s, result, true))
+	}
+	w.useAll(s, q.Windows...)
+	w.useAll(s, q.Limit, q.Offset)
+	return result
+}
+
+func (w *walker) setOperation(arms []*syntax.Query, s *scope, anchor func(Result)) Result {
+	result := w.queryWithAnchor(arms[0], s, anchor)
+	if anchor != nil {
+		anchor(result)
+	}
+	result.Columns = slices.Clone(result.Columns)
+	for _, arm := range arms[1:] {
+		w.unite(&result, w.query(arm, s))
+	}
+	return result
+}
+
+// unite makes each column of left stand for that of right too.
+func (w *walker) unite(left *Result, right Result) {
+	w.budget.Spend(len(left.Columns))
+	for i := range left.Columns {
+		c := &left.Columns[i]
+		var other Column
+		if i < len(right.Columns) {
+			other = right.Columns[i]
+		}
+		if c.Class != other.Class || left.Open || right.Open {
+			c.Class = syntax.Other
+		}
+		c.Stored, c.Hidden = nil, cmp.Or(c.Hidden, other.Hidden)
+	}
+}
+
+func (w *walker) values(rows [][]*syntax.Expr, s *scope) Result {
+	for _, row := range rows {
+		w.useAll(s, row...)
+	}
+	result := Result{Open: w.dialect.UnknownValuesNames}
+	for i := range rows[0] {
+		result.Columns = append(result.Columns, w.newColumn("column"+strconv.Itoa(i+1)))
+	}
+	return result
+}
+
+// selectBlock resolves one SELECT, but for its ORDER BY and LIMIT.
+func (w *walker) selectBlock(q *syntax.Query, s *scope) Result {
+	for _, from := range q.From {
+		w.from(from, s)
+	}
+	w.endFrom(s)
+	s.grouped = true
+	result := w.items(q.Items, s)
+	s.outputs, s.grouped = result.Columns, false
+	w.condition(q.Where, s, s.relations, true)
+	s.grouped = true
+	w.groupBy(q.GroupBy, s, result, false)
+	w.useAll(s, q.Having)
+	return result
+}
+
+func (w *walker) groupBy(keys []*syntax.Expr, s *scope, result Result, inSet bool) {
+	block := s.block
+	for _, e := range keys {
+		switch {
+		case e.Kind == syntax.KeyList || e.Kind == syntax.GroupingSet:
+			w.groupBy(e.Args, s, result, inSet || e.Kind == syntax.GroupingSet)
+		case inSet:
+			block.SetKeys = append(block.SetKeys, w.key(e, s, result, false))
+		default:
+			block.GroupKeys = append(block.GroupKeys, w.key(e, s, result, false))
+			block.GroupKeyExprs = append(block.GroupKeyExprs, e)
+		}
+	}
+}
+
+// key resolves an entry of GROUP BY or ORDER BY, which may name an output by position or alias.
+func (w *walker) key(e *syntax.Expr, s *scope, result Result, preferOutput bool) Field {
+	at := w.outputNamedBy(e, s, result, preferOutput)
+	if at < 0 || at >= len(result.Columns) {
+		v := w.pass(e, s)
+		if v.Column != nil {
+			w.checkKeys(*v.Column)
+		}
+		if ref := w.Reference(e); ref == nil || ref.Unsure {
+			return Field{}
+		}
+		return v.Field
+	}
+	w.checkKeys(result.Columns[at])
+	// After a star whose columns are unknown, a position is unknown too.
+	if at >= len(s.block.Selected) || (e.Kind == syntax.Literal && anyOpen(s.relations)) {
+		return Field{}
+	}
+	return s.block.Selected[at]
+}
+
+// outputNamedBy returns the index of the output that a key names, or -1.
+func (w *walker) outputNamedBy(e *syntax.Expr, s *scope, result Result, preferOutput bool) int {
+	if e.Kind == syntax.Literal && e.Class == syntax.Integer {
+		position, _ := strconv.Atoi(e.Name)
+		return position - 1
+	}
+	if e.Kind != syntax.ColumnOf || e.Table != "" {
+		return -1
+	}
+	if !preferOutput && w.findColumn(&scope{relations: s.relations, fields: s.fields}, e).Column != nil {
+		return -1
+	}
+	w.budget.Spend(len(result.Columns))
+	key := w.dialect.Fold(e.Name)
+	at := slices.IndexFunc(result.Columns, func(c Column) bool { return c.key == key })
+	if at >= 0 {
+		w.Names = append(w.Names, e)
+		w.protected.check(e)
+	}
+	return at
+}

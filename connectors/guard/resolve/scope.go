@@ -1,0 +1,146 @@
+package resolve
+
+import (
+	"slices"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+)
+
+// scope is one level of names.
+type scope struct {
+	parent    *scope
+	block     *Block
+	ctes      []*cte
+	relations []*Relation
+	fields    []Field // what * gives, in order
+	outputs   []Column
+	// pendingOn holds the ON clauses that wait for the end of FROM, where they see all of it.
+	pendingOn []Condition
+	merges    bool // a join merges columns, so * is no plain list of them
+	grouped   bool // the clause being read runs after grouping
+}
+
+func (w *walker) newScope(parent *scope, q *syntax.Query) *scope {
+	block := &Block{Query: q}
+	w.Blocks = append(w.Blocks, block)
+	if q != nil {
+		w.byQuery[q] = block
+	}
+	return &scope{parent: parent, block: block}
+}
+
+func (s *scope) add(rel *Relation) {
+	rel.Block = s.block
+	s.block.Relations = append(s.block.Relations, rel)
+	s.relations = append(s.relations, rel)
+	s.fields = append(s.fields, rel.starFields()...)
+}
+
+func (rel *Relation) starFields() []Field {
+	fields := make([]Field, 0, len(rel.Columns))
+	for i := range rel.Columns {
+		if c := &rel.Columns[i]; c.InStar() {
+			fields = append(fields, Field{c, rel})
+		}
+	}
+	return fields
+}
+
+// mayBeScalar reports whether it is a lone function with no column definitions, whose row may be a plain value.
+func (rel *Relation) mayBeScalar() bool { return rel.From != nil && len(rel.From.Calls) == 1 }
+
+func anyOpen(relations []*Relation) bool {
+	return slices.ContainsFunc(relations, func(rel *Relation) bool { return rel.Open })
+}
+
+func (w *walker) newColumn(name string) Column { return Column{Name: name, key: w.dialect.Fold(name)} }
+
+// answersTo reports whether a qualifier may name the relation.
+func (w *walker) answersTo(rel *Relation, schemaName, name string) bool {
+	if !w.catalog.SameAlias(rel.Name, name) {
+		return false
+	}
+	return schemaName == "" || rel.Table == nil || w.catalog.SameAlias(rel.Table.Name.Schema, w.catalog.SchemaOf(schemaName))
+}
+
+// findRelation returns the relation that a qualifier names, and its scope.
+func (w *walker) findRelation(s *scope, schemaName, name string) (*Relation, *scope) {
+	for ; s != nil; s = s.parent {
+		w.budget.Spend(len(s.relations) + 1)
+		for _, rel := range s.relations {
+			if w.answersTo(rel, schemaName, name) && (schemaName == "" || rel.Table != nil) {
+				return rel, s
+			}
+		}
+	}
+	return nil, nil
+}
+
+func (w *walker) findIn(columns []Column, key string) *Column {
+	w.budget.Spend(len(columns))
+	for i := range columns {
+		if columns[i].key == key {
+			return &columns[i]
+		}
+	}
+	return nil
+}
+
+func (w *walker) findField(fields []Field, key string) int {
+	w.budget.Spend(len(fields) + 1)
+	return slices.IndexFunc(fields, func(f Field) bool { return f.key == key })
+}
+
+// match is the outcome of looking a column up.
+type match struct {
+	Field
+	scope  *scope
+	denied *Column // a denied column of that name was passed over
+	unsure bool    // a nearer relation has unknown columns
+}
+
+// findColumn looks a name up as the database would if denied columns did not exist.
+func (w *walker) findColumn(s *scope, e *syntax.Expr) match {
+	var m match
+	for ; s != nil; s = s.parent {
+		decided := w.findInScope(s, e, &m)
+		if decided {
+			m.scope = s
+			break
+		}
+	}
+	return m
+}
+
+// findInScope adds what one scope has of a name to m, and reports whether the search ends there.
+func (w *walker) findInScope(s *scope, e *syntax.Expr, m *match) bool {
+	key, bare := w.dialect.Fold(e.Name), e.Table == ""
+	if bare {
+		if i := w.findField(s.fields, key); i >= 0 {
+			m.Field = s.fields[i]
+			return true
+		}
+	}
+	w.budget.Spend(len(s.relations))
+	for _, rel := range s.relations {
+		if !bare && !w.answersTo(rel, e.Schema, e.Table) {
+			continue
+		}
+		switch c := w.findIn(rel.Columns, key); {
+		case c == nil:
+			m.unsure = m.unsure || rel.Open
+		case c.Denied():
+			m.denied = c
+		default:
+			m.Field = Field{c, rel}
+			return true
+		}
+		if !bare && w.dialect.NearestQualifierDecides {
+			return true
+		}
+	}
+	if bare && w.dialect.AliasesInExpressions {
+		m.Column = w.findIn(s.outputs, key)
+	}
+	return m.Column != nil
+}

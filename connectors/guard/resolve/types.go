@@ -1,0 +1,53 @@
+package resolve
+
+import (
+	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+// Where rows are values, every table is also a type. So types are a second way to the names of tables and columns.
+
+// TypeOf is the function whose result is a name from the catalog. It would lend that type to any literal
+// beside it, and so look the literal up, unless the rewrite makes it text.
+const TypeOf = "pg_typeof"
+
+// checkCast refuses the row type of a restricted table, and in the same words a type that does not exist.
+func checkCast(binder *bind.Binder, e *syntax.Expr) {
+	c := binder.Catalog
+	builtin := e.Class != syntax.Other || e.Schema == c.Dialect.BuiltinSchema
+	if !c.Dialect.RowsAreValues || builtin || binder.Policy == nil {
+		return
+	}
+	exists, hidden := c.Types[e.Name], false
+	for _, name := range []string{e.Name, strings.TrimPrefix(e.Name, "_")} {
+		if t := c.Lookup(e.Schema, name); t != nil {
+			bound := binder.Bind(t)
+			exists = true
+			hidden = hidden || bound.Access == schema.None || bound.HidesColumns
+		}
+	}
+	if hidden || !exists {
+		refuse("The type %q does not exist or is not accessible. Check its spelling in this dialect, or name the columns that you need.", e.Name)
+	}
+}
+
+// checkFieldCast checks x.name, which is a cast if x is text. Of a table's types, only its array, _name, can be reached so.
+func checkFieldCast(binder *bind.Binder, name string) {
+	syntax.RefuseLookupType(name)
+	if strings.HasPrefix(name, "_") && binder.Policy != nil {
+		refuse("After a dot, %q could be read as a cast. Select it in FROM, and write it with no qualifier.", name)
+	}
+}
+
+// isCastCall reports whether a call such as inet('10.0.0.1') names a type that belongs to no table.
+func isCastCall(c *catalog.Catalog, e *syntax.Expr) bool {
+	if e.Kind != syntax.Call || len(e.Args) != 1 || !c.Types[e.Name] || strings.HasPrefix(e.Name, "_") {
+		return false
+	}
+	syntax.RefuseLookupType(e.Name)
+	return true
+}

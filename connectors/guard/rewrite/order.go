@@ -1,0 +1,164 @@
+package rewrite
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+)
+
+// Rows that are read through an index come in its order, which would tell of a hidden column in it.
+
+// Indexes says how to keep the planner off such indexes, where the text cannot.
+type Indexes struct {
+	// HiddenIndexes names those on hidden columns, in the tables that the statement reads at any depth.
+	HiddenIndexes []string
+	// NoIndexOnlyScans and NoIndexScans ask for those to be switched off. Bitmap scans keep the table's own order.
+	NoIndexOnlyScans, NoIndexScans bool
+	// Hinted holds the tables whose indexes the statement names, so that it fails if a view takes their place.
+	Hinted []*catalog.Table
+	// Scanned holds the tables that must have gained no index and no child, for the verdict to hold.
+	Scanned []*catalog.Table
+}
+
+// keepOffHiddenIndexes reports whether that takes sorting the table's rows by what is visible.
+func (r *rewriter) keepOffHiddenIndexes(rel *resolve.Relation) (sort bool) {
+	if rel.Table.Opened {
+		return false
+	}
+	if rel.Table.View {
+		return r.keepViewOff(rel)
+	}
+	t := rel.Table
+	if !t.HidesColumns {
+		return false
+	}
+	oneRow := r.readsOneRow(rel)
+	var tested, read []string
+	for _, use := range rel.Uses {
+		read = append(read, use.Stored.Name)
+		if !use.Passes {
+			tested = append(tested, use.Stored.Name)
+		}
+	}
+	chosen := false
+	for _, index := range r.hiddenIndexes(t) {
+		names := index.Names()
+		chosen = chosen || r.Unresolved || catalog.ShareName(names, tested) || catalog.ShareName(t.Secrets(names...), t.FilterColumns())
+		r.NoIndexOnlyScans = r.NoIndexOnlyScans || catalog.ShareName(append(names, index.Carries...), read)
+	}
+	r.NoIndexScans = r.NoIndexScans || (chosen && !oneRow)
+	if write := r.Tree.Write; rel == r.Target && write != nil && write.Limit != nil && !oneRow && (chosen || storedInHiddenOrder(t)) {
+		syntax.Abort(syntax.Refusal("Which rows of %q a LIMIT leaves would depend on a hidden column. Name the rows by their key instead.", t.Name.Table))
+	}
+	return storedInHiddenOrder(t) && !oneRow
+}
+
+// keepViewOff is for a view over a table with hidden columns, which it does not show. No hint reaches through a view.
+func (r *rewriter) keepViewOff(rel *resolve.Relation) (sort bool) {
+	for _, source := range r.Binder.WithSources(nil, rel.Table.Table) {
+		t := r.Binder.Bind(source)
+		if source.View || !t.HidesColumns {
+			continue
+		}
+		indexes := r.hiddenIndexes(t)
+		mixed := slices.ContainsFunc(indexes, func(index *catalog.Index) bool {
+			return len(t.Secrets(index.Names()...)) < len(index.Columns) || len(index.Reads) > 0 || len(index.Carries) > 0
+		})
+		switch r.dialect.Indexes {
+		case syntax.BySettings:
+			r.NoIndexScans = r.NoIndexScans || mixed
+		case syntax.ByRetry:
+			sort = sort || (len(indexes) > 0 && r.options.Unindexed)
+		case syntax.ByHints:
+			sort = sort || len(indexes) > 0
+		}
+		sort = sort || storedInHiddenOrder(t)
+	}
+	return sort && !r.sortsItself(rel.Table)
+}
+
+// sortsItself reports whether a view has an ORDER BY, which sorting its rows again would undo.
+func (r *rewriter) sortsItself(view *bind.Table) bool {
+	text, err := r.dialect.Tokenize(view.Definition)
+	return err == nil && text.Is(text.Find(0, "order"), "order")
+}
+
+// hiddenIndexes returns the indexes of a table and its partitions that sort by something secret, and notes their names.
+func (r *rewriter) hiddenIndexes(t *bind.Table) []*catalog.Index {
+	var hidden []*catalog.Index
+	for _, member := range append(t.Descendants(), t.Table) {
+		for _, index := range member.Indexes {
+			if sortsBySecret(t, index) {
+				hidden = append(hidden, index)
+				r.HiddenIndexes = append(r.HiddenIndexes, index.Name)
+			}
+		}
+	}
+	return hidden
+}
+
+func sortsBySecret(t *bind.Table, index *catalog.Index) bool {
+	return t.HidesColumns && !index.Unusable && len(t.Secrets(index.Names()...)) > 0
+}
+
+// storedInHiddenOrder reports whether even a full scan gives the rows in the order of a secret.
+func storedInHiddenOrder(t *bind.Table) bool {
+	return slices.ContainsFunc(append(t.Descendants(), t.Table), func(member *catalog.Table) bool {
+		return len(t.Secrets(member.StoredBy...)) > 0 || len(t.Secrets(member.SplitBy...)) > 0
+	})
+}
+
+// visibleOrder returns an ORDER BY of all that a stand-in shows, so that nothing else decides the order.
+func (r *rewriter) visibleOrder(rel *resolve.Relation) string {
+	var keys []string
+	for i, c := range r.selected(rel) {
+		switch {
+		case c.Class.Ordered() || r.dialect.TextCast == "" || !c.ShowsAsStored():
+			keys = append(keys, strconv.Itoa(i+1))
+		default:
+			keys = append(keys, syntax.RowAlias+"."+r.dialect.Quote(c.Name)+r.dialect.TextCast)
+		}
+	}
+	if keys == nil {
+		return ""
+	}
+	return " ORDER BY " + strings.Join(keys, ", ")
+}
+
+// hints returns what follows a table's alias.
+func (r *rewriter) hints(rel *resolve.Relation) string {
+	ref, t := rel.From.Table, rel.Table
+	written := ""
+	if ref.Hints.End > ref.Hints.Start {
+		written = " " + r.Text.Slice(ref.Hints)
+	}
+	hasHidden := slices.ContainsFunc(t.Indexes, func(index *catalog.Index) bool { return sortsBySecret(t, index) })
+	switch {
+	case t.View || ref.ForcesIndex:
+		return written
+	case r.dialect.Indexes == syntax.ByRetry && r.options.Unindexed && hasHidden && written == "":
+		return " NOT INDEXED"
+	case r.dialect.Indexes != syntax.ByHints || rel == r.Target:
+		return written
+	case strings.Contains(strings.ToLower(written), "force"): // which cannot be mixed with USE
+		if hasHidden {
+			syntax.Abort(syntax.Refusal("Write FORCE INDEX on %q without a FOR clause, or leave the hint out.", ref.Name))
+		}
+		return written
+	}
+	var usable []string
+	for _, index := range t.Indexes {
+		if !index.Unusable && !sortsBySecret(t, index) {
+			usable = append(usable, r.dialect.Quote(index.Name))
+		}
+	}
+	if usable != nil {
+		r.Hinted = append(r.Hinted, t.Table)
+	}
+	return " USE INDEX (" + strings.Join(usable, ", ") + ")" + written
+}

@@ -1,0 +1,178 @@
+// Package rewrite changes a resolved statement so that what is hidden does not exist for it. Each table is pinned
+// by its full name, and a restricted one is replaced by a stand-in:
+//
+//	(SELECT visible columns, masks FROM table WHERE filter AND tests <barrier>)
+package rewrite
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/plain"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+)
+
+// Options are what the caller may vary.
+type Options struct {
+	// Unindexed is for a second try, after the planner chose one of Result.HiddenIndexes.
+	Unindexed bool
+}
+
+// Result is a rewritten statement. A write's target is only pinned; the write stage does the rest.
+type Result struct {
+	Edits *splice.Edits
+	// Lifted says that literals may become parameters.
+	Lifted bool
+	// TargetTests holds what every row that a write meets must pass, as conditions on a row.
+	TargetTests []splice.Fragment
+	Indexes
+}
+
+// rewriter holds the input and the output of the stage.
+type rewriter struct {
+	*resolve.Statement
+	*Result
+	analysis *plain.Analysis
+	dialect  *syntax.Dialect
+	options  Options
+	budget   syntax.Budget
+	// spelledStars holds the stars that must be replaced by their columns, each with the column that is the cause.
+	spelledStars map[*syntax.Expr]string
+}
+
+// Rewrite applies the policy to a statement's text.
+func Rewrite(s *resolve.Statement, analysis *plain.Analysis, options Options) (result *Result, err error) {
+	defer syntax.Catch(&err)
+	r := &rewriter{Statement: s, analysis: analysis, dialect: s.Dialect(), options: options, spelledStars: map[*syntax.Expr]string{}}
+	r.Result = &Result{Edits: splice.Edit(s.Text)}
+	for _, patch := range s.Tree.Patches {
+		r.Edits.ReplaceText(patch.Span, patch.Text)
+	}
+	r.pinCalls()
+	r.pinCTEs()
+	r.refuseRedefinedBooleans()
+
+	narrowed := r.narrow()
+	standIns := r.standIns(narrowed)
+	moved := r.moveSearches(standIns)
+	for _, rel := range s.Tables {
+		if in := standIns[rel]; in != nil {
+			r.replace(in)
+		} else {
+			r.pinTable(rel)
+		}
+	}
+	r.spellOutStars()
+	r.placeValues(moved)
+	if s.Target != nil {
+		r.TargetTests = r.targetTests(narrowed)
+	}
+	return r.Result, nil
+}
+
+// source returns a table's full name, with what the statement wrote around it.
+func (r *rewriter) source(rel *resolve.Relation) string {
+	ref := rel.From.Table
+	prefix := ref.Prefix
+	switch {
+	case !r.Binder.HidesAnything():
+	case rel != r.Target && r.readsOneRow(rel):
+		// It has no children now. This keeps out any that it gains, for less than a check would cost.
+		prefix = r.dialect.WithoutChildren
+	case !slices.Contains(r.Scanned, rel.Table.Table):
+		r.Scanned = append(r.Scanned, rel.Table.Table)
+	}
+	return " " + prefix + rel.Table.QuotedName + ref.Suffix + " "
+}
+
+// pinTable leaves a table in place, under the name that was judged.
+func (r *rewriter) pinTable(rel *resolve.Relation) {
+	ref := rel.From.Table
+	r.Edits.ReplaceText(ref.Span, r.source(rel))
+	if hints := r.hints(rel); hints != "" {
+		r.Edits.ReplaceText(ref.Hints, hints+" ")
+	}
+}
+
+func (r *rewriter) pinCalls() {
+	for _, pin := range r.Calls.Pinned {
+		r.Edits.Insert(pin.Expr.Pos, splice.Text(" "+r.dialect.Quote(pin.Schema)+"."))
+	}
+	for _, e := range r.Operations {
+		if e.Kind == syntax.Call && e.Name == resolve.TypeOf {
+			opener := r.Text.NameEnd(r.Text.Index(e.Pos)) + 1
+			r.Edits.Insert(r.Text.Range(opener, r.Text.Closer(opener)).End, splice.Text(r.dialect.TextCast+" "))
+		}
+	}
+}
+
+// pinCTEs renames each CTE that shares a table's name. Should the server scope it otherwise than we do,
+// it then finds nothing, and not that table.
+func (r *rewriter) pinCTEs() {
+	if !r.dialect.CTEScopeVaries {
+		return
+	}
+	var renamed []string
+	for _, from := range r.CTEUses {
+		name := from.Table.Name
+		if len(r.Binder.Catalog.Named(name)) == 0 {
+			continue
+		}
+		r.budget.Spend(len(renamed))
+		n := slices.IndexFunc(renamed, func(other string) bool { return r.Binder.Catalog.SameCTE(other, name) })
+		if n < 0 {
+			n = len(renamed)
+			renamed = append(renamed, name)
+			r.renameDefinitions(name, cteName(n))
+		}
+		use := cteName(n)
+		if from.Alias == "" {
+			use += "AS " + r.dialect.Quote(name) + " "
+		}
+		r.Edits.ReplaceText(from.Table.Span, use)
+	}
+}
+
+func cteName(n int) string { return " " + syntax.ReservedPrefix + "with" + strconv.Itoa(n) + " " }
+
+func (r *rewriter) renameDefinitions(name, to string) {
+	t := r.Text
+	r.budget.Spend(len(t.Tokens))
+	for i, token := range t.Tokens {
+		if !t.Is(i-1, "with", "recursive", ",") || !r.Binder.Catalog.SameCTE(t.Name(i), name) {
+			continue
+		}
+		as := i + 1
+		if t.At(as) == "(" {
+			as = t.Closer(as) + 1
+		}
+		if t.Is(as, "as") && t.At(as+1) == "(" {
+			r.Edits.ReplaceText(token.Span, to)
+		}
+	}
+}
+
+// refuseRedefinedBooleans keeps a statement from changing what true means in the filters that are put inside it.
+func (r *rewriter) refuseRedefinedBooleans() {
+	filtered := slices.ContainsFunc(r.Tables, func(rel *resolve.Relation) bool { return len(rel.Table.Filters) > 0 })
+	if !r.dialect.BooleansAreNames || !filtered {
+		return
+	}
+	for _, block := range r.Blocks {
+		if block.Query != nil && slices.ContainsFunc(block.Query.Items, redefinesBoolean) {
+			syntax.Abort(syntax.Refusal("This database would read the alias true or false in place of that value, in row filters too. Choose another alias."))
+		}
+	}
+}
+
+func redefinesBoolean(item syntax.Item) bool {
+	unchanged := item.Expr.Kind == syntax.ColumnOf && item.Expr.Name == item.Name
+	return catalog.HasName([]string{"true", "false"}, item.Name) && !unchanged
+}
+
+func within(spans []syntax.Span, pos int) bool {
+	return slices.ContainsFunc(spans, func(span syntax.Span) bool { return span.Start <= pos && pos < span.End })
+}

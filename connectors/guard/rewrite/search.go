@@ -1,0 +1,73 @@
+package rewrite
+
+import (
+	"slices"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+)
+
+// moveSearches puts each full-text search of a table behind a barrier inside it, where the index is.
+// It returns the spans that it has taken out of the statement.
+func (r *rewriter) moveSearches(standIns map[*resolve.Relation]*standIn) []syntax.Span {
+	var moved []syntax.Span
+	for _, e := range r.Operations {
+		if e.Kind != syntax.Search {
+			continue
+		}
+		rel := r.searched(e)
+		if rel == nil {
+			continue
+		}
+		if len(rel.Table.Filters) > 0 && (e.Name == syntax.WidenedSearch || !isRequired(e, rel)) {
+			syntax.Abort(syntax.Refusal("A full-text score depends on all rows, hidden ones too. On this table, use MATCH only as a condition " +
+				"that WHERE joins to the others with AND, and with no query expansion."))
+		}
+		if in := standIns[rel]; in != nil && in.barrier {
+			moved = append(moved, r.moveSearch(e, in))
+		}
+	}
+	return moved
+}
+
+// searched returns the table whose columns a search reads, or nil if that is unrestricted.
+func (r *rewriter) searched(e *syntax.Expr) *resolve.Relation {
+	var rel *resolve.Relation
+	for _, column := range e.Args[1:] {
+		ref := r.Reference(column)
+		direct := ref != nil && !ref.Unsure && ref.OfTable() && (rel == nil || rel == ref.Relation)
+		if direct {
+			rel = ref.Relation
+		} else if slices.ContainsFunc(r.Tables, func(t *resolve.Relation) bool { return len(t.Table.Filters) > 0 }) {
+			syntax.Abort(syntax.Refusal("Beside a table with a row filter, MATCH must name the columns of one table itself, not those of a subquery."))
+		}
+	}
+	return rel
+}
+
+// isRequired reports whether only the rows of a table that pass a condition matter.
+func isRequired(e *syntax.Expr, rel *resolve.Relation) bool {
+	return slices.ContainsFunc(rel.Block.Conditions, func(c resolve.Condition) bool {
+		return c.Expr == e && slices.Contains(c.Narrows, rel) && !rel.Nullable
+	})
+}
+
+func (r *rewriter) moveSearch(e *syntax.Expr, in *standIn) syntax.Span {
+	t := r.Text
+	match := t.Index(e.Pos)
+	words, constant := r.analysis.Constant(e.Args[0])
+	if !constant || !t.Is(match, "match") || !isRequired(e, in.Relation) {
+		syntax.Abort(syntax.Refusal("On %q, use MATCH only as a condition of WHERE, against a string or a parameter.", in.Table.Name.Table))
+	}
+	var columns []splice.Fragment
+	for _, column := range e.Args[1:] {
+		columns = append(columns, r.columnOfRow(r.Reference(column).Stored))
+	}
+	search := splice.Format("MATCH (%s) AGAINST (%s "+e.Name+")", splice.Join(columns, ", "), words.SQL)
+	in.conditions = append(in.conditions, search.Named(syntax.RowAlias))
+	against := t.Closer(match+1) + 1
+	span := t.Range(match, t.Closer(against+1))
+	r.Edits.ReplaceText(span, " TRUE ")
+	return span
+}

@@ -1,0 +1,197 @@
+package rewrite
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+)
+
+// standIn is the subquery that takes a table's place.
+type standIn struct {
+	*resolve.Relation
+	barrier    bool
+	conditions []splice.Fragment // that follow the filters inside a barrier
+	order      string            // the ORDER BY inside a barrier
+	limit      string            // in place of the dialect's barrier, which it also is
+}
+
+// standIns decides which tables are replaced, and how.
+func (r *rewriter) standIns(known facts) map[*resolve.Relation]*standIn {
+	all := map[*resolve.Relation]*standIn{}
+	for _, rel := range r.Tables {
+		t := rel.Table
+		sorted := r.keepOffHiddenIndexes(rel)
+		if rel == r.Target || (!sorted && !r.reachesHidden(rel)) {
+			continue
+		}
+		in := &standIn{Relation: rel}
+		in.barrier = sorted || (len(t.Filters) > 0 && !r.analysis.Plain) || (rel.FeedsFunction && r.dialect.FunctionsNeedBarrier)
+		if in.barrier {
+			in.conditions = r.conditions(known, rel, syntax.RowAlias)
+			in.order, in.limit = r.topRows(rel)
+		}
+		if sorted {
+			in.order, in.limit = r.visibleOrder(rel), ""
+		}
+		all[rel] = in
+	}
+	return all
+}
+
+// reachesHidden reports whether anything hidden in a table is within the statement's reach. It goes by
+// the names that the statement spells anywhere, so a mistake about scopes cannot let one through.
+func (r *rewriter) reachesHidden(rel *resolve.Relation) bool {
+	t := rel.Table
+	if !t.Restricted() {
+		return false
+	}
+	return len(t.Filters) > 0 || r.mayReadAll(rel) || slices.ContainsFunc(t.Shown, func(c bind.Column) bool {
+		return !c.ShowsAsStored() && r.spells(c.Name)
+	})
+}
+
+func (r *rewriter) spells(column string) bool {
+	r.budget.Spend(1 + len(r.Names)/16)
+	return slices.ContainsFunc(r.Names, func(e *syntax.Expr) bool { return r.dialect.MayMean(e.Name, column) })
+}
+
+// mayReadAll reports whether the statement may read columns of a table that it does not name.
+func (r *rewriter) mayReadAll(rel *resolve.Relation) bool {
+	if r.DependsOnShape() || !r.dialect.RowsAreValues {
+		return r.DependsOnShape()
+	}
+	// The database could read t as the whole row, and t.name as name(t).
+	r.budget.Spend(len(r.Names))
+	return slices.ContainsFunc(r.Names, func(e *syntax.Expr) bool {
+		return e.Name == rel.Name || (e.Table == rel.Name && rel.Table.Column(e.Name) == nil)
+	})
+}
+
+// selected returns the columns of a stand-in. It has only those that the statement may read,
+// since each needs a privilege, and room if the database stores the subquery.
+func (r *rewriter) selected(rel *resolve.Relation) []*bind.Column {
+	var columns []*bind.Column
+	all := r.mayReadAll(rel)
+	for i := range rel.Table.Shown {
+		if c := &rel.Table.Shown[i]; c.InStar() && (all || r.spells(c.Name)) {
+			columns = append(columns, c)
+		}
+	}
+	for _, use := range rel.Uses {
+		if use.Stored.Implicit && !slices.Contains(columns, use.Stored) {
+			columns = append(columns, use.Stored)
+		}
+	}
+	return columns
+}
+
+func (r *rewriter) selectList(in *standIn) splice.Fragment {
+	var items []splice.Fragment
+	for _, c := range r.selected(in.Relation) {
+		if c.Implicit {
+			r.exposeImplicit(in.Relation, c)
+		}
+		value := Shown(r.dialect, c)
+		if len(in.Table.Filters) > 0 && in.barrier && r.mustHideStatistics(c) {
+			value = splice.Text(r.dialect.HideStatistics(syntax.RowAlias + "." + r.dialect.Quote(c.Name)))
+		}
+		items = append(items, slices.Concat(value, splice.Text(" AS "+r.dialect.Quote(c.Name))))
+	}
+	if items == nil {
+		return splice.Text("1 AS " + syntax.ReservedPrefix + "one")
+	}
+	return splice.Join(items, ", ").Named(syntax.RowAlias)
+}
+
+// Shown returns what the caller gets of a row's column.
+func Shown(d *syntax.Dialect, c *bind.Column) splice.Fragment {
+	if c.ShowsAsStored() {
+		return splice.Column(d.Quote(c.Name))
+	}
+	return splice.Text("'" + connectors.Mask + "'" + d.TextCast)
+}
+
+// exposeImplicit lets a column such as rowid through a stand-in, where a star would show it.
+func (r *rewriter) exposeImplicit(rel *resolve.Relation, c *bind.Column) {
+	if rel.Table.View && c.Class != syntax.Integer {
+		syntax.Abort(syntax.Refusal("%s searches or scores all of %q, hidden rows too. Search a visible column with LIKE.", c.Name, rel.Table.Name.Table))
+	}
+	r.mustSpellStars(rel, c.Name)
+}
+
+func (r *rewriter) replace(in *standIn) {
+	ref, t := in.From.Table, in.Table
+	from := splice.Text(r.source(in.Relation) + "AS " + syntax.RowAlias + r.hints(in.Relation))
+	sql := splice.Format(" (SELECT %s FROM%s", r.selectList(in), from)
+	if len(t.Filters) > 0 || len(in.conditions) > 0 {
+		sql = append(sql, splice.Format(" WHERE %s", where(t, syntax.RowAlias, in.conditions))...)
+	}
+	end := ") "
+	if in.barrier {
+		end = in.order + cmp.Or(in.limit, r.dialect.Barrier) + end
+	}
+	if in.From.Alias == "" {
+		end += "AS " + r.dialect.Quote(ref.Name) + " "
+	}
+	r.budget.Spend(len(sql))
+	r.Edits.Replace(ref.Span, append(sql, splice.Piece{Text: end}))
+	if ref.Hints.End > ref.Hints.Start {
+		r.Edits.ReplaceText(ref.Hints, "")
+	}
+	r.dropSchemas(in.Relation)
+	r.groupByKey(in.Relation)
+}
+
+// dropSchemas turns schema.table.column into table.column, since a subquery has no schema.
+func (r *rewriter) dropSchemas(rel *resolve.Relation) {
+	var previous *syntax.Expr
+	for _, use := range rel.Uses {
+		e := use.Expr
+		if e == previous || e.Schema == "" || e.Pos < 0 || use.Relation == r.Target {
+			continue
+		}
+		previous = e
+		if e.Kind == syntax.Star {
+			r.spelledStars[e] = "its schema"
+			continue
+		}
+		first := r.Text.Index(e.Pos)
+		r.Edits.ReplaceText(r.Text.Range(first, r.Text.NameEnd(first)-3), " ")
+	}
+}
+
+func (r *rewriter) mustSpellStars(rel *resolve.Relation, cause string) {
+	for _, use := range rel.Uses {
+		if use.Expr.Kind == syntax.Star {
+			r.spelledStars[use.Expr] = cause
+		}
+	}
+}
+
+// spellOutStars lists the columns of the stars that cannot stay, since a star can neither leave out nor convert a column.
+func (r *rewriter) spellOutStars() {
+	for _, star := range r.Stars {
+		cause, must := r.spelledStars[star.Expr]
+		if !must {
+			continue
+		}
+		var names []string
+		for _, f := range star.Fields {
+			if star.Inexact || star.Expr.Pos < 0 || f.Relation.Name == "" {
+				syntax.Abort(syntax.Refusal("Name the columns instead of using * beside %s.", cause))
+			}
+			names = append(names, r.qualified(f)+r.throughText(f))
+		}
+		r.Edits.ReplaceText(r.Text.NameSpan(star.Expr.Pos), " "+strings.Join(names, ", ")+" ")
+	}
+}
+
+func (r *rewriter) qualified(f resolve.Field) string {
+	return r.dialect.Quote(f.Relation.Name) + "." + r.dialect.Quote(f.Name)
+}

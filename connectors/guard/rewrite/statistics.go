@@ -1,0 +1,57 @@
+package rewrite
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+)
+
+// A planner that estimates a condition by trying it on sampled values does so through a barrier too, and
+// the samples come from all rows. So a stand-in passes on a column's samples only where no such try can fail.
+
+func (r *rewriter) mustHideStatistics(c *bind.Column) bool {
+	if r.dialect.HideStatistics == nil || !c.ShowsAsStored() {
+		return false
+	}
+	switch c.Class {
+	case syntax.Integer, syntax.Decimal, syntax.Float, syntax.Boolean, syntax.Time:
+		// Only comparisons are ever tried on these. A conversion comes first, and has no samples.
+		return len(r.Calls.Impure) > 0
+	case syntax.String, syntax.Key:
+		return !r.onlyEverydayOperations()
+	}
+	return true
+}
+
+var (
+	everydayOperators = syntax.Set("+ - * / % || -> ->> #> #>> @> <@ ? && = <> < <= > >=")
+	// everydayScalars give one value for each row. Neither they nor everydayAggregates are tried on samples.
+	everydayScalars = syntax.Set(`abs ceil floor round trunc mod greatest least coalesce ifnull nullif if iif
+		lower upper trim btrim ltrim rtrim length char_length left right substr substring replace concat concat_ws split_part like_escape
+		now current_date current_timestamp curdate date date_trunc date_part extract age timezone to_char date_format strftime
+		year month day datediff json_extract json_unquote`)
+	everydayAggregates = syntax.Set(`count sum avg min max string_agg array_agg bool_and bool_or stddev percentile_cont
+		row_number rank dense_rank lag lead ntile first_value last_value`)
+)
+
+// onlyEverydayOperations reports whether the statement has nothing that could fail or run long on a sample of text.
+func (r *rewriter) onlyEverydayOperations() bool {
+	r.budget.Spend(len(r.Operations) / 16)
+	return len(r.Calls.Impure) == 0 && !slices.ContainsFunc(r.Operations, func(e *syntax.Expr) bool { return !r.isEveryday(e) })
+}
+
+func (r *rewriter) isEveryday(e *syntax.Expr) bool {
+	switch e.Kind {
+	case syntax.Like:
+		return r.analysis.HasSafePattern(e)
+	case syntax.Operator, syntax.InQuery:
+		return everydayOperators[e.Name]
+	case syntax.Call, syntax.Builtin:
+		name := strings.ToLower(e.Name)
+		return everydayScalars[name] || everydayAggregates[name]
+	}
+	// The rest is grammar, which runs no operator of its own but comparisons.
+	return true
+}

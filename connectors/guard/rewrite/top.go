@@ -1,0 +1,93 @@
+package rewrite
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+)
+
+// topRows repeats a query's ORDER BY inside a barrier, where an index can give it. If the database would
+// store the whole subquery first, it also repeats the LIMIT, or else nothing.
+func (r *rewriter) topRows(rel *resolve.Relation) (order, limit string) {
+	q := rel.Block.Query
+	if q == nil || q.Limit == nil || len(q.GroupBy) > 0 || rel.Nullable {
+		return "", ""
+	}
+	var keys []string
+	for i, key := range q.OrderBy {
+		f := rel.Block.SortKeys[i]
+		sortable := f.Relation == rel && f.Stored.ShowsAsStored() && !f.Stored.Computed() && f.Class.Ordered()
+		if !sortable || rel.Table.View {
+			break
+		}
+		keys = append(keys, r.sortKey(f.Stored, key))
+	}
+	if len(keys) > 0 {
+		order = " ORDER BY " + strings.Join(keys, ", ")
+	}
+	if r.dialect.StoresBarriers {
+		rows, known := r.rowsNeeded(rel)
+		if !known || len(keys) < len(q.OrderBy) {
+			return "", ""
+		}
+		return order, " LIMIT " + strconv.Itoa(rows)
+	}
+	// Without an index, the sort is better left outside, where it need keep only the first rows.
+	if len(keys) == 0 || !leadsIndex(rel.Table, rel.Block.SortKeys[0].Stored.Name) {
+		return "", ""
+	}
+	return order, ""
+}
+
+func (r *rewriter) sortKey(c *bind.Column, key syntax.SortKey) string {
+	sql := syntax.RowAlias + "." + r.dialect.Quote(c.Name)
+	if key.Descending {
+		sql += " DESC"
+	}
+	if key.Nulls != "" {
+		sql += " NULLS " + key.Nulls
+	}
+	return sql
+}
+
+// rowsNeeded returns how many rows a query takes from its only table, if it makes one row of each that passes the tests.
+func (r *rewriter) rowsNeeded(rel *resolve.Relation) (rows int, known bool) {
+	block, q := rel.Block, rel.Block.Query
+	if len(block.Relations) != 1 || q.Distinct || q.Having != nil || len(q.Windows) > 0 {
+		return 0, false
+	}
+	for _, c := range block.Conditions {
+		if test := r.analysis.Tests[c.Expr]; test == nil || test.Relation != rel {
+			return 0, false
+		}
+	}
+	if slices.ContainsFunc(q.Items, func(item syntax.Item) bool { return item.Expr.Contains(r.mayCombineRows) }) {
+		return 0, false
+	}
+	for _, count := range []*syntax.Expr{q.Limit, q.Offset} {
+		if count == nil {
+			continue
+		}
+		v, _ := r.analysis.Constant(count)
+		text, _ := r.analysis.TextOf(v)
+		if count.Kind == syntax.Literal {
+			text = count.Name
+		}
+		n, err := strconv.ParseUint(text, 10, 30)
+		if err != nil {
+			return 0, false
+		}
+		rows += int(n)
+	}
+	return rows, true
+}
+
+// mayCombineRows reports whether a part of an expression may be an aggregate or a window function.
+func (r *rewriter) mayCombineRows(e *syntax.Expr) bool {
+	isCall := e.Kind == syntax.Call || e.Kind == syntax.Builtin
+	return e.Query != nil || (isCall && (!everydayScalars[strings.ToLower(e.Name)] || r.Calls.RunsUserCode(e)))
+}

@@ -1,0 +1,82 @@
+package rewrite
+
+import (
+	"slices"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+)
+
+// maxLifted is where a list of values costs more as parameters than a shared plan could save.
+const maxLifted = 500
+
+// placeValues marks the parameters, and the literals that may become parameters, outside the spans that are gone.
+func (r *rewriter) placeValues(gone []syntax.Span) {
+	for _, token := range r.Text.Tokens {
+		if token.Kind == syntax.ParamToken && !within(gone, token.Start) {
+			r.Edits.Replace(token.Span, splice.Of(&splice.Value{Param: int(token.Param) + 1}))
+		}
+	}
+	literals := r.liftableLiterals()
+	r.Lifted = len(literals) <= maxLifted && !r.sortsBySubquery() && r.plansAlike()
+	if !r.Lifted {
+		return
+	}
+	for _, literal := range literals {
+		r.Edits.Replace(literal.Span, splice.Format(" %s ", splice.Of(literal)))
+	}
+}
+
+func (r *rewriter) liftableLiterals() []*splice.Value {
+	var literals []*splice.Value
+	for _, test := range r.analysis.Tests {
+		for _, piece := range test.SQL {
+			if piece.Value != nil && piece.Value.Liftable {
+				literals = append(literals, piece.Value)
+			}
+		}
+	}
+	return literals
+}
+
+// sortsBySubquery reports whether a key holds a subquery. If that is also selected, it must stay the same text in both places.
+func (r *rewriter) sortsBySubquery() bool {
+	return slices.ContainsFunc(r.Blocks, func(block *resolve.Block) bool {
+		q := block.Query
+		if q == nil {
+			return false
+		}
+		keys := slices.Concat(q.GroupBy, q.DistinctOn)
+		for _, key := range q.OrderBy {
+			keys = append(keys, key.Expr)
+		}
+		return slices.ContainsFunc(keys, func(key *syntax.Expr) bool { return key.Contains(resolve.MayBeRewritten) })
+	})
+}
+
+// plansAlike reports whether the best plan is the same whatever the values: every table is small,
+// or the only one is read by a unique key. Otherwise skewed data needs a plan for each value.
+func (r *rewriter) plansAlike() bool {
+	large := slices.ContainsFunc(r.Tables, func(rel *resolve.Relation) bool { return !rel.Table.Small || rel.Table.FiltersBySubquery() })
+	return !r.dialect.KeepsOnePlan || !large || (len(r.Tables) == 1 && r.readsOneRow(r.Tables[0]))
+}
+
+// readsOneRow reports whether WHERE gives a value for each column of a unique key.
+func (r *rewriter) readsOneRow(rel *resolve.Relation) bool {
+	if rel.Table.Partitioned {
+		return false
+	}
+	r.budget.Spend(len(rel.Block.Conditions))
+	var pinned []string
+	for _, c := range rel.Block.Conditions {
+		if test := r.analysis.Tests[c.Expr]; c.Where && test != nil && test.Pin != nil && test.Relation == rel {
+			pinned = append(pinned, test.Column.Name)
+		}
+	}
+	return slices.ContainsFunc(rel.Table.UniqueKeys(), func(index *catalog.Index) bool {
+		open := slices.ContainsFunc(index.Columns, func(name string) bool { return !slices.Contains(pinned, name) && rel.Table.Pin(name) == nil })
+		return index.Unique && !index.Partial && !index.Unusable && !open
+	})
+}

@@ -1,0 +1,185 @@
+package syntax
+
+// Lexicon says how text splits into tokens.
+type Lexicon struct {
+	NameQuotes           string // the signs that open a quoted name. The guard writes the first
+	StringQuotes         string
+	BackslashEscapes     bool // in every string
+	EscapeStrings        bool // E'\n'
+	DollarQuotes         bool // $tag$text$tag$
+	UnicodeNames         bool // U&"d\0061ta"
+	NamesStartWithDigits bool
+	DigitSeparators      bool // 1_000
+
+	HashComments          bool
+	DashCommentsNeedSpace bool
+	ReturnEndsComments    bool // a lone CR ends a line comment
+	NestedComments        bool
+	ExecutableComments    bool // /*! … */
+	UnclosedComments      bool // a block comment may run to the end
+
+	// PlaceholderSigns holds ? or $ or both. The guard writes the first.
+	PlaceholderSigns string
+	// NumberedPlaceholders lets one value stand in several places.
+	NumberedPlaceholders bool
+	// LongPlaceholderNames reads $1( and $1:: as the start of one name.
+	LongPlaceholderNames bool
+	// ArrayParameters lets a list be one value, as in ANY($1).
+	ArrayParameters bool
+
+	// The parser backtracks over these, so their nesting is bounded.
+	RereadsSubqueries, RereadsIntervals bool
+}
+
+// Folding is how a database compares the names of columns and aliases.
+type Folding uint8
+
+const (
+	Exact Folding = iota
+	FoldsASCII
+	// FoldsByCollation goes by tables of the database's own, in which İ may be i.
+	FoldsByCollation
+)
+
+// Naming says how names are spelled, and where they live.
+type Naming struct {
+	ColumnNames        Folding
+	FoldsFunctionNames bool
+	FoldsCTENames      bool
+	LowersBareNames    bool // a name with capitals must be quoted
+	BooleansAreNames   bool // true and false yield to a column or alias of that name
+
+	// OnlySchema is the name that a statement writes for the schema, where tables have none.
+	OnlySchema string
+	// BuiltinSchema holds the built-in functions and types, where naming it keeps any other from answering a call.
+	BuiltinSchema string
+	// SchemasAreDatabases makes every schema but the connection's own foreign to the source.
+	SchemasAreDatabases bool
+	// IsSystem reports whether a name lies among the system tables. The schema may be empty.
+	IsSystem func(schemaName, table string) bool
+
+	// OutputsNamedByText names an output that has no alias after its own text.
+	OutputsNamedByText bool
+	// RespellsOutputs gives a column that comes through a subquery that subquery's spelling.
+	RespellsOutputs bool
+	// RowIDTakesKeyName names an output rowid after the key that it stands for.
+	RowIDTakesKeyName bool
+	// UnknownValuesNames says that the columns of VALUES are not column1, column2 and so on.
+	UnknownValuesNames bool
+}
+
+// CTEScope says which entries of its WITH clause a common table expression can read.
+type CTEScope uint8
+
+const (
+	// SeesEarlier sees those before it, and under RECURSIVE itself.
+	SeesEarlier CTEScope = iota
+	SeesAllIfRecursive
+	SeesAll
+)
+
+// Scoping says what a name can see.
+type Scoping struct {
+	CTEs CTEScope
+	// CTEScopeVaries between versions, so a CTE that shares a table's name is renamed.
+	CTEScopeVaries bool
+
+	// RowsAreValues makes a table's name a value and a type, and lets t.f mean f(t).
+	RowsAreValues bool
+	// NearestQualifierDecides looks no further for t.x than the nearest t.
+	NearestQualifierDecides bool
+	// AliasesInExpressions lets any clause name an output.
+	AliasesInExpressions bool
+	// AliasesWinAfterGrouping prefers an output to a column of the same name in HAVING and the sort keys.
+	AliasesWinAfterGrouping bool
+	// KeysDetermineColumns lets a query that groups by a primary key select that table's other columns, though not through a subquery.
+	KeysDetermineColumns bool
+	// DerivedSeesOuter lets a subquery in FROM read the rows of an enclosing query.
+	DerivedSeesOuter bool
+
+	OnSeesLaterTables    bool
+	NestedJoinIsSubquery bool // a join in parentheses is SELECT * of it
+	MergedColumnsStay    bool // USING does not move its columns to the front
+	RightJoinSwapsSides  bool // in the order of *
+}
+
+// Values says how values are compared and converted.
+type Values struct {
+	// ComparesAnything says that no comparison, and no function of a time, can fail.
+	ComparesAnything bool
+	// ConvertsBeforeReading says that a quoted literal or a parameter takes its type before any row is read.
+	ConvertsBeforeReading bool
+	TimesAreText          bool // and so compare as text
+	// DecimalsNeedCast says that a parameter with a fraction would be compared as a float.
+	DecimalsNeedCast bool
+	// IntegerCast follows a parameter that stands for an integer literal, to give it that literal's type.
+	IntegerCast string
+	// TextCast follows a value to make it text, where values have fixed types.
+	TextCast string
+	// ClockLiterals says that 'today' and its like become a time once, when the statement is prepared.
+	ClockLiterals bool
+
+	// SafeOperators lists, for a column's type, further operators that cannot fail against a constant.
+	SafeOperators map[string]map[string]bool
+	// JSONFunctions give JSON, though the database reports it as text.
+	JSONFunctions map[string]bool
+	// AsStored returns what to put around a value so that it has a column's type and collation.
+	AsStored func(typeName, collation string, class Class) (before, after string)
+	// CastsAsStored says that AsStored gives just the value that a write would store, whatever it is given.
+	CastsAsStored bool
+}
+
+// IndexControl is how a planner is kept off an index.
+type IndexControl uint8
+
+const (
+	// BySettings switches ordered index scans off for the statement.
+	BySettings IndexControl = iota
+	// ByHints names the other indexes in USE INDEX.
+	ByHints
+	// ByRetry looks at the plan, and tries again with NOT INDEXED.
+	ByRetry
+)
+
+// Planner says what the database does with a statement before it reads a row.
+type Planner struct {
+	// Barrier ends a subquery that the planner may neither merge nor push conditions into.
+	Barrier string
+	// StoresBarriers says that such a subquery is read in full before any row of it is used.
+	StoresBarriers bool
+	// FunctionsNeedBarrier says that a table function cannot take a column of a subquery that has been merged.
+	FunctionsNeedBarrier bool
+	// HideStatistics is set where the planner tries conditions on sampled values, even through a barrier.
+	// It returns an expression that equals a column, and for which there are no samples.
+	HideStatistics func(column string) string
+	Indexes        IndexControl
+	// WithoutChildren goes before a table's name to leave out the tables that inherit from it.
+	WithoutChildren string
+	// KeepsOnePlan says that a prepared statement may keep one plan for all values, which suits skewed data badly.
+	KeepsOnePlan bool
+	// ParallelNeedsLimit says that a result which is read only in part gets no parallel workers.
+	ParallelNeedsLimit bool
+	// RunsOneRowSubqueries while it plans, even for EXPLAIN.
+	RunsOneRowSubqueries bool
+}
+
+// Writing says how writes behave.
+type Writing struct {
+	Returning bool
+	// ReturningSeesOnlyTarget, and knows it by its own name and not its alias.
+	ReturningSeesOnlyTarget bool
+	// SourcesSeeTarget lets WITH, and a subquery in FROM, read the target's row.
+	SourcesSeeTarget bool
+	// UpsertSeesSource lets an upsert's assignments read the tables that its rows came from.
+	UpsertSeesSource bool
+	// UpsertCountsTwice each row that it updates.
+	UpsertCountsTwice bool
+	// AssignsInOrder lets a value read the new value of a column that was set before it.
+	AssignsInOrder bool
+	// UncountedCascades says that the rows which a foreign key changes are not counted.
+	UncountedCascades bool
+	// UncheckedSchema says that keys and triggers cannot be checked along with the write, so it needs a fresh catalog.
+	UncheckedSchema bool
+	// ForeignKeyCode is the database's code for a reference to a missing row.
+	ForeignKeyCode string
+}

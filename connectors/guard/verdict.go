@@ -1,0 +1,209 @@
+package guard
+
+import (
+	"slices"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/rewrite"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/write"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
+)
+
+// Verdict is an allowed statement, ready to run. Of a refused one, only Uses is set.
+type Verdict struct {
+	splice.SQL
+	Uses []Use
+	// Needs says, for the audit log, what the statement needs of each table.
+	Needs []connectors.Use
+	// Outputs describes the result's columns, unless some are unknown.
+	Outputs []Output
+	// Bounded says that the statement gives no more than Request.Rows rows.
+	Bounded bool
+	// Pure says that the statement runs no code of the database's own, so it leaves nothing to roll back.
+	Pure bool
+	// Reusable says that one plan suits whatever values Args may hold.
+	Reusable bool
+	rewrite.Indexes
+	Write *write.Plan
+
+	// Tables are those that must still be as the catalog has them, for the verdict to hold.
+	Tables []*catalog.Table
+	// Concealing holds those of them that have hidden columns. How their other columns are computed matters too.
+	Concealing []*catalog.Table
+	// ByName says that the statement reads only columns that it names and that no rule could hide,
+	// so that adding a column to a table cannot change what it means.
+	ByName bool
+	// Guessed says that the verdict relies on there being no function or column of some name.
+	Guessed bool
+
+	binder          *bind.Binder
+	runsWhenPlanned bool
+	serves          *Verdict // the write, if this is a query of the guard's own
+	runsUserCode    bool
+}
+
+// Use is a table that a statement names.
+type Use struct {
+	Written string      // its name in the statement
+	Binding *bind.Table // nil for the table that was refused
+	// Table is its full name, for the audit log. It is empty if there is no such table.
+	Table  string
+	Writes bool
+}
+
+// Output is a column of the result.
+type Output struct {
+	Name string // when set, it replaces the database's, which would quote the rewritten text
+	JSON bool
+}
+
+func usesOf(s *resolve.Statement) []Use {
+	var uses []Use
+	for _, rel := range s.Tables {
+		uses = append(uses, Use{rel.From.Table.Written(), rel.Table, rel.Table.Name.String(), rel == s.Target})
+	}
+	if ref := s.Refused; ref != nil {
+		refused := Use{Written: ref.Written(), Writes: s.Target != nil && s.Target.From.Table == ref}
+		if t := s.Binder.Catalog.Lookup(ref.Schema, ref.Name); t != nil {
+			refused.Table = t.Name.String()
+		}
+		uses = append(uses, refused)
+	}
+	return uses
+}
+
+func (v *Verdict) describe(s *resolve.Statement, rewritten *rewrite.Result) {
+	v.binder, v.Indexes, v.Needs = s.Binder, rewritten.Indexes, readsOf(s)
+	v.rely(s.Dependencies())
+	v.Pure = len(s.Binder.Policy.Functions) == 0 && !slices.ContainsFunc(v.Tables, isView)
+	v.runsUserCode = len(s.Calls.Impure) > 0
+	v.Guessed = s.Calls.Guessed || (s.Unresolved && s.Dialect().UncheckedSchema)
+	// A new column could also take a name from a filter's subquery.
+	v.ByName = !s.DependsOnShape() && !namesHideableColumn(s) && !slices.ContainsFunc(s.Bound(), (*bind.Table).FiltersBySubquery)
+	v.runsWhenPlanned = s.Dialect().RunsOneRowSubqueries && s.Tree.Query != nil && slices.ContainsFunc(s.Blocks, func(b *resolve.Block) bool { return givesOneRow(s, b) })
+	if s.Outputs.Open {
+		return
+	}
+	v.Outputs = make([]Output, len(s.Outputs.Columns))
+	for i, c := range s.Outputs.Columns {
+		v.Outputs[i].JSON = c.Class == syntax.JSON && !c.Masked()
+		if c.Relabelled {
+			v.Outputs[i].Name = c.Name
+		}
+	}
+}
+
+func (v *Verdict) describeWrite(s *resolve.Statement, written *write.Result) {
+	v.Write = &written.Plan
+	v.rely(written.Relied)
+	for _, change := range slices.Concat(write.OwnChanges(s), written.Cascades) {
+		v.Needs = append(v.Needs, connectors.Use{Table: change.Table.Name.String(), Verb: change.Verb, Written: change.Columns})
+	}
+	for _, key := range written.Referenced {
+		v.Needs = append(v.Needs, connectors.Use{Table: key.Table.Name.String(), Read: key.Columns})
+	}
+}
+
+func (v *Verdict) rely(tables []*catalog.Table) {
+	for _, t := range tables {
+		if slices.Contains(v.Tables, t) {
+			continue
+		}
+		v.Tables = append(v.Tables, t)
+		if v.binder.Bind(t).HidesColumns {
+			v.Concealing = append(v.Concealing, t)
+		}
+	}
+}
+
+func isView(t *catalog.Table) bool { return t.View }
+
+// namesHideableColumn reports whether a table would hide a new column that had one of the statement's names.
+func namesHideableColumn(s *resolve.Statement) bool {
+	if !s.Binder.Policy.HidesColumns() {
+		return false
+	}
+	return slices.ContainsFunc(s.Names, func(e *syntax.Expr) bool {
+		return e.Table == "" && slices.ContainsFunc(s.Tables, func(rel *resolve.Relation) bool {
+			rule, _ := s.Binder.Policy.Column(rel.Table.Name, e.Name)
+			return rule.Visibility != policy.Visible
+		})
+	})
+}
+
+// readsOf lists the columns that a statement needs to see in each table.
+func readsOf(s *resolve.Statement) []connectors.Use {
+	var reads []connectors.Use
+	for _, rel := range s.Tables {
+		name := rel.Table.Name.String()
+		at := slices.IndexFunc(reads, func(use connectors.Use) bool { return use.Table == name })
+		if at < 0 {
+			at, reads = len(reads), append(reads, connectors.Use{Table: name})
+		}
+		reads[at].Read = append(reads[at].Read, columnsRead(rel)...)
+	}
+	for i := range reads {
+		slices.Sort(reads[i].Read)
+		reads[i].Read = slices.Compact(reads[i].Read)
+	}
+	return reads
+}
+
+func columnsRead(rel *resolve.Relation) []string {
+	var names []string
+	for _, use := range rel.Uses {
+		if use.Stored != nil {
+			names = append(names, use.Stored.Name)
+		}
+	}
+	for _, c := range rel.Table.Shown {
+		if rel.UsedWhole && c.InStar() {
+			names = append(names, c.Name)
+		}
+	}
+	// A generated column is hidden along with what it is computed from.
+	for i := 0; i < len(names); i++ {
+		for _, input := range rel.Table.Column(names[i]).Inputs {
+			if c := rel.Table.Column(input); c != nil && !slices.Contains(names, c.Name) {
+				names = append(names, c.Name)
+			}
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return rel.Table.Column(name).Pseudo })
+}
+
+// SuggestColumns returns a sentence that names the visible columns nearest to an unknown one.
+func (v *Verdict) SuggestColumns(name string) string {
+	var tables []*bind.Table
+	for _, use := range v.Uses {
+		tables = append(tables, use.Binding)
+	}
+	return resolve.SuggestColumns(v.binder.Catalog.Dialect, tables, name)
+}
+
+// Names reports whether the statement itself names a table.
+func (v *Verdict) Names(t *catalog.Table) bool {
+	return slices.ContainsFunc(v.Uses, func(use Use) bool { return use.Binding.Table == t })
+}
+
+// MayRead reports whether running the statement could need a column. It is for an engine that asks.
+func (v *Verdict) MayRead(t *catalog.Table, column string) bool {
+	if v.serves != nil {
+		return true
+	}
+	indirect := slices.ContainsFunc(v.Uses, func(use Use) bool { return use.Binding.View || len(use.Binding.Filters) > 0 })
+	if indirect {
+		return slices.Contains(v.Tables, t) || slices.ContainsFunc(v.Tables, isView)
+	}
+	return v.Names(t) && v.binder.Bind(t).Shows(column)
+}
+
+// Query returns a verdict for one of the queries of a write's plan. The write itself checks the schema.
+func (v *Verdict) Query(sql splice.SQL) *Verdict {
+	return &Verdict{SQL: sql, Reusable: v.Reusable, ByName: true, binder: v.binder, serves: v}
+}

@@ -1,0 +1,179 @@
+package guard
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/write"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
+)
+
+// The engine's words pass only where they cannot hold anything hidden: a hidden name, a filter's text, or a hidden value.
+
+// Complaint is an error of the database's, as its connector has read it.
+type Complaint struct {
+	Code, Message string
+	About         Subject
+	// Column is the column that the message names, if any.
+	Column string
+}
+
+// Subject says what a message can hold. A connector lists the codes of each; any other is Unlisted.
+type Subject uint8
+
+const (
+	Unlisted       Subject = iota
+	AboutStatement         // names that the statement spells, and the names of types
+	AboutValue             // a value that was being computed or stored, and perhaps Column
+	AboutDuplicate         // the key, and the values in it
+	AboutReference         // the tables and columns of a foreign key
+	AboutCheck             // the name or the text of a constraint
+	FromAuthor             // what a trigger or a listed function says
+)
+
+// Tell returns what the caller may be told of a complaint. The verdict is nil for a commit,
+// and for the connector's own statements.
+func (v *Verdict) Tell(c Complaint) *connectors.Error {
+	if v != nil && v.serves != nil {
+		return v.serves.Tell(c)
+	}
+	message := c.Message
+	switch {
+	case c.About == AboutReference:
+		message = write.BrokenReference
+	case !v.mayRepeat(c):
+		message = inOurWords[c.About]
+	}
+	return &connectors.Error{Code: c.Code, Message: message}
+}
+
+const withheld = "The database refused the statement. Its own words could tell of hidden data, so only its code is given."
+
+var inOurWords = map[Subject]string{
+	Unlisted:       withheld,
+	AboutStatement: withheld,
+	FromAuthor:     withheld,
+	AboutValue:     "A value could not be computed or stored, or a column that you cannot set needs one.",
+	AboutDuplicate: "The write would duplicate a key that must be unique.",
+	AboutCheck:     "The write would break a constraint of the table.",
+}
+
+func (v *Verdict) mayRepeat(c Complaint) bool {
+	// Any quotation of the rewritten text gives this prefix before it gives a filter.
+	if strings.Contains(c.Message, syntax.ReservedPrefix) {
+		return false
+	}
+	if v == nil {
+		return c.About != AboutDuplicate && c.About != AboutCheck
+	}
+	if !v.touchesHidden() {
+		return true
+	}
+	switch c.About {
+	case AboutStatement, FromAuthor:
+		return true
+	case AboutValue:
+		quotesValue := strings.ContainsAny(c.Message, "\"'`:")
+		return v.showsWritten(c.Column) && (!quotesValue || !v.filterMayFail())
+	case AboutCheck:
+		return v.Write != nil && !v.Write.Spreads && !v.checksHidden()
+	}
+	return false
+}
+
+// touchesHidden reports whether running the statement may involve anything that the caller cannot see.
+func (v *Verdict) touchesHidden() bool {
+	spreads := v.Write != nil && v.Write.Spreads
+	return (spreads && v.binder.HidesAnything()) || slices.ContainsFunc(v.Tables, func(t *catalog.Table) bool {
+		bound := v.binder.Bind(t)
+		return bound.Access == policy.None || bound.Restricted() || bound.Opened || (t.RowSecurity && v.binder.HidesAnything())
+	})
+}
+
+func (v *Verdict) showsWritten(column string) bool {
+	if column == "" || v.Write == nil {
+		return true
+	}
+	target := v.binder.Bind(v.Write.Target)
+	return target.Column(column) != nil && target.Shows(column)
+}
+
+func (v *Verdict) filterMayFail() bool {
+	return slices.ContainsFunc(v.Tables, func(t *catalog.Table) bool {
+		return slices.ContainsFunc(v.binder.Bind(t).Filters, func(f *bind.Filter) bool { return f.MayFail })
+	})
+}
+
+func (v *Verdict) checksHidden() bool {
+	target := v.binder.Bind(v.Write.Target)
+	return slices.ContainsFunc(target.Family(), func(member *catalog.Table) bool {
+		return !target.Shows(member.SplitBy...) || slices.ContainsFunc(member.Checks, func(check []string) bool { return !target.Shows(check...) })
+	})
+}
+
+// ExplainRefusal returns why the statement's plan cannot be shown, or nil.
+func (v *Verdict) ExplainRefusal() error {
+	for _, use := range v.Uses {
+		if slices.ContainsFunc(v.binder.WithSources(nil, use.Binding.Table), v.planTellsOfRows) {
+			return syntax.Refusal("A plan for %q would depend on hidden rows, so it cannot be shown. Run the query with a LIMIT instead.", use.Written)
+		}
+	}
+	if v.runsUserCode && v.binder.HidesAnything() {
+		return syntax.Refusal("A plan may show what a user-defined function reads, so it cannot be shown. Explain the query without that call.")
+	}
+	if v.runsWhenPlanned {
+		return syntax.Refusal("This database would run a subquery of one row in order to plan this statement. Explain that subquery by itself.")
+	}
+	return nil
+}
+
+func (v *Verdict) planTellsOfRows(t *catalog.Table) bool {
+	bound := v.binder.Bind(t)
+	splitByHidden := slices.ContainsFunc(t.Family(), func(member *catalog.Table) bool { return !bound.Shows(member.SplitBy...) })
+	return len(bound.Filters) > 0 || bound.Opened || splitByHidden || (t.RowSecurity && v.binder.HidesAnything())
+}
+
+// givesOneRow reports whether a block is a subquery that the planner may take for a constant.
+func givesOneRow(s *resolve.Statement, b *resolve.Block) bool {
+	q := b.Query
+	if q == nil || len(q.From) == 0 || b == s.Top || slices.Contains(s.Tree.Query.Arms, q) {
+		return false
+	}
+	aggregates := slices.ContainsFunc(q.Items, func(item syntax.Item) bool { return item.Expr.Contains(isAggregate) })
+	inCondition := slices.ContainsFunc(s.Blocks, func(outer *resolve.Block) bool {
+		return slices.ContainsFunc(outer.Conditions, func(c resolve.Condition) bool {
+			return c.Expr.Contains(func(e *syntax.Expr) bool { return e == b.Expr && e.Kind == syntax.Subquery })
+		})
+	})
+	return inCondition || (aggregates && len(q.GroupBy) == 0) || (q.Limit != nil && q.Limit.Name == "1")
+}
+
+// PlanText returns a part of a plan as the caller may see it: with no index on a hidden column, and no name of the guard's.
+func (v *Verdict) PlanText(text string) string {
+	text = strings.ReplaceAll(text, syntax.ReservedPrefix, "")
+	for _, t := range v.Concealing {
+		bound := v.binder.Bind(t)
+		for _, member := range append(t.Descendants(), t) {
+			for _, index := range member.Indexes {
+				if !bound.ShowsIndex(index) {
+					text = withoutName(text, index.Name)
+				}
+			}
+		}
+	}
+	return text
+}
+
+func withoutName(text, name string) string {
+	if !strings.Contains(text, name) {
+		return text
+	}
+	whole := regexp.MustCompile(`(^|[ ,])"?` + regexp.QuoteMeta(name) + `"?($|[ ,])`)
+	return whole.ReplaceAllString(text, "${1}an index${2}")
+}

@@ -1,0 +1,125 @@
+package write
+
+import (
+	"errors"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/plain"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+// cellOf describes a value that the statement gives a column. text is where it stands, if that is known.
+func (p *planner) cellOf(column string, e *syntax.Expr, text tokenRange) cell {
+	c := p.table.Column(column)
+	if catalog.HasName(p.write.SetInPart, column) {
+		return cell{given: true}
+	}
+	if e.Kind == syntax.Default {
+		return p.defaultCell(c)
+	}
+	if v, ok := p.analysis.Constant(e); ok {
+		return p.constantCell(c, v)
+	}
+	// A name among an INSERT's values can only mean a column of the row itself.
+	readsOwnRow := p.write.Verb == syntax.Insert && e.Contains(func(part *syntax.Expr) bool { return part.Kind == syntax.ColumnOf })
+	if readsOwnRow {
+		return cell{given: true}
+	}
+	return cell{sql: p.tokens(text.first, text.end), given: true}
+}
+
+func (p *planner) constantCell(c *catalog.Column, v plain.Value) cell {
+	scalar := p.scalarOf(v)
+	null := v.Class == syntax.NullClass || (v.Param() > 0 && scalar.Kind == schema.Null)
+	asksCounter := (c.Generated && scalar.Text == "0") || (c.Fresh && c.Default == "" && null)
+	if asksCounter {
+		return p.defaultCell(c)
+	}
+	exact := null || p.dialect.CastsAsStored || isStoredAsGiven(c, scalar, p.dialect)
+	return cell{sql: v.SQL, text: scalar.Text, exact: exact, given: true, null: null}
+}
+
+// scalarOf returns what a plain literal or a parameter holds. For any other value it is null.
+func (p *planner) scalarOf(v plain.Value) schema.Scalar {
+	if n := v.Param(); n > 0 {
+		return p.values.Params[n-1]
+	}
+	literal := v.Literal()
+	switch {
+	case literal == nil:
+		return schema.Scalar{}
+	case v.Class.Numeric() && literal.Scalar.Kind == schema.Null:
+		return schema.Scalar{Kind: schema.Number, Text: literal.Literal}
+	}
+	return literal.Scalar
+}
+
+func (p *planner) omittedCell(name string) cell {
+	if slices.Contains(p.filled, name) {
+		return cell{sql: p.table.Pin(name), exact: true}
+	}
+	return p.defaultCell(p.table.Column(name))
+}
+
+func (p *planner) defaultCell(c *catalog.Column) cell {
+	switch {
+	case c.Fresh:
+		// It cannot be known, but a new value meets no other row.
+		return cell{exact: true}
+	case c.Default != "" || c.Computed() || !c.Nullable || p.table.Triggers:
+		return cell{}
+	}
+	return cell{sql: splice.Text("NULL"), exact: true, null: true}
+}
+
+var (
+	declaredSize = regexp.MustCompile(`\((\d+)`)
+	integerBits  = map[string]int{"tin": 8, "sma": 16, "med": 24, "int": 32, "big": 64}
+)
+
+// isStoredAsGiven reports whether a column holds a constant with no rounding, trimming or other conversion.
+func isStoredAsGiven(c *catalog.Column, v schema.Scalar, d *syntax.Dialect) bool {
+	switch {
+	case v.Kind == schema.Null:
+		return false
+	case c.Class == syntax.Integer:
+		return v.Kind == schema.Bool || (splice.IntegerText.MatchString(v.Text) && fitsInteger(c, v.Text, d))
+	case d.ComparesAnything: // and stores anything, converting only what looks like a number
+		return v.Kind == schema.String && (c.Class == syntax.String || !looksNumeric(v.Text))
+	case v.Kind != schema.String:
+		return false
+	case c.Enum != nil:
+		return slices.Contains(c.Enum, v.Text)
+	case c.Class == syntax.Key:
+		return true
+	}
+	size := 255
+	if declared := declaredSize.FindStringSubmatch(c.Type); declared != nil {
+		size, _ = strconv.Atoi(declared[1])
+	}
+	return c.Class == syntax.String && c.Collation != "" && utf8.RuneCountInString(v.Text) <= size && !strings.HasSuffix(v.Text, " ")
+}
+
+func fitsInteger(c *catalog.Column, text string, d *syntax.Dialect) bool {
+	bits := integerBits[c.Type[:min(3, len(c.Type))]]
+	if d.ComparesAnything {
+		bits = 64
+	}
+	_, err := strconv.ParseInt(text, 10, bits)
+	if strings.Contains(c.Type, "unsigned") {
+		_, err = strconv.ParseUint(text, 10, min(bits, 63))
+	}
+	return err == nil
+}
+
+func looksNumeric(text string) bool {
+	_, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	return !errors.Is(err, strconv.ErrSyntax)
+}

@@ -1,0 +1,102 @@
+package write
+
+import (
+	"slices"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+)
+
+// Census counts the rows that are as the policy requires, before a write and after it. It stands in for RETURNING.
+type Census struct {
+	splice.SQL
+	// Grows says that the count must grow by the rows that are inserted. Otherwise it must stay.
+	Grows bool
+	// AfterOnly says that it finds only generated keys, so the count before is 0.
+	AfterOnly bool
+	// MayGain says that the write may also mend rows that were not as required.
+	MayGain bool
+}
+
+// Holds reports whether two counts show that every written row is as required.
+func (c Census) Holds(before, after, written int64) bool {
+	want := before
+	if c.Grows {
+		want += written
+	}
+	return after == want || (c.MayGain && after > want)
+}
+
+// addCensuses watches the filters, and the given conditions on foreign keys.
+func (p *planner) addCensuses(references []splice.Fragment) {
+	// An upsert is allowed only where its rows are known beforehand.
+	if p.write.Upserts() {
+		return
+	}
+	filterMayChange := p.write.Verb == syntax.Insert || slices.ContainsFunc(p.table.FilterColumns(), p.mayChange)
+	if len(p.table.Filters) > 0 && filterMayChange {
+		p.Censuses = append(p.Censuses, p.census(p.table.Condition()))
+	}
+	if references != nil {
+		census := p.census(splice.Join(append([]splice.Fragment{p.table.Condition()}, references...), " AND "))
+		census.MayGain = true
+		p.Censuses = append(p.Censuses, census)
+	}
+}
+
+func (p *planner) mayChange(name string) bool {
+	c := p.table.Column(name)
+	return p.table.Triggers || len(c.Inputs) > 0 || c.Stamped || p.sets([]string{name})
+}
+
+// census counts the rows that pass a condition, narrowed by whatever the statement fixes of the rows that it writes.
+func (p *planner) census(condition splice.Fragment) Census {
+	var census Census
+	var narrowing []splice.Fragment
+	lock := ""
+	if p.write.Verb == syntax.Update {
+		lock = " FOR UPDATE"
+		for _, c := range p.Top.Conditions {
+			if test := p.analysis.Tests[c.Expr]; test != nil && test.Relation == p.target && test.Column != nil && !p.mayChange(test.Column.Name) {
+				narrowing = append(narrowing, test.SQL)
+			}
+		}
+	} else {
+		census.Grows = true
+		narrowing, census.AfterOnly = p.insertedKeys()
+	}
+	where := splice.Join(append([]splice.Fragment{condition}, narrowing...), " AND ").Named(syntax.RowAlias)
+	census.SQL = p.values.Query(splice.Format("SELECT COUNT(*) FROM %s AS "+syntax.RowAlias+" WHERE %s"+lock, splice.Text(p.table.QuotedName), where))
+	return census
+}
+
+// insertedKeys returns conditions on the primary key that every inserted row meets, and whether only new rows do.
+func (p *planner) insertedKeys() (conditions []splice.Fragment, onlyNew bool) {
+	for _, c := range p.table.Columns {
+		if !c.PrimaryKey || p.table.Triggers {
+			continue
+		}
+		if c.Generated && p.positions([]string{c.Name})[0] < 0 {
+			return []splice.Fragment{splice.Format("%s >= LAST_INSERT_ID()", p.column(c.Name))}, true
+		}
+		if keys := p.listedConstants(c.Name); keys != nil {
+			conditions = append(conditions, splice.Format("%s IN (%s)", p.column(c.Name), splice.Join(keys, ", ")))
+		}
+	}
+	return conditions, false
+}
+
+// listedConstants returns one column of VALUES, if each row gives it as it will be stored.
+func (p *planner) listedConstants(name string) []splice.Fragment {
+	if p.write.Rows == nil || p.write.Rows.Rows == nil {
+		return nil
+	}
+	var constants []splice.Fragment
+	for _, row := range p.listedCells([]string{name}) {
+		if !row[0].exact || row[0].sql == nil {
+			return nil
+		}
+		constants = append(constants, row[0].sql)
+	}
+	return constants
+}

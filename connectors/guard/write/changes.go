@@ -1,0 +1,154 @@
+package write
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
+)
+
+// Change is one thing that a write does to a table: itself, or through a foreign key.
+type Change struct {
+	Table   *bind.Table
+	Verb    syntax.Verb
+	Columns []string // that it sets
+}
+
+// OwnChanges returns what a write does to its target. An upsert does two things.
+func OwnChanges(s *resolve.Statement) []Change {
+	w, t := s.Tree.Write, s.Target.Table
+	if w.Verb != syntax.Insert {
+		return []Change{{t, w.Verb, storedNames(t, w.SetColumns())}}
+	}
+	changes := []Change{{t, syntax.Insert, storedNames(t, insertedColumns(w, t))}}
+	if w.Upserts() {
+		changes = append(changes, Change{t, syntax.Update, storedNames(t, w.SetColumns())})
+	}
+	return changes
+}
+
+// insertedColumns returns the columns that an INSERT's values go to, in order.
+func insertedColumns(w *syntax.Write, t *bind.Table) []string {
+	if len(w.Columns) > 0 || w.Rows == nil {
+		return w.Columns
+	}
+	var names []string
+	for _, c := range t.Columns {
+		if !c.Implicit {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
+// storedNames spells names as the table does, and gives the key for which a name such as rowid stands.
+func storedNames(t *bind.Table, names []string) []string {
+	stored := make([]string, len(names))
+	for i, name := range names {
+		c := t.Column(name)
+		stored[i] = c.Name
+		if c.Pseudo && len(c.Inputs) == 1 {
+			stored[i] = c.Inputs[0]
+		}
+	}
+	return stored
+}
+
+// followChanges checks each change that the write makes, and all that foreign keys make of it.
+func (p *planner) followChanges() {
+	followed := map[*catalog.ForeignKey]catalog.Action{}
+	for queue := OwnChanges(p.Statement); len(queue) > 0; queue = queue[1:] {
+		change := queue[0]
+		p.checkGrant(change)
+		if change.Verb == syntax.Update {
+			p.checkTies(change)
+		}
+		for _, member := range change.Table.Family() {
+			p.rely(member)
+			p.Spreads = p.Spreads || member.Triggers
+			for _, key := range member.ReferencedBy() {
+				action := p.actionOf(key, change)
+				if action == catalog.NoAction || followed[key]&action != 0 {
+					continue
+				}
+				followed[key] |= action
+				cascade := p.cascade(key, action)
+				p.Cascades, queue = append(p.Cascades, cascade), append(queue, cascade)
+			}
+		}
+	}
+}
+
+func (p *planner) rely(t *catalog.Table) { p.Relied = p.Binder.WithSources(p.Relied, t) }
+
+// checkGrant applies policy.writes. A rule on a partition or a parent holds for the others too.
+func (p *planner) checkGrant(change Change) {
+	t := change.Table
+	cause := ""
+	if t != p.table {
+		cause = "A foreign key would cascade from this write. "
+	}
+	for _, member := range t.Family() {
+		if rule := p.Binder.Policy.ForbidsVerb(member.Name, change.Verb); rule != nil {
+			refusal := syntax.Refusal("%sYou may not %s rows of %q. You may: %s.", cause, change.Verb, t.Name.Table, list(rule.Names))
+			syntax.Abort(refusal.By(ruleOf(rule, change.Verb)))
+		}
+		for _, column := range change.Columns {
+			if rule := p.Binder.Policy.ForbidsSetting(member.Name, column); rule != nil {
+				settable := slices.DeleteFunc(slices.Clone(rule.Names), func(name string) bool { return !t.Shows(name) })
+				refusal := syntax.Refusal("%sYou may not set the column %q of %q. You may set: %s.", cause, column, t.Name.Table, list(settable))
+				syntax.Abort(refusal.By(ruleOf(rule, strings.ToLower(column))))
+			}
+		}
+	}
+}
+
+func list(names []string) string { return cmp.Or(strings.Join(names, ", "), "nothing") }
+
+func ruleOf(rule *policy.SetRule, leftOut string) string {
+	return fmt.Sprintf("writes %q of %s", rule.Key, rule.LeftOutBy(leftOut).Reason())
+}
+
+// actionOf returns what a foreign key that points at a changed table does to the rows that refer to it.
+func (p *planner) actionOf(key *catalog.ForeignKey, change Change) catalog.Action {
+	keyChanges := change.Verb == syntax.Update && catalog.ShareName(key.TargetColumns, change.Table.ChangedWith(change.Columns))
+	if change.Verb != syntax.Delete && !keyChanges {
+		return catalog.NoAction
+	}
+	if key.Table != nil {
+		if referring := p.Binder.Bind(key.Table); referring.Access > policy.None && len(referring.Secrets(key.Columns...)) > 0 {
+			refuse("A hidden column refers to %q, so whether this write succeeds would tell what it holds.", change.Table.Name.Table)
+		}
+	}
+	if keyChanges && key.OnUpdate != catalog.NoAction {
+		return catalog.SetColumns
+	}
+	if keyChanges {
+		return catalog.NoAction
+	}
+	return key.OnDelete
+}
+
+// cascade returns the change that a foreign key makes, if the caller could have made it.
+func (p *planner) cascade(key *catalog.ForeignKey, action catalog.Action) Change {
+	p.Spreads = true
+	if p.dialect.UncountedCascades {
+		refuse("A foreign key would cascade from this write, and this database does not count the rows that cascades change. " +
+			"The key must be made RESTRICT before an agent can change this table so.")
+	}
+	t := p.Binder.Bind(key.Table)
+	if t.Access < policy.Write || len(t.Filters) > 0 {
+		refuse("A foreign key would cascade from this write to data that you may not change. " +
+			"The referring table must be writable, with no row filter.")
+	}
+	if action == catalog.Cascade {
+		return Change{Table: t, Verb: syntax.Delete}
+	}
+	return Change{t, syntax.Update, key.Columns}
+}

@@ -1,0 +1,231 @@
+package write
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
+)
+
+// rowTest is a rule that each new row must meet: the table's filters, or that a foreign key leads to a visible row.
+type rowTest struct {
+	columns []string
+	key     *catalog.ForeignKey // nil for the filters
+	rows    newRows
+}
+
+// referenceAlias names the row that a foreign key leads to.
+const referenceAlias = syntax.ReservedPrefix + "reference"
+
+func (p *planner) newRowTests() []rowTest {
+	var tests []rowTest
+	if p.write.Verb == syntax.Delete {
+		return nil
+	}
+	if columns := p.table.FilterColumns(); len(p.table.Filters) > 0 && p.sets(columns) {
+		tests = append(tests, rowTest{columns: columns, rows: p.newRows(columns)})
+	}
+	for _, key := range p.foreignKeys() {
+		if test, needed := p.referenceTest(key); needed {
+			tests = append(tests, test)
+		}
+	}
+	return tests
+}
+
+// sets reports whether the write gives any of these columns a value.
+func (p *planner) sets(columns []string) bool {
+	return p.write.Verb == syntax.Insert || catalog.ShareName(columns, p.table.ChangedWith(p.write.SetColumns()))
+}
+
+// foreignKeys returns the keys that the write sets, on the table or a partition, without the copies that partitions have.
+func (p *planner) foreignKeys() []*catalog.ForeignKey {
+	var all, keys []*catalog.ForeignKey
+	for _, member := range p.table.Family() {
+		all = append(all, member.AllKeys()...)
+	}
+	for _, key := range all {
+		ours := !slices.ContainsFunc(key.Columns, func(name string) bool { return p.table.Column(name) == nil })
+		repeated := slices.ContainsFunc(keys, func(other *catalog.ForeignKey) bool {
+			return other.Target == key.Target && slices.Equal(other.Columns, key.Columns)
+		})
+		if ours && !repeated && p.sets(key.Columns) && !leadsToPartition(key, all) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// leadsToPartition reports whether a key is the copy, for one partition, of a key that leads to their parent.
+func leadsToPartition(key *catalog.ForeignKey, all []*catalog.ForeignKey) bool {
+	return key.Target != nil && slices.ContainsFunc(all, func(other *catalog.ForeignKey) bool {
+		return slices.Contains(key.Target.Parents, other.Target) && slices.Equal(other.Columns, key.Columns)
+	})
+}
+
+// referenceTest returns the test of a foreign key, if the rows that it may lead to are restricted.
+func (p *planner) referenceTest(key *catalog.ForeignKey) (test rowTest, needed bool) {
+	allPinned := !slices.ContainsFunc(key.Columns, func(name string) bool { return p.table.Pin(name) == nil })
+	if allPinned { // the filter's author chose the value
+		return test, false
+	}
+	var target *bind.Table
+	if key.Target != nil {
+		target = p.Binder.Bind(key.Target)
+	}
+	hidden := target == nil || target.Access == policy.None || len(target.Secrets(key.TargetColumns...)) > 0
+	test = rowTest{columns: key.Columns, key: key, rows: p.newRows(key.Columns)}
+	upserted := p.write.Upserts() && catalog.ShareName(key.Columns, p.write.SetColumns())
+	if test.rows.empty && !upserted {
+		return test, false
+	}
+	if hidden && (test.rows.given || upserted) {
+		refuse("A foreign key leads from %s to data that you cannot read, so setting it would tell which values exist there. "+
+			"Leave it out or set it to NULL; to set it, you need read access to what it refers to.", strings.Join(p.shown(key.Columns), ", "))
+	}
+	if hidden {
+		return test, false
+	}
+	p.Referenced = append(p.Referenced, Change{Table: target, Columns: key.TargetColumns})
+	p.rely(target.Table)
+	for _, f := range target.Filters {
+		for _, t := range f.Tables {
+			p.rely(t)
+		}
+	}
+	return test, len(target.Filters) > 0 && (upserted || !p.copiesKey(key))
+}
+
+func (p *planner) shown(columns []string) []string {
+	return slices.DeleteFunc(slices.Clone(columns), func(name string) bool { return !p.table.Shows(name) })
+}
+
+// copiesKey reports whether an INSERT takes a key straight from the visible rows of the table that it refers to.
+func (p *planner) copiesKey(key *catalog.ForeignKey) bool {
+	source := p.copied(key.Columns[0])
+	return len(key.Columns) == 1 && source != nil && source.Column == key.Target.Column(key.TargetColumns[0])
+}
+
+// condition returns a test as a condition on a row.
+func (p *planner) condition(test rowTest) splice.Fragment {
+	if test.key == nil {
+		return p.table.Condition()
+	}
+	var alternatives []splice.Fragment
+	for _, name := range test.columns {
+		alternatives = append(alternatives, splice.Format("%s IS NULL", p.column(name)))
+	}
+	alternatives = append(alternatives, p.refersTo(test.key, "%s"))
+	return splice.Join(alternatives, " OR ")
+}
+
+// refersToHidden is for a row that has been written. It may refer to another new one, which the test cannot see.
+func (p *planner) refersToHidden(key *catalog.ForeignKey) splice.Fragment {
+	return p.refersTo(key, "CASE WHEN %s THEN 0 ELSE 1 END = 1")
+}
+
+// refersTo returns the condition that a row's key leads to a row of which something holds, given as a format of its filters.
+func (p *planner) refersTo(key *catalog.ForeignKey, format string) splice.Fragment {
+	target := p.Binder.Bind(key.Target)
+	var conditions []splice.Fragment
+	for i, name := range key.Columns {
+		conditions = append(conditions, splice.Format("%s = %s", p.column(key.TargetColumns[i]).Named(referenceAlias), p.column(name)))
+	}
+	conditions = append(conditions, splice.Format(format, target.Condition().Named(referenceAlias)))
+	from := splice.Text(target.QuotedName + " AS " + referenceAlias)
+	return splice.Format("EXISTS (SELECT 1 FROM %s WHERE %s)", from, splice.Join(conditions, " AND "))
+}
+
+func (p *planner) column(name string) splice.Fragment { return splice.Column(p.dialect.Quote(name)) }
+
+// addChecks has the new rows tested before the write, as far as they can be known.
+func (p *planner) addChecks(tests []rowTest) {
+	outside := syntax.Refusal("The statement would put a row outside the row filter of %q, so it was rolled back. "+
+		"Give it values like those of the rows that you can read.", p.written())
+	if len(p.table.Filters) > 0 {
+		outside = outside.By(p.table.Filters[0].By())
+	}
+	p.Outside = outside
+	for _, test := range tests {
+		refusal := outside
+		if test.key != nil {
+			refusal = connectors.Errorf(p.dialect.ForeignKeyCode, BrokenReference)
+		}
+		queries, inexact := p.checkable(test)
+		for _, rows := range queries {
+			check := splice.Format("%s SELECT count(*) FROM (%s) AS "+syntax.RowAlias+" WHERE CASE WHEN %s THEN 0 ELSE 1 END = 1",
+				p.tokens(0, p.layout.verb), rows, p.condition(test).Named(syntax.RowAlias))
+			p.Checks = append(p.Checks, Check{p.values.Query(check), refusal})
+		}
+		p.Blind = p.Blind || (test.key != nil && len(inexact) > 0) || p.inKey(inexact)
+	}
+	if !p.Blind {
+		return
+	}
+	p.Outside = syntax.Refusal("The write was rolled back. It would put a row outside the row filter of %q, refer to a row that is missing, or fail in "+
+		"some other way. To be told which, give the columns of its filter and its foreign keys as literals or parameters.", p.written())
+	if p.skipsConflicts() || p.write.Upserts() {
+		refuse("Whether this write meets a conflict could depend on hidden rows. Give the columns of the row filter and the foreign keys "+
+			"of %q as literals or parameters, or leave the conflict clause out.", p.written())
+	}
+}
+
+// BrokenReference is all that a caller is told of a broken foreign key. A hidden row and a missing one read alike.
+const BrokenReference = "The write would break a foreign key: a row that it refers to is missing, or other rows refer to one that it changes."
+
+// checkable returns the queries for the new rows that a test can be run on, and the columns of which they may be wrong.
+func (p *planner) checkable(test rowTest) (queries []splice.Fragment, inexact []string) {
+	// A row that the rule looks for may be among the new ones.
+	readsTarget := slices.ContainsFunc(p.table.Filters, func(f *bind.Filter) bool { return slices.Contains(f.Tables, p.table.Table) })
+	switch {
+	case p.write.Verb != syntax.Insert:
+	case test.key == nil && readsTarget:
+		return nil, test.columns
+	case test.key != nil && slices.Contains(p.table.Family(), test.key.Target):
+		return p.withoutOwnKeys(test)
+	}
+	return test.rows.queries, test.rows.inexact
+}
+
+// inKey reports whether any of these columns decides which other rows a new row is compared with.
+func (p *planner) inKey(columns []string) bool {
+	return slices.ContainsFunc(p.table.Family(), func(member *catalog.Table) bool {
+		names := slices.Clone(member.SplitBy)
+		for _, key := range member.UniqueKeys() {
+			names = append(names, key.Names()...)
+		}
+		for _, key := range member.AllKeys() {
+			names = append(names, key.Columns...)
+		}
+		return catalog.ShareName(names, columns)
+	})
+}
+
+// afterTest has the rows tested again as they were written, with what triggers made of them.
+// It returns the first item of RETURNING, if that is how.
+func (p *planner) afterTest(tests []rowTest) splice.Fragment {
+	if p.write.Verb == syntax.Delete {
+		return nil
+	}
+	var references []splice.Fragment
+	for _, test := range tests {
+		if test.key != nil && (p.Blind || p.table.Triggers || p.skipsConflicts()) {
+			references = append(references, splice.Format("NOT %s", p.refersToHidden(test.key)))
+		}
+	}
+	if !p.dialect.Returning {
+		p.addCensuses(references)
+		return nil
+	}
+	if len(p.table.Filters) == 0 && references == nil {
+		return nil
+	}
+	p.Tested = true
+	all := splice.Join(append([]splice.Fragment{p.table.Condition()}, references...), " AND ")
+	return splice.Format("CASE WHEN %s THEN 1 END", all.Named(p.returnedRowName()))
+}

@@ -1,0 +1,104 @@
+package write
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+)
+
+// checkUpsert refuses an upsert that could update a hidden row, or move a visible one out of its rules.
+func (p *planner) checkUpsert(tests []rowTest) {
+	if !p.write.Upserts() {
+		return
+	}
+	for _, test := range tests {
+		if p.leavesAsInserted(test) {
+			continue
+		}
+		refuse("On a conflict, this upsert sets a column of a row filter or a foreign key of %q. "+
+			"Leave it as it is, or set it to the value that was to be inserted.", p.written())
+	}
+	if len(p.table.Filters) == 0 {
+		return
+	}
+	// A row that conflicts on all of the filter's columns passes it, as the new row does.
+	columns := p.table.FilterColumns()
+	rows := p.newRows(columns)
+	exact := len(rows.inexact) == 0 && len(rows.queries) > 0
+	unwatched := p.table.Triggers && !p.dialect.Returning
+	if !exact || unwatched || slices.ContainsFunc(p.arbiters(), func(key *catalog.Index) bool { return !covers(key, columns) }) {
+		refuse("An upsert on %q could meet a row outside its row filter. It needs a unique key that includes the filter's columns, "+
+			"given as literals or parameters. Otherwise send an UPDATE, and an INSERT if that changes no row.", p.table.Name.Table)
+	}
+}
+
+// leavesAsInserted reports whether a test of the row that was to be inserted also holds for the one that is updated.
+func (p *planner) leavesAsInserted(test rowTest) bool {
+	var copied []string
+	for _, assignment := range p.write.Set {
+		set := storedNames(p.table, assignment.Columns)
+		switch {
+		case !catalog.ShareName(p.table.ChangedWith(set), test.columns):
+		case len(set) == 1 && catalog.HasName(test.columns, set[0]) && p.isInsertedValue(assignment.Value, set[0]):
+			copied = append(copied, set[0])
+		default:
+			return false
+		}
+	}
+	mixed := slices.ContainsFunc(test.columns, func(name string) bool { return !catalog.HasName(copied, name) && p.table.Pin(name) == nil })
+	return copied == nil || test.key == nil || !mixed
+}
+
+func (p *planner) isInsertedValue(e *syntax.Expr, column string) bool {
+	if e.Kind == syntax.Inserted {
+		return strings.EqualFold(e.Args[0].Name, column)
+	}
+	ref := p.Reference(e)
+	return ref != nil && ref.Relation != nil && ref.Relation.From == nil && ref.Relation.Name == p.write.InsertedName &&
+		ref.Stored != nil && ref.Stored.Name == column
+}
+
+// arbiters returns the keys on which the upsert may meet a row.
+func (p *planner) arbiters() []*catalog.Index {
+	w := p.write
+	return slices.DeleteFunc(p.table.UniqueKeys(), func(key *catalog.Index) bool {
+		switch {
+		case w.ConflictIndex != "":
+			return !strings.EqualFold(key.Name, w.ConflictIndex)
+		case w.ConflictKeys != nil:
+			return !covers(&catalog.Index{Columns: w.ConflictKeys}, key.Columns) || !covers(&catalog.Index{Columns: key.Columns}, w.ConflictKeys)
+		}
+		return slices.ContainsFunc(key.Columns, p.takesNewValue)
+	})
+}
+
+func (p *planner) takesNewValue(name string) bool {
+	c := p.table.Column(name)
+	return c != nil && c.Fresh && p.positions([]string{name})[0] < 0
+}
+
+func covers(key *catalog.Index, columns []string) bool {
+	return !key.Loose && !slices.ContainsFunc(columns, func(name string) bool { return !catalog.HasName(key.Columns, name) })
+}
+
+func (p *planner) countOffered() {
+	switch rows := p.write.Rows; {
+	case !p.write.Upserts() || !p.dialect.UpsertCountsTwice:
+	case rows == nil:
+		p.Offered = 1
+	case rows.Rows != nil:
+		p.Offered = len(rows.Rows)
+	default:
+		count := p.values.Query(splice.Format("%s SELECT count(*) FROM "+sourceAlias, p.withSource()))
+		p.CountOffered = &count
+	}
+}
+
+// UpsertedRows returns how many rows an upsert wrote, given a count in which each update stands twice.
+func UpsertedRows(counted, offered int64) int64 {
+	// The query may have given other rows when they were counted, so no fewer than half are believed.
+	return min(counted, max(offered, (counted+1)/2))
+}

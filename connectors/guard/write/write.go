@@ -1,0 +1,146 @@
+// Package write is the stage for INSERT, UPDATE and DELETE. No subquery can stand in for a write's target, so its
+// filters join the WHERE clause, and new rows are tested twice: before the database sees them, and before the commit.
+package write
+
+import (
+	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/plain"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/rewrite"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+)
+
+// Plan is what a connector must do around a write.
+type Plan struct {
+	Target *catalog.Table
+	// Returns says that the caller asked for rows.
+	Returns bool
+	// Checks run first, in the write's transaction.
+	Checks []Check
+	// Tested says that the first column of RETURNING is ours: 1 if the row is as the policy requires.
+	Tested bool
+	// Censuses take the place of that test where there is no RETURNING.
+	Censuses []Census
+	// Outside is the refusal for a row that fails the test or a census.
+	Outside *connectors.Error
+	// Blind says that Checks could not see the values as they will be stored, so a key may yet meet a hidden row.
+	// Any failure of the write must then be reported as Outside.
+	Blind bool
+	// Spreads says that cascades or triggers may change rows that the statement's own count leaves out.
+	Spreads bool
+	// Offered is the number of rows that an upsert is given, where the database counts an updated one twice.
+	// If they come from a query, CountOffered counts them.
+	Offered      int
+	CountOffered *splice.SQL
+}
+
+// Check counts the new rows that break a rule. Unless there are none, the write gets the refusal.
+type Check struct {
+	splice.SQL
+	Refusal *connectors.Error
+}
+
+// Result is the outcome of the stage.
+type Result struct {
+	Plan
+	SQL splice.Fragment
+	// Relied holds the tables, beyond those that the statement reads, whose definitions the plan relies on.
+	Relied []*catalog.Table
+	// Cascades holds what foreign keys may do to other tables.
+	Cascades []Change
+	// Referenced holds the tables that new rows may refer to, with the columns that they are looked up by.
+	Referenced []Change
+}
+
+// planner holds the input and the output of the stage.
+type planner struct {
+	*resolve.Statement
+	*Result
+	analysis  *plain.Analysis
+	rewritten *rewrite.Result
+	values    splice.Renderer
+	dialect   *syntax.Dialect
+	write     *syntax.Write
+	target    *resolve.Relation
+	table     *bind.Table
+	layout    layout
+	filled    []string // the columns that an INSERT omits and a filter pins
+}
+
+// Prepare checks a write against the policy and the table's constraints, and finishes its text.
+func Prepare(s *resolve.Statement, analysis *plain.Analysis, rewritten *rewrite.Result, values splice.Renderer) (result *Result, err error) {
+	defer syntax.Catch(&err)
+	p := &planner{Statement: s, analysis: analysis, rewritten: rewritten, values: values, dialect: s.Dialect()}
+	p.write, p.target, p.table = s.Tree.Write, s.Target, s.Target.Table
+	p.layout = layoutOf(s.Text, p.write)
+	p.filled = p.omittedPins()
+	p.Result = &Result{Plan: Plan{Target: p.table.Table, Returns: len(p.write.Returning) > 0}}
+
+	p.checkShape()
+	p.followChanges()
+	p.checkInsertedKeys()
+	tests := p.newRowTests()
+	p.checkUpsert(tests)
+	p.addChecks(tests)
+	p.countOffered()
+
+	// The edits below are the statement's alone, so they come after the checks have taken their parts of it.
+	p.fillPins()
+	p.spellOutReturning()
+	p.SQL = p.compose(p.afterTest(tests))
+	return p.Result, nil
+}
+
+func refuse(format string, args ...any) { syntax.Abort(syntax.Refusal(format, args...)) }
+
+// rowName returns the name that the statement has for its target's row.
+func (p *planner) rowName() string { return p.dialect.Quote(p.target.Name) }
+
+// compose puts the filters before the caller's WHERE clause, and our test before its RETURNING list.
+func (p *planner) compose(test splice.Fragment) splice.Fragment {
+	edits, at := p.rewritten.Edits, p.layout
+	if p.table.Replaces && p.write.AfterVerb > 0 {
+		edits.Insert(p.write.AfterVerb, splice.Text(" OR ABORT "))
+	}
+	sql := p.tokens(0, at.returning)
+	if p.write.Verb != syntax.Insert {
+		sql = splice.Format("%s WHERE %s %s", p.tokens(0, at.where), p.where(), p.tokens(at.afterWhere, at.returning))
+	}
+	var returned []splice.Fragment
+	if test != nil {
+		returned = append(returned, test)
+	}
+	if p.Returns {
+		returned = append(returned, p.tokens(at.returning+1, len(p.Text.Tokens)))
+	}
+	if returned == nil {
+		return sql
+	}
+	return splice.Format("%s RETURNING %s", sql, splice.Join(returned, ", "))
+}
+
+// where returns the condition of an UPDATE or DELETE. The caller's own runs only on rows that have passed the filters,
+// and the tests among it are repeated outside, where an index can serve them.
+func (p *planner) where() splice.Fragment {
+	own := p.tokens(p.layout.where+1, p.layout.afterWhere)
+	if len(p.table.Filters) == 0 {
+		return own
+	}
+	filter := p.table.Condition().Named(p.rowName())
+	all := filter
+	for _, test := range p.rewritten.TargetTests {
+		all = splice.Format("%s AND (%s)", all, test.Named(p.rowName()))
+	}
+	return splice.Format("%s AND CASE WHEN %s THEN (%s) END", all, filter, own)
+}
+
+// tokens returns the rewritten text from one token up to another.
+func (p *planner) tokens(first, end int) splice.Fragment {
+	if first >= end {
+		return nil
+	}
+	return p.rewritten.Edits.Apply(p.Text.Range(first, end-1))
+}

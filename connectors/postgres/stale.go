@@ -1,0 +1,71 @@
+package postgres
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+)
+
+// checkSchema queues the checks that the verdict's tables are as the catalog has them.
+// They also lock those tables, so that these cannot change before the statement runs.
+func (a *attempt) checkSchema() {
+	thorough := a.Write != nil || slices.ContainsFunc(a.Tables, hasSources) || slices.ContainsFunc(a.Concealing, computesColumns)
+	for _, t := range a.Tables {
+		// What lies behind a view may be in a schema that the account cannot name.
+		if !thorough || a.Names(t) {
+			a.checkShape(t)
+		}
+	}
+	for _, t := range a.Tables {
+		switch {
+		case thorough:
+			a.checkVersion(t, tableVersionSQL, t.Version)
+		case slices.Contains(a.Scanned, t):
+			a.checkVersion(t, scanVersionSQL, t.Version[strings.LastIndex(t.Version, scanMark)+1:])
+		}
+	}
+}
+
+func hasSources(t *catalog.Table) bool { return t.View || t.Partitioned }
+
+// A column can become generated only by being added anew, but one that is can be given another expression.
+func computesColumns(t *catalog.Table) bool {
+	return slices.ContainsFunc(t.Columns, func(c *catalog.Column) bool { return c.Inputs != nil })
+}
+
+func (a *attempt) checkShape(t *catalog.Table) {
+	if a.c.probes[t] == "" {
+		a.c.probes[t] = "SELECT * FROM " + a.Catalog.QuotedName(t)
+	}
+	a.c.describe(a.c.probes[t], nil, true, func(fields []pgproto3.FieldDescription) {
+		a.stale = a.stale || !slices.EqualFunc(t.Columns, fields, func(c *catalog.Column, f pgproto3.FieldDescription) bool {
+			return f.TableOID == t.ID && f.TableAttributeNumber == c.Number && string(f.Name) == c.Name && f.DataTypeOID == c.TypeID
+		})
+	})
+}
+
+func (a *attempt) checkVersion(t *catalog.Table, sql, want string) {
+	a.c.execute(sql, true, [][]byte{strconv.AppendUint(nil, uint64(t.ID), 10)}, func(row [][]byte) {
+		a.stale = a.stale || string(row[0]) != want
+	})
+}
+
+func (a *attempt) provesStale(refusal *serverError) bool {
+	tableIsGone := refusal.step < a.main && (refusal.Code == "42P01" || refusal.Code == "3F000")
+	return tableIsGone || refusal.Routine == "RevalidateCachedQuery"
+}
+
+// avoidIndexes switches off, until the transaction ends, the scans that would give rows in a hidden order.
+func (a *attempt) avoidIndexes() {
+	const noIndexOnlyScans = "SELECT pg_catalog.set_config('enable_indexonlyscan', 'off', true)"
+	switch {
+	case a.NoIndexScans:
+		a.c.execute(noIndexOnlyScans+", pg_catalog.set_config('enable_indexscan', 'off', true)", true, nil, func([][]byte) {})
+	case a.NoIndexOnlyScans:
+		a.c.execute(noIndexOnlyScans, true, nil, func([][]byte) {})
+	}
+}
