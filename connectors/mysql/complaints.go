@@ -37,7 +37,6 @@ func (c *conn) translate(s *sqlsource.Statement, err error) error {
 		return sqlsource.ErrTimeout
 	case 1290, 1836:
 		if strings.Contains(refusal.Message, "read-only") { // 1290 is for any option of the server
-			c.broken = true
 			return &sqlsource.ReadOnlyServer{Message: refusal.Message}
 		}
 	case 1792:
