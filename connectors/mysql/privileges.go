@@ -47,7 +47,8 @@ func (c *conn) Privileges(ctx context.Context, tables []*bind.Table) ([]connecto
 		return nil, c.translate(nil, err)
 	}
 	findings, err := c.grantFindings(ctx, tables)
-	if len(replica) > 0 || c.inherited.readOnly && c.protection.Key != dial.ReadURLKey {
+	readOnly := len(replica) > 0 || c.inherited.readOnly
+	if readOnly && c.protection.Key != dial.ReadURLKey {
 		findings = append(findings, sqlsource.UnusableWrites(tables, "the server has read_only or transaction_read_only on")...)
 	}
 	return findings, err

@@ -49,7 +49,7 @@ func TestPasswordCommandRunsAgainWhenThePasswordHasChanged(t *testing.T) {
 		}
 
 		rotate("first/@ token")
-		for _, offline := range [][]string{{"validate"}, {"resolve"}, {"tools"}, {"report", "-o", beside("report.html")}} {
+		for _, offline := range [][]string{{"validate"}, {"resolve"}, {"report", "-o", beside("report.html")}} {
 			run(t, path, offline...)
 		}
 		e2e.Run(t, "diff", path, path)

@@ -91,7 +91,7 @@ func TestRepliesShowHowToGoOn(t *testing.T) {
 		w.WriteHeader(429)
 	})
 	wantJSON(t, call(t, e2e.Stdio(t, people(t, api, "auth: {type: bearer, token: hush-hush}")), "list"),
-		`{"status":429,"headers":{"link":"<https://api.internal/people?token=a%2Fb&k=[REDACTED]&page=2>; rel=\"next\", </people?page=9>; rel=\"last\"",`+
+		`{"status":429,"headers":{"link":"\u003chttps://api.internal/people?token=a%2Fb&k=[REDACTED]&page=2>; rel=\"next\", \u003c/people?page=9>; rel=\"last\"",`+
 			`"retry-after":"30"},"body":"","truncated":false}`)
 }
 
