@@ -15,6 +15,8 @@ import (
 
 const (
 	commandTimeout = 15 * time.Second
+	// commandWait is shorter than a call's usual timeout, so that the call can name a command that hangs.
+	commandWait = 9 * time.Second
 	// PasswordLife lets a pool fill on one run of the command. Providers' tokens last several minutes at least.
 	PasswordLife     = time.Minute
 	maxPasswordBytes = 64 << 10
@@ -43,20 +45,25 @@ func (r refusal) Unwrap() []error { return []error{r.error, ErrRefused} }
 
 // Try calls connect with the source's password, or with inURL if the source has none apart from its URL.
 // If the server refuses one that was kept from before, the command runs again, and connect gets a second try.
-func (e *Endpoint) Try(ctx context.Context, account Account, inURL string, connect func(password string) error) error {
+func (e *Endpoint) Try(ctx context.Context, account Account, inURL string, connect func(ctx context.Context, password string) error) error {
+	attempt := func(password string) error {
+		ctx, cancel := context.WithTimeout(ctx, ConnectTimeout)
+		defer cancel()
+		return connect(ctx, password)
+	}
 	started := time.Now()
 	password, kept, err := e.get(ctx, account, inURL, started.Add(-PasswordLife))
 	if err != nil {
 		return err
 	}
-	err = connect(password)
+	err = attempt(password)
 	if !errors.Is(err, ErrRefused) || !kept {
 		return err
 	}
 	if password, _, err = e.get(ctx, account, inURL, started); err != nil {
 		return err
 	}
-	return connect(password)
+	return attempt(password)
 }
 
 // PasswordSince returns the source's password. One from the command was printed after the given time.
@@ -77,6 +84,8 @@ func (e *Endpoint) get(ctx context.Context, account Account, inURL string, since
 		return password, false, nil
 	}
 	run, kept := e.runSince(account, since)
+	ctx, cancel := context.WithTimeout(ctx, commandWait)
+	defer cancel()
 	select {
 	case <-run.done:
 		return run.password, kept, run.err

@@ -12,6 +12,17 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
+// ConnectTimeout is how long a server has to let us in.
+const ConnectTimeout = 5 * time.Second
+
+// Timeout is how long opening a connection may take, with getting its password.
+func Timeout(config schema.Connection) time.Duration {
+	if config.PasswordCommand != nil {
+		return commandWait + ConnectTimeout
+	}
+	return ConnectTimeout
+}
+
 // A Route is the way to one source's servers. Making one does no I/O.
 type Route struct {
 	config schema.Connection

@@ -70,7 +70,7 @@ func (s *server) dial(ctx context.Context, at net.Addr) (link, error) {
 		plan.mode = plan.tls.choose(plan.addresses)
 	}
 	var opened link
-	err = s.Try(ctx, dial.Account{Host: plan.host, Port: plan.port, User: plan.user}, plan.password, func(password string) (err error) {
+	err = s.Try(ctx, dial.Account{Host: plan.host, Port: plan.port, User: plan.user}, plan.password, func(ctx context.Context, password string) (err error) {
 		plan.password = password
 		opened, err = s.logIn(ctx, plan)
 		return plan.explain(err)

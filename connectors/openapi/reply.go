@@ -80,6 +80,11 @@ func (x *exchange) writeBody(w *connectors.Writer, r reply, rules policy.FieldRu
 		if r.cut {
 			why = "is larger than limits.maxBytes: ask the API for less"
 		}
+		if x.operation.writes() { // an error would be audited as a refusal, and invite the caller to write again
+			w.Raw(`null,"withheld":`)
+			w.Name("The policy hides fields of this reply, and it " + why + ".")
+			return false, nil
+		}
 		return false, refuse("The request was made, and the API answered with status %d. Its reply is withheld, because the policy hides fields of it and it %s.", r.status, why)
 	}
 	text := x.signedBy.scrub(r.body)

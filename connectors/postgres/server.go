@@ -47,7 +47,7 @@ func (s *server) dial(ctx context.Context) (link, error) {
 	var pg *pgconn.PgConn
 	account := dial.Account{Host: plan.Host, Port: strconv.Itoa(int(plan.Port)), User: plan.User}
 	stated := plan.ConnectTimeout
-	err = s.Try(ctx, account, plan.Password, func(password string) (err error) {
+	err = s.Try(ctx, account, plan.Password, func(ctx context.Context, password string) (err error) {
 		plan.Password, plan.ConnectTimeout = password, dial.Share(ctx, plan.servers())
 		if stated > 0 {
 			plan.ConnectTimeout = min(stated, plan.ConnectTimeout)
@@ -130,14 +130,9 @@ func (p *dialPlan) protectPublicHosts(attempts []*pgconn.FallbackConfig) {
 	p.Host, p.Port, p.TLSConfig, p.Fallbacks = kept[0].Host, kept[0].Port, kept[0].TLSConfig, kept[1:]
 }
 
-// servers counts the hosts among which the time to connect is shared. A host's several addresses count as two.
+// servers counts the hosts among which the time to connect is shared.
 func (p *dialPlan) servers() int {
-	attempts := slices.CompactFunc(p.attempts(), func(a, b *pgconn.FallbackConfig) bool { return a.Host == b.Host && a.Port == b.Port })
-	count := 0
-	for _, attempt := range attempts {
-		count += min(max(len(p.addresses[attempt.Host]), 1), 2)
-	}
-	return count
+	return len(slices.CompactFunc(p.attempts(), func(a, b *pgconn.FallbackConfig) bool { return a.Host == b.Host && a.Port == b.Port }))
 }
 
 // explain picks the cause of a failure out of the driver's list of attempts.

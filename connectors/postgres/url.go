@@ -47,6 +47,7 @@ type tlsHints struct {
 	mode, ssl, accept string
 	asLibpq           bool // Node's uselibpqcompat
 	trustsAny         bool
+	hasFiles          bool // to Node, a certificate turns TLS on
 }
 
 // parseTarget reads a connection string. verify asks for the modes of Node's driver.
@@ -68,6 +69,7 @@ func parseTarget(raw string, verify bool) (*target, error) {
 	if parts.Tool == "asyncpg" && sslModes[connstring.Fold(hints.ssl)] != "" {
 		hints.mode = cmp.Or(hints.mode, hints.ssl)
 	}
+	hints.hasFiles = t.keywords["sslrootcert"]+t.keywords["sslcert"] != ""
 	if t.keywords["sslmode"], err = hints.sslMode(verify, t.usesService()); err != nil {
 		return nil, err
 	}
@@ -152,7 +154,7 @@ func (h tlsHints) sslMode(verify, usesService bool) (string, error) {
 		return cmp.Or(mode, "require"), nil
 	case h.accept != "":
 		return "", errors.New("its sslaccept must be strict or accept_invalid_certs")
-	case verify && !h.asLibpq && mode != "":
+	case verify && !h.asLibpq && (mode != "" || h.hasFiles):
 		return "verify-full", nil
 	}
 	return mode, nil

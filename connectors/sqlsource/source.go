@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/contain"
+	"github.com/mcpolyglot/mcpolyglot/connectors/dial"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
@@ -77,10 +78,10 @@ func (s *Source) newCallersPool() *pool {
 	return newPool(s.config.Pool.Max, s.connect)
 }
 
-const connectTimeout = 5 * time.Second
+const connectTimeout = dial.ConnectTimeout
 
 func (s *Source) connect(ctx context.Context) (Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+	ctx, cancel := context.WithTimeout(ctx, dial.Timeout(s.config.Connection))
 	defer cancel()
 	conn, err := s.driver.Connect(ctx)
 	if err != nil {

@@ -49,12 +49,13 @@ func (p Param) Shown() string {
 }
 
 // lead matches what stands before a connection string in a .env file, a shell or a provider's dashboard.
-var lead = regexp.MustCompile(`^(?:psql\s+|(?:export\s+)?[A-Z][A-Z0-9_]*(?:URL|URI|DSN|STRING)\s*=\s*)`)
+// A variable's name is told from the first of several keys by its ending, or by the URL that follows it.
+var lead = regexp.MustCompile(`^(?:psql\s+|(?:export\s+)?(?:[A-Z0-9_]*(?:URL|URI|DSN|STRING)\s*=\s*|[A-Z][A-Z0-9_]*\s*=\s*(["']?[a-z][a-z0-9+:]*://)))`)
 
 // Clean removes what gets copied along with a connection string: space, a variable's name, and quotes.
 func Clean(raw string) string {
 	text := strings.TrimSpace(strings.TrimPrefix(raw, "\ufeff"))
-	text = lead.ReplaceAllString(text, "")
+	text = lead.ReplaceAllString(text, "$1")
 	for _, quote := range []string{`"`, `'`} {
 		if len(text) >= 2 && strings.HasPrefix(text, quote) && strings.HasSuffix(text, quote) {
 			return strings.TrimSpace(text[1 : len(text)-1])

@@ -20,6 +20,7 @@ func TestParse(t *testing.T) {
 		"postgres://u:p@h:5432/d":                              plain,
 		" postgresql://u:p@h:5432/d\r":                         plain,
 		`export DATABASE_URL="postgres://u:p@h:5432/d"`:        plain,
+		"PG='postgres://u:p@h:5432/d'":                         plain,
 		"psql 'postgres://u:p@h:5432/d'":                       plain,
 		"postgresql+psycopg2://u:p@h:5432/d":                   plain,
 		"jdbc:postgresql://h:5432/d?user=u&password=p":         plain,

@@ -107,10 +107,10 @@ func TestDiffCountsEveryChangeOfConnection(t *testing.T) {
 		"session: {settings: {app.key: hush1}}": "session: {settings: {app.key: hush2}}",
 	} {
 		old := config(t, "postgres", "postgres://db/shop", before)
-		out := e2e.Run(t, "diff", old, config(t, "postgres", "postgres://db/shop", after))
+		out := e2e.Run(t, "diff", "--fail-on-widen", old, config(t, "postgres", "postgres://db/shop", after))
 		holds(t, strings.ToLower(out.Stdout), "widen")
 		lacks(t, out.Stdout+out.Stderr+run(t, old, "resolve"), "hush")
-		if same := e2e.Run(t, "diff", old, config(t, "postgres", "postgres://db/shop", before)); same.Code != 0 || out.Code == 0 {
+		if same := e2e.Run(t, "diff", "--fail-on-widen", old, config(t, "postgres", "postgres://db/shop", before)); same.Code != 0 || out.Code == 0 {
 			t.Errorf("%s: diff exits with %d for the same in another folder, and %d for a change", before, same.Code, out.Code)
 		}
 	}

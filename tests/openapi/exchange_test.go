@@ -73,6 +73,9 @@ func TestAWritesRedirectIsItsResult(t *testing.T) {
 	if done.IsError || len(api.taken()) != 1 || !strings.Contains(string(log), `"decision":"allow"`) || strings.Contains(string(log), "deny") {
 		t.Errorf("the reply is an error: %t; the audit log is %s", done.IsError, log)
 	}
+	api.answer(201, "text/plain", "ssn 123")
+	wantJSON(t, call(t, c, "add"), `{"status":201,"body":null,"withheld":"The policy hides fields of this reply, and it is not JSON.","truncated":false}`)
+	api.taken()
 	api.redirect(307, "/v1/badges/123")
 	notDone := call(t, c, "add")
 	wantJSON(t, notDone, `{"status":307,"headers":{"location":"[REDACTED]"},"body":"","truncated":false}`)

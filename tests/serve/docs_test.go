@@ -10,7 +10,7 @@ import (
 )
 
 func TestConfigsInTheDocsAreValid(t *testing.T) {
-	for _, page := range []string{"deploying.md", "audit.md"} {
+	for _, page := range []string{"deploying.md", "connecting.md", "audit.md"} {
 		text, err := os.ReadFile("../../docs/" + page)
 		must(t, err)
 		blocks := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(text), -1)

@@ -135,3 +135,18 @@ func TestTheIssuerIsChecked(t *testing.T) {
 	holds(t, run("validate", "http://login.example.com").Stderr, "must start with https://")
 	want(t, "a private issuer", run("validate", "http://keycloak:8080/realms/a").Code, 0)
 }
+
+func TestClaimsReachRowSecurity(t *testing.T) {
+	t.Parallel()
+	idp, db := newIssuer(t), testdb.Postgres15.New(t, shopScript, `
+		ALTER TABLE orders ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+		CREATE POLICY own ON orders USING (to_jsonb(tenant) <@ (current_setting('request.jwt.claims')::jsonb -> 'orgs'))`)
+	s := e2e.HTTP(t, e2e.YAML(t, idp.config()+source(db)+`    session: {settings: {request.jwt.claims: ":claims"}}
+agents:
+  user: {claims: {sub: ann}, sources: {db: {}}}
+`+agent("cron", "{db: {}}")))
+	const notes = "SELECT string_agg(note, ',' ORDER BY id) AS notes FROM orders"
+	holds(t, query(s, idp.token(t, claims{"orgs": []int{8}}), notes).JSON, `"notes":"eight"`)
+	holds(t, query(s, idp.token(t, claims{"orgs": []int{7, 8}}), notes).JSON, `"notes":"seven,eight"`)
+	query(s, "cron", notes).WantError(t, "forbidden.policy", "access token")
+}
