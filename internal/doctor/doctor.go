@@ -110,10 +110,7 @@ func (c *checkup) source(ctx context.Context, source *schema.Source) {
 			c.protection(p)
 		}
 	}
-	if source.Kind != schema.SQLite && schema.HoldsCredential(source.WrittenURL.Reveal()) {
-		c.finding(2, connectors.Finding{Warning: true, Message: "its url looks like a literal credential",
-			Fix: "Write a reference in its place: ${env:DATABASE_URL}, ${file:path} or ${keychain:item}."})
-	}
+	c.literalCredentials(source)
 	for _, tool := range c.tools[source] {
 		c.line(2, "tool %s (%s)%s", tool.Name, tool.Scopes, missing(tool, source.Grant))
 	}
