@@ -42,9 +42,10 @@ type Resource struct {
 	// Fields may be left out of what is hidden, except under the source's own grant.
 	Fields  []Field
 	Filters []string
-	// Definition decides what it shows, beyond the policy's reach: the text of a view that is open
-	// only because it is listed, or an operation's method and path.
+	// Definition is a view's text, or an operation's method and path.
 	Definition string
+	// Opened marks a view that may read restricted data, and shows only because the policy lists it.
+	Opened bool
 }
 
 // Field is a column, or the dotted path of a document's field, with the rule that decides how much of it shows.

@@ -28,7 +28,8 @@ func MisfitFinding(m policy.Misfit) Finding {
 // MisfitRefusal is the error of a call that a misfit blocks. It does not say what the rule may have meant.
 func MisfitRefusal(m policy.Misfit) error {
 	return Errorf(ForbiddenPolicy,
-		"The policy does not fit the source: %s. Calls are refused until its author mends it; `mcpolyglot doctor` shows how.", m)
+		"The policy does not fit the source: %s. Calls are refused until its author mends it; `mcpolyglot doctor` shows how.", m).
+		By(policy.ReasonOf(m.Layer, m.Origin).Of(m.What, m.Written))
 }
 
 // Tally holds back a finding on a guardrail of all sources until each source that it bounds has reported it.

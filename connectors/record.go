@@ -55,3 +55,6 @@ func (r *Record) SetRows(n int) { r.Rows, r.HasRows = n, true }
 
 // SetTruncated records whether more existed than the reply holds.
 func (r *Record) SetTruncated(truncated bool) { r.Truncated, r.Capped = truncated, true }
+
+// ActivityName is how a source's own view of running work names an agent, whose id has only letters, digits and ._- in it.
+func ActivityName(agent string) string { return "mcpolyglot agent=" + agent }

@@ -99,10 +99,10 @@ func (g *Gateway) Call(ctx context.Context, request Request) *Reply {
 func (c *callState) refuseUnknown(tool string, view *view) {
 	name := harmless(redact.Scrub(redact.Shorten(tool, 200)))
 	c.entry.Tool, c.entry.Scopes, c.entry.Denied = name, view.scopes, true
-	if hidden := c.gen.view("").byName[tool]; hidden != nil {
-		c.entry.Tool = hidden.Dotted
-	}
 	c.entry.Err = connectors.Errorf(unknownTool, "Unknown tool: %s", name)
+	if hidden := c.gen.view("").byName[tool]; hidden != nil {
+		c.entry.Tool, c.entry.Err.Rule = hidden.Dotted, whyLacks(c.gen.config.Agent(c.caller.Agent), hidden)
+	}
 	rateLimit := cmp.Or(view.rateLimit, c.gen.config.RateLimit) // an agent that a reload removed has none
 	slot, err := c.gateway.limiter.Admit(limit.Key{Agent: c.caller.Agent, Subject: c.caller.Subject}, rateLimit, time.Second)
 	if err == nil {
@@ -193,7 +193,7 @@ func (c *callState) explain(err error) *connectors.Error {
 		c.gateway.options.Log.Error().Str("tool", c.tool.Dotted).Str("error", redact.Scrub(err.Error())).Msg("call.failed")
 		return errInternal
 	}
-	return &connectors.Error{Code: coded.Code, Message: harmless(redact.Shorten(c.tool.source.redactor.String(coded.Message), maxMessage)) + c.approvalHint(coded.Code), Rule: coded.Rule}
+	return &connectors.Error{Code: coded.Code, Message: harmless(redact.Shorten(c.tool.source.redactor.String(coded.Message), maxMessage)) + c.approvalHint(coded.Code), Rule: c.ruleBehind(coded)}
 }
 
 func (c *callState) report(trace Trace) {

@@ -1,18 +1,25 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
+	"github.com/mcpolyglot/mcpolyglot/internal/advice"
 	"github.com/mcpolyglot/mcpolyglot/internal/history"
+	"github.com/mcpolyglot/mcpolyglot/internal/inspect"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/draft"
 )
 
 type auditCmd struct {
 	Summary auditSummaryCmd `cmd:"" help:"Show who used what, and what was refused by which rule."`
 	Search  auditSearchCmd  `cmd:"" help:"Print the lines that match."`
+	Unused  auditUnusedCmd  `cmd:"" help:"List the grants and tokens that nobody used."`
+	Suggest auditSuggestCmd `cmd:"" help:"Print the narrowest policy that allows an agent's past calls, to lay over the config with -c."`
 }
 
 // logFlags is embedded by every audit command.
@@ -109,4 +116,82 @@ func (c *auditSearchCmd) Run() error {
 	}
 	fmt.Fprint(os.Stderr, history.NotesText(coverage.Notes()))
 	return nil
+}
+
+// adviceFlags is embedded by the commands that hold the log against the config.
+type adviceFlags struct {
+	logFlags
+	Live bool `help:"Read the schemas from the sources, in place of the lock."`
+}
+
+// open returns a nil agent for an empty id. The caller closes the inspector.
+func (f *adviceFlags) open(ctx context.Context, id string) (*inspect.Inspector, *schema.Agent, error) {
+	config, err := f.loadWith(schema.Options{SkipSecrets: !f.Live, AssumeWidest: true, SkipTests: true})
+	if err != nil {
+		return nil, nil, err
+	}
+	var agent *schema.Agent
+	if id != "" {
+		if agent, err = config.FindAgent(id); err != nil {
+			return nil, nil, err
+		}
+	}
+	inspector, err := inspect.New(ctx, config, f.Live)
+	return inspector, agent, err
+}
+
+type auditUnusedCmd struct {
+	adviceFlags
+	Agent string `placeholder:"ID" help:"Only this agent."`
+}
+
+func (c *auditUnusedCmd) Run(ctx context.Context) error {
+	logs, err := c.logs()
+	if err != nil {
+		return err
+	}
+	inspector, agent, err := c.open(ctx, c.Agent)
+	if err != nil {
+		return err
+	}
+	defer inspector.Close()
+	unused, err := advice.FindUnused(ctx, inspector, logs, agent)
+	if err != nil {
+		return err
+	}
+	return c.print(unused)
+}
+
+type auditSuggestCmd struct {
+	adviceFlags
+	Agent string `required:"" placeholder:"ID" help:"The agent to narrow."`
+}
+
+func (c *auditSuggestCmd) Run(ctx context.Context) error {
+	logs, err := c.logs()
+	if err != nil {
+		return err
+	}
+	if c.Agent == "" {
+		return errors.New("--agent names no agent")
+	}
+	inspector, agent, err := c.open(ctx, c.Agent)
+	if err != nil {
+		return err
+	}
+	defer inspector.Close()
+	overlay, err := advice.Suggest(ctx, inspector, logs, agent)
+	if err != nil {
+		return err
+	}
+	if c.Format == "json" {
+		// JSON has no comments.
+		fmt.Fprintln(os.Stderr, inspect.Printable(strings.Join(overlay.Get("agents").Comments, " ")))
+		return printFormatted(overlay, c.Format)
+	}
+	text, err := overlay.Write(draft.YAML)
+	if err == nil {
+		_, err = os.Stdout.Write(text)
+	}
+	return err
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/internal/compare"
+	"github.com/mcpolyglot/mcpolyglot/internal/history"
+	"github.com/mcpolyglot/mcpolyglot/internal/lock"
 	"github.com/mcpolyglot/mcpolyglot/internal/revision"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 	"github.com/mcpolyglot/mcpolyglot/schema/review"
@@ -20,9 +22,10 @@ type diffCmd struct {
 	New string `arg:"" optional:"" help:"The config after."`
 	Git string `placeholder:"REF" help:"In place of OLD and NEW, compare the config with itself at this git revision."`
 	configFlags
-	FailOnWiden        bool   `help:"Exit with status 2 if anything widens."`
-	AllowTokenRotation bool   `help:"Count a new token as neutral if the change also retires one of the same agent."`
-	Format             string `enum:"text,markdown,json" default:"text" help:"text, markdown or json."`
+	FailOnWiden        bool     `help:"Exit with status 2 if anything widens."`
+	AllowTokenRotation bool     `help:"Count a new token as neutral if the change also retires one of the same agent."`
+	Audit              []string `sep:"none" placeholder:"FILE" help:"Also list the calls in this audit log that the new config would refuse. It repeats."`
+	Format             string   `enum:"text,markdown,json" default:"text" help:"text, markdown or json."`
 }
 
 func (c *diffCmd) Run(ctx context.Context) error {
@@ -30,52 +33,85 @@ func (c *diffCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	changes := review.Diff(before, after)
+	comparison, err := compare.New(before, after)
+	if err != nil {
+		return err
+	}
+	defer comparison.Close()
+	changes, err := comparison.Changes(ctx)
+	if err != nil {
+		return err
+	}
 	if c.AllowTokenRotation {
 		compare.ExcuseRotations(changes)
 	}
-	switch c.Format {
-	case "json":
-		err = printFormatted(changes.Summary(), c.Format)
-	case "markdown":
-		_, err = os.Stdout.WriteString(changes.Markdown())
-	default:
-		_, err = os.Stdout.WriteString(changes.Text())
+	var impact *compare.Impact
+	if len(c.Audit) > 0 {
+		if impact, err = comparison.Replay(ctx, history.Logs{Paths: c.Audit}); err != nil {
+			return err
+		}
 	}
-	if err == nil && c.FailOnWiden && changes.Count(review.Widened) > 0 {
+	if err := c.print(changes, impact); err != nil {
+		return err
+	}
+	if c.FailOnWiden && changes.Count(review.Widened) > 0 {
 		return exitWidened
 	}
+	return nil
+}
+
+// print takes a nil impact if no log was given.
+func (c *diffCmd) print(changes review.Changes, impact *compare.Impact) error {
+	var text string
+	switch {
+	case c.Format == "json":
+		return printFormatted(struct {
+			review.Summary
+			PastCalls *compare.Impact `json:"pastCalls,omitempty"`
+		}{changes.Summary(), impact}, c.Format)
+	case c.Format == "markdown":
+		text = changes.Markdown()
+		if impact != nil {
+			text += impact.Markdown()
+		}
+	default:
+		text = changes.Text()
+		if impact != nil {
+			text += impact.Text()
+		}
+	}
+	_, err := os.Stdout.WriteString(text)
 	return err
 }
 
-func (c *diffCmd) sides(ctx context.Context) (before, after *schema.Resolved, err error) {
+func (c *diffCmd) sides(ctx context.Context) (before, after compare.Side, err error) {
 	switch {
 	case c.Git != "" && c.New == "":
 		return sidesInGit(ctx, c.Git, append(c.Config, splitPaths(c.Old)...))
 	case c.Git != "" || c.New == "" || len(c.Config) > 0:
-		return nil, nil, errors.New("give either OLD and NEW, or --git REF with one config (see mcpolyglot diff --help)")
+		return before, after, errors.New("give either OLD and NEW, or --git REF with one config (see mcpolyglot diff --help)")
 	}
 	if before, err = loadSide("OLD", splitPaths(c.Old)); err != nil {
-		return nil, nil, err
+		return before, after, err
 	}
 	after, err = loadSide("NEW", splitPaths(c.New))
 	return before, after, err
 }
 
-func sidesInGit(ctx context.Context, ref string, paths []string) (before, after *schema.Resolved, err error) {
+func sidesInGit(ctx context.Context, ref string, paths []string) (before, after compare.Side, err error) {
 	// A config that is found by its name may have had another, as before a move from YAML to CUE.
 	foundByName := len(paths) == 0 && os.Getenv(schema.PathVariable) == ""
 	if len(paths) == 0 {
 		if paths, err = schema.Discover(); err != nil {
-			return nil, nil, err
+			return before, after, err
 		}
 	}
 	if after, err = loadSide("NEW", paths); err != nil {
-		return nil, nil, err
+		return before, after, err
 	}
 	checkout, err := revision.Open(ctx, ref, paths)
 	if err != nil {
-		return nil, nil, err
+		return before, after, err
 	}
 	defer checkout.Close()
 	paths = checkout.Existing(paths)
@@ -87,7 +123,7 @@ func sidesInGit(ctx context.Context, ref string, paths []string) (before, after 
 			return fmt.Errorf("at %s: %w", ref, err)
 		}
 		if len(paths) == 0 {
-			before, err = compare.Nothing(after)
+			before.Config, err = compare.Nothing(after.Config)
 		} else {
 			before, err = loadSide("at "+ref, paths)
 		}
@@ -100,13 +136,15 @@ func splitPaths(list string) []string {
 	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' })
 }
 
-func loadSide(side string, paths []string) (*schema.Resolved, error) {
+func loadSide(name string, paths []string) (side compare.Side, err error) {
 	if len(paths) == 0 {
-		return nil, fmt.Errorf("%s names no file or folder", side)
+		return side, fmt.Errorf("%s names no file or folder", name)
 	}
-	config, err := (&configFlags{paths}).loadWith(review.DiffOptions)
+	if side.Config, err = (&configFlags{paths}).loadWith(review.DiffOptions); err == nil {
+		side.Lock, err = lock.Read(side.Config.LockPath)
+	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", side, err)
+		return side, fmt.Errorf("%s: %w", name, err)
 	}
-	return config, nil
+	return side, nil
 }

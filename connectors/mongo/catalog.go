@@ -120,7 +120,7 @@ func (t *target) shape() *shape {
 func (s *session) open(ctx context.Context, name string) (*target, error) {
 	// This answer depends on the name alone, so it does not tell whether the collection exists.
 	if rule, _ := s.grant.Policy.Access(nameOf(name)); rule.Access == schema.None {
-		return nil, notAccessible(name)
+		return nil, notAccessible(name).By(rule.By("tables"))
 	}
 	c := s.catalog.collections[name]
 	if c == nil || c.view { // a view's definition can change under its name
@@ -135,7 +135,7 @@ func (s *session) open(ctx context.Context, name string) (*target, error) {
 	if reason, err := s.whyHidden(ctx, c); err != nil {
 		return nil, err
 	} else if reason != "" {
-		return nil, notAccessible(name)
+		return nil, notAccessible(name).By(reason)
 	}
 	t := &target{collection: c, rules: s.grant.Policy.Fields(name)}
 	misfits, err := s.fieldMisfits(ctx, c, s.grant.Policy, nil)
@@ -148,7 +148,7 @@ func (s *session) open(ctx context.Context, name string) (*target, error) {
 	return t, s.bindFilters(t, s.attribute)
 }
 
-func notAccessible(name string) error {
+func notAccessible(name string) *connectors.Error {
 	return refuse("The collection %.200q is not accessible. list_collections shows those that are.", name)
 }
 

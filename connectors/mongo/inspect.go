@@ -24,24 +24,28 @@ func (c *connector) Inspect(ctx context.Context, g *schema.Grant) (*connectors.I
 		if err := s.loadCatalog(ctx, s.started); err != nil {
 			return err
 		}
-		misfits, err := s.misfits(ctx, g.Policy)
-		if err != nil {
-			return err
-		}
-		for _, misfit := range slices.Concat(misfits, s.catalog.inventory.IdlePatterns(g.Policy)) {
-			found.Findings = append(found.Findings, connectors.MisfitFinding(misfit))
-		}
-		for _, name := range s.catalog.names {
-			if err := s.inspectCollection(ctx, s.catalog.collections[name], found); err != nil {
-				return err
-			}
-		}
-		return nil
+		return s.inspectPolicy(ctx, found)
 	})
 	if err != nil {
 		return nil, err
 	}
 	return found, nil
+}
+
+func (s *session) inspectPolicy(ctx context.Context, found *connectors.Inspection) error {
+	misfits, err := s.misfits(ctx, s.grant.Policy)
+	if err != nil {
+		return err
+	}
+	for _, misfit := range slices.Concat(misfits, s.catalog.inventory.IdlePatterns(s.grant.Policy)) {
+		found.Findings = append(found.Findings, connectors.MisfitFinding(misfit))
+	}
+	for _, name := range s.catalog.names {
+		if err := s.inspectCollection(ctx, s.catalog.collections[name], found); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // powerfulRoles are the built-in roles that can do more than read.
@@ -77,6 +81,10 @@ func (s *session) inspectCollection(ctx context.Context, c *collection, found *c
 	resource := connectors.Resource{Name: name, Kind: "collection", Access: schema.Read}
 	if c.view {
 		resource.Kind = "view"
+	}
+	if c.view {
+		resource.Definition = fmt.Sprint(c.viewOn, c.pipeline)
+		resource.Opened = slices.ContainsFunc(layers, func(l *policy.Layer) bool { return l.Lists(name) && l.RestrictsAnything() })
 	}
 	var err error
 	if resource.Reason, err = s.whyHidden(ctx, c); err != nil {
@@ -135,6 +143,9 @@ func (s *session) inspectCollection(ctx context.Context, c *collection, found *c
 
 // storedSample reads a collection with no policy. It is for the operator.
 func (s *session) storedSample(ctx context.Context, c *collection) (*sample, error) {
+	if s.locked != nil {
+		return s.locked[c.name], nil
+	}
 	ctx, cancel := context.WithTimeout(ctx, s.grant.Timeout()/2)
 	defer cancel()
 	found := &sample{entersArrays: true, fields: map[string]*sampledField{}}
@@ -157,7 +168,7 @@ func (s *session) tryFilters(ctx context.Context, c *collection) error {
 		complete = false
 		return anyAttribute(name)
 	})
-	if err != nil || !complete || len(t.filter) == 0 {
+	if err != nil || !complete || len(t.filter) == 0 || s.locked != nil {
 		return err
 	}
 	never := op("$match", op("$expr", false))

@@ -76,6 +76,7 @@ func (p *planner) graphLookup(in scope, s *step) *shape {
 		p.fail(invalid(`$graphLookup needs "from", the name of a collection.`))
 		return nil
 	}
+	p.noteReads(t, reads{all: true})
 	from, to := text(get(s.spec, "connectFromField")), text(get(s.spec, "connectToField"))
 	stored := scope{root: t.shape(), variables: in.variables, reads: new(reads)}
 	fromGuarded, toGuarded := p.use(p.field(stored, from)).guarded(), p.use(p.field(stored, to)).guarded()

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -29,6 +28,9 @@ type connector struct {
 	samples    cache[string, *sample]
 	evidence   cache[probe, evidence]
 	bareFields cache[string, bareField]
+
+	// locked holds each collection's fields, in a connector that answers from a lock.
+	locked map[string]*sample
 }
 
 // New makes the connector of a MongoDB source.
@@ -169,7 +171,7 @@ func (s *session) find(ctx context.Context, call *connectors.Call) error {
 	return s.reply(ctx, call, pipeline, true)
 }
 
-const maxStages, maxNameBytes = 500, 255
+const maxStages = 500
 
 func (s *session) aggregate(ctx context.Context, call *connectors.Call) error {
 	parsed, err := parser{}.value(call.Args.JSON("pipeline"), place{})
@@ -191,12 +193,8 @@ func (s *session) reply(ctx context.Context, call *connectors.Call, pipeline bso
 	start, count, truncated := w.Position(), 0, false
 	err := s.run(ctx, query{
 		collection: name, pipeline: pipeline, most: limit + 1, isFind: isFind,
-		opened: func(name string) {
-			if name = name[:min(len(name), maxNameBytes)]; !slices.Contains(call.Record.Tables, name) {
-				call.Record.Tables = append(call.Record.Tables, name)
-			}
-		},
-		begin: func() { w.Rewind(start); count, truncated = 0, false },
+		record: &call.Record,
+		begin:  func() { w.Rewind(start); count, truncated = 0, false },
 		visit: func(document bson.Raw, conceal policy.Position) bool {
 			if truncated = count == limit; truncated {
 				return false

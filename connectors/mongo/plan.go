@@ -8,6 +8,7 @@ import (
 
 	"go.mongodb.org/mongo-driver/v2/bson"
 
+	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
@@ -25,7 +26,7 @@ type planner struct {
 	attempt
 	ctx     context.Context
 	session *session
-	opened  func(collection string)
+	record  *connectors.Record
 	// conceal is what is left for the encoder to hide.
 	conceal policy.Position
 	// fallible says that a row filter can fail, so the server's errors may quote a hidden document.
@@ -71,7 +72,7 @@ func (p *planner) open(name string) *target {
 	if p.err != nil {
 		return nil
 	}
-	p.opened(name)
+	p.noteCollection(name)
 	t, err := p.session.open(p.ctx, name)
 	if err == nil {
 		p.first = cmp.Or(p.first, t.collection)
@@ -89,6 +90,10 @@ func (p *planner) open(name string) *target {
 func (p *planner) read(t *target, in scope, pipeline any, how reading) ([]bson.D, *shape) {
 	in.root = t.shape()
 	steps, out := p.steps(in, pipeline)
+	p.noteReads(t, needs(steps))
+	if how.joinKey != "" {
+		p.noteReads(t, reads{names: []string{rootOf(how.joinKey)}})
+	}
 	if p.err != nil || !t.restricted() {
 		return stagesOf(steps), out
 	}

@@ -88,7 +88,7 @@ func (s *session) whyViewHidden(ctx context.Context, view *collection) (reason s
 	if layer == nil {
 		return "", nil
 	}
-	return fmt.Sprintf("the view reads %s, which %s restricts, and that policy does not list the view", reached, policy.ReasonOf(layer, layer.DefaultOrigin)), err
+	return fmt.Sprintf("the view reads %s, which %s restricts, and that policy does not list the view", reached, policy.ReasonOf(layer, layer.FirstRestriction())), err
 }
 
 // lackedField returns a field that a * filter tests and the collection does not have.
@@ -178,7 +178,7 @@ func mayReveal(pipeline bson.A, rule *policy.FieldRule) (reveals bool) {
 	return reveals
 }
 
-func refuse(format string, args ...any) error {
+func refuse(format string, args ...any) *connectors.Error {
 	return connectors.Errorf(connectors.ForbiddenPolicy, format, args...)
 }
 

@@ -41,6 +41,9 @@ const (
 )
 
 func (s *session) probe(ctx context.Context, c *collection, path string, kind probeKind) (evidence, error) {
+	if s.locked != nil {
+		return evidenceIn(s.locked[c.name].paths(), path, kind), nil
+	}
 	return s.evidence.get(ctx, probe{c.name, path, kind}, time.Time{}, func(previous evidence) (evidence, error) {
 		if time.Since(previous.gaveUp) < probeRetry {
 			return previous, nil

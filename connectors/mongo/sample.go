@@ -82,7 +82,7 @@ func (s session) sample(ctx context.Context, name string) (*sample, error) {
 	_, idRule := t.rules.Root().Enter("_id")
 	found := &sample{fields: map[string]*sampledField{}}
 	for _, stages := range samplePipelines(t.collection, idRule == nil) {
-		q := query{collection: name, most: 2 * sampleEnd, opened: func(string) {}, begin: func() {}}
+		q := query{collection: name, most: 2 * sampleEnd, record: new(connectors.Record), begin: func() {}}
 		for _, stage := range stages {
 			q.pipeline = append(q.pipeline, stage)
 		}

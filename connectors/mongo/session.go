@@ -89,7 +89,7 @@ type query struct {
 	pipeline   bson.A
 	most       int
 	isFind     bool
-	opened     func(collection string)
+	record     *connectors.Record // takes the collections and fields that it names
 	// begin is called before each attempt, to forget the documents of the last.
 	begin func()
 	visit func(document bson.Raw, conceal policy.Position) (more bool)
@@ -98,7 +98,7 @@ type query struct {
 // run plans a query and runs it, again with a more careful plan whenever a tripwire says so.
 func (s *session) run(ctx context.Context, q query) error {
 	for try := (attempt{depth: firstDepth}); ; {
-		p := &planner{attempt: try, ctx: ctx, session: s, opened: q.opened}
+		p := &planner{attempt: try, ctx: ctx, session: s, record: q.record}
 		p.checkOperators(q.pipeline)
 		pin := p.pin(q.collection)
 		stages, _ := p.read(p.open(q.collection), scope{}, q.pipeline, reading{top: true})
@@ -116,6 +116,9 @@ func (s *session) run(ctx context.Context, q query) error {
 		}
 		if pin != nil {
 			command = append(command, bson.E{Key: "collectionUUID", Value: *pin})
+		}
+		if s.grant.Agent != "" {
+			command = append(command, bson.E{Key: "comment", Value: connectors.ActivityName(s.grant.Agent)})
 		}
 		q.begin()
 		err := s.each(ctx, command, func(raw bson.Raw) (bool, error) { return q.visit(raw, p.conceal), nil })

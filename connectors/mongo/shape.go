@@ -131,7 +131,7 @@ func (c *checker) follow(s *shape, path string) *shape {
 	for name := range strings.SplitSeq(path, ".") {
 		s = c.member(c.use(s), name)
 		if s != nil && s.rule.Denies() {
-			c.fail(refuse("The field %q is a denied column %s. Leave it out: describe_collection lists the fields that you can read.", path, s.rule))
+			c.fail(refuse("The field %q is a denied column %s. Leave it out: describe_collection lists the fields that you can read.", path, s.rule).By(s.rule.By()))
 			return nil
 		}
 	}
@@ -141,7 +141,7 @@ func (c *checker) follow(s *shape, path string) *shape {
 // use refuses a masked value, which may only pass to the reply.
 func (c *checker) use(s *shape) *shape {
 	if s != nil && s.rule != nil {
-		c.fail(refuse("The masked column %s can be returned as it is, but not filtered, sorted, grouped, joined or computed with.", s.rule))
+		c.fail(refuse("The masked column %s can be returned as it is, but not filtered, sorted, grouped, joined or computed with.", s.rule).By(s.rule.By()))
 	}
 	return s
 }

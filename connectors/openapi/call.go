@@ -26,11 +26,11 @@ type exchange struct {
 }
 
 func (c *connector) call(ctx context.Context, v *view, g *schema.Grant, call *connectors.Call) error {
-	o, err := v.find(call.Args.String("operationId"), c, g.Policy)
+	o, err := c.named(v, g.Policy, call)
 	if err != nil {
 		return err
 	}
-	call.Record.Tables = []string{o.id}
+	call.Record.Uses = []connectors.Use{useOf(o)}
 	x := &exchange{connector: c, view: v, policy: g.Policy, operation: o, rules: g.Policy.Fields(o.id)}
 	request, path, err := c.request(ctx, v.spec, o, call.Args)
 	if err != nil {

@@ -70,7 +70,7 @@ func (c *connector) list(_ context.Context, v *view, g *schema.Grant, call *conn
 const describedBytes = 24 << 10
 
 func (c *connector) describe(_ context.Context, v *view, g *schema.Grant, call *connectors.Call) error {
-	o, err := v.find(call.Args.String("operationId"), c, g.Policy)
+	o, err := c.named(v, g.Policy, call)
 	if err != nil {
 		return err
 	}
@@ -83,7 +83,6 @@ func (c *connector) describe(_ context.Context, v *view, g *schema.Grant, call *
 		return err
 	}
 	w, start := call.Out, call.Out.Position()
-	call.Record.Tables = []string{o.id}
 	// The request matters more than the reply, so the reply's detail goes first.
 	modest := max(w.Room()-describedBytes, 0)
 	for _, try := range []struct{ request, reply, spare int }{{8, 4, modest}, {8, 1, modest}, {3, 1, modest}, {2, 1, modest}, {2, 0, modest}, {1, 0, 0}, {0, 0, 0}} {

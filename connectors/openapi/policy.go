@@ -118,13 +118,13 @@ func (s *spec) replyFields(o *operation) (declared []connectors.Field) {
 }
 
 // find returns an operation that the caller may use. A hidden one is answered like one that does not exist.
-func (v *view) find(id string, c *connector, p *policy.Policy) (*operation, error) {
+func (v *view) find(id string, c *connector, p *policy.Policy) (*operation, *connectors.Error) {
 	o := v.byID[id]
 	if o != nil && v.refused[o] == "" {
 		return o, nil
 	}
 	if rule, _ := p.Access(policy.Name{Table: id}); o != nil && rule.Access > schema.None && slices.Contains(c.source.AllowMethods, o.method) {
-		return nil, refuse("The operation %q is read-only here: %s.", id, v.refused[o])
+		return nil, connectors.Errorf(connectors.ForbiddenPolicy, "The operation %q is read-only here: %s.", id, v.refused[o])
 	}
 	ids := make([]string, len(v.usable))
 	for i, o := range v.usable {

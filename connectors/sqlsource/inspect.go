@@ -96,9 +96,7 @@ func resourceOf(b *bind.Table, p *policy.Policy, withHiddenFields bool) connecto
 	for _, f := range b.Filters {
 		r.Filters = append(r.Filters, f.Text)
 	}
-	if b.Opened {
-		r.Definition = b.Definition
-	}
+	r.Definition, r.Opened = b.Definition, b.Opened
 	return r
 }
 

@@ -79,12 +79,18 @@ func (b *bucket) Release() {
 	b.owner.mu.Unlock()
 }
 
+// The keys of rateLimit, which stand as the Rule of a refusal.
+const (
+	PerMinute  = "defaultPerMinute"
+	Concurrent = "maxConcurrent"
+)
+
 func tooManyAtOnce(limit schema.RateLimit) error {
 	return connectors.Errorf(connectors.RateLimited,
-		"At most %d concurrent calls of this tool are allowed. Retry when one has finished.", limit.MaxConcurrent)
+		"At most %d concurrent calls of this tool are allowed. Retry when one has finished.", limit.MaxConcurrent).By(Concurrent)
 }
 
 func tooOften(limit schema.RateLimit, waitSeconds float64) error {
 	return connectors.Errorf(connectors.RateLimited,
-		"This tool allows %d calls per minute. Retry in %.0f s.", limit.PerMinute, math.Ceil(waitSeconds))
+		"This tool allows %d calls per minute. Retry in %.0f s.", limit.PerMinute, math.Ceil(waitSeconds)).By(PerMinute)
 }

@@ -81,7 +81,7 @@ func (f Filter) refusedOverColumn(line *Line) bool {
 	if line.Reason == "" || line.Decision == Error {
 		return false
 	}
-	words := strings.FieldsFunc(line.Reason+" "+line.Rule, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	words := Words(line.Reason + " " + line.Rule)
 	quoted := func(column string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(word, column) })
 	}
@@ -89,6 +89,11 @@ func (f Filter) refusedOverColumn(line *Line) bool {
 		return quoted(f.Column)
 	}
 	return slices.ContainsFunc(line.Tables, func(table string) bool { return f.columnsIn(table, quoted) })
+}
+
+// Words splits a statement or a message into what could be names.
+func Words(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
 // ParseMoment reads a time, a UTC date, or an age such as 7d. A date stands for its first moment, or with end for its last.

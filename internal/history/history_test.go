@@ -179,8 +179,8 @@ ann: 2 calls: 2 allowed, 0 refused, 0 failed
     read: email, id
 
 bob: 6 calls: 3 allowed (1 dry run, 1 preview), 2 refused, 1 failed
-  tools: eu.shop.execute (2)
-  eu.shop public.orders: 1 write, 1 preview
+  tools: eu.shop.execute (3)
+  eu.shop public.orders: 1 write, 1 preview, 1 failure
     verbs: update
     read: id
     written: status

@@ -60,8 +60,14 @@ func (l *Line) SplitTool() (source, verb string) {
 // KnowsUses reports whether the line's version records columns, verbs, rules, tokens and dry runs.
 func (l *Line) KnowsUses() bool { return l.Version >= 2 }
 
-// Used reports whether the call took up access. A dry run only asks about it.
-func (l *Line) Used() bool { return l.Decision == Allow && !l.DryRun }
+// Used reports whether the call took up access: the policy let it through, even if it then failed. A dry run only asks.
+func (l *Line) Used() bool {
+	if l.Decision == Allow {
+		return !l.DryRun
+	}
+	refused := strings.HasPrefix(l.Code, "forbidden.") || l.Code == connectors.NotFound
+	return !l.DryRun && !refused && len(l.Uses) > 0
+}
 
 var errNoAuditLine = errors.New("it is JSON, but no audit line")
 

@@ -68,7 +68,7 @@ func (l *Line) text() string {
 		if len(use.Read) > 0 {
 			what += " (" + strings.Join(use.Read, ", ") + ")"
 		}
-		add(true, inspect.Printable(what))
+		add(!use.Implied, inspect.Printable(what))
 	}
 	add(len(l.Uses) == 0 && len(l.Tables) > 0, listed(l.Tables))
 	if l.Rows > 0 {

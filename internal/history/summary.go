@@ -30,13 +30,14 @@ type AgentSummary struct {
 	Tables []TableSummary  `json:"tables,omitempty"`
 }
 
-// TableSummary is one agent's allowed calls on one table.
+// TableSummary is one agent's calls on one table that the policy let through.
 type TableSummary struct {
 	Source    string   `json:"source"`
 	Table     string   `json:"table"`
 	Reads     int      `json:"reads"`
 	Writes    int      `json:"writes"`
 	Previews  int      `json:"previews,omitempty"`
+	Failures  int      `json:"failures,omitempty"`
 	Described int      `json:"described,omitempty"`
 	Untold    int      `json:"untold,omitempty"`
 	Verbs     []string `json:"verbs,omitempty"`
@@ -91,7 +92,8 @@ func Summarize(logs Logs, filter Filter) (*Summary, error) {
 		}
 		s.Counts.add(line)
 		usage.add(line)
-		if line.Decision == Deny {
+		// A hidden operation is answered like a missing one, so only its rule marks the refusal.
+		if line.Decision == Deny || (line.Decision == Error && line.Rule != "") {
 			refused.add(line)
 		}
 	})
@@ -125,7 +127,7 @@ func summarizeAgent(id string, usage *AgentUsage) AgentSummary {
 		for _, name := range slices.Sorted(maps.Keys(source.Tables)) {
 			t := source.Tables[name]
 			a.Tables = append(a.Tables, TableSummary{
-				Source: sourceID, Table: name, Reads: t.Reads, Writes: t.Writes, Previews: t.Previews, Described: t.Described, Untold: t.Untold,
+				Source: sourceID, Table: name, Reads: t.Reads, Writes: t.Writes, Previews: t.Previews, Failures: t.Failures, Described: t.Described, Untold: t.Untold,
 				Verbs: t.Verbs.Sorted(), Read: t.Read.Sorted(), Written: t.Written.Sorted(),
 			})
 		}
@@ -198,8 +200,8 @@ func (a AgentSummary) write(out *strings.Builder) {
 	writeList(out, "  tools", tools)
 	for _, t := range a.Tables {
 		calls := joinCounts(count{t.Reads, "read"}, count{t.Writes, "write"}, count{t.Previews, "preview"},
-			count{t.Described, "description"}, count{t.Untold, "other call"})
-		fmt.Fprintf(out, "  %s: %s\n", inspect.Printable(t.Source+" "+t.Table), cmp.Or(calls, "replays only"))
+			count{t.Failures, "failure"}, count{t.Described, "description"}, count{t.Untold, "other call"})
+		fmt.Fprintf(out, "  %s: %s\n", inspect.Printable(t.Source+" "+t.Table), cmp.Or(calls, "needed by other calls"))
 		writeList(out, "    verbs", t.Verbs)
 		writeList(out, "    read", t.Read)
 		writeList(out, "    written", t.Written)

@@ -2,6 +2,7 @@ package history
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -24,9 +25,10 @@ const mostNames = 2_000_000
 // AgentUsage is one agent's part of a Usage.
 type AgentUsage struct {
 	Counts
-	Last    time.Time
-	Tokens  map[string]*int // requests that were let in, by label
-	Sources map[string]*SourceUsage
+	ToolCalls int // leaves out the requests that were refused for their credentials
+	Last      time.Time
+	Tokens    map[string]*int // requests that were let in, by label
+	Sources   map[string]*SourceUsage
 	// OldCalls counts the calls whose lines name no token because of their version.
 	OldCalls int
 }
@@ -41,15 +43,15 @@ type Counts struct {
 	Previews int `json:"previews"`
 }
 
-// SourceUsage is an agent's allowed calls on one source.
+// SourceUsage is the calls of an agent on one source that the policy let through.
 type SourceUsage struct {
 	Verbs  map[string]*int // calls of each tool
 	Tables map[string]*TableUsage
 }
 
-// TableUsage is an agent's allowed calls on one table, collection or operation.
+// TableUsage is those calls on one table, collection or operation.
 type TableUsage struct {
-	Reads, Writes, Previews int
+	Reads, Writes, Previews, Failures int
 	// Described counts the calls that only looked at its schema.
 	Described int
 	// Untold counts the calls whose lines, of version 1, do not say what they did with it.
@@ -57,8 +59,14 @@ type TableUsage struct {
 	// MaybeWritten says that one of those calls may have changed it.
 	MaybeWritten bool
 	Explained    bool
+	// KnowsKind says that some line tells whether it is a View.
+	KnowsKind, View bool
+	// Entangled says that some call needed it without naming it, or needed other tables through it.
+	Entangled bool
 
 	Verbs, Read, Written Names
+	// Configs holds the hashes of the latest few configs under which it was used.
+	Configs []string
 }
 
 // Names is a set.
@@ -80,14 +88,21 @@ func (n Names) Has(name string) bool {
 // Sorted lists the names.
 func (n Names) Sorted() []string { return slices.Sorted(maps.Keys(n)) }
 
-// Gather reads the calls that match a filter.
-func Gather(logs Logs, filter Filter) (*Usage, *Coverage, error) {
+// Gather reads the calls that match a filter. With asOne, they all count for the agent "".
+// It fails rather than leave some use out, since its result decides what is taken away.
+func Gather(logs Logs, filter Filter, asOne bool) (*Usage, *Coverage, error) {
 	usage := new(Usage)
 	coverage, err := logs.Calls(func(line *Line) {
+		if asOne {
+			line.Agent = ""
+		}
 		if filter.Matches(line) {
 			usage.add(line)
 		}
 	})
+	if err == nil && usage.Overflowed {
+		err = errors.New("the log holds too many distinct names; choose fewer lines with --agent or --since")
+	}
 	return usage, coverage, err
 }
 
@@ -130,6 +145,7 @@ func (u *Usage) add(line *Line) {
 	if line.Tool == "" {
 		return
 	}
+	agent.ToolCalls++
 	if line.Time.After(agent.Last) {
 		agent.Last = line.Time
 	}
@@ -145,8 +161,28 @@ func (u *Usage) add(line *Line) {
 	id, verb := line.SplitTool()
 	source := entry(u, &agent.Sources, id)
 	*entry(u, &source.Verbs, verb)++
+	entangled := slices.ContainsFunc(line.Uses, func(use connectors.Use) bool { return use.Implied })
 	for _, name := range line.Tables {
 		u.addTable(entry(u, &source.Tables, name), name, verb, line)
+	}
+	for _, use := range line.Uses {
+		table := entry(u, &source.Tables, use.Table)
+		table.noteConfig(line.ConfigHash)
+		table.KnowsKind = true
+		table.View = table.View || use.View
+		table.Entangled = table.Entangled || entangled
+		u.note(&table.Read, use.Read...)
+		u.note(&table.Written, use.Written...)
+		if use.Verb != "" {
+			u.note(&table.Verbs, use.Verb)
+		}
+	}
+}
+
+func (t *TableUsage) noteConfig(hash string) {
+	const most = 8
+	if !slices.Contains(t.Configs, hash) {
+		t.Configs = append(t.Configs[max(len(t.Configs)+1-most, 0):], hash)
 	}
 }
 
@@ -175,21 +211,16 @@ func Describes(verb string) bool {
 
 func (u *Usage) addTable(table *TableUsage, name, verb string, line *Line) {
 	table.Explained = table.Explained || verb == "explain"
+	table.noteConfig(line.ConfigHash)
 	var reads, writes bool
 	for _, use := range line.Uses {
-		if use.Table != name {
-			continue
-		}
-		u.note(&table.Read, use.Read...)
-		u.note(&table.Written, use.Written...)
-		if use.Verb == "" {
-			reads = true
-		} else {
-			writes = true
-			u.note(&table.Verbs, use.Verb)
+		if use.Table == name && !use.Implied {
+			reads, writes = true, writes || use.Verb != ""
 		}
 	}
 	switch {
+	case line.Decision != Allow:
+		table.Failures++
 	case writes && line.Preview:
 		table.Previews++
 	case writes && line.Replayed: // it changed nothing
@@ -203,6 +234,11 @@ func (u *Usage) addTable(table *TableUsage, name, verb string, line *Line) {
 		table.Untold++
 		table.MaybeWritten = table.MaybeWritten || line.WriteID > 0 || line.Replayed
 	}
+}
+
+// Touched reports whether some call needed more of the table than its description.
+func (t *TableUsage) Touched() bool {
+	return t.Reads+t.Untold+t.Failures > 0 || t.MayWrite() || t.Entangled
 }
 
 // MayWrite reports whether some call changed the table, previewed a change, or may have.

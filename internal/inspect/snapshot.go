@@ -20,11 +20,7 @@ func (in *Inspector) Snapshot(ctx context.Context) (*lock.Lock, error) {
 		for _, alike := range in.Classes(src) {
 			grants = append(grants, alike[0])
 		}
-		snapshotter, ok := in.sources[src].connector.(connectors.Snapshotter)
-		if !ok {
-			return nil, fmt.Errorf("source %q: a %s source has no snapshot", src.ID, src.Kind)
-		}
-		text, err := snapshotter.Snapshot(ctx, grants)
+		text, err := in.sources[src].connector.(connectors.Snapshotter).Snapshot(ctx, grants)
 		if err != nil {
 			return nil, fmt.Errorf("source %q: %w", src.ID, err)
 		}

@@ -62,6 +62,9 @@ func (in *Inspector) everything(ctx context.Context, src *schema.Source) (map[st
 	return s.byName, nil
 }
 
+// KnowsSchema is false for a view that has only the policy's keys to go by.
+func (v *View) KnowsSchema() bool { return v.all != nil }
+
 // Table is a table as a View shows it.
 type Table struct {
 	connectors.Resource

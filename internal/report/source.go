@@ -134,9 +134,14 @@ func (s *source) addReach(ctx context.Context, in *inspect.Inspector, g *schema.
 	// What an inspection leaves out, as it may a system collection, is hidden.
 	cells := slices.Repeat([]int{s.intern(cell{Access: "none", Why: "its policy does not open it"})}, len(s.Tables))
 	hidden := map[policy.Reason]int{}
+	inOrder := make([]*connectors.Resource, len(s.Tables))
 	for resource := range seen.All() {
-		place, listed := s.places[resource.Name]
-		if !listed {
+		if place, listed := s.places[resource.Name]; listed {
+			inOrder[place] = resource
+		}
+	}
+	for place, resource := range inOrder {
+		if resource == nil {
 			continue
 		}
 		// Most of a fleet's cells are hidden by one of a few lines, and are not worded again.

@@ -35,3 +35,25 @@ func (r Reason) String() string {
 	}
 	return r.Layer + " at " + r.Origin.String()
 }
+
+// Of names a rule with its layer and line, for the operator. part is its section of the config, and key may be empty.
+func (r Reason) Of(part, key string) string {
+	switch {
+	case part == "":
+		return "a restriction of " + r.String()
+	case key == "":
+		return part + " of " + r.String()
+	}
+	return part + " " + strconv.Quote(key) + " of " + r.String()
+}
+
+// By is Reason.Of for a key of the section tables or operations, or for the default.
+func (r TableRule) By(section string) string {
+	if r.Key == "" {
+		section = "defaultAccess"
+	}
+	return ReasonOf(r.Layer, r.Origin).Of(section, r.Key)
+}
+
+// By is Reason.Of for a column rule.
+func (r ColumnRule) By() string { return ReasonOf(r.Layer, r.Origin).Of("the column rule", r.Key) }

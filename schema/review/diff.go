@@ -34,6 +34,8 @@ type Change struct {
 	New    string `json:"new"`
 	Note   string `json:"note,omitempty"`
 	At     string `json:"at,omitempty"` // the line that decides in the new config
+	// Gain is what the caller can now do with Name, such as read. It is set only where the schema is known.
+	Gain string `json:"gain,omitempty"`
 	// Guess marks a change that holds only if the schema is as its Note says.
 	Guess bool `json:"-"`
 }

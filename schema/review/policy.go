@@ -156,7 +156,9 @@ func (c *comparison) tables() {
 					}
 				}
 			}
-			if len(said) == 0 && key != "" && !strings.HasSuffix(key, ".*") {
+			// On Postgres, even a key that gave read may have held back a parent's write.
+			mayInherit := len(said) == 0 || (!said[Widened] && c.now.Source.Kind == schema.Postgres)
+			if mayInherit && key != "" && !strings.HasSuffix(key, ".*") {
 				c.liftedKey(part, key)
 			}
 		}

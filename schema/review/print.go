@@ -62,41 +62,59 @@ func (cs Changes) Text() string {
 		if i == 0 || cs[i-1].who() != c.who() {
 			fmt.Fprintln(&out, c.who())
 		}
-		what := strings.TrimSpace(c.Part + " " + oneLine(c.Name))
+		what := strings.TrimSpace(c.Part + " " + OneLine(c.Name))
 		if c.on() != "" {
 			what = c.on() + ": " + what
 		}
-		fmt.Fprintf(&out, "  %-8s  %s: %s -> %s", c.Direction, what, oneLine(c.Old), oneLine(c.New))
+		fmt.Fprintf(&out, "  %-8s  %s: %s -> %s", c.Direction, what, OneLine(c.Old), OneLine(c.New))
 		if c.Note != "" {
-			fmt.Fprintf(&out, " (%s)", oneLine(c.Note))
+			fmt.Fprintf(&out, " (%s)", OneLine(c.Note))
 		}
 		out.WriteByte('\n')
 	}
+	for _, sentence := range cs.gains(func(name string) string { return "`" + OneLine(name) + "`" }) {
+		fmt.Fprintln(&out, sentence)
+	}
 	return out.String() + cs.headline() + "\n"
+}
+
+// MostRows bounds each list in Markdown, since GitHub drops a step's summary that is over 1 MiB.
+const MostRows = 500
+
+// MoreRows says how many of a list's rows were left out, if any were.
+func MoreRows(total int) string {
+	if total <= MostRows {
+		return ""
+	}
+	return fmt.Sprintf("\n%d more are left out here. The formats text and json have them all.\n", total-MostRows)
 }
 
 // Markdown writes a table for each direction, for a pull request.
 func (cs Changes) Markdown() string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "## Access changes\n\n%s\n", cs.headline())
+	if gains := cs.gains(Code); len(gains) > 0 {
+		fmt.Fprintf(&out, "\n- %s\n%s", strings.Join(gains[:min(len(gains), MostRows)], "\n- "), MoreRows(len(gains)))
+	}
 	summary := cs.Summary()
 	for i, group := range []Changes{summary.Widened, summary.Narrowed, summary.Neutral} {
 		if len(group) > 0 {
 			fmt.Fprintf(&out, "\n### %s\n\n| Who | Source | What | Before | After |\n|---|---|---|---|---|\n", []string{"Widened", "Narrowed", "Neutral"}[i])
 		}
-		for _, c := range group {
-			what := strings.TrimSpace(c.Part + " " + code(c.Name))
+		for _, c := range group[:min(len(group), MostRows)] {
+			what := strings.TrimSpace(c.Part + " " + Code(c.Name))
 			if c.Note != "" {
-				what += " " + code("("+c.Note+")")
+				what += " " + Code("("+c.Note+")")
 			}
-			fmt.Fprintf(&out, "| %s | %s | %s | %s | %s |\n", code(c.who()), code(c.Source), what, code(c.Old), code(c.New))
+			fmt.Fprintf(&out, "| %s | %s | %s | %s | %s |\n", Code(c.who()), Code(c.Source), what, Code(c.Old), Code(c.New))
 		}
+		out.WriteString(MoreRows(len(group)))
 	}
 	return out.String()
 }
 
-// oneLine keeps a config's text from breaking a line or steering a terminal.
-func oneLine(text string) string {
+// OneLine keeps a config's text from breaking a line or steering a terminal.
+func OneLine(text string) string {
 	var out strings.Builder
 	for _, r := range strings.Join(strings.Fields(text), " ") {
 		if strconv.IsPrint(r) {
@@ -108,9 +126,9 @@ func oneLine(text string) string {
 	return out.String()
 }
 
-// code puts text in a table's cell so that no part of it is read as Markdown or HTML.
-func code(text string) string {
-	if text = strings.ReplaceAll(oneLine(text), "|", `\|`); text == "" {
+// Code puts text in a table's cell so that no part of it is read as Markdown or HTML.
+func Code(text string) string {
+	if text = strings.ReplaceAll(OneLine(text), "|", `\|`); text == "" {
 		return ""
 	}
 	fence := "`"

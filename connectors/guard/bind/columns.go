@@ -27,7 +27,7 @@ func (c Column) InStar() bool { return c.Visibility != policy.Denied && !c.Impli
 func (c Column) By() string {
 	switch {
 	case c.Visibility != policy.Visible:
-		return byReason("the column rule", c.Rule, c.Why)
+		return c.Why.Of("the column rule", c.Rule)
 	case len(c.HiddenKeys) > 0:
 		return byRule("the column rule", c.HiddenKeys[0].Key, c.HiddenKeys[0].Layer, c.HiddenKeys[0].Origin)
 	}

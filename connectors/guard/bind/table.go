@@ -53,7 +53,7 @@ func (b *Table) ShowsIndex(index *catalog.Index) bool {
 func (b *Table) Restricted() bool { return b.HidesColumns || len(b.Filters) > 0 }
 
 // By names the rule that decided the table's access, with its layer and line, for the operator.
-func (b *Table) By() string { return byReason(b.part, b.key, b.Why) }
+func (b *Table) By() string { return b.Why.Of(b.part, b.key) }
 
 // A cause is why a table is hidden.
 type cause struct {
@@ -90,15 +90,5 @@ func (b *Table) lower(rule policy.TableRule) {
 }
 
 func byRule(part, key string, layer *policy.Layer, origin policy.Origin) string {
-	return byReason(part, key, policy.ReasonOf(layer, origin))
-}
-
-func byReason(part, key string, why policy.Reason) string {
-	switch {
-	case part == "":
-		return "a restriction of " + why.String()
-	case key == "":
-		return part + " of " + why.String()
-	}
-	return fmt.Sprintf("%s %q of %s", part, key, why)
+	return policy.ReasonOf(layer, origin).Of(part, key)
 }
