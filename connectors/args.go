@@ -142,7 +142,9 @@ func (a Args) set(name string, value jsontext.Value) error {
 	if i < 0 {
 		names := []string{}
 		for _, p := range a.params {
-			names = append(names, p.Name)
+			if !p.Unlisted {
+				names = append(names, p.Name)
+			}
 		}
 		return Errorf(InvalidArgument, "There is no argument %q. This tool takes: [%s].", name, strings.Join(names, ", "))
 	}

@@ -17,6 +17,7 @@ type Param struct {
 	Fields      []Param // of each Object, for the input schema only
 	Description string
 	Required    bool
+	Unlisted    bool   // it is taken, but left out of the input schema
 	Min, Max    string // exact decimal text; empty means unbounded
 	MaxLength   int
 	Enum        []schema.Scalar
@@ -73,6 +74,9 @@ func (t *Tool) InputSchema() json.RawMessage {
 func objectOf(params []Param) *jsonSchema {
 	object := &jsonSchema{Type: "object", Properties: map[string]*jsonSchema{}, AdditionalProperties: new(false)}
 	for _, p := range params {
+		if p.Unlisted {
+			continue
+		}
 		property := p.schemaAs(p.Type)
 		property.Description, property.Default = p.Description, json.RawMessage(p.Default)
 		object.Properties[p.Name] = property

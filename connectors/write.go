@@ -3,6 +3,8 @@ package connectors
 import (
 	"context"
 	"fmt"
+
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // WriteGate is the gateway's part in the writes of one call: its caps, idempotency key, approval and audit line.
@@ -104,6 +106,12 @@ const (
 	UnexpectedRows   = "unexpected_rows"
 )
 
-// ApprovalParam is an argument of each tool that writes, where the policy allows approvals.
-var ApprovalParam = Param{Name: "approvalId", Type: String, MaxLength: 200,
-	Description: "From approval_required: repeat that same call with it."}
+// ApprovalID is the name of the argument with which a call is repeated.
+const ApprovalID = "approvalId"
+
+// ApprovalParam is an argument of each tool that writes. Where the policy allows no approvals it is still taken,
+// so that a repeat learns that the policy has changed.
+func ApprovalParam(p *policy.Policy) Param {
+	return Param{Name: ApprovalID, Type: String, MaxLength: 200, Unlisted: p.MaxApprovedWrites == 0,
+		Description: "From approval_required: repeat that same call with it."}
+}

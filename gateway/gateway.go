@@ -40,6 +40,7 @@ type Gateway struct {
 	processors     *limit.Fair
 	limiter        limit.Limiter
 	records        state.Records
+	location       state.Location // of records
 	notifier       approval.Notifier
 	observer       Observer // may be nil
 
@@ -56,17 +57,19 @@ func New(config *schema.Resolved, options Options) (*Gateway, error) {
 	if options.Connect == nil {
 		options.Connect = NewConnector
 	}
+	location := state.LocationOf(config)
 	g := &Gateway{
 		options:        options,
 		generatedToken: auth.NewSharedToken(),
 		trail:          audit.NewTrail(options.Console, options.Log),
 		processors:     newProcessors(),
 		limiter:        new(limit.Local),
-		records:        state.NewFile(func() (string, error) { return state.Path(config) }),
+		records:        state.NewFile(location.Path),
+		location:       location,
 		notifier:       approval.Notifier{Log: options.Log},
 		refusals:       refusals{tallies: map[refusalKind]*refusalTally{}},
 	}
-	if config.StateURL.Reveal() != "" {
+	if location.Redis {
 		store, err := state.Open(config.StateURL)
 		if err != nil {
 			return nil, err

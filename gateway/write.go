@@ -9,7 +9,6 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/gateway/once"
 	"github.com/mcpolyglot/mcpolyglot/gateway/redact"
-	"github.com/mcpolyglot/mcpolyglot/gateway/state"
 )
 
 // gatedWrite is one write on its way through its key, its caps and its approval.
@@ -50,7 +49,7 @@ func (c *callState) recordName(name string) [32]byte {
 	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q%s", c.caller.Agent, c.caller.Subject, c.tool.Grant.Source.ID, name, c.scope()))
 }
 
-func (c *callState) scope() string { return state.Scope(c.gen.config, c.tool.Grant.Source) }
+func (c *callState) scope() string { return c.gateway.location.Scope(c.tool.Grant.Source) }
 
 // once runs a write, unless it has run before. Then it gives the first reply.
 func (w *gatedWrite) once(ctx context.Context, write once.Write, run func() error) error {

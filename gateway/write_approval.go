@@ -81,7 +81,7 @@ func (w *gatedWrite) askForApproval(passed writeCap) error {
 	}
 	w.entry.ApprovalID = filed.ID
 	return connectors.Errorf(connectors.ApprovalRequired, "The write would change %s, and %s, so a person must approve it. Nothing is written yet. "+
-		"Tell the user. Once it is approved, and before %s, repeat this same call with the approvalId.",
+		"Tell the user. Once it is approved, and before %s, repeat this same call with one more argument.",
 		effect.Count(), passed, filed.Expires.Format(time.RFC3339)).By(w.capRule(passed))
 }
 
@@ -97,7 +97,7 @@ func (w *gatedWrite) findApproval() (*approval.Request, error) {
 	case request.Binding.Caller != now.Caller:
 		return nil, errNoSuchApproval
 	}
-	w.entry.ApprovalID, w.entry.Approver = request.ID, request.Approver
+	w.entry.ApprovalID, w.entry.Approver, w.entry.ApproverSubject = request.ID, request.Approver, request.ApproverSubject
 	switch {
 	case request.Binding.Call != now.Call:
 		return nil, errOtherCall

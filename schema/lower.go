@@ -122,8 +122,8 @@ func (w *lowering) lowerCaps() {
 		policy.MaxRows, policy.StatementTimeout, policy.MaxWritesPerCall, policy.IdempotencyWindow,
 		policy.MaxWritesPerHour, policy.MaxApprovedWrites,
 	} {
-		onlySQL := name == policy.MaxWritesPerHour || name == policy.MaxApprovedWrites
-		for _, n := range w.part(name, !onlySQL || w.source.Kind.SQL()).Writings() {
+		countsWrites := name == policy.MaxWritesPerHour || name == policy.MaxApprovedWrites
+		for _, n := range w.part(name, !countsWrites || w.source.Kind != Mongo).Writings() {
 			w.addLimit(capKey(name), limitOf(name, n), n)
 		}
 	}

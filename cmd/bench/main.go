@@ -31,6 +31,7 @@ var suites = []suite{
 	{"peers", comparePeers},
 	{"mongo", compareMongo},
 	{"openapi", compareAPI},
+	{"writes", timeWrites},
 	{"analysts", compareFilters},
 	{"wide", measureFeatures},
 	{"commands", timeCommands},
@@ -38,8 +39,8 @@ var suites = []suite{
 
 // bench is one run: its flags, and what its suites share.
 type bench struct {
-	Suites   []string       `default:"peers,mongo,openapi" help:"Suites to run, or all: ${suites}."`
-	Engines  string         `help:"Databases for the peers and analysts suites, from ${engines}. By default postgres15,mysql,sqlite, and mariadb too for analysts."`
+	Suites   []string       `default:"peers,mongo,openapi,writes" help:"Suites to run, or all: ${suites}."`
+	Engines  string         `help:"Databases for the peers, writes and analysts suites, from ${engines}. By default postgres15,mysql,sqlite, and mariadb too for analysts."`
 	Rows     int            `default:"1000000" help:"Rows of the filtered table in the analysts suite."`
 	Servers  []string       `default:"${servers}" help:"MCP servers for the peers suite."`
 	Cells    *regexp.Regexp `default:"" placeholder:"REGEXP" help:"Run only the cells whose name matches, such as 'join/http' or 'agents'."`

@@ -39,6 +39,8 @@ type cli struct {
 
 	EvaluateConfig evaluateCmd `cmd:"" hidden:""`
 
+	Approvals approvalsCmd `cmd:"" help:"Read, approve and deny the writes that wait for a person."`
+
 	Help helpCmd `cmd:"" help:"Show the help of a command."`
 }
 

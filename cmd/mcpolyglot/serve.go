@@ -124,6 +124,9 @@ func (c *serveCmd) withFlags(config *schema.Resolved, err error) (*schema.Resolv
 
 func printBanner(g *gateway.Gateway, url string) {
 	banner := fmt.Sprintf("MCP:    %[1]s/mcp\nHealth: %[1]s/healthz\n", url)
+	if len(g.Config().Approvers) > 0 {
+		banner += "Approvals: " + url + "/approvals\n"
+	}
 	if token := g.GeneratedToken(); token != "" {
 		banner += "Token:  " + token + "\n"
 	}

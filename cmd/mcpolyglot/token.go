@@ -18,22 +18,26 @@ type tokenCmd struct {
 }
 
 type tokenCreateCmd struct {
-	Agent string `arg:"" name:"agent-id" help:"The agent that will use the token."`
+	Agent    string `arg:"" name:"agent-id" help:"The agent that will use the token."`
+	Approver bool   `help:"Make it for the approver of that id instead."`
 }
 
 func (c *tokenCreateCmd) Run() error {
 	if !regexp.MustCompile(`^[A-Za-z0-9._-]+$`).MatchString(c.Agent) {
 		return fmt.Errorf("%q is no agent id: use letters, digits, '.', '_' and '-'", c.Agent)
 	}
-	token := auth.NewAgentToken()
-	_, err := fmt.Printf(`token (shown only now; give it to the agent): %s
+	token, holder := auth.NewAgentToken(), "agent"
+	if c.Approver {
+		holder = "approver"
+	}
+	_, err := fmt.Printf(`token (shown only now; give it to the %[5]s): %[1]s
 sha256: %[2]s
 
-agents:
+%[5]ss:
   %[3]q:
     tokens:
       - {hash: %[2]q, label: %[4]q}
-`, token, auth.Hash(token), c.Agent, time.Now().UTC().Format(time.DateOnly))
+`, token, auth.Hash(token), c.Agent, time.Now().UTC().Format(time.DateOnly), holder)
 	return err
 }
 

@@ -120,8 +120,8 @@ func (c *connector) Tools(g *schema.Grant) []*connectors.Tool {
 	id := connectors.Param{Name: "operationId", Required: true, Description: "An id from list_operations."}
 	writes := c.mayWrite(g.Policy)
 	var approval []connectors.Param
-	if writes && g.Policy.MaxApprovedWrites > 0 {
-		approval = append(approval, connectors.ApprovalParam)
+	if writes {
+		approval = append(approval, connectors.ApprovalParam(g.Policy))
 	}
 	return []*connectors.Tool{{
 		Verb:        "list_operations",

@@ -29,7 +29,7 @@ func (c *connector) carry(ctx context.Context, g *schema.Grant, call *connectors
 
 	asked := sha256.Sum256(fmt.Appendf(nil, "%q %q", o.id, change.Values))
 	return call.Writes.Carry(ctx, connectors.Write{
-		ApprovalID:  call.Args.String(connectors.ApprovalParam.Name),
+		ApprovalID:  call.Args.String(connectors.ApprovalID),
 		Fingerprint: func() [32]byte { return asked },
 		Try: func(attempt connectors.Attempt) error {
 			// The digest has the method and the path too, since the spec may give the operation others by the time of the repeat.

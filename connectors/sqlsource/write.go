@@ -23,11 +23,7 @@ var (
 
 // writeParams are the arguments that every tool that writes has.
 func writeParams(p *policy.Policy) []connectors.Param {
-	params := []connectors.Param{keyParam, previewParam}
-	if p.MaxApprovedWrites > 0 {
-		params = append(params, connectors.ApprovalParam)
-	}
-	return params
+	return []connectors.Param{keyParam, previewParam, connectors.ApprovalParam(p)}
 }
 
 func (s *session) executeTool() *connectors.Tool {
@@ -83,8 +79,8 @@ func writeOptionsOf(args connectors.Args, taken func(name string) bool) (options
 	if !taken(keyParam.Name) {
 		options.key = args.String(keyParam.Name)
 	}
-	if !taken(connectors.ApprovalParam.Name) {
-		options.approvalID = args.String(connectors.ApprovalParam.Name)
+	if !taken(connectors.ApprovalID) {
+		options.approvalID = args.String(connectors.ApprovalID)
 	}
 	options.preview = !taken(previewParam.Name) && args.Bool(previewParam.Name)
 	return options

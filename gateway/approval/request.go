@@ -37,7 +37,6 @@ type Request struct {
 // Summary is what an approver is told of a request, besides its changes.
 type Summary struct {
 	ID      string    `json:"id"`
-	Status  Status    `json:"status"`
 	Agent   string    `json:"agent,omitempty"`
 	Subject string    `json:"subject,omitempty"`
 	Source  string    `json:"source"`
@@ -47,8 +46,15 @@ type Summary struct {
 	Created time.Time `json:"created"`
 	Expires time.Time `json:"expires"`
 
-	Approver string `json:"approver,omitempty"`
-	Reason   string `json:"reason,omitempty"`
+	Decision
+}
+
+// Decision is where a request stands, and who put it there.
+type Decision struct {
+	Status          Status `json:"status"`
+	Approver        string `json:"approver,omitempty"`
+	ApproverSubject string `json:"approverSubject,omitempty"`
+	Reason          string `json:"reason,omitempty"`
 }
 
 // Binding holds a digest of each thing that an approval is good for.

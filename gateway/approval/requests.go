@@ -174,10 +174,8 @@ func (r Requests) Pending() ([]*Request, error) {
 }
 
 // Decide approves or denies a pending request. Of two who decide at once, one gets a StatusError.
-func (r Requests) Decide(id string, decision Status, approver, reason string) error {
-	return r.advance(id, Pending, func(request *Request) {
-		request.Status, request.Approver, request.Reason = decision, approver, reason
-	})
+func (r Requests) Decide(id string, decision Decision) error {
+	return r.advance(id, Pending, func(request *Request) { request.Decision = decision })
 }
 
 // Close ends an approved request as Used or Stale. It succeeds only once, which is what lets a write commit.

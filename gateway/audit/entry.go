@@ -14,22 +14,23 @@ import (
 
 // Entry is one audit line.
 type Entry struct {
-	Start          time.Time
-	Agent, Subject string
-	Token          *schema.Token // only its label is written
-	Tool           string        // empty for a request that was refused before it was read
-	Args           []byte        // only their hash is written
-	Scopes         []string
-	Record         connectors.Record
-	Redactions     int
-	Err            *connectors.Error
-	Denied         bool   // Err is a guard's refusal
-	WriteID        uint64 // set on the line written before a commit, and on the one that corrects it
-	Replayed       bool
-	ApprovalID     string
-	Approver       string // who decided on it
-	Remote         string
-	Count          int // of the refused requests that one line stands for
+	Start                           time.Time
+	Agent, Subject                  string
+	Token                           *schema.Token // only its label is written
+	Tool                            string        // empty for a request that was refused before it was read
+	Args                            []byte        // only their hash is written
+	Scopes                          []string
+	Record                          connectors.Record
+	Redactions                      int
+	Err                             *connectors.Error
+	Denied                          bool   // Err is a guard's refusal
+	WriteID                         uint64 // set on the line written before a commit, and on the one that corrects it
+	Replayed                        bool
+	ApprovalID                      string
+	Approver                        string // who decided on it
+	ApproverSubject, ApproverReason string
+	Remote                          string
+	Count                           int // of the refused requests that one line stands for
 }
 
 // Decision is allow, deny or error.
@@ -93,6 +94,8 @@ func (e *Entry) appendLine(b []byte, session, configHash string, hasher *argsHas
 	}
 	b = appendText(b, `,"approvalId":`, e.ApprovalID)
 	b = appendText(b, `,"approver":`, e.Approver)
+	b = appendText(b, `,"approverSubject":`, e.ApproverSubject)
+	b = appendText(b, `,"approverReason":`, e.ApproverReason)
 	b = appendFlag(b, `,"replayed":`, e.Replayed)
 	b = appendFlag(b, `,"dryRun":`, e.Record.DryRun)
 	b = appendFlag(b, `,"preview":`, e.Record.Preview)

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -17,21 +18,23 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/contain"
 	"github.com/mcpolyglot/mcpolyglot/gateway"
+	"github.com/mcpolyglot/mcpolyglot/gateway/approvalpage"
 	"github.com/mcpolyglot/mcpolyglot/gateway/redact"
 )
 
 // HTTP serves stateless Streamable HTTP.
 type HTTP struct {
 	*protocol
-	log      zerolog.Logger
-	listener net.Listener
-	loopback bool
-	tls      *tls.Config
-	sdk      http.Handler
-	old      oldClients
-	running  runningCalls
-	bounds   bounds
-	stopping <-chan struct{}
+	log       zerolog.Logger
+	listener  net.Listener
+	loopback  bool
+	tls       *tls.Config
+	sdk       http.Handler
+	approvals func() http.Handler
+	old       oldClients
+	running   runningCalls
+	bounds    bounds
+	stopping  <-chan struct{}
 }
 
 // Listen opens the port that the gateway's config names.
@@ -41,6 +44,7 @@ func Listen(g *gateway.Gateway, log zerolog.Logger) (*HTTP, error) {
 		Stateless:                  true,
 		DisableLocalhostProtection: true, // checkSite does it, for both ways in
 	})
+	h.approvals = sync.OnceValue(func() http.Handler { return approvalpage.New(g, log) })
 	config := g.Config().Transport
 	var err error
 	if config.TLS != nil {
@@ -125,6 +129,12 @@ func (h *HTTP) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	config := h.gateway.Config()
+	if len(config.Approvers) > 0 && approvalpage.Holds(r.URL.Path) {
+		if h.checkHost(w, r, &config.Transport) { // the page takes no other origin, whatever allowedOrigins says
+			h.approvals().ServeHTTP(w, r)
+		}
+		return
+	}
 	if !h.checkSite(w, r, &config.Transport) || serveMetadata(w, r, config.Transport.OAuth) {
 		return
 	}

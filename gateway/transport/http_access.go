@@ -14,8 +14,7 @@ import (
 
 // checkSite keeps web pages from reaching the server through a visitor's browser. It reports whether to go on.
 func (h *HTTP) checkSite(w http.ResponseWriter, r *http.Request, config *schema.Transport) bool {
-	if !h.allowsHost(strings.ToLower(r.Host), config.AllowedHosts) {
-		refuse(w, http.StatusForbidden, "Forbidden: this Host is not in transport.allowedHosts.")
+	if !h.checkHost(w, r, config) {
 		return false
 	}
 	if r.Header["Origin"] == nil {
@@ -43,6 +42,14 @@ func (h *HTTP) checkSite(w http.ResponseWriter, r *http.Request, config *schema.
 	header.Set("Access-Control-Allow-Headers", r.Header.Get("Access-Control-Request-Headers"))
 	w.WriteHeader(http.StatusNoContent)
 	return false
+}
+
+func (h *HTTP) checkHost(w http.ResponseWriter, r *http.Request, config *schema.Transport) bool {
+	allowed := h.allowsHost(strings.ToLower(r.Host), config.AllowedHosts)
+	if !allowed {
+		refuse(w, http.StatusForbidden, "Forbidden: this Host is not in transport.allowedHosts.")
+	}
+	return allowed
 }
 
 func (h *HTTP) allowsHost(hostPort string, allowed []string) bool {

@@ -20,8 +20,8 @@ var (
 
 // Shop is a demo on disk.
 type Shop struct {
-	Config                     string // its path
-	AnalystToken, SupportToken string
+	Config                                   string // its path
+	AnalystToken, SupportToken, ManagerToken string
 }
 
 // Create fills a new temporary folder.
@@ -30,10 +30,11 @@ func Create() (*Shop, error) {
 	if err != nil {
 		return nil, err
 	}
-	shop := &Shop{filepath.Join(dir, "mcpolyglot.yaml"), auth.NewAgentToken(), auth.NewAgentToken()}
+	shop := &Shop{filepath.Join(dir, "mcpolyglot.yaml"), auth.NewAgentToken(), auth.NewAgentToken(), auth.NewAgentToken()}
 	if err := sqlite.Create(filepath.Join(dir, "shop.db"), script); err != nil {
 		return nil, err
 	}
-	text := strings.NewReplacer("<analyst>", auth.Hash(shop.AnalystToken), "<support>", auth.Hash(shop.SupportToken)).Replace(config)
+	text := strings.NewReplacer("<analyst>", auth.Hash(shop.AnalystToken), "<support>", auth.Hash(shop.SupportToken),
+		"<manager>", auth.Hash(shop.ManagerToken)).Replace(config)
 	return shop, os.WriteFile(shop.Config, []byte(text), 0o600)
 }

@@ -6,6 +6,9 @@ audit:
   path: audit.log
   console: false
 
+state:
+  path: state.db
+
 sources:
   shop:
     kind: sqlite
@@ -17,6 +20,7 @@ sources:
       defaultAccess: none
       tables: {customers: read, products: read, orders: write}
       denyColumns: [customers.password_hash]
+      maxApprovedWrites: 50
 
 agents:
   # Reads sales and costs, but not who bought.
@@ -27,7 +31,7 @@ agents:
         policy:
           tables: {customers: none}
 
-  # Sees customers and changes one order at a time, but sees no costs or phone numbers.
+  # Sees customers, but no costs or phone numbers. Changes one order at a time, and more with approval.
   support:
     tokens: [{hash: "<support>"}]
     sources:
@@ -36,3 +40,9 @@ agents:
           tables: {orders: write}
           denyColumns: [products.cost_cents]
           maskColumns: [customers.phone]
+          maxWritesPerHour: 3
+          maxApprovedWrites: 50
+
+approvers:
+  manager:
+    tokens: [{hash: "<manager>"}]
