@@ -36,6 +36,13 @@ func company(db *testdb.DB, agentCount, tableCount int, firstToken string) objec
 	return gatewayConfig(source, object{"sources": []object{source}, "agents": agents, "transport": object{"kind": "http"}})
 }
 
+// rowsForEach gives each of manyTables as many rows as a scan samples.
+func rowsForEach(tableCount int) string {
+	return repeated(tableCount, "", func(i int) string {
+		return "\nINSERT INTO " + tableName(i) + " SELECT n, NULL, 'Code no. ' || n, n / 4.0, DATE '2024-01-01' + n, 'hidden' FROM generate_series(1, 100) n"
+	})
+}
+
 func timeCommands(b *bench) error {
 	const runs = 3
 	sizes := func(scale int) (agents, tables int) { return 100 * scale, 500 * scale }
@@ -45,7 +52,7 @@ func timeCommands(b *bench) error {
 	}
 	for _, line := range []string{
 		"validate", "validate --live", "resolve", "resolve --agent agent1", "diff mcpolyglot.json changed.json", "tools",
-		"call --agent agent1 db_list_tables", "doctor", "report -o report.html", "import original.ts", "init URL", "reload",
+		"call --agent agent1 db_list_tables", "doctor", "scan", "report -o report.html", "import original.ts", "init URL", "reload",
 	} {
 		cell := "commands/" + line
 		if !b.wants(cell) {
@@ -54,7 +61,11 @@ func timeCommands(b *bench) error {
 		var small time.Duration
 		for _, scale := range scales {
 			agents, tables := sizes(scale)
-			db, err := databaseFor(testdb.Postgres15, manyTables(tables))
+			script := manyTables(tables)
+			if line == "scan" {
+				script += rowsForEach(tables)
+			}
+			db, err := databaseFor(testdb.Postgres15, script)
 			if err != nil {
 				return err
 			}
