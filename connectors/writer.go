@@ -32,11 +32,12 @@ type Writer struct {
 	redactions int
 	scratch    []byte
 	unquoted   []byte
+	keys       []span // of the objects that are open
 }
 
 // Reset starts a payload of at most limit bytes, keeping the Writer's memory.
 func (w *Writer) Reset(limit int, redactor Redactor) {
-	*w = Writer{buf: w.buf[:0], limit: limit, redactor: redactor, scratch: w.scratch, unquoted: w.unquoted}
+	*w = Writer{buf: w.buf[:0], limit: limit, redactor: redactor, scratch: w.scratch, unquoted: w.unquoted, keys: w.keys[:0]}
 }
 
 // Escaped returns the payload as the inside of a JSON string. It is valid until the next write.
@@ -211,30 +212,34 @@ func (w *Writer) copyValue(d *decoder) error {
 		return err
 	}
 	w.Byte(byte(opener))
+	keys := w.Keys()
 	for empty := len(w.buf); d.PeekKind() != '}' && d.PeekKind() != ']'; {
-		member := w.Position()
-		if len(w.buf) > empty {
-			w.Byte(',')
-		}
-		dropped := false
+		var name []byte
 		if opener == '{' {
 			key, err := d.ReadValue()
 			if err != nil {
 				return err
 			}
-			name := w.unquote(key)
-			dropped = w.redactor != nil && w.redactor.DropsKey(name)
-			w.Text(name)
-			w.Byte(':')
+			name = w.unquote(key)
+		}
+		if opener == '{' && w.redactor != nil && w.redactor.DropsKey(name) {
+			w.redactions++
+			if err := d.SkipValue(); err != nil {
+				return err
+			}
+			continue
+		}
+		if len(w.buf) > empty {
+			w.Byte(',')
+		}
+		if opener == '{' {
+			keys.Write(name)
 		}
 		if err := w.copyValue(d); err != nil {
 			return err
 		}
-		if dropped {
-			w.Rewind(member)
-			w.redactions++
-		}
 	}
+	keys.Close()
 	closer, err := d.ReadToken()
 	w.Byte(byte(closer.Kind()))
 	return err

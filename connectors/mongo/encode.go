@@ -32,6 +32,8 @@ func elements(raw []byte) func(yield func(key []byte, value bsoncore.Value) bool
 // writeDocument writes relaxed Extended JSON, without what the rules at this position hide.
 func writeDocument(w *connectors.Writer, raw []byte, at policy.Position, top bool) {
 	w.Byte('{')
+	keys := w.Keys()
+	defer keys.Close()
 	first := true
 	for key, value := range elements(raw) {
 		if w.Room() < 0 {
@@ -52,8 +54,7 @@ func writeDocument(w *connectors.Writer, raw []byte, at policy.Position, top boo
 			w.Byte(',')
 		}
 		first = false
-		w.Text(key)
-		w.Byte(':')
+		keys.Write(key)
 		if rule != nil {
 			w.Name(connectors.Mask)
 		} else {

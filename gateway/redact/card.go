@@ -31,7 +31,7 @@ func cardEnd(text []byte, start int) int {
 		digits = append(digits, text[i]-'0')
 		i++
 		next := at(text, i)
-		if len(digits) >= 13 && !isWord(next) && issued(digits) && luhn(digits) {
+		if len(digits) >= 13 && !isWord(next) && issued(digits) && luhn(digits) && !isBarcode(digits) {
 			end = i
 		}
 		if next == ' ' || next == '-' {
@@ -78,6 +78,16 @@ func luhn(digits []byte) bool {
 		sum += int(digit)
 	}
 	return sum%10 == 0
+}
+
+// isBarcode reports whether the digits are an EAN-13. One in ten of the German and Japanese ones would pass for
+// a Visa number of 13 digits, and barcodes are far more common than such cards.
+func isBarcode(digits []byte) bool {
+	sum := 0
+	for i, digit := range digits {
+		sum += int(digit) * (1 + i%2*2)
+	}
+	return len(digits) == 13 && sum%10 == 0
 }
 
 // inUUID reports whether a group of a UUID starts at i.

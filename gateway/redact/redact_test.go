@@ -29,6 +29,7 @@ func TestReplaces(t *testing.T) {
 		github + "!":                             "[REDACTED:github-token]!",
 		"ssn 123-45-6789":                        "ssn [REDACTED:us-ssn]",
 		"4111111111111111":                       "[REDACTED:credit-card]",
+		"4222222222222":                          "[REDACTED:credit-card]",
 		"5555-5555-5555-4444":                    "[REDACTED:credit-card]",
 		"3782 822463 10005":                      "[REDACTED:credit-card]",
 		"No.6011111111111117":                    "No.[REDACTED:credit-card]",
@@ -44,7 +45,7 @@ func TestReplaces(t *testing.T) {
 func TestLeavesLookalikes(t *testing.T) {
 	for _, text := range []string{
 		"logo@2x.png", "git@github.com:acme/shop.git", "react@18.2.0", "@handle.name", "user@localhost",
-		"1700000000004", "9780306406157", "4111111111111112", "1234567812345670", "0.4111111111111111",
+		"1700000000004", "4007782860002", "9780306406157", "4111111111111112", "1234567812345670", "0.4111111111111111",
 		"41111111-1111-1111-8111-111111111111", "x4111111111111111", "2024-01-02 03 04 05 06",
 		"123-45-67890", "AKIAIOSFODNN7EXAMPLE1", "eyJonly.two", github[:39],
 	} {
@@ -143,6 +144,13 @@ func isCard(text string, start, end int) bool {
 		}
 	}
 	digits := strings.NewReplacer(" ", "", "-", "").Replace(text[start:end])
+	barcodeSum := 0
+	for i, digit := range digits {
+		barcodeSum += int(digit-'0') * []int{1, 3}[i%2]
+	}
+	if len(digits) == 13 && barcodeSum%10 == 0 {
+		return false
+	}
 	return cardIssued.MatchString(digits) && withCheckDigit(digits[:len(digits)-1]) == digits
 }
 
