@@ -60,12 +60,12 @@ func compareCells(a, b jsontext.Value) int {
 	return bytes.Compare(a, b)
 }
 
-func withoutRows(rows, unwanted []row) []row {
+func withoutRows(rows, unwanted []row, name func(row) string) []row {
 	known := make(map[string]bool, len(unwanted))
 	for _, r := range unwanted {
-		known[r.whole()] = true
+		known[name(r)] = true
 	}
-	return slices.DeleteFunc(rows, func(r row) bool { return known[r.whole()] })
+	return slices.DeleteFunc(rows, func(r row) bool { return known[name(r)] })
 }
 
 // capture takes a result in the same encoding as a reply, so that what is compared is what the caller would see.

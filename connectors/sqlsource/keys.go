@@ -63,6 +63,21 @@ func (o *observer) uniqueKeys() (keys [][]string) {
 	return keys
 }
 
+// hasUnreadableKey reports whether the table has a unique key that uniqueKeys leaves out.
+func (o *observer) hasUnreadableKey() bool {
+	return slices.ContainsFunc(o.table.Indexes, func(index *catalog.Index) bool { return index.Unique && !o.canRead(index.Columns) })
+}
+
+// counter returns the column that the database counts up, if it is among those that are read.
+func (o *observer) counter() string {
+	for _, name := range o.columns {
+		if o.table.Column(name).Generated {
+			return name
+		}
+	}
+	return ""
+}
+
 // steadyKey returns a unique key that the statement does not change, if there is one.
 func (o *observer) steadyKey() []string {
 	changed := o.table.ChangedWith(o.clauses.Assigned())

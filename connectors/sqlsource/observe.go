@@ -7,7 +7,6 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource/clauses"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
@@ -55,7 +54,8 @@ type observer struct {
 // The reasons why a write's rows cannot be shown.
 const (
 	noKey     = "the table has no key that you can read and that the statement leaves as it is"
-	keyUnsaid = "the statement does not give each row's key, and the table does not count one up"
+	keyUnsaid = "the statement does not give each row's key"
+	keyUnread = "the upsert could meet a row by a unique key that you cannot read"
 	tooMany   = "they are too many or too large to hold"
 	unsteady  = "reading them finds other rows than the statement changes"
 )
@@ -88,6 +88,8 @@ func (o *observer) run() error {
 		err = unobservable("you can read none of the table's columns")
 	case o.hasReturning() && (!o.clauses.Upsert || o.a.detail == keysOnly):
 		err = o.byReturning()
+	case o.clauses.Upsert:
+		err = o.byUpsertedKeys()
 	case o.clauses.Verb == "insert":
 		err = o.byInsertedKeys()
 	default:
@@ -174,20 +176,58 @@ func (o *observer) byMetRows() (err error) {
 	return err
 }
 
-// byInsertedKeys watches an upsert, or an INSERT that cannot return its rows.
-func (o *observer) byInsertedKeys() (err error) {
-	counter := slices.IndexFunc(o.table.Columns, func(c *catalog.Column) bool { return c.Generated && slices.Contains(o.columns, c.Name) })
-	countsUp := counter >= 0 && !o.hasReturning() && !o.clauses.Upsert
+// byUpsertedKeys reads the rows that have the keys that an upsert gives, before it and after.
+// Their count may be higher than the statement's, since a key may meet a row that it leaves alone.
+func (o *observer) byUpsertedKeys() (err error) {
 	proposed, given := o.clauses.Proposed(o.selection(), o.table.Table, o.uniqueKeys())
-	if countsUp && !o.clauses.Gives(o.table.Columns[counter].Name, o.table.Table) {
+	if !given {
+		return unobservable(keyUnsaid)
+	}
+	if o.a.detail != keysOnly {
+		if o.before, err = o.read(proposed); err != nil {
+			return err
+		}
+	}
+	var returned []row
+	if o.hasReturning() {
+		returned, err = o.writeReturning()
+	} else {
+		err = o.write(o.job, o.reply)
+	}
+	if err != nil {
+		return err
+	}
+	if o.after, err = o.read(proposed); err != nil {
+		return err
+	}
+
+	// The upsert may have met a row through an index that no statement can ask by, such as one on lower(email).
+	identity := o.identity()
+	missed := len(withoutRows(returned, o.after, func(r row) string { return r.text(identity) })) > 0
+	switch {
+	case o.unshown != "":
+	case missed || int64(len(o.after)) < o.changes.Affected:
+		o.unshown = unsteady
+	case !o.hasReturning() && o.hasUnreadableKey() && o.a.detail != keysOnly:
+		o.unshown = keyUnread
+	}
+	return nil
+}
+
+// byInsertedKeys watches an INSERT that cannot return its rows.
+func (o *observer) byInsertedKeys() (err error) {
+	counter := o.counter()
+	proposed, given := o.clauses.Proposed(o.selection(), o.table.Table, o.uniqueKeys())
+	if counter != "" && !o.clauses.Gives(counter, o.table.Table) {
 		given = false
 	}
-	if !given && !countsUp {
+	if !given && counter == "" {
 		return unobservable(keyUnsaid)
 	}
 
-	if given && (o.a.detail != keysOnly || !o.clauses.Upsert) {
-		if o.before, err = o.read(proposed); err != nil {
+	var present []row
+	if given {
+		if present, err = o.read(proposed); err != nil {
 			return err
 		}
 	}
@@ -198,24 +238,14 @@ func (o *observer) byInsertedKeys() (err error) {
 		if o.after, err = o.read(proposed); err != nil {
 			return err
 		}
+		o.after = withoutRows(o.after, present, row.whole)
 	}
-	if o.clauses.Upsert {
-		o.accountForUpsert()
-		return nil
-	}
-	o.before, o.after = nil, withoutRows(o.after, o.before)
-	if countsUp && int64(len(o.after)) != o.changes.Affected {
-		err = o.readCountedUp(o.table.Columns[counter].Name)
+	// A key that is given as 0, or as a parameter that is NULL, is counted up too.
+	if counter != "" && int64(len(o.after)) != o.changes.Affected {
+		err = o.readCountedUp(counter)
 	}
 	o.accountFor(len(o.after))
 	return err
-}
-
-// accountForUpsert cannot ask for equal counts: a key may meet a row that the statement leaves alone.
-func (o *observer) accountForUpsert() {
-	if int64(len(o.after)) < o.changes.Affected {
-		o.accountFor(len(o.after))
-	}
 }
 
 // readCountedUp reads the new rows from the first id that the statement generated.

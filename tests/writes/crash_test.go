@@ -1,6 +1,7 @@
 package writes
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"net"
@@ -17,15 +18,16 @@ import (
 // The message does not arrive. So of each request, the gateway dies once before it is carried out, and once before it learns so.
 type tripwire struct {
 	mu     sync.Mutex
+	from   string // the text of the message at which the count starts
 	left   int
 	victim *e2e.Process // nil unless it is armed
 	struck bool
 }
 
-func (w *tripwire) arm(victim *e2e.Process, messages int) {
+func (w *tripwire) arm(victim *e2e.Process, from string, messages int) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.victim, w.left, w.struck = victim, messages, false
+	w.victim, w.from, w.left, w.struck = victim, from, messages, false
 }
 
 func (w *tripwire) disarm() (struck bool) {
@@ -35,12 +37,13 @@ func (w *tripwire) disarm() (struck bool) {
 	return w.struck
 }
 
-func (w *tripwire) lets() bool {
+func (w *tripwire) lets(message []byte) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.victim == nil {
+	if w.victim == nil || !bytes.Contains(message, []byte(w.from)) {
 		return true
 	}
+	w.from = ""
 	if w.left == 0 {
 		w.victim.Kill()
 		w.struck = true
@@ -56,7 +59,7 @@ type tripped struct {
 }
 
 func (t tripped) Write(message []byte) (int, error) {
-	if !t.wire.lets() {
+	if !t.wire.lets(message) {
 		return 0, io.ErrClosedPipe
 	}
 	return t.to.Write(message)
@@ -114,18 +117,23 @@ func TestKillAtEveryStep(t *testing.T) {
 				survivor := open(t, db, direct)
 
 				var calls []e2e.Args
-				for struck := true; struck; {
+				kill := func(from string, messages int) (struck bool) {
 					step := len(calls)
 					calls = append(calls, callOf(t, survivor, kind, direct.agents[step], step))
 					wired.agents = direct.agents[step : step+1]
 					victim := e2e.Stdio(t, e2e.YAML(t, wired.yaml(db)), "--agent", direct.agents[step])
 					victim.Call(t, "shop_query", e2e.Args{"sql": "SELECT 1 FROM items"})
-					wire.arm(victim.Process, step)
+					wire.arm(victim.Process, from, messages)
 					victim.Try(t.Context(), "shop_execute", calls[step])
 					victim.Process.Kill()
 					victim.Process.Wait(t)
-					struck = wire.disarm()
+					return wire.disarm()
 				}
+				for messages := 0; kill("", messages); {
+					messages++
+				}
+				// A reply may come in one piece or in two, so counting alone could skip the message that matters most.
+				kill("COMMIT", 1)
 				checkRepeats(t, survivor, direct.agents, calls, kind == "asking")
 			})
 		}
@@ -162,7 +170,7 @@ func checkRepeats(t *testing.T, survivor *shop, agents []string, calls []e2e.Arg
 			t.Errorf("killed at message %d: %s rows, and the repeat got %s", step, rows, reply.Text)
 		}
 	}
-	t.Logf("%d kills; the repeats' codes and rows: %v", len(calls)-1, outcomes)
+	t.Logf("%d calls; the repeats' codes and rows: %v", len(calls), outcomes)
 	if !unapproved && (outcomes["outcome_unknown 2"] == 0 || outcomes[" 2"] < 2) {
 		t.Errorf("no kill fell before the commit, or none just after it: %v", outcomes)
 	}

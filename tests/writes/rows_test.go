@@ -47,6 +47,8 @@ var shapes = []shape{
 	{sql: "INSERT INTO items (order_id, sku) SELECT id, status FROM orders WHERE status = 'open' ORDER BY id", after: "# 1 open; # 2 open"},
 	{sql: "INSERT INTO stock (sku, quantity, touched) SELECT owner, balance, CURRENT_TIMESTAMP FROM wallets", after: "ana 100 #; ben 0 #"},
 
+	{sql: "INSERT INTO orders (status) VALUES ('filled in')", after: "# 1 filled in null [REDACTED]"},
+
 	{dialects: "postgres sqlite", sql: "UPDATE stock SET quantity = w.balance FROM wallets w WHERE w.id = ? AND sku = 'mug' RETURNING quantity", params: []any{1},
 		before: "mug 7 null", after: "mug 100 null"},
 	{dialects: "postgres sqlite", sql: "WITH low AS (SELECT sku FROM stock WHERE quantity < ?) UPDATE stock SET (quantity, touched) = (9, ?) WHERE sku IN (SELECT sku FROM low)",
@@ -208,6 +210,17 @@ func TestRowsThatCannotBeShownAreNotApproved(t *testing.T) {
 		s.execute(t, update).WantError(t, "forbidden.policy", "no key")
 		s.execute(t, s.sql("INSERT INTO log VALUES ('c', 1), ('d', 1)")).WantError(t, "forbidden.policy", "each row's key")
 		holds(t, s.execute(t, with(update, "preview", true)).JSON, `"rowsAffected":2`, `"before":[{"line":"a","level":1},`, "no key")
+	})
+}
+
+func TestAnUpsertCannotOverwriteARowThatIsNotShown(t *testing.T) {
+	onEvery(t, []*testdb.Engine{testdb.Postgres15, testdb.MySQL, testdb.SQLite}, func(t *testing.T, e *testdb.Engine) {
+		db := newDB(t, e, "CREATE TABLE people (id INT PRIMARY KEY, name VARCHAR(9), v INT); CREATE UNIQUE INDEX folded ON people ((lower(name)))",
+			"INSERT INTO people VALUES (1, 'ana', 0), (2, 'ben', 0)")
+		s := open(t, db, settings{tables: "people: write,", policy: "maxWritesPerHour: 0, maxApprovedWrites: 100"})
+		// Its id leads to ben, and its name to ana.
+		upsert := "INSERT INTO people VALUES (2, 'ANA', 1) " + pick(e, "ON CONFLICT (lower(name)) DO UPDATE SET", "ON DUPLICATE KEY UPDATE", "ON CONFLICT (lower(name)) DO UPDATE SET") + " v = 1"
+		s.execute(t, s.sql(upsert)).WantError(t, "forbidden.policy", "no approver could be shown")
 	})
 }
 
