@@ -48,9 +48,6 @@ func (gen *generation) newView(agent *schema.Agent) *view {
 		scopes |= grant.Scopes
 		src, held := gen.sources[grant.Source.ID], grant.Scopes.Names()
 		for _, verb := range src.connector.Tools(grant) {
-			if grant.Source.Kind.SQL() {
-				refuseLists(verb)
-			}
 			tool := newTool(gen.config.Server, grant, verb)
 			tool.source, tool.held = src, held
 			// An agent cannot tell a tool that it lacks from one that does not exist.

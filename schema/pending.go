@@ -4,11 +4,7 @@ import "github.com/mcpolyglot/mcpolyglot/schema/internal/tree"
 
 // unenforced lists the parts of a policy that nothing enforces yet, by whether the source is a SQL database.
 // A config that uses one is refused. Whoever lands the enforcement deletes its line.
-var unenforced = map[pendingPart]bool{
-	{"writes", true}: true,
-
-	{"column->key", true}: true,
-}
+var unenforced = map[pendingPart]bool{}
 
 type pendingPart struct {
 	name string

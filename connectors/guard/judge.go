@@ -16,6 +16,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/verify"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/write"
+	"github.com/mcpolyglot/mcpolyglot/connectors/mask"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
@@ -57,6 +58,7 @@ type Request struct {
 	*Parsed
 	Params     []schema.Scalar
 	Attributes map[string]schema.Scalar
+	Key        *mask.Key // of pseudonyms; nil will do for a statement that is not run
 	// Unbound judges without values: missing parameters and all attributes are taken as null.
 	Unbound bool
 	// Rows is how many rows the caller will read, or 0 to leave the statement's own limit alone.
@@ -80,7 +82,7 @@ func (g *Guard) Judge(request Request) (v *Verdict, err error) {
 	}
 	values := g.valuesOf(request)
 
-	s, err := resolve.Resolve(g.Binder, request.Text, request.tree)
+	s, err := resolve.Resolve(g.Binder, request.Text, request.tree, values.Params)
 	v.Uses = usesOf(s)
 	if err != nil {
 		return v, err
@@ -106,7 +108,7 @@ func (g *Guard) Judge(request Request) (v *Verdict, err error) {
 	if err != nil {
 		return &Verdict{Uses: v.Uses}, err
 	}
-	if !analysis.ReadParams {
+	if !analysis.ReadParams && !s.ReadValues {
 		g.remember(request, v)
 	}
 	return v, nil
@@ -124,7 +126,7 @@ func (g *Guard) valuesOf(request Request) splice.Renderer {
 			request.Text.Params, d.Placeholders(), len(params)))
 	}
 	unbound := request.Unbound && request.Attributes == nil
-	return splice.Renderer{Dialect: d, Params: params, Attributes: request.Attributes, Unbound: unbound}
+	return splice.Renderer{Dialect: d, Params: params, Attributes: request.Attributes, Unbound: unbound, Key: request.Key}
 }
 
 // bound reports whether a query gives at most the rows that will be read. It gives a LIMIT to one

@@ -11,6 +11,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/rewrite"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+	"github.com/mcpolyglot/mcpolyglot/schema"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
@@ -39,7 +40,7 @@ func (r reader) readView(view *catalog.Table) *bind.Reach {
 	if err != nil || tree.Query == nil {
 		return &bind.Reach{Opaque: true}
 	}
-	s, err := resolve.Resolve(r.open, text, tree)
+	s, err := resolve.Resolve(r.open, text, tree, make([]schema.Scalar, text.Params))
 	if err != nil {
 		return &bind.Reach{Opaque: true}
 	}
@@ -115,8 +116,8 @@ func noteColumns(filter *bind.Compiled, s *resolve.Statement, edits *splice.Edit
 			syntax.Abort(syntax.Refusal("The column %q cannot be used in this place.", e.Name))
 		}
 		// A nearer table function may have a column of this name. Then only the database can tell which is meant.
-		if !ref.Unsure || e.Table != "" {
-			edits.Replace(s.Text.NameSpan(e.Pos), splice.Format(" %s ", splice.Column(s.Dialect().Quote(ref.Name))))
+		if !ref.Unsure || e.Table != "" || !ref.Stored.ShowsAsStored() {
+			edits.Replace(s.Text.NameSpan(e.Pos), splice.Format(" %s ", ref.Stored.SQL(s.Dialect())))
 		}
 		if ref.Outer {
 			filter.Captures = aliases(s)

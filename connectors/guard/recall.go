@@ -124,7 +124,7 @@ func (g *Guard) recall(request Request) *Verdict {
 	if request.knownTo != g || request.Unbound || !entry.suits(request) {
 		return nil
 	}
-	values := splice.Renderer{Dialect: g.Catalog.Dialect, Params: request.Params, Attributes: request.Attributes}
+	values := splice.Renderer{Dialect: g.Catalog.Dialect, Params: request.Params, Attributes: request.Attributes, Key: request.Key}
 	v := entry.verdict
 	v.Args = make([]schema.Scalar, len(v.Sources))
 	for i, source := range v.Sources {

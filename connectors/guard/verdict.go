@@ -2,6 +2,7 @@ package guard
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
@@ -11,6 +12,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/write"
+	"github.com/mcpolyglot/mcpolyglot/schema"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
@@ -40,7 +42,10 @@ type Verdict struct {
 	ByName bool
 	// Guessed says that the verdict relies on there being no function or column of some name.
 	Guessed bool
+	// LookedUp holds the real values of masked columns that the statement finds rows by.
+	LookedUp []string
 
+	times           []splice.Value
 	binder          *bind.Binder
 	runsWhenPlanned bool
 	serves          *Verdict // the write, if this is a query of the guard's own
@@ -79,6 +84,7 @@ func usesOf(s *resolve.Statement) []Use {
 
 func (v *Verdict) describe(s *resolve.Statement, rewritten *rewrite.Result) {
 	v.binder, v.Indexes, v.Needs = s.Binder, rewritten.Indexes, readsOf(s)
+	v.LookedUp, v.times = s.LookedUp, timesOf(s)
 	v.rely(s.Dependencies())
 	v.Pure = len(s.Binder.Policy.Functions) == 0 && !slices.ContainsFunc(v.Tables, isView)
 	v.runsUserCode = len(s.Calls.Impure) > 0
@@ -177,6 +183,46 @@ func columnsRead(rel *resolve.Relation) []string {
 	return slices.DeleteFunc(names, func(name string) bool { return rel.Table.Column(name).Pseudo })
 }
 
+func timesOf(s *resolve.Statement) []splice.Value {
+	var times []splice.Value
+	for _, e := range s.Times {
+		if e.Kind == syntax.Param {
+			times = append(times, splice.Value{Param: s.Text.ParamAt(e.Pos) + 1})
+		} else {
+			times = append(times, splice.Value{Scalar: schema.Scalar{Text: e.Name}})
+		}
+	}
+	return times
+}
+
+// Times returns the text of each value that the statement compares with a time, or stores as one.
+func (v *Verdict) Times(params []schema.Scalar) []string {
+	var texts []string
+	for _, value := range v.times {
+		if value.Param > 0 && value.Param <= len(params) {
+			value.Scalar = params[value.Param-1]
+		}
+		texts = append(texts, value.Scalar.Text)
+	}
+	for i, source := range v.Sources {
+		if source.Class == syntax.Time {
+			texts = append(texts, v.Args[i].Text)
+		}
+	}
+	return texts
+}
+
+// CheckLookedUp applies the limit on lookups to all the statements of one call.
+func CheckLookedUp(verdicts []*Verdict) (err error) {
+	defer syntax.Catch(&err)
+	var values []string
+	for _, v := range verdicts {
+		values = append(values, v.LookedUp...)
+	}
+	resolve.CheckLookedUp(values)
+	return nil
+}
+
 // SuggestColumns returns a sentence that names the visible columns nearest to an unknown one.
 func (v *Verdict) SuggestColumns(name string) string {
 	var tables []*bind.Table
@@ -200,7 +246,10 @@ func (v *Verdict) MayRead(t *catalog.Table, column string) bool {
 	if indirect {
 		return slices.Contains(v.Tables, t) || slices.ContainsFunc(v.Tables, isView)
 	}
-	return v.Names(t) && v.binder.Bind(t).Shows(column)
+	return v.Names(t) && !slices.ContainsFunc(v.binder.Bind(t).Shown, func(c bind.Column) bool {
+		showsNothing := c.Visibility != policy.Visible && c.Mask == policy.Redact
+		return showsNothing && strings.EqualFold(c.Name, column)
+	})
 }
 
 // Query returns a verdict for one of the queries of a write's plan. The write itself checks the schema.

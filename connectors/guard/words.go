@@ -9,6 +9,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/write"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
@@ -123,6 +124,9 @@ func (v *Verdict) ExplainRefusal() error {
 		if slices.ContainsFunc(v.binder.WithSources(nil, use.Binding.Table), v.planTellsOfRows) {
 			return syntax.Refusal("A plan for %q would depend on hidden rows, so it cannot be shown. Run the query with a LIMIT instead.", use.Written)
 		}
+	}
+	if slices.ContainsFunc(v.Sources, func(source *splice.Value) bool { return source.Pad != 0 }) || strings.Contains(v.Text, syntax.RemovedKey) {
+		return syntax.Refusal("A plan would show how a column is masked, so it cannot be shown. Explain the query without that column.")
 	}
 	if v.runsUserCode && v.binder.HidesAnything() {
 		return syntax.Refusal("A plan may show what a user-defined function reads, so it cannot be shown. Explain the query without that call.")

@@ -23,10 +23,11 @@ var Dialect = &syntax.Dialect{
 		CTEScopeVaries: true, AliasesInExpressions: true, AliasesWinAfterGrouping: true, DerivedSeesOuter: true, RightJoinSwapsSides: true,
 	},
 	Values: syntax.Values{
-		DecimalsNeedCast: true, AsStored: asStored,
+		DecimalsNeedCast: true, DropsZones: true, AsStored: asStored,
 		JSONFunctions: syntax.Set(`json_object json_array json_extract json_arrayagg json_objectagg json_query json_keys
 			json_set json_insert json_replace json_remove json_merge_patch`),
 	},
+	Masking: syntax.Masking{Mask: masked, WithoutKeys: withoutKeys},
 	Planner: syntax.Planner{
 		Barrier: " LIMIT 9223372036854775807", StoresBarriers: true, Indexes: syntax.ByHints, FunctionsNeedBarrier: true, RunsOneRowSubqueries: true,
 	},
@@ -43,6 +44,7 @@ func mariaDB(d syntax.Dialect) *syntax.Dialect {
 	d.FoldsCTENames = true
 	d.CTEs = syntax.SeesAllIfRecursive
 	d.DerivedSeesOuter = false
+	d.WithoutKeys = withoutKeysInText
 	d.FunctionsNeedBarrier = false
 	d.RunsOneRowSubqueries = false
 	return &d

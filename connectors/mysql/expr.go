@@ -112,7 +112,7 @@ func (c *converter) expr(e ast.ExprNode) *syntax.Expr {
 	case *ast.AggregateFuncExpr:
 		return c.aggregate(v)
 	case *ast.WindowFuncExpr:
-		call := syntax.Node(syntax.Builtin, strings.ToLower(v.Name), append(c.exprs(v.Args...), c.window(&v.Spec)...)...)
+		call := syntax.Node(syntax.Builtin, strings.ToLower(v.Name), append(c.exprs(v.Args...), c.window(&v.Spec))...)
 		call.Decorated = true
 		return call
 	case *ast.JSONValueExpr:
@@ -280,15 +280,16 @@ func (c *converter) ordering(order *ast.OrderByClause) []*syntax.Expr {
 	return c.keys(order.Items)
 }
 
-func (c *converter) window(w *ast.WindowSpec) []*syntax.Expr {
-	parts := c.ordering(w.OrderBy)
-	if w.PartitionBy != nil {
-		parts = append(parts, c.keys(w.PartitionBy.Items)...)
-	}
+func (c *converter) window(w *ast.WindowSpec) *syntax.Expr {
+	var bounds []*syntax.Expr
 	if w.Frame != nil {
-		parts = append(parts, c.exprs(w.Frame.Extent.Start.Expr, w.Frame.Extent.End.Expr)...)
+		bounds = c.exprs(w.Frame.Extent.Start.Expr, w.Frame.Extent.End.Expr)
 	}
-	return parts
+	keys := c.ordering(w.OrderBy)
+	if w.PartitionBy != nil {
+		keys = append(keys, c.keys(w.PartitionBy.Items)...)
+	}
+	return syntax.Window(bounds, keys)
 }
 
 func (c *converter) responses(list ...*ast.JSONOnResponse) (parts []*syntax.Expr) {

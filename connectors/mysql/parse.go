@@ -167,7 +167,7 @@ func (c *converter) selectStmt(s *ast.SelectStmt) *syntax.Query {
 		q.Having = c.expr(s.Having.Expr)
 	}
 	for i := range s.WindowSpecs {
-		q.Windows = append(q.Windows, syntax.Node(syntax.Opaque, "", c.window(&s.WindowSpecs[i])...))
+		q.Windows = append(q.Windows, c.window(&s.WindowSpecs[i]))
 	}
 	return c.finish(q, s.With, s.OrderBy, s.Limit)
 }

@@ -23,6 +23,7 @@ var Dialect = &syntax.Dialect{
 			"text[]": arrayOperators, "integer[]": arrayOperators, "bigint[]": arrayOperators, "uuid[]": arrayOperators,
 		},
 	},
+	Masking: syntax.Masking{Mask: masked, WithoutKeys: withoutKeys},
 	Planner: syntax.Planner{
 		Barrier: " OFFSET 0", HideStatistics: hideStatistics, Indexes: syntax.BySettings, WithoutChildren: "ONLY ",
 		KeepsOnePlan: true, ParallelNeedsLimit: true,

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -79,6 +80,8 @@ func (c *converter) expr(n *ast.Node) *syntax.Expr {
 			return operatorNode(v.SortBy.UseOp, key, syntax.Node(syntax.Opaque, ""))
 		}
 		return key
+	case *ast.Node_WindowDef:
+		return c.window(v.WindowDef)
 	case *ast.Node_SetToDefault:
 		return syntax.Node(syntax.Default, "")
 	case *ast.Node_JsonObjectConstructor, *ast.Node_JsonArrayConstructor, *ast.Node_JsonObjectAgg, *ast.Node_JsonArrayAgg,
@@ -87,7 +90,7 @@ func (c *converter) expr(n *ast.Node) *syntax.Expr {
 	case *ast.Node_SelectStmt:
 		return syntax.Node(syntax.Opaque, "", &syntax.Expr{Kind: syntax.Subquery, Query: c.selectStmt(v.SelectStmt), Pos: -1})
 	case *ast.Node_List, *ast.Node_RowExpr, *ast.Node_AArrayExpr, *ast.Node_AIndices, *ast.Node_MinMaxExpr, *ast.Node_CollateClause,
-		*ast.Node_NamedArgExpr, *ast.Node_GroupingFunc, *ast.Node_WindowDef, *ast.Node_ColumnDef,
+		*ast.Node_NamedArgExpr, *ast.Node_GroupingFunc, *ast.Node_ColumnDef,
 		*ast.Node_XmlExpr, *ast.Node_XmlSerialize, *ast.Node_ResTarget, *ast.Node_RangeTableFuncCol, *ast.Node_Boolean, *ast.Node_Integer,
 		*ast.Node_JsonIsPredicate, *ast.Node_JsonKeyValue, *ast.Node_JsonValueExpr, *ast.Node_JsonArgument, *ast.Node_JsonTableColumn:
 		return syntax.Node(syntax.Opaque, "", c.parts(n)...)
@@ -198,9 +201,13 @@ func (c *converter) call(v *ast.FuncCall) *syntax.Expr {
 	e.Decorated = len(v.AggOrder) > 0 || v.AggFilter != nil || v.Over != nil || v.FuncVariadic
 	e.Args = append(e.Args, c.exprs(append(v.AggOrder, v.AggFilter)...)...)
 	if v.Over != nil {
-		e.Args = append(e.Args, c.parts(v.Over)...)
+		e.Args = append(e.Args, c.window(v.Over))
 	}
 	return e
+}
+
+func (c *converter) window(v *ast.WindowDef) *syntax.Expr {
+	return syntax.Window(c.exprs(v.StartOffset, v.EndOffset), c.exprs(slices.Concat(v.PartitionClause, v.OrderClause)...))
 }
 
 var classesByType = map[string]syntax.Class{

@@ -15,6 +15,7 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/mask"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
@@ -49,7 +50,8 @@ func (c *conn) setUp() (err error) {
 	db.Limit(sqlite3.LIMIT_ATTACHED, 0)
 	_, defensive := db.Config(sqlite3.DBCONFIG_DEFENSIVE, true)
 	// Registering a module reads the file, so it must already wait for a writer.
-	err = errors.Join(defensive, db.BusyTimeout(c.source.Limits.Timeout), fts5.Register(db), rtree.Register(db), db.SetAuthorizer(c.authorize))
+	err = errors.Join(defensive, db.BusyTimeout(c.source.Limits.Timeout), fts5.Register(db), rtree.Register(db),
+		registerMasks(db, mask.New(c.source.Key)), db.SetAuthorizer(c.authorize))
 	if err != nil {
 		return err
 	}

@@ -82,7 +82,10 @@ func (c *converter) expr(e ast.Expr) *syntax.Expr {
 	case *ast.FuncCall:
 		call := c.node(syntax.Call, v.Name.Name, v.Args...)
 		call.Decorated = len(v.OrderBy) > 0 || v.Filter != nil || v.Over != nil
-		call.Args = slices.Concat(call.Args, c.ordering(v.OrderBy), c.exprs(v.Filter), c.window(v.Over))
+		call.Args = slices.Concat(call.Args, c.ordering(v.OrderBy), c.exprs(v.Filter))
+		if v.Over != nil {
+			call.Args = append(call.Args, c.window(v.Over))
+		}
 		return call
 	case *ast.ExistsExpr:
 		return &syntax.Expr{Kind: syntax.Exists, Query: c.selectStmt(v.Select), Pos: -1}
@@ -156,15 +159,12 @@ func (c *converter) ordering(terms []*ast.OrderingTerm) []*syntax.Expr {
 	return keys
 }
 
-func (c *converter) window(w *ast.WindowDef) []*syntax.Expr {
-	if w == nil {
-		return nil
-	}
-	parts := append(c.exprs(w.Partition...), c.ordering(w.OrderBy)...)
+func (c *converter) window(w *ast.WindowDef) *syntax.Expr {
+	var bounds []*syntax.Expr
 	for _, bound := range []*ast.FrameBound{w.StartBound, w.EndBound} {
 		if bound != nil {
-			parts = append(parts, c.exprs(bound.Expr)...)
+			bounds = append(bounds, c.exprs(bound.Expr)...)
 		}
 	}
-	return parts
+	return syntax.Window(bounds, append(c.exprs(w.Partition...), c.ordering(w.OrderBy)...))
 }

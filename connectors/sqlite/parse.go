@@ -106,7 +106,7 @@ func (c *converter) core(core ast.SelectCore) *syntax.Query {
 		q.Items, q.Distinct, q.From = c.items(s.Columns), s.Distinct == ast.DistinctDistinct, c.fromList(s.From)
 		q.Where, q.GroupBy, q.Having, q.OrderBy = c.expr(s.Where), c.exprs(s.GroupBy...), c.expr(s.Having), c.sortKeys(s.OrderBy)
 		for _, window := range s.Windows {
-			q.Windows = append(q.Windows, syntax.Node(syntax.Opaque, "", c.window(window)...))
+			q.Windows = append(q.Windows, c.window(window))
 		}
 		if s.Limit != nil {
 			q.Limit, q.Offset = c.expr(s.Limit.Count), c.expr(s.Limit.Offset)

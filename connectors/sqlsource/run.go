@@ -39,7 +39,7 @@ func (s *session) newJob(call *connectors.Call, sql string, params []schema.Scal
 	if err != nil {
 		return nil, err
 	}
-	return &job{session: s, call: call, request: guard.Request{Parsed: parsed, Params: params, Attributes: call.Attributes}}, nil
+	return &job{session: s, call: call, request: guard.Request{Parsed: parsed, Params: params, Attributes: call.Attributes, Key: s.key}}, nil
 }
 
 // run judges the statement and hands it to do, if that is set. Whenever the catalog may be the cause

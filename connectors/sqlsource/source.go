@@ -11,6 +11,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/contain"
 	"github.com/mcpolyglot/mcpolyglot/connectors/dial"
+	"github.com/mcpolyglot/mcpolyglot/connectors/mask"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
@@ -21,6 +22,7 @@ type Source struct {
 	log      zerolog.Logger
 	queries  map[*schema.Query]*namedQuery
 	catalogs catalogs
+	key      *mask.Key
 
 	mu        sync.Mutex
 	pools     map[string]*pool // by agent; "" is the source's own
@@ -31,6 +33,7 @@ type Source struct {
 // New makes a connector that connects on first use.
 func New(config *schema.Source, driver Driver, log zerolog.Logger) (connectors.Connector, error) {
 	s := &Source{config: config, driver: driver, log: log, queries: map[*schema.Query]*namedQuery{}, pools: map[string]*pool{}}
+	s.key = mask.New(config.Key)
 	s.catalogs.open, s.cancel = context.WithCancel(context.Background())
 	s.catalogs.pool = s.newCatalogPool()
 	s.catalogs.log = log.With().Str("id", config.ID).Logger()

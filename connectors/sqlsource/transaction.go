@@ -235,13 +235,15 @@ func (t *transaction) run(ctx context.Context, do func(Conn) (failed int, err er
 // judge judges every statement against one snapshot, up to the first refusal.
 func (t *transaction) judge(snap *snapshot) error {
 	t.snap, t.refused = snap, noStep
+	var verdicts []*guard.Verdict
 	for i, s := range t.steps {
 		if err := s.judge(snap); err != nil {
 			t.refused = i
 			return err
 		}
+		verdicts = append(verdicts, s.verdict)
 	}
-	return nil
+	return guard.CheckLookedUp(verdicts)
 }
 
 // guessed reports whether a verdict relies on there being nothing of some name.

@@ -62,7 +62,7 @@ func Resolve(g *guard.Guard, sql string) (*resolve.Statement, error) {
 	if err != nil {
 		return nil, err
 	}
-	return resolve.Resolve(g.Binder, text, tree)
+	return resolve.Resolve(g.Binder, text, tree, make([]schema.Scalar, text.Params))
 }
 
 // Judge runs every stage on a statement.

@@ -67,12 +67,12 @@ func (g *Binder) bindColumns(b *Table) {
 		if rule := rules.shown(c); rule.Visibility != policy.Visible {
 			shown.Visibility, shown.Mask = rule.Visibility, rule.Mask
 			shown.Rule, shown.Why = rule.Key, policy.ReasonOf(rule.Layer, rule.Origin)
-			b.HidesColumns = true
 		}
 		if shown.Visibility != policy.Denied {
 			shown.HiddenKeys = rules.hiddenKeys(c)
-			b.HidesKeys = b.HidesKeys || len(shown.HiddenKeys) > 0
+			shown.settleKeys(g.Catalog.Dialect)
 		}
+		b.HidesColumns = b.HidesColumns || !shown.ShowsAsStored()
 	}
 }
 

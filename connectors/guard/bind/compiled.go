@@ -70,9 +70,6 @@ func (b *Table) Secrets(names ...string) []string {
 	return secrets
 }
 
-// ShowsAsStored reports whether the caller gets the column's own value, whole.
-func (c *Column) ShowsAsStored() bool { return c.Visibility == policy.Visible }
-
 // Condition returns all of the table's filters as one condition on a row.
 // A lower layer's filter that might fail runs only on rows that passed those above it.
 func (b *Table) Condition() splice.Fragment {

@@ -27,8 +27,7 @@ type Table struct {
 
 	// Shown says how much of each of Columns shows. It is empty if the table is hidden.
 	Shown        []Column
-	HidesColumns bool
-	HidesKeys    bool // some column has HiddenKeys
+	HidesColumns bool // or keys inside them
 	QuotedName   string
 
 	part, key string // see By
@@ -40,7 +39,7 @@ func (b *Table) Visibility(i int) policy.Visibility { return b.Shown[i].Visibili
 // Shows reports whether all of the named columns are fully visible. Names that are no column are ignored.
 func (b *Table) Shows(names ...string) bool {
 	return !b.HidesColumns || !slices.ContainsFunc(b.Shown, func(c Column) bool {
-		return c.Visibility != policy.Visible && catalog.HasName(names, c.Name)
+		return !c.ShowsAsStored() && catalog.HasName(names, c.Name)
 	})
 }
 

@@ -52,6 +52,9 @@ func Analyse(s *resolve.Statement, params []schema.Scalar) *Analysis {
 // Constant returns an expression as a value that is known before any row is read.
 func (a *Analysis) Constant(e *syntax.Expr) (Value, bool) { return a.language.value(e) }
 
+// Test returns any condition as a test, or nil.
+func (a *Analysis) Test(e *syntax.Expr) *Test { return a.language.test(e) }
+
 // HasSafePattern reports whether a LIKE has a pattern that cannot fail or run long on any text.
 func (a *Analysis) HasSafePattern(e *syntax.Expr) bool {
 	_, ok := a.language.pattern(e)

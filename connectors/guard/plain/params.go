@@ -24,8 +24,9 @@ func (l *language) param(e *syntax.Expr) Value {
 
 // textOf returns what a literal or a parameter holds.
 func (l *language) textOf(v Value) (text string, known bool) {
-	if literal := v.Literal(); literal != nil {
-		return literal.Scalar.Text, literal.Scalar.Kind != schema.Null
+	if len(v.SQL) == 1 && v.SQL[0].Value != nil && v.Param() == 0 {
+		scalar := v.SQL[0].Value.Scalar
+		return scalar.Text, scalar.Kind != schema.Null
 	}
 	if n := v.Param(); n > 0 && n <= len(l.params) {
 		l.ReadParams = true

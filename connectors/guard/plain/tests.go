@@ -30,6 +30,8 @@ type Test struct {
 	Rest   splice.Fragment
 	// Pin is the value, if that comparison is an equality.
 	Pin splice.Fragment
+	// LooksUp is set if it passes only rows that have one of some given values in this masked column.
+	LooksUp *bind.Column
 }
 
 // operand is the left side of a comparison.
@@ -78,6 +80,12 @@ func (l *language) junction(e *syntax.Expr) *Test {
 		if part == nil || (joined.Relation != nil && part.Relation != joined.Relation) {
 			return nil
 		}
+		if joined.LooksUp != part.LooksUp {
+			joined.LooksUp = nil
+		}
+		if parts == nil {
+			joined.LooksUp = part.LooksUp
+		}
 		joined.Relation, joined.Strict = part.Relation, joined.Strict && part.Strict
 		parts = append(parts, part.SQL)
 	}
@@ -101,10 +109,14 @@ func (l *language) is(e *syntax.Expr) *Test {
 
 func (l *language) comparison(e *syntax.Expr) *Test {
 	op, args := e.Name, e.Args
-	subject, ok := l.operand(args[0])
+	read := l.operand
+	if l.IsLookup(e) {
+		read = l.lookedUpColumn
+	}
+	subject, ok := read(args[0])
 	if mirrored := syntax.Mirrored[op]; !ok && mirrored != "" {
 		op, args = mirrored, []*syntax.Expr{args[1], args[0]}
-		subject, ok = l.operand(args[0])
+		subject, ok = read(args[0])
 	}
 	if !ok || op == "" {
 		return nil
@@ -129,6 +141,9 @@ func (l *language) comparison(e *syntax.Expr) *Test {
 	test := subject.followedBy(rest)
 	if op == "=" && subject.bare {
 		test.Pin = values[0]
+	}
+	if l.IsLookup(e) {
+		test.LooksUp = subject.Stored
 	}
 	return test
 }
@@ -198,6 +213,15 @@ func (l *language) bareColumn(e *syntax.Expr) (operand, bool) {
 		return operand{}, false
 	}
 	return operand{Field: f, sql: splice.Column(l.dialect.Quote(f.Stored.Name)), class: f.Class, bare: true}, true
+}
+
+// lookedUpColumn reads the real value of a masked column, where resolve has allowed that.
+func (l *language) lookedUpColumn(e *syntax.Expr) (operand, bool) {
+	f := l.column(e)
+	if !f.OfTable() || (!isStored(f) && len(f.Relation.Table.Filters) > 0) {
+		return operand{}, false
+	}
+	return operand{Field: f, sql: splice.Column(l.dialect.Quote(f.Stored.Name)), class: f.Stored.Class, bare: true}, true
 }
 
 func (o operand) followedBy(rest splice.Fragment) *Test {

@@ -92,6 +92,9 @@ func (l *language) literal(e *syntax.Expr) (Value, bool) {
 	// Two strings in a row are one literal.
 	isString := t.Kind(first) == syntax.StringToken && e.Class == syntax.Untyped && t.Kind(first+1) != syntax.StringToken
 	v.SQL = l.tokens(first, last)
+	if slices.Contains(l.Times, e) {
+		v.SQL[0].Value.Literal = ""
+	}
 	return v, isNumber || isString
 }
 
@@ -199,7 +202,7 @@ func (l *language) timeOfAnything(name string, args []*syntax.Expr) (Value, bool
 
 // isTime reports whether text is a valid date or timestamp between the years 1000 and 2999.
 func isTime(text string) bool {
-	return slices.ContainsFunc([]string{time.DateOnly, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04:05"}, func(layout string) bool {
+	return slices.ContainsFunc([]string{time.DateOnly, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04:05", time.RFC3339}, func(layout string) bool {
 		t, err := time.Parse(layout, text)
 		return err == nil && 1000 <= t.Year() && t.Year() <= 2999
 	})

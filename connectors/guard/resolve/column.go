@@ -4,6 +4,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // column resolves a name that stands where a column could.
@@ -11,13 +12,16 @@ func (w *walker) column(e *syntax.Expr, s *scope) value {
 	checkNotReserved(e.Table)
 	checkNotReserved(e.Name)
 	w.Names = append(w.Names, e)
-	w.protected.check(e)
 	m := w.findColumn(s, e)
+	substitute := w.maySubstitute(e, m, s)
+	if !substitute {
+		w.protected.check(e)
+	}
 	if m.Column == nil {
 		return w.unknownColumn(e, s, m)
 	}
 	ref := w.refer(e, m.Field, m.scope)
-	ref.Outer, ref.Unsure = m.scope.block != s.block, m.unsure
+	ref.Outer, ref.Unsure, ref.Substitute = m.scope.block != s.block, m.unsure, substitute
 	if ref.Outer && ref.Relation != nil {
 		nearest, _ := w.findRelation(s, "", ref.Relation.Name)
 		ref.Shadowed = nearest != ref.Relation
@@ -27,6 +31,15 @@ func (w *walker) column(e *syntax.Expr, s *scope) value {
 	}
 	w.byExpr[e] = ref
 	return value{Field: m.Field, class: m.Class}
+}
+
+// maySubstitute reports whether a name is surely a column of a write's target, and the rewrite can put what shows of it in its place.
+func (w *walker) maySubstitute(e *syntax.Expr, m match, s *scope) bool {
+	if w.protected == nil || m.Relation != w.Target || m.unsure || e.Pos < 0 || m.Stored.ShowsAsStored() {
+		return false
+	}
+	nearest, _ := w.findRelation(s, "", w.Target.Name)
+	return nearest == w.Target && (m.Hidden == nil || m.Hidden.Mask != policy.Redact)
 }
 
 // checkAlias handles a name that is both a column's and an output's, where the database may take either.

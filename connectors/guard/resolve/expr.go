@@ -64,6 +64,9 @@ func (w *walker) operation(e *syntax.Expr, args []value) {
 	if len(args) < 2 || (e.Kind != syntax.Compare && e.Kind != syntax.InQuery) {
 		return
 	}
+	if slices.ContainsFunc(args, func(v value) bool { return v.class == syntax.Time }) {
+		w.noteTimes(e.Args...)
+	}
 	for i, operand := range e.Args {
 		other := args[0]
 		if i == 0 {

@@ -154,7 +154,7 @@ func mergedField(kind syntax.JoinKind, left, right Field) Field {
 	case syntax.RightJoin:
 		return right
 	case syntax.FullJoin:
-		return Field{Column: &Column{Name: left.Name, key: left.key, Hidden: left.Hidden}}
+		return Field{Column: &Column{Name: left.Name, key: left.key, Hidden: uniteMasks(left.Hidden, right.Hidden)}}
 	}
 	return left
 }

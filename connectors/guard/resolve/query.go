@@ -1,7 +1,6 @@
 package resolve
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 
@@ -30,7 +29,9 @@ func (w *walker) queryWithAnchor(q *syntax.Query, parent *scope, anchor func(Res
 	}
 	s.block.Result = result
 	if q.Distinct {
-		w.checkKeys(result.Columns...)
+		for i := range result.Columns {
+			w.checkKeys(&result.Columns[i])
+		}
 	}
 	for _, key := range q.OrderBy {
 		s.block.SortKeys = append(s.block.SortKeys, w.key(key.Expr, s, result, true))
@@ -67,7 +68,7 @@ func (w *walker) unite(left *Result, right Result) {
 		if c.Class != other.Class || left.Open || right.Open {
 			c.Class = syntax.Other
 		}
-		c.Stored, c.Hidden = nil, cmp.Or(c.Hidden, other.Hidden)
+		c.Stored, c.Hidden = nil, uniteMasks(c.Hidden, other.Hidden)
 	}
 }
 
@@ -118,15 +119,13 @@ func (w *walker) key(e *syntax.Expr, s *scope, result Result, preferOutput bool)
 	at := w.outputNamedBy(e, s, result, preferOutput)
 	if at < 0 || at >= len(result.Columns) {
 		v := w.pass(e, s)
-		if v.Column != nil {
-			w.checkKeys(*v.Column)
-		}
+		w.checkKeys(v.Column)
 		if ref := w.Reference(e); ref == nil || ref.Unsure {
 			return Field{}
 		}
 		return v.Field
 	}
-	w.checkKeys(result.Columns[at])
+	w.checkKeys(&result.Columns[at])
 	// After a star whose columns are unknown, a position is unknown too.
 	if at >= len(s.block.Selected) || (e.Kind == syntax.Literal && anyOpen(s.relations)) {
 		return Field{}

@@ -5,6 +5,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 func refuse(format string, args ...any) { syntax.Abort(syntax.Refusal(format, args...)) }
@@ -18,8 +19,11 @@ func refuseHidden(c *bind.Column) {
 	if c.Visibility == schema.Denied {
 		syntax.Abort(denied(c.Rule).By(c.By()))
 	}
-	refusal := syntax.Refusal("The masked column %q can only be selected as it is: its value is hidden, so filtering, joining, sorting, "+
-		"grouping, computing or writing with it would give a wrong answer.", c.Rule)
+	refusal := syntax.Refusal("The masked column %q can only %s: its value is hidden, so any other filtering, joining, "+
+		"computing or writing with it would give a wrong answer.", c.Rule, usesOfMask(c.Mask))
+	if c.Visibility == policy.Visible {
+		refusal = syntax.Refusal("The column %q has hidden keys, so it cannot be used in this place. Write the table's name before it.", c.Name)
+	}
 	syntax.Abort(refusal.By(c.By()))
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
 // walker goes through a statement once, and fills in what it finds.
@@ -14,6 +15,7 @@ type walker struct {
 	*Statement
 	catalog *catalog.Catalog
 	dialect *syntax.Dialect
+	params  []schema.Scalar
 	budget  syntax.Budget
 	// protected is a write's target, while the part being read can see its rows.
 	protected *target
@@ -30,18 +32,19 @@ func newWalker(binder *bind.Binder, text *syntax.Text, tree *syntax.Statement) *
 }
 
 // Resolve resolves a statement under a policy. After a refusal, only Tables, Target and Refused are of use.
-func Resolve(binder *bind.Binder, text *syntax.Text, tree *syntax.Statement) (s *Statement, err error) {
+func Resolve(binder *bind.Binder, text *syntax.Text, tree *syntax.Statement, params []schema.Scalar) (s *Statement, err error) {
 	w := newWalker(binder, text, tree)
-	s = w.Statement
+	s, w.params = w.Statement, params
 	defer syntax.Catch(&err)
 	refuseReservedNames(text)
 	if tree.Write != nil {
 		s.Outputs = w.write(tree.Write)
-		return s, nil
+	} else {
+		s.Outputs = w.query(tree.Query, nil)
+		s.Top = s.Block(tree.Query)
+		w.markPassing(s.Top)
 	}
-	s.Outputs = w.query(tree.Query, nil)
-	s.Top = s.Block(tree.Query)
-	w.markPassing(s.Top)
+	w.checkLookups()
 	return s, nil
 }
 

@@ -37,6 +37,13 @@ type Statement struct {
 	// Operations holds every expression that is made of others.
 	Operations []*syntax.Expr
 	Calls      Calls
+	Lookups    []Lookup
+	// LookedUp holds the real values that the lookups name.
+	LookedUp []string
+	// ReadValues says that the work depended on what a literal or a parameter holds.
+	ReadValues bool
+	// Times holds the parameters, and the literals with a zone, that stand for a time, where the database drops zones.
+	Times []*syntax.Expr
 	// ParamClasses gives, by a parameter's index, the class of what it is compared with.
 	ParamClasses map[int]syntax.Class
 	Doubts
@@ -63,6 +70,15 @@ func (s *Statement) Reference(e *syntax.Expr) *Reference { return s.byExpr[e] }
 
 // Block returns what is known of a query's own clauses.
 func (s *Statement) Block(q *syntax.Query) *Block { return s.byQuery[q] }
+
+// TargetName returns the quoted name that a write has, at some offset, for its target's row.
+func (s *Statement) TargetName(pos int) string {
+	inReturning := s.Text.Index(pos) > s.Text.Find(0, "returning")
+	if inReturning && s.Dialect().ReturningSeesOnlyTarget {
+		return s.Dialect().Quote(s.Target.Table.Name.Table)
+	}
+	return s.Dialect().Quote(s.Target.Name)
+}
 
 // Dependencies returns every table whose definition the statement's meaning, or its filters', relies on.
 func (s *Statement) Dependencies() []*catalog.Table {
@@ -144,6 +160,8 @@ type Reference struct {
 	Shadowed bool
 	// Grouped says that it is read after its query has grouped its rows.
 	Grouped bool
+	// Substitute marks a column of a write's target that does not show as it is stored.
+	Substitute bool
 	// Passes says that the value only goes to the reply.
 	Passes bool
 }

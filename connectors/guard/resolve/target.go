@@ -43,7 +43,7 @@ func (t *target) mayMeanRow(e *syntax.Expr, qualified bool) bool {
 
 func (t *target) shows(name string) bool {
 	t.budget.Spend(len(t.Columns))
-	return slices.ContainsFunc(t.Columns, func(c Column) bool { return c.Name == name && c.Hidden == nil })
+	return slices.ContainsFunc(t.Columns, func(c Column) bool { return c.Name == name && c.Stored.ShowsAsStored() })
 }
 
 func (t *target) checkColumn(name string) {
@@ -51,8 +51,8 @@ func (t *target) checkColumn(name string) {
 		return
 	}
 	for _, c := range t.Columns {
-		if c.Hidden != nil && t.catalog.Dialect.MayMean(name, c.Name) {
-			refuseHidden(c.Hidden)
+		if !c.Stored.ShowsAsStored() && t.catalog.Dialect.MayMean(name, c.Name) {
+			refuseHidden(c.Stored)
 		}
 	}
 }

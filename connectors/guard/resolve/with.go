@@ -58,7 +58,7 @@ func (w *walker) resolveCTE(c *cte) {
 	w.useAll(w.newScope(c.scope, nil), c.Marks...)
 	for _, name := range c.Compares {
 		if compared := w.findIn(c.result.Columns, w.dialect.Fold(name)); compared != nil {
-			refuseMasks([]Column{*compared})
+			w.checkKeys(compared)
 		}
 	}
 }

@@ -44,6 +44,7 @@ func (w *walker) write(write *syntax.Write) Result {
 	}
 	w.useAll(s, write.Rest...)
 	w.useAll(s, write.Limit)
+	w.noteWrittenTimes(write)
 	if w.dialect.ReturningSeesOnlyTarget {
 		s.relations, s.fields = s.relations[len(joined.relations):], s.fields[len(joined.fields):]
 		joined = side{}
@@ -73,7 +74,10 @@ func (w *walker) writeTarget(write *syntax.Write) *target {
 		checkIndex(t.Table, write.ConflictIndex, "Name the key's columns instead")
 	}
 	for _, name := range slices.Concat(write.Columns, write.SetColumns()) {
-		t.checkColumn(name)
+		// The write stage decides on a column that only has hidden keys.
+		if c := w.findIn(t.Columns, w.dialect.Fold(name)); c == nil || c.Hidden != nil {
+			t.checkColumn(name)
+		}
 		w.refuseIfDenied(t.Relation, name)
 		if t.Table.Column(name) == nil {
 			w.refuseMissingColumn(name)
@@ -148,7 +152,7 @@ func (w *walker) returning(items []syntax.Item, t *target, joined side, s *scope
 	return result
 }
 
-// returnedFields returns what an item shows of a target that has hidden columns, if it is a star or a masked column.
+// returnedFields returns what an item shows of a target that has hidden columns, if it is a star or one of those.
 func (w *walker) returnedFields(e *syntax.Expr, t *target, joined side) []Field {
 	onlyTable := e.Table == "" && (e.Kind == syntax.Star || len(joined.relations) == 0)
 	if !t.Table.HidesColumns || (!onlyTable && !w.catalog.SameAlias(e.Table, t.Name)) {
@@ -157,7 +161,7 @@ func (w *walker) returnedFields(e *syntax.Expr, t *target, joined side) []Field 
 	if e.Kind == syntax.Star {
 		return t.starFields()
 	}
-	if c := w.findIn(t.Columns, w.dialect.Fold(e.Name)); e.Kind == syntax.ColumnOf && c.Masked() {
+	if c := w.findIn(t.Columns, w.dialect.Fold(e.Name)); e.Kind == syntax.ColumnOf && c != nil && !c.Denied() && !c.Stored.ShowsAsStored() {
 		return []Field{{c, t.Relation}}
 	}
 	return nil

@@ -148,9 +148,9 @@ func leadsIndex(t *bind.Table, name string) bool {
 }
 
 // targetTests returns the tests of a write's target, and its equalities with the tables of the FROM clause.
-func (r *rewriter) targetTests(known facts) []splice.Fragment {
+func (r *rewriter) targetTests() []splice.Fragment {
 	var tests []splice.Fragment
-	for _, f := range known[r.Target] {
+	for _, f := range r.known[r.Target] {
 		if f.test != nil {
 			tests = append(tests, f.test.SQL)
 		}
@@ -179,9 +179,9 @@ func (r *rewriter) columnOfRow(c *bind.Column) splice.Fragment {
 }
 
 // conditions returns a table's facts as SQL, for its rows under the name row.
-func (r *rewriter) conditions(known facts, rel *resolve.Relation, row string) []splice.Fragment {
+func (r *rewriter) conditions(rel *resolve.Relation, row string) []splice.Fragment {
 	var conditions []splice.Fragment
-	for _, f := range known[rel] {
+	for _, f := range r.known[rel] {
 		switch nested := row != syntax.RowAlias; {
 		case f.test != nil && (f.travels || !nested):
 			conditions = append(conditions, f.test.SQL.Named(row))
@@ -189,17 +189,17 @@ func (r *rewriter) conditions(known facts, rel *resolve.Relation, row string) []
 			outer := splice.Text(r.dialect.Quote(f.outer.Relation.Name) + "." + r.dialect.Quote(f.outer.Name))
 			conditions = append(conditions, splice.Format("%s = %s", r.columnOfRow(f.column).Named(row), outer))
 		case f.via.Column != nil:
-			conditions = append(conditions, splice.Format("%s IN (%s)", r.columnOfRow(f.column).Named(row), r.lookup(known, f.via, row+"_via")))
+			conditions = append(conditions, splice.Format("%s IN (%s)", r.columnOfRow(f.column).Named(row), r.keysOf(f.via, row+"_via")))
 		}
 	}
 	return conditions
 }
 
-// lookup selects a column from the visible rows that pass its table's facts.
-func (r *rewriter) lookup(known facts, f resolve.Field, row string) splice.Fragment {
+// keysOf selects a column from the visible rows that pass its table's facts.
+func (r *rewriter) keysOf(f resolve.Field, row string) splice.Fragment {
 	t := f.Relation.Table
 	from := splice.Text(t.QuotedName + " AS " + row)
-	where := where(t, row, r.conditions(known, f.Relation, row))
+	where := where(t, row, r.conditions(f.Relation, row))
 	return splice.Format("SELECT %s FROM %s WHERE %s", r.columnOfRow(f.Stored).Named(row), from, where)
 }
 

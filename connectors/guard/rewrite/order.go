@@ -46,7 +46,7 @@ func (r *rewriter) keepOffHiddenIndexes(rel *resolve.Relation) (sort bool) {
 		}
 	}
 	chosen := false
-	for _, index := range r.hiddenIndexes(t) {
+	for _, index := range r.hiddenIndexes(t, r.known.confined(rel)) {
 		names := index.Names()
 		chosen = chosen || r.Unresolved || catalog.ShareName(names, tested) || catalog.ShareName(t.Secrets(names...), t.FilterColumns())
 		r.NoIndexOnlyScans = r.NoIndexOnlyScans || catalog.ShareName(append(names, index.Carries...), read)
@@ -65,7 +65,7 @@ func (r *rewriter) keepViewOff(rel *resolve.Relation) (sort bool) {
 		if source.View || !t.HidesColumns {
 			continue
 		}
-		indexes := r.hiddenIndexes(t)
+		indexes := r.hiddenIndexes(t, nil)
 		mixed := slices.ContainsFunc(indexes, func(index *catalog.Index) bool {
 			return len(t.Secrets(index.Names()...)) < len(index.Columns) || len(index.Reads) > 0 || len(index.Carries) > 0
 		})
@@ -89,11 +89,11 @@ func (r *rewriter) sortsItself(view *bind.Table) bool {
 }
 
 // hiddenIndexes returns the indexes of a table and its partitions that sort by something secret, and notes their names.
-func (r *rewriter) hiddenIndexes(t *bind.Table) []*catalog.Index {
+func (r *rewriter) hiddenIndexes(t *bind.Table, confined []string) []*catalog.Index {
 	var hidden []*catalog.Index
 	for _, member := range append(t.Descendants(), t.Table) {
 		for _, index := range member.Indexes {
-			if sortsBySecret(t, index) {
+			if sortsBySecret(t, index, confined) {
 				hidden = append(hidden, index)
 				r.HiddenIndexes = append(r.HiddenIndexes, index.Name)
 			}
@@ -102,8 +102,14 @@ func (r *rewriter) hiddenIndexes(t *bind.Table) []*catalog.Index {
 	return hidden
 }
 
-func sortsBySecret(t *bind.Table, index *catalog.Index) bool {
-	return t.HidesColumns && !index.Unusable && len(t.Secrets(index.Names()...)) > 0
+// sortsBySecret reports whether an index sorts by a hidden column, other than those whose values a lookup gives.
+func sortsBySecret(t *bind.Table, index *catalog.Index, confined []string) bool {
+	if !t.HidesColumns || index.Unusable {
+		return false
+	}
+	return slices.ContainsFunc(t.Secrets(index.Names()...), func(name string) bool {
+		return !slices.Contains(confined, name) || catalog.HasName(index.Reads, name)
+	})
 }
 
 // storedInHiddenOrder reports whether even a full scan gives the rows in the order of a secret.
@@ -137,7 +143,7 @@ func (r *rewriter) hints(rel *resolve.Relation) string {
 	if ref.Hints.End > ref.Hints.Start {
 		written = " " + r.Text.Slice(ref.Hints)
 	}
-	hasHidden := slices.ContainsFunc(t.Indexes, func(index *catalog.Index) bool { return sortsBySecret(t, index) })
+	hasHidden := slices.ContainsFunc(t.Indexes, func(index *catalog.Index) bool { return sortsBySecret(t, index, r.known.confined(rel)) })
 	switch {
 	case t.View || ref.ForcesIndex:
 		return written
@@ -153,7 +159,7 @@ func (r *rewriter) hints(rel *resolve.Relation) string {
 	}
 	var usable []string
 	for _, index := range t.Indexes {
-		if !index.Unusable && !sortsBySecret(t, index) {
+		if !index.Unusable && !sortsBySecret(t, index, r.known.confined(rel)) {
 			usable = append(usable, r.dialect.Quote(index.Name))
 		}
 	}

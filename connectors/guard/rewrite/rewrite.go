@@ -38,6 +38,7 @@ type rewriter struct {
 	analysis *plain.Analysis
 	dialect  *syntax.Dialect
 	options  Options
+	known    facts
 	budget   syntax.Budget
 	// spelledStars holds the stars that must be replaced by their columns, each with the column that is the cause.
 	spelledStars map[*syntax.Expr]string
@@ -55,9 +56,9 @@ func Rewrite(s *resolve.Statement, analysis *plain.Analysis, options Options) (r
 	r.pinCTEs()
 	r.refuseRedefinedBooleans()
 
-	narrowed := r.narrow()
-	standIns := r.standIns(narrowed)
-	moved := r.moveSearches(standIns)
+	r.known = r.narrow()
+	standIns := r.standIns()
+	moved := slices.Concat(r.moveSearches(standIns), r.moveLookups(standIns))
 	for _, rel := range s.Tables {
 		if in := standIns[rel]; in != nil {
 			r.replace(in)
@@ -66,9 +67,13 @@ func Rewrite(s *resolve.Statement, analysis *plain.Analysis, options Options) (r
 		}
 	}
 	r.spellOutStars()
+	r.maskTargetColumns()
 	r.placeValues(moved)
 	if s.Target != nil {
-		r.TargetTests = r.targetTests(narrowed)
+		r.TargetTests = r.targetTests()
+	}
+	if options.Unindexed {
+		r.HiddenIndexes = nil
 	}
 	return r.Result, nil
 }

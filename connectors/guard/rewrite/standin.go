@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
@@ -17,12 +16,13 @@ type standIn struct {
 	*resolve.Relation
 	barrier    bool
 	conditions []splice.Fragment // that follow the filters inside a barrier
+	found      []splice.Fragment // further items, which say whether a lookup finds the row
 	order      string            // the ORDER BY inside a barrier
 	limit      string            // in place of the dialect's barrier, which it also is
 }
 
 // standIns decides which tables are replaced, and how.
-func (r *rewriter) standIns(known facts) map[*resolve.Relation]*standIn {
+func (r *rewriter) standIns() map[*resolve.Relation]*standIn {
 	all := map[*resolve.Relation]*standIn{}
 	for _, rel := range r.Tables {
 		t := rel.Table
@@ -32,8 +32,11 @@ func (r *rewriter) standIns(known facts) map[*resolve.Relation]*standIn {
 		}
 		in := &standIn{Relation: rel}
 		in.barrier = sorted || (len(t.Filters) > 0 && !r.analysis.Plain) || (rel.FeedsFunction && r.dialect.FunctionsNeedBarrier)
+		looksUp := slices.ContainsFunc(r.Lookups, func(lookup resolve.Lookup) bool { return lookup.Column.Relation == rel })
+		if in.barrier || looksUp {
+			in.conditions = r.conditions(rel, syntax.RowAlias)
+		}
 		if in.barrier {
-			in.conditions = r.conditions(known, rel, syntax.RowAlias)
 			in.order, in.limit = r.topRows(rel)
 		}
 		if sorted {
@@ -97,24 +100,17 @@ func (r *rewriter) selectList(in *standIn) splice.Fragment {
 		if c.Implicit {
 			r.exposeImplicit(in.Relation, c)
 		}
-		value := Shown(r.dialect, c)
+		value := c.SQL(r.dialect)
 		if len(in.Table.Filters) > 0 && in.barrier && r.mustHideStatistics(c) {
 			value = splice.Text(r.dialect.HideStatistics(syntax.RowAlias + "." + r.dialect.Quote(c.Name)))
 		}
 		items = append(items, slices.Concat(value, splice.Text(" AS "+r.dialect.Quote(c.Name))))
 	}
+	items = append(items, in.found...)
 	if items == nil {
 		return splice.Text("1 AS " + syntax.ReservedPrefix + "one")
 	}
 	return splice.Join(items, ", ").Named(syntax.RowAlias)
-}
-
-// Shown returns what the caller gets of a row's column.
-func Shown(d *syntax.Dialect, c *bind.Column) splice.Fragment {
-	if c.ShowsAsStored() {
-		return splice.Column(d.Quote(c.Name))
-	}
-	return splice.Text("'" + connectors.Mask + "'" + d.TextCast)
 }
 
 // exposeImplicit lets a column such as rowid through a stand-in, where a star would show it.

@@ -19,7 +19,12 @@ func (r *rewriter) placeValues(gone []syntax.Span) {
 			r.Edits.Replace(token.Span, splice.Of(&splice.Value{Param: int(token.Param) + 1}))
 		}
 	}
-	literals := r.liftableLiterals()
+	for _, e := range r.Times {
+		if v, ok := r.analysis.Constant(e); ok && v.Param() == 0 && !within(gone, e.Pos) {
+			r.Edits.Replace(v.SQL[0].Value.Span, splice.Format(" %s ", v.SQL))
+		}
+	}
+	literals := slices.DeleteFunc(r.liftableLiterals(), func(literal *splice.Value) bool { return within(gone, literal.Span.Start) })
 	r.Lifted = len(literals) <= maxLifted && !r.sortsBySubquery() && r.plansAlike()
 	if !r.Lifted {
 		return

@@ -19,7 +19,7 @@ type Piece struct {
 	Row   bool
 }
 
-// Value is a parameter of the caller's, an attribute, or a literal.
+// Value is a parameter of the caller's, an attribute, a pad, or a literal.
 type Value struct {
 	Param int // from 1
 
@@ -27,12 +27,23 @@ type Value struct {
 	Class     syntax.Class // that the attribute must have
 	InList    bool         // the attribute stands in IN (…), so it may be a list
 
+	Pad Pad
+
+	// With no Literal, Scalar is always a parameter.
 	Literal string // as written
 	Span    syntax.Span
 	Scalar  schema.Scalar
 	// Liftable marks a literal for which a parameter would mean just the same.
 	Liftable bool
 }
+
+// Pad is one half of the key that pseudonyms are made with.
+type Pad uint8
+
+const (
+	InnerPad Pad = iota + 1
+	OuterPad
+)
 
 // Text returns a fragment that holds no value.
 func Text(text string) Fragment { return Fragment{{Text: text}} }

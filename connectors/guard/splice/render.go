@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+	"github.com/mcpolyglot/mcpolyglot/connectors/mask"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
@@ -24,6 +25,7 @@ type Renderer struct {
 	// Attributes are the caller's. With Unbound, each is taken as null instead.
 	Attributes map[string]schema.Scalar
 	Unbound    bool
+	Key        *mask.Key // nil where no statement is run
 	// Lift makes literals parameters, so that statements which differ only in them share one prepared plan.
 	Lift bool
 }

@@ -19,6 +19,8 @@ func (r Renderer) Scalars(v *Value) []schema.Scalar {
 	switch {
 	case v.Param > 0:
 		return r.Params[v.Param-1 : v.Param]
+	case v.Pad != 0:
+		return []schema.Scalar{{Kind: schema.String, Text: r.pad(v.Pad)}}
 	case v.Attribute == "":
 		return []schema.Scalar{v.Scalar}
 	case r.Unbound:
@@ -39,6 +41,17 @@ func (r Renderer) Scalars(v *Value) []schema.Scalar {
 		}
 	}
 	return elements
+}
+
+func (r Renderer) pad(which Pad) string {
+	if r.Key == nil {
+		return ""
+	}
+	inner, outer := r.Key.Pads()
+	if which == InnerPad {
+		return inner
+	}
+	return outer
 }
 
 // convert turns an attribute into the class that its filter compares it with. It is strict, because

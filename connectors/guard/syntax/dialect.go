@@ -18,6 +18,7 @@ type Dialect struct {
 	Naming
 	Scoping
 	Values
+	Masking
 	Planner
 	Writing
 }

@@ -21,6 +21,8 @@ type Expr struct {
 	Negated bool
 	// Decorated marks a call with more than arguments: OVER, FILTER or ORDER BY. Their parts follow in Args.
 	Decorated bool
+	// Keys counts the last of Args that only partition or sort rows, as in a window.
+	Keys int
 }
 
 // ExprKind is the kind of an Expr.
@@ -124,6 +126,13 @@ func CaseOf(subject *Expr, arms [][2]*Expr, otherwise *Expr) *Expr {
 		otherwise = &Expr{Kind: Literal, Class: NullClass, Pos: -1}
 	}
 	e.Args = append(e.Args, otherwise)
+	return e
+}
+
+// Window returns a window's definition, given the bounds of its frame and the keys that partition and sort it.
+func Window(bounds, keys []*Expr) *Expr {
+	e := Node(Opaque, "", slices.Concat(bounds, keys)...)
+	e.Keys = len(keys)
 	return e
 }
 

@@ -1,5 +1,7 @@
 package syntax
 
+import "github.com/mcpolyglot/mcpolyglot/schema/policy"
+
 // Lexicon says how text splits into tokens.
 type Lexicon struct {
 	NameQuotes           string // the signs that open a quoted name. The guard writes the first
@@ -110,6 +112,8 @@ type Values struct {
 	// ConvertsBeforeReading says that a quoted literal or a parameter takes its type before any row is read.
 	ConvertsBeforeReading bool
 	TimesAreText          bool // and so compare as text
+	// DropsZones says that the connector must convert a time that is written with a zone, so it must be a parameter.
+	DropsZones bool
 	// DecimalsNeedCast says that a parameter with a fraction would be compared as a float.
 	DecimalsNeedCast bool
 	// IntegerCast follows a parameter that stands for an integer literal, to give it that literal's type.
@@ -127,6 +131,22 @@ type Values struct {
 	AsStored func(typeName, collation string, class Class) (before, after string)
 	// CastsAsStored says that AsStored gives just the value that a write would store, whatever it is given.
 	CastsAsStored bool
+}
+
+// Masking writes what the caller gets of a column that does not show as it is stored. None of it may fail on any value.
+type Masking struct {
+	// Mask returns SQL for one of the forms hash, last4, domain and year. NULL stays NULL.
+	Mask func(form policy.Mask, c Masked) string
+	// WithoutKeys returns SQL for a JSON column without the keys that fit some patterns, or nothing for a type that it cannot read.
+	WithoutKeys func(column, typeName string, class Class, keys []string) string
+}
+
+// Masked is a column to be masked.
+type Masked struct {
+	Column, Collation string
+	Class             Class
+	// Inner and Outer are SQL for the two pads of the pseudonyms' key, in hexadecimal.
+	Inner, Outer string
 }
 
 // IndexControl is how a planner is kept off an index.

@@ -199,6 +199,9 @@ func (q *Query) Exprs() []*Expr {
 // ReservedPrefix starts the names that the rewrite brings in. No statement may use it, so none can capture them.
 const ReservedPrefix = "mcpolyglot_"
 
+// RemovedKey is the name that hidden JSON keys get while they are being removed.
+const RemovedKey = ReservedPrefix + "removed"
+
 // RowAlias names a table wherever the guard's own text reads it.
 const RowAlias = ReservedPrefix + "row"
 

@@ -20,7 +20,7 @@ func (r *reader) standIn(q *syntax.Query, nested bool) {
 
 	conditions := q.Where.Conjuncts()
 	if len(m.Filters) > 0 {
-		require(len(conditions) > 0 && r.filters.holds(conditions[0], m.Table, m.name), "a table is read without its row filter")
+		require(len(conditions) > 0 && r.marks.holds(conditions[0], m.Table, m.name), "a table is read without its row filter")
 		conditions = conditions[1:]
 		barrier := q.Limit != nil || q.Offset != nil
 		r.unbarriered = r.unbarriered || (!barrier && !nested)
@@ -36,11 +36,19 @@ func (r *reader) standIn(q *syntax.Query, nested bool) {
 	}
 }
 
+func looksUp(e *syntax.Expr, m mention) bool {
+	column := lookedUpIn(e)
+	return column != nil && strings.EqualFold(column.Table, m.name) && mayLookUp(m.Table, column.Name)
+}
+
 // shown checks an expression whose value leaves a stand-in.
 func (r *reader) shown(e *syntax.Expr, m mention) {
+	if looksUp(e, m) {
+		return
+	}
 	require(e.Kind != syntax.Star && e.Query == nil, "a table's subquery selects more than columns")
 	if e.Kind == syntax.ColumnOf {
-		require(e.Table == m.name && shows(m.Table, e.Name), "a hidden column is read")
+		require((e.Table == m.name && shows(m.Table, e.Name)) || r.marks.isMaskOf(e, m.Table, m.name), "a hidden column is read")
 	}
 	for _, arg := range e.Args {
 		r.shown(arg, m)
@@ -49,6 +57,9 @@ func (r *reader) shown(e *syntax.Expr, m mention) {
 
 // test checks a condition that stands beside a filter, and so may run before it.
 func (r *reader) test(e *syntax.Expr, m mention) {
+	if looksUp(e, m) {
+		return
+	}
 	if !isTest(e) && e.Kind != syntax.Search {
 		require(!e.Contains(readsRows), "something that can fail stands beside a row filter")
 		return
@@ -57,7 +68,7 @@ func (r *reader) test(e *syntax.Expr, m mention) {
 	case e.Query != nil:
 		require(isStandIn(e.Query), "a subquery stands beside a row filter")
 		r.standIn(e.Query, true)
-	case e.Kind == syntax.ColumnOf && (r.filters[e.Name] != nil || !readsRows(e)):
+	case e.Kind == syntax.ColumnOf && (r.marks[e.Name] != nil || !readsRows(e)):
 	case e.Kind == syntax.ColumnOf && strings.EqualFold(e.Table, m.name):
 		require(shows(m.Table, e.Name), "a hidden column is read")
 	case e.Kind == syntax.ColumnOf:

@@ -26,13 +26,14 @@ type Input struct {
 type reader struct {
 	binder  *bind.Binder
 	dialect *syntax.Dialect
-	filters filters
+	marks   marks
 
-	inPlace     []mention      // tables with hidden columns that no stand-in replaces
-	names       []*syntax.Expr // every name and star outside the stand-ins
-	readsShape  bool           // something depends on which columns exist
-	unbarriered bool           // a filtered table has no barrier
-	mayFail     bool           // something outside the stand-ins is more than a test
+	inPlace     []mention             // tables with hidden columns that no stand-in replaces
+	names       []*syntax.Expr        // every name and star outside the stand-ins
+	lookups     map[*syntax.Expr]bool // those of the names that are only compared with constants, by = or IN
+	readsShape  bool                  // something depends on which columns exist
+	unbarriered bool                  // a filtered table has no barrier
+	mayFail     bool                  // something outside the stand-ins is more than a test
 }
 
 // mention is a table under the name that the statement has for it.
@@ -44,10 +45,10 @@ type mention struct {
 // Check reads a statement's final text under a policy.
 func Check(binder *bind.Binder, in Input) (err error) {
 	defer syntax.Catch(&err)
-	r := &reader{binder: binder, dialect: binder.Catalog.Dialect}
+	r := &reader{binder: binder, dialect: binder.Catalog.Dialect, lookups: map[*syntax.Expr]bool{}}
 	text, err := r.dialect.Tokenize(in.SQL.Text)
 	if err == nil {
-		text, r.filters, err = markFilters(binder, text, in)
+		text, r.marks, err = markPolicy(binder, text, in)
 	}
 	var tree *syntax.Statement
 	if err == nil {
@@ -93,7 +94,7 @@ func (r *reader) requireOutOfReach(m mention, names []*syntax.Expr) {
 			require(!ours, "a table with hidden columns is read whole")
 			continue
 		}
-		if (e.Table != "" && !ours) || shows(m.Table, e.Name) {
+		if (e.Table != "" && !ours) || shows(m.Table, e.Name) || (r.lookups[e] && mayLookUp(m.Table, e.Name)) {
 			continue
 		}
 		for i := range m.Shown {
@@ -107,4 +108,22 @@ func (r *reader) requireOutOfReach(m mention, names []*syntax.Expr) {
 
 func shows(t *bind.Table, name string) bool {
 	return slices.ContainsFunc(t.Shown, func(c bind.Column) bool { return c.Name == name && c.ShowsAsStored() })
+}
+
+func mayLookUp(t *bind.Table, name string) bool {
+	return slices.ContainsFunc(t.Shown, func(c bind.Column) bool {
+		return strings.EqualFold(c.Name, name) && c.Visibility == policy.Masked && c.Mask.Has(policy.Lookup)
+	})
+}
+
+// lookedUpIn returns the column of column = constant, or of column IN (constants). For anything else it is nil.
+func lookedUpIn(e *syntax.Expr) *syntax.Expr {
+	if e.Kind != syntax.Compare || e.Negated || (e.Name != "=" && e.Name != "IN") {
+		return nil
+	}
+	rest := slices.DeleteFunc(slices.Clone(e.Args), func(arg *syntax.Expr) bool { return !arg.Contains(readsRows) })
+	if len(rest) != 1 || rest[0].Kind != syntax.ColumnOf {
+		return nil
+	}
+	return rest[0]
 }

@@ -90,6 +90,9 @@ func (r *reader) exprs(exprs []*syntax.Expr, ctes []string) {
 // expr reads an expression, and reports whether it depends on any row.
 func (r *reader) expr(e *syntax.Expr, ctes []string) bool {
 	onRows := readsRows(e)
+	if column := lookedUpIn(e); column != nil {
+		r.lookups[column] = true
+	}
 	for _, arg := range e.Args {
 		argOnRows := r.expr(arg, ctes)
 		onRows = onRows || argOnRows

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
@@ -54,7 +55,10 @@ func (r *reader) write(w *syntax.Write, tested bool) {
 
 func (r *reader) requireWritable(w *syntax.Write, t *bind.Table) {
 	require(t.Shows(w.SetColumns()...), "a hidden column is written")
-	require(len(t.Secrets(w.Columns...)) == 0, "a hidden column is written")
+	for _, c := range t.Shown {
+		settable := c.Visibility == policy.Visible || t.Pin(c.Name) != nil
+		require(settable || !catalog.HasName(w.Columns, c.Name), "a hidden column is written")
+	}
 	require(r.binder.Policy.ForbidsVerb(t.Name, w.Verb) == nil, "the policy does not give this verb")
 	for _, name := range w.SetColumns() {
 		pseudo := t.Column(name) != nil && t.Column(name).Pseudo
@@ -69,7 +73,7 @@ func (r *reader) ownCondition(w *syntax.Write, target mention) *syntax.Expr {
 		return w.Where
 	}
 	conditions := w.Where.Conjuncts()
-	require(len(conditions) >= 2 && r.filters.holds(conditions[0], target.Table, target.name), "a table is written without its row filter")
+	require(len(conditions) >= 2 && r.marks.holds(conditions[0], target.Table, target.name), "a table is written without its row filter")
 	guarded := conditions[len(conditions)-1]
 	require(r.startsWithFilter(guarded, target.Table, target.name), "something that can fail may run on filtered-out rows")
 	for _, condition := range conditions[1 : len(conditions)-1] {
@@ -83,7 +87,7 @@ func (r *reader) startsWithFilter(e *syntax.Expr, t *bind.Table, row string) boo
 	if e.Kind != syntax.Case || len(e.Args) != 3 || e.Args[2].Class != syntax.NullClass {
 		return false
 	}
-	return r.filters.holds(e.Args[0].Conjuncts()[0], t, row)
+	return r.marks.holds(e.Args[0].Conjuncts()[0], t, row)
 }
 
 // returned gives the items of RETURNING that the caller gets. New rows of a filtered table must be tested before them.

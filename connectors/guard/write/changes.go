@@ -26,25 +26,11 @@ func OwnChanges(s *resolve.Statement) []Change {
 	if w.Verb != syntax.Insert {
 		return []Change{{t, w.Verb, storedNames(t, w.SetColumns())}}
 	}
-	changes := []Change{{t, syntax.Insert, storedNames(t, insertedColumns(w, t))}}
+	changes := []Change{{t, syntax.Insert, storedNames(t, resolve.InsertedColumns(w, t))}}
 	if w.Upserts() {
 		changes = append(changes, Change{t, syntax.Update, storedNames(t, w.SetColumns())})
 	}
 	return changes
-}
-
-// insertedColumns returns the columns that an INSERT's values go to, in order.
-func insertedColumns(w *syntax.Write, t *bind.Table) []string {
-	if len(w.Columns) > 0 || w.Rows == nil {
-		return w.Columns
-	}
-	var names []string
-	for _, c := range t.Columns {
-		if !c.Implicit {
-			names = append(names, c.Name)
-		}
-	}
-	return names
 }
 
 // storedNames spells names as the table does, and gives the key for which a name such as rowid stands.

@@ -1,9 +1,6 @@
 package write
 
-import (
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard/rewrite"
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
-)
+import "github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 
 // spellOutReturning makes RETURNING show of the target just what a SELECT would.
 func (p *planner) spellOutReturning() {
@@ -17,7 +14,7 @@ func (p *planner) spellOutReturning() {
 				list = append(list, splice.Text(p.dialect.Quote(f.Relation.Name)+".*"))
 				continue
 			}
-			shown := rewrite.Shown(p.dialect, f.Stored).Named(p.returnedRowName())
+			shown := f.Stored.SQL(p.dialect).Named(p.returnedRowName())
 			if !hasAlias {
 				shown = append(shown, splice.Piece{Text: " AS " + p.dialect.Quote(f.Name)})
 			}
@@ -27,7 +24,7 @@ func (p *planner) spellOutReturning() {
 	}
 }
 
-// returnedRowName returns the name that RETURNING has for the target's row.
+// returnedRowName returns the name that RETURNING has for the target's row, whether or not the statement has that clause.
 func (p *planner) returnedRowName() string {
 	if p.dialect.ReturningSeesOnlyTarget {
 		return p.dialect.Quote(p.table.Name.Table)

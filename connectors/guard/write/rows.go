@@ -154,7 +154,7 @@ func (p *planner) listedCells(columns []string) [][]cell {
 
 // positions returns where each column stands among an INSERT's values, or -1.
 func (p *planner) positions(columns []string) []int {
-	inserted := storedNames(p.table, insertedColumns(p.write, p.table))
+	inserted := storedNames(p.table, resolve.InsertedColumns(p.write, p.table))
 	positions := make([]int, len(columns))
 	for i, name := range columns {
 		positions[i] = slices.IndexFunc(inserted, func(other string) bool { return strings.EqualFold(other, name) })
@@ -241,7 +241,7 @@ func (p *planner) selectedRows(columns []string) newRows {
 
 // withSource returns a WITH clause that names an INSERT's query, and its columns by their positions.
 func (p *planner) withSource() splice.Fragment {
-	width := len(insertedColumns(p.write, p.table))
+	width := len(resolve.InsertedColumns(p.write, p.table))
 	if result := p.Block(p.write.Rows).Result; !result.Open {
 		width = len(result.Columns)
 	}

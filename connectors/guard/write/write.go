@@ -80,6 +80,7 @@ func Prepare(s *resolve.Statement, analysis *plain.Analysis, rewritten *rewrite.
 	p.Result = &Result{Plan: Plan{Target: p.table.Table, Returns: len(p.write.Returning) > 0}}
 
 	p.checkShape()
+	p.checkHiddenKeys()
 	p.followChanges()
 	p.checkInsertedKeys()
 	tests := p.newRowTests()

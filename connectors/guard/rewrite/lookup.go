@@ -1,0 +1,87 @@
+package rewrite
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+)
+
+// A lookup compares a masked column's real value, which never leaves the stand-in. So the comparison moves inside.
+
+// moveLookups takes each lookup out of the statement, and returns the spans where they stood.
+func (r *rewriter) moveLookups(standIns map[*resolve.Relation]*standIn) []syntax.Span {
+	var moved []syntax.Span
+	for i, lookup := range r.Lookups {
+		rel, test := lookup.Column.Relation, r.analysis.Test(lookup.Expr)
+		span, plainlyWritten := r.lookupSpan(lookup.Expr)
+		if test == nil || !plainlyWritten {
+			syntax.Abort(syntax.Refusal("Write a lookup by %q as column = value, or column IN (values), with literals or parameters of its type.", lookup.Column.Name))
+		}
+		if rel == r.Target {
+			continue
+		}
+		moved = append(moved, span)
+		if isRequired(lookup.Expr, rel) { // so it is among the stand-in's conditions
+			r.Edits.ReplaceText(span, " 1 = 1 ")
+			continue
+		}
+		if rel.UsedWhole {
+			syntax.Abort(syntax.Refusal("Name the columns of %q instead of its whole row, or join the lookup to the other conditions with AND.", rel.Name))
+		}
+		name := syntax.ReservedPrefix + "lookup" + strconv.Itoa(i)
+		standIns[rel].found = append(standIns[rel].found, splice.Format("(%s) AS "+name, test.SQL))
+		r.mustSpellStars(rel, "a lookup within OR")
+		r.Edits.ReplaceText(span, " "+r.dialect.Quote(rel.Name)+"."+name+" ")
+	}
+	return moved
+}
+
+// lookupSpan returns the text of a comparison, if no part of it stands in brackets of its own.
+func (r *rewriter) lookupSpan(e *syntax.Expr) (span syntax.Span, ok bool) {
+	t := r.Text
+	if slices.ContainsFunc(e.Args, func(arg *syntax.Expr) bool { return arg.Pos < 0 }) {
+		return span, false
+	}
+	end := func(arg *syntax.Expr) int {
+		first := t.Index(arg.Pos)
+		if t.At(first) == "-" {
+			return first + 1
+		}
+		return t.NameEnd(first)
+	}
+	first, sign := t.Index(e.Args[0].Pos), end(e.Args[0])+1
+	if e.Name == "IN" {
+		return t.Range(first, t.Closer(sign+1)), t.Is(sign, "in")
+	}
+	last := t.Index(e.Args[1].Pos)
+	return t.Range(first, end(e.Args[1])), t.Is(sign, "=") && last == sign+1
+}
+
+// confined returns the masked columns whose values the caller has given, in every row that is read of a table.
+func (known facts) confined(rel *resolve.Relation) []string {
+	var names []string
+	for _, f := range known[rel] {
+		if f.test != nil && f.test.LooksUp != nil {
+			names = append(names, f.test.LooksUp.Name)
+		}
+	}
+	return names
+}
+
+// maskTargetColumns puts, in place of each name of a write's target that is masked or has hidden keys, what the caller gets of it.
+func (r *rewriter) maskTargetColumns() {
+	if r.Tree.Write == nil {
+		return
+	}
+	for _, use := range r.Target.Uses {
+		looksUp := slices.ContainsFunc(r.Lookups, func(lookup resolve.Lookup) bool { return lookup.Column == use })
+		if !use.Substitute || looksUp {
+			continue
+		}
+		shown := use.Stored.SQL(r.dialect).Named(r.TargetName(use.Expr.Pos))
+		r.Edits.Replace(r.Text.NameSpan(use.Expr.Pos), splice.Format(" %s ", shown))
+	}
+}

@@ -1,0 +1,117 @@
+package mysql
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+	"github.com/mcpolyglot/mcpolyglot/connectors/mask"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
+)
+
+// masked returns SQL for what a mask shows of a column. It must agree with mask.Key.Apply.
+func masked(form policy.Mask, c syntax.Masked) string {
+	// Any bytes are valid Latin-1, so a column that holds no text cannot make the conversion fail.
+	column := c.Column
+	if c.Collation == "" && c.Class != syntax.JSON {
+		column = "CONVERT(" + column + " USING latin1)"
+	}
+	text := asText(column)
+	switch form {
+	case policy.Hash:
+		inner := "SHA2(CONCAT(UNHEX(" + c.Inner + "), CAST(" + text + " AS BINARY)), 256)"
+		digest := "SHA2(UNHEX(CONCAT(" + c.Outer + ", " + inner + ")), 256)"
+		return asText("CONCAT('h_', LEFT(" + digest + ", " + strconv.Itoa(mask.PseudonymDigits) + "))")
+	case policy.Last4:
+		return shownIf(text, "CHAR_LENGTH("+text+") > 4", "CONCAT('***', RIGHT("+text+", 4))")
+	case policy.Domain:
+		return shownIf(text, text+" LIKE '%@_%' AND "+text+" NOT LIKE '%@'", "CONCAT('***@', SUBSTRING_INDEX("+text+", '@', -1))")
+	}
+	return shownIf(text, "LEFT("+text+", 7) REGEXP '^[0-9]{4}-[0-9]{2}'", "CONCAT(LEFT("+text+", 4), '-**-**')")
+}
+
+func asText(value string) string { return "(CONVERT(" + value + " USING utf8mb4) COLLATE utf8mb4_bin)" }
+
+func shownIf(text, condition, shown string) string {
+	return asText("CASE WHEN " + condition + " THEN " + shown + " WHEN " + text + " IS NOT NULL THEN '" + mask.Nothing + "' END")
+}
+
+const (
+	jsonString = `"(?:[^"\\]++|\\.)*+"`
+	// removedMember stands, for a moment, for all of an object's hidden members.
+	removedMember = `"` + syntax.RemovedKey + `": 0`
+)
+
+// ifValid gives NULL for a column of text that is no JSON, since what it holds cannot be told apart.
+func ifValid(column, sql string) string {
+	return "(CASE WHEN JSON_VALID(" + column + ") THEN " + sql + " END)"
+}
+
+func regexpReplace(text, pattern, with string) string {
+	return "REGEXP_REPLACE(" + text + ", " + quote(pattern) + ", " + quote(with) + ")"
+}
+
+// withoutKeys returns SQL for a JSON column without some keys, on MySQL. No function of its removes a key at any depth.
+// But of equal keys it keeps the last. So each hidden key is renamed to one name, and each object gets a last member of
+// that name. Reading that as JSON drops the hidden values, and leaves members that are easy to find.
+func withoutKeys(column, typeName string, class syntax.Class, keys []string) string {
+	if !mayHoldJSON(typeName, class) {
+		return ""
+	}
+	const start, end = "\x02", "\x03" // JSON holds no raw control character, so these can mark its tokens
+	replace := func(text, from, to string) string {
+		return "REPLACE(" + text + ", " + quote(from) + ", " + quote(to) + ")"
+	}
+	printed := func(value string) string { return asText("CAST(" + value + " AS JSON)") }
+	name, _, _ := strings.Cut(removedMember, " ")
+
+	sql := regexpReplace(printed(column), jsonString+`|\}`, start+"$0"+end)
+	sql = regexpReplace(sql, start+`"`+mask.KeyPattern(keys, mask.AsPrinted, "[^"+end+"]*")+`"`+end+":", name)
+	sql = replace(sql, "{"+start+"}"+end, "{}")
+	sql = replace(sql, start+"}"+end, ", "+removedMember+"}")
+	sql = printed(replace(replace(sql, start, ""), end, ""))
+	sql = replace(replace(replace(sql, ", "+removedMember, ""), removedMember+", ", ""), removedMember, "")
+	if class == syntax.JSON {
+		return "CAST(" + sql + " AS JSON)"
+	}
+	return ifValid(column, sql)
+}
+
+func mayHoldJSON(typeName string, class syntax.Class) bool {
+	return class == syntax.JSON || (class == syntax.String && !strings.Contains(typeName, "binary"))
+}
+
+// withoutKeysInText is withoutKeys for MariaDB, which keeps JSON as it was written, and whose patterns can recurse.
+func withoutKeysInText(column, typeName string, class syntax.Class, keys []string) string {
+	if !mayHoldJSON(typeName, class) {
+		return ""
+	}
+	const (
+		value       = `(` + jsonString + `|[\[{](?:[^"\[\]{}]++|(?1))*+[\]}]|[^,\]}"\[{]++)`
+		skipStrings = `|` + jsonString + `(*SKIP)(*FAIL)`
+	)
+	key := `"` + mask.KeyPattern(keys, asWritten, `(?:[^"\\]|\\.)*`) + `"\s*:`
+	sql := regexpReplace(asText(column), key+`\s*`+value+`\s*,?`+skipStrings, "")
+	sql = regexpReplace(sql, `,(?=\s*\})`+skipStrings, "")
+	// Past its limits a pattern matches nothing, in silence. So a value that still has such a key is made invalid.
+	sql = regexpReplace(sql, `(?<!\\)`+key, "!")
+	// Printing it afresh leaves no trace of where a key stood.
+	return ifValid(column, "JSON_LOOSE("+sql+")")
+}
+
+// asWritten returns a regular expression for a character in any case, and however JSON may escape it.
+func asWritten(r rune) string {
+	spellings := mask.AsPrinted(r)
+	if r == '/' {
+		spellings += `|\\/`
+	}
+	for _, c := range mask.Cases(r) {
+		spellings += "|"
+		for _, unit := range utf16.AppendRune(nil, c) {
+			spellings += fmt.Sprintf(`\\u(?i:%04x)`, unit)
+		}
+	}
+	return "(?:" + spellings + ")"
+}

@@ -1,0 +1,106 @@
+package columns
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/mask"
+	"github.com/mcpolyglot/mcpolyglot/tests/testdb"
+)
+
+// keyRules holds each way of hiding a key.
+var keyRules = map[string]string{
+	"denyColumns":    `policy: {tables: {users: write}, denyColumns: ["users.attrs->ssn"]}`,
+	"a pattern":      `policy: {tables: {users: write}, denyColumns: ["*.*->s*n"], rowFilters: {users: "id > 0"}}`,
+	"redact.columns": `policy: {tables: {users: write}}, redact: {columns: [ssn]}`,
+}
+
+func TestAHiddenKeyDoesNotExist(t *testing.T) {
+	onEvery(t, func(t *testing.T, e *testdb.Engine) {
+		get := func(key string) string {
+			return pick(e, "attrs->>'"+key+"'", "json_unquote(json_extract(attrs, '$."+key+"'))", "attrs->>'"+key+"'")
+		}
+		asText := pick(e, "attrs::text", "CAST(attrs AS CHAR)", "CAST(attrs AS TEXT)")
+		setup := fmt.Sprintf(`CREATE TABLE users (id integer PRIMARY KEY, attrs %s, note varchar(20), copy varchar(20) GENERATED ALWAYS AS (%s) STORED);
+			INSERT INTO users (id, attrs) VALUES (1, '{"color": "red", "ssn": "aardvark", "kids": [{"SSN": {"n": "aardvark"}, "age": 3}]}'), (2, NULL);
+			CREATE VIEW everything AS SELECT attrs FROM users`, pick(e, "jsonb", "json", "json"), get("ssn"))
+		for name, rule := range keyRules {
+			t.Run(name, func(t *testing.T) {
+				g := serve(t, e.New(t, setup), rule)
+				for sql, want := range map[string]string{
+					"SELECT id, " + get("ssn") + " FROM users WHERE " + get("color") + " = 'red'":     "1,NULL",
+					"SELECT count(*) FROM users WHERE " + asText + " LIKE '%aardvark%'":               "0",
+					"SELECT id FROM users WHERE attrs IS NULL":                                        "2",
+					"SELECT * FROM everything":                                                        refused,
+					"UPDATE users SET note = 'x' WHERE " + get("ssn") + " = 'aardvark'":               "0",
+					"UPDATE users SET note = " + get("color") + " WHERE " + get("color") + " = 'red'": "1",
+					"UPDATE users SET attrs = '{}' WHERE id = 1":                                      refused,
+					"INSERT INTO users (id, attrs) VALUES (3, '{\"a\": [{\"ssn\": 1}]}')":             refused,
+					"INSERT INTO users (id, attrs) VALUES (4, '{\"a\": 1}')":                          "1",
+				} {
+					g.want(t, sql, want)
+				}
+				reads := []string{"*", "coalesce(attrs, '{}')", asText, "copy", pick(e, "to_jsonb(users)", "json_object('a', attrs)", "hex(attrs), quote(attrs)")}
+				for _, read := range reads {
+					if reply := g.call(t, "query", "SELECT "+read+" FROM users"); strings.Contains(reply.Text, "aardvark") {
+						t.Errorf("%s shows the key: %s", read, reply.Text)
+					}
+				}
+				if reply := g.call(t, "execute", "DELETE FROM users WHERE id = 1 RETURNING *, "+asText); strings.Contains(reply.Text, "aardvark") {
+					t.Errorf("RETURNING shows the key: %s", reply.Text)
+				}
+			})
+		}
+	})
+}
+
+// document makes JSON whose strings and keys look like what a careless pattern would match.
+func document(t *rapid.T, depth int) any {
+	odd := rapid.SampledFrom([]string{"", "a", "ssn", `"ssn": 1}`, `\`, `\"`, "{", "}", "é", `, "x"`, "a\"ssn", "$0", "\n", "SSN", "Api_Token", "x_token", "token"})
+	switch kind := rapid.IntRange(0, 5).Draw(t, "kind"); {
+	case depth == 0 || kind == 0:
+		return rapid.SampledFrom([]any{nil, true, 0.0, -1.5}).Draw(t, "scalar")
+	case kind == 1:
+		return odd.Draw(t, "text")
+	case kind == 2:
+		return rapid.SliceOfN(rapid.Custom(func(t *rapid.T) any { return document(t, depth-1) }), 0, 3).Draw(t, "array")
+	}
+	return rapid.MapOfN(odd, rapid.Custom(func(t *rapid.T) any { return document(t, depth-1) }), 0, 4).Draw(t, "object")
+}
+
+func TestEachEngineRemovesJustTheHiddenKeys(t *testing.T) {
+	var documents []string
+	for seed := range 150 {
+		text, _ := json.Marshal([]any{rapid.Custom(func(t *rapid.T) any { return document(t, 5) }).Example(seed)})
+		documents = append(documents, string(text))
+	}
+	documents = append(documents, `{ "\u0073sn" : 1 , "a" : 2 , "ssn" : [ ] }`, strings.Repeat(`{"a":`, 25)+`{"ssn":1}`+strings.Repeat("}", 25))
+	onEvery(t, func(t *testing.T, e *testdb.Engine) {
+		setup := "CREATE TABLE docs (id integer PRIMARY KEY, body " + pick(e, "jsonb", "json", "json") + ");"
+		for i, text := range documents {
+			if e.Dialect == "mysql" {
+				text = strings.ReplaceAll(text, `\`, `\\`)
+			}
+			setup += fmt.Sprintf("INSERT INTO docs VALUES (%d, '%s');", i, text)
+		}
+		g := serve(t, e.New(t, setup), `policy: {denyColumns: ["docs.body->ssn", "docs.body->*_token"]}`)
+		rows := g.call(t, "query", "SELECT body FROM docs ORDER BY id").Table(t).Rows
+		if len(rows) != len(documents) {
+			t.Fatalf("got %d rows", len(rows))
+		}
+		for i, row := range rows {
+			rest, _, err := mask.WithoutKeys([]byte(documents[i]), []string{"ssn", "*_token"})
+			var got, want any
+			testdb.Require(t, errors.Join(err, json.Unmarshal(rest, &want), json.Unmarshal(row[0], &got)))
+			if !reflect.DeepEqual(got, want) {
+				t.Errorf("%s\n got %s\nwant %s", documents[i], row[0], rest)
+			}
+		}
+	})
+}
