@@ -95,7 +95,7 @@ func wantSame(t *testing.T, path string, want *schema.Resolved) {
 	t.Helper()
 	if diff := cmp.Diff(want, load(t, path),
 		cmpopts.IgnoreTypes(schema.Origin{}),
-		cmpopts.IgnoreFields(schema.Resolved{}, "Hash", "Roots", "Files", "References", "Warnings"),
+		cmpopts.IgnoreFields(schema.Resolved{}, "LockPath", "Hash", "Roots", "Files", "References", "Warnings"),
 		cmpopts.IgnoreFields(schema.Source{}, "WrittenURL"),
 		cmp.FilterPath(isUnexported, cmp.Ignore()),
 		cmp.Transformer("secret", schema.Secret.Reveal),
