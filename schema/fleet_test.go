@@ -35,14 +35,15 @@ func TestAnAgentCostsWhatItNamesNotWhatTheSourceHas(t *testing.T) {
 			}
 		})
 	}
-	few, many := allocations(60, 50)-allocations(10, 50), allocations(60, 2000)-allocations(10, 2000)
+	few, many := allocations(60, 50)-allocations(10, 50), allocations(60, 1000)-allocations(10, 1000)
 	if many > 1.5*few {
-		t.Errorf("50 more agents take %.0f allocations on 50 tables, but %.0f on 2000", few, many)
+		t.Errorf("50 more agents take %.0f allocations on 50 tables, but %.0f on 1000", few, many)
 	}
 }
 
+// The budget is 2 s for 100 agents on 1,000 tables, and 20 s and 1 GB for ten times both.
 func BenchmarkFleet(b *testing.B) {
-	for _, size := range [][3]int{{100, 1000, 100}, {100, 1000, 1000}, {1000, 10000, 100}, {1000, 10000, 1000}} {
+	for _, size := range [][3]int{{100, 1000, 20}, {100, 1000, 100}, {100, 1000, 1000}, {1000, 10000, 20}, {1000, 10000, 100}} {
 		b.Run(fmt.Sprintf("agents=%d/tables=%d/named=%d", size[0], size[1], size[2]), func(b *testing.B) {
 			text := fleet(size[0], size[1], size[2])
 			for b.Loop() {

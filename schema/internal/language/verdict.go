@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"cuelang.org/go/cue"
-	"cuelang.org/go/cue/ast"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/mcpolyglot/mcpolyglot/schema/internal/tree"
@@ -13,7 +12,7 @@ import (
 // judge unifies the config with #Config. If it is valid, it gains the defaults.
 func (l *Language) judge(root *tree.Node) error {
 	definition := l.definition()
-	for _, view := range viewsOf(root, l.config) {
+	for _, view := range newViewer(root).viewsOf(root, l.config) {
 		value := definition.Unify(definition.Context().BuildExpr(view.syntax()))
 		// A reference that was not read has no value, so concreteness is left to takeDefaults.
 		if err := value.Validate(cue.Final(), cue.All()); err != nil {
@@ -24,93 +23,6 @@ func (l *Language) judge(root *tree.Node) error {
 		}
 	}
 	return nil
-}
-
-// A view is a value as CUE is shown it. Most configs are one view. A config has more where
-// several files write one key of a policy, since each writing must be valid, and where a map
-// or a list is so long that CUE would need time and memory out of proportion to it.
-type view struct {
-	node   *tree.Node
-	kids   []*view
-	weight int // its count of values
-}
-
-const (
-	maxViewEntries = 2000
-	maxViewWeight  = 50_000
-)
-
-func viewsOf(n *tree.Node, s *Shape) []*view {
-	var views []*view
-	for _, writing := range n.Writings() {
-		if len(writing.Kids) == 0 {
-			views = append(views, &view{node: writing, weight: 1})
-			continue
-		}
-		byKid, rounds := make([][]*view, len(writing.Kids)), 1
-		for i, kid := range writing.Kids {
-			byKid[i] = viewsOf(kid, s.shapeOfKid(kid))
-			rounds = max(rounds, len(byKid[i]))
-		}
-		for round := range rounds {
-			views = append(views, viewsInRound(writing, byKid, round, s.isCollection(writing))...)
-		}
-	}
-	return views
-}
-
-func (s *Shape) shapeOfKid(kid *tree.Node) *Shape {
-	if s != nil && kid.Parent.Kind == tree.ListNode {
-		return s.element
-	}
-	below, _ := s.Child(kid.Key)
-	return below
-}
-
-// isCollection reports whether n is a map or a list whose entries are all of one kind, so that any of them can stand for it.
-func (s *Shape) isCollection(n *tree.Node) bool {
-	return s != nil && (n.Kind == tree.ListNode || (len(s.entries) > 0 && len(s.objects) == 0))
-}
-
-// viewsInRound shows each kid's view of that round. A struct is always shown whole.
-func viewsInRound(n *tree.Node, byKid [][]*view, round int, collection bool) []*view {
-	views := []*view{{node: n, weight: 1}}
-	for _, kidViews := range byKid {
-		kid := kidViews[0]
-		if round < len(kidViews) {
-			kid = kidViews[round]
-		} else if collection {
-			continue
-		}
-		last := views[len(views)-1]
-		if collection && (len(last.kids) == maxViewEntries || last.weight > maxViewWeight) {
-			last = &view{node: n, weight: 1}
-			views = append(views, last)
-		}
-		last.kids = append(last.kids, kid)
-		last.weight += kid.weight
-	}
-	return views
-}
-
-func (v *view) syntax() ast.Expr {
-	switch {
-	case v.node.Unknown:
-		return ast.NewIdent("_")
-	case v.node.Kind == tree.ListNode:
-		list := &ast.ListLit{}
-		for _, kid := range v.kids {
-			list.Elts = append(list.Elts, kid.syntax())
-		}
-		return list
-	case v.node.Kind == tree.ObjectNode:
-		lit := &ast.StructLit{}
-		for _, kid := range v.kids {
-			lit.Elts = append(lit.Elts, &ast.Field{Label: ast.NewString(kid.node.Key), Value: kid.syntax()})
-		}
-		return lit
-	}
-	return v.node.Scalar().Syntax()
 }
 
 // takeDefaults adds to the view's nodes what their value has beyond them. It fails where the schema leaves that open.
