@@ -32,6 +32,7 @@ func newFleet(root *tree.Node, resolved *Resolved, options Options, report *prob
 
 func (f *fleet) resolve() {
 	f.readSettings()
+	f.checkSlips()
 	f.resolveSources()
 	f.resolveCallers()
 	if !f.options.SkipTests {

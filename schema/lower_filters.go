@@ -12,6 +12,7 @@ func (w *lowering) lowerFilters() {
 	hasRows := w.source.Kind != OpenAPI
 	filters := w.part("rowFilters", hasRows)
 	for _, n := range w.entries(filters) {
+		w.checkFilter(n)
 		if text, ok := w.filterText(n); ok {
 			w.rules = append(w.rules, newRule(w.tableKey(lattice.RowFilters, n), lattice.Bound{Names: []string{text}}, n, w.layer))
 		}

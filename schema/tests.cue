@@ -9,8 +9,15 @@
 	tables?: {[#Table]: #Access}
 	// The access expected.
 	operations?: {[#Text]: #Access}
-	// The visibility expected, by table.column.
-	columns?: {[#Text]: "none" | "masked" | "read"}
+	// The visibility expected, by table.column or table.column->key. "masked" is any mask.
+	columns?: {[#Text]: "none" | "masked" | "read" | #Mask | [...#Mask]}
+	// All that a write to each table may use.
+	writes?: {[#Table]: {
+		// The statements.
+		verbs?: [..."insert" | "update" | "delete"]
+		// The columns that may be set; "*" is any.
+		columns?: [...#Text]
+	}}
 	// Tables that must have a row filter, or be hidden.
 	filtered?: [...#Table]
 	// SQL statements that must be allowed. They are judged by the lock or with validate --live, and never run.

@@ -17,6 +17,7 @@ type Test struct {
 
 	tables, columns, filtered []expectation
 	statements                []expectation // want is allow or refuse
+	writes                    []writeExpectation
 }
 
 type expectation struct {
@@ -121,8 +122,13 @@ func (f *fleet) readTest(n *tree.Node, source *Source) *Test {
 			f.Errorf(want, "name the column with its table, as in users.ssn")
 			continue
 		}
-		t.columns = append(t.columns, expectation{want.Key, want.Text, problem.At(want, "")})
+		shows := want.Text
+		if want.Kind == tree.ListNode {
+			shows = policy.MaskOf(want.Strings()).String()
+		}
+		t.columns = append(t.columns, expectation{want.Key, shows, problem.At(want, "")})
 	}
+	t.writes = readWriteExpectations(n.Get("writes"))
 	for _, want := range n.Get("filtered").Items() {
 		t.filtered = append(t.filtered, expectation{subject: want.Text, at: problem.At(want, "")})
 	}
@@ -157,6 +163,9 @@ func (t *Test) Run(g *Grant, facts Facts) Problems {
 	}
 	for _, e := range t.columns {
 		r.checkColumn(e)
+	}
+	for _, e := range t.writes {
+		r.checkWrites(e)
 	}
 	for _, e := range t.filtered {
 		for _, table := range r.tables(e, e.subject) {
@@ -229,25 +238,31 @@ func (r *testRun) checkTable(e expectation) {
 }
 
 func (r *testRun) checkColumn(e expectation) {
-	written, column, _ := r.grant.Source.SplitColumn(e.subject, r.grant.Policy)
+	subject, jsonKey, inside := strings.Cut(e.subject, policy.Arrow)
+	written, column, _ := r.grant.Source.SplitColumn(subject, r.grant.Policy)
 	for _, table := range r.tables(e, written) {
-		got, why := policy.Denied, table.Why
+		got, why := policy.ColumnRule{Visibility: policy.Denied}, table.Why
 		if table.Access > policy.None {
-			rule, exists := table.Column(column)
-			if !exists && e.expectsAccess() && r.grant.Source.Kind.SQL() && !strings.Contains(column, policy.Arrow) {
-				r.fail(e, "%s does not exist", e.subject)
+			var exists bool
+			got, exists = table.Column(column)
+			if !exists && e.expectsAccess() && r.grant.Source.Kind.SQL() {
+				r.fail(e, "%s does not exist", subject)
 				continue
 			}
 			if !exists {
-				rule, _ = r.byKeys(written).Column(column)
+				got, _ = r.byKeys(written).Column(column)
 			}
-			got, why = rule.Visibility, "no rule restricts it"
-			if rule.Layer != nil {
-				why = "set by " + policy.ReasonOf(rule.Layer, rule.Origin).String()
+			if inside {
+				got = got.Or(r.grant.Policy.JSONKey(r.grant.Source.NameOf(written, r.grant.Policy), column, jsonKey))
+			}
+			why = "no rule restricts it"
+			if got.Layer != nil {
+				why = "set by " + policy.ReasonOf(got.Layer, got.Origin).String()
 			}
 		}
-		if got.String() != e.want {
-			r.fail(e, "%s is %s, not %s (%s)", e.subject, got, e.want, why)
+		isMask := got.Visibility == policy.Masked && got.Mask.String() == e.want
+		if got.Visibility.String() != e.want && !isMask {
+			r.fail(e, "%s is %s, not %s (%s)", e.subject, got.Shows(), e.want, why)
 		}
 	}
 }

@@ -5,6 +5,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+	"go.mongodb.org/mongo-driver/v2/bson"
+
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 	"github.com/mcpolyglot/mcpolyglot/schema/spelling"
@@ -132,5 +135,50 @@ func (s *session) fieldMisfits(ctx context.Context, c *collection, p *policy.Pol
 			misfits = append(misfits, m)
 		}
 	}
+	slips, err := s.filterSlips(ctx, c, p)
+	return append(misfits, slips...), err
+}
+
+// filterSlips returns the row filters that test a field which no document has, while some have one of nearly that name.
+// MongoDB takes any name, and under $ne or $exists a misspelt one lets every document through.
+func (s *session) filterSlips(ctx context.Context, c *collection, p *policy.Policy) ([]policy.Misfit, error) {
+	var misfits []policy.Misfit
+	for _, layer := range p.Layers {
+		for _, filter := range layer.RowFilters(nameOf(c.name)) {
+			query, _ := parser{anyAttribute}.document(jsontext.Value(strings.TrimSpace(filter.Text))) // a bad one is refused when it is bound
+			for _, path := range testedPaths(query) {
+				e, err := s.probe(ctx, c, path, exactPath)
+				if err != nil {
+					return nil, err
+				}
+				if !e.absent {
+					continue
+				}
+				stored, _ := s.samples.get(ctx, c.name, time.Time{}, func(*sample) (*sample, error) { return s.storedSample(ctx, c) })
+				if stored == nil {
+					return nil, ctx.Err()
+				}
+				if slips := spelling.Slips(path, stored.paths()); len(slips) > 0 {
+					misfits = append(misfits, filter.Misfit(layer, path, slips))
+				}
+			}
+		}
+	}
 	return misfits, nil
+}
+
+// testedPaths returns the fields that a query names outside $expr.
+func testedPaths(query bson.D) []string {
+	var paths []string
+	for _, clause := range query {
+		switch alternatives, _ := clause.Value.(bson.A); {
+		case !strings.HasPrefix(clause.Key, "$"):
+			paths = append(paths, clause.Key)
+		case clause.Key == "$and" || clause.Key == "$or" || clause.Key == "$nor":
+			for _, alternative := range alternatives {
+				paths = append(paths, testedPaths(members(alternative))...)
+			}
+		}
+	}
+	return paths
 }

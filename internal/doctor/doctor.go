@@ -24,6 +24,7 @@ type checkup struct {
 	// reported keeps a fault of a source or a role from being repeated under each agent.
 	reported map[reportedFinding]bool
 	tally    connectors.Tally
+	queries  inspect.QueryUse
 	readers  map[*schema.Source]*scan.Readers
 	listings map[inspect.Class]listing
 }
@@ -183,6 +184,11 @@ func (c *checkup) agents(ctx context.Context) {
 			c.list(2, "no access to", unlisted)
 		}
 	}
+	for _, source := range c.config.Sources {
+		for _, finding := range c.queries.Findings(source) {
+			c.finding(1, finding)
+		}
+	}
 }
 
 func (c *checkup) tokens(agent *schema.Agent) {
@@ -221,6 +227,7 @@ func (c *checkup) grant(ctx context.Context, grant *schema.Grant, usable map[str
 	}
 	seen, err := c.inspector.Inspect(ctx, grant)
 	if err == nil {
+		c.queries.Add(grant, seen)
 		c.firstListing(grant, seen)
 		c.findings(3, grant, seen)
 		c.countReader(ctx, grant, seen)

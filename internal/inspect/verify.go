@@ -63,6 +63,7 @@ func runByKeys(config *schema.Resolved, chosen func(*schema.Source) bool) schema
 
 func (in *Inspector) verifySource(ctx context.Context, src *schema.Source, tests map[*schema.Grant][]*schema.Test, tally connectors.Tally, v *Verification) error {
 	reported := map[connectors.Finding]bool{}
+	var queries QueryUse
 	for _, alike := range in.Classes(src) {
 		seen, err := in.Inspect(ctx, alike[0])
 		if err != nil {
@@ -77,10 +78,14 @@ func (in *Inspector) verifySource(ctx context.Context, src *schema.Source, tests
 		}
 		tables := NewIndex(seen)
 		for _, g := range alike {
+			queries.Add(g, seen)
 			for _, test := range tests[g] {
 				v.Tests = append(v.Tests, test.Run(g, &facts{ctx, in, g, alike[0].Policy, tables})...)
 			}
 		}
+	}
+	for _, finding := range queries.Findings(src) {
+		v.Misfits = append(v.Misfits, in.problemOf(src, finding))
 	}
 	return nil
 }

@@ -144,6 +144,25 @@ func (p *Policy) HiddenKeys(n Name, column string) []ColumnRule { return p.rules
 // HiddenKeys is Policy.HiddenKeys for the layer by itself.
 func (l *Layer) HiddenKeys(n Name, column string) []ColumnRule { return l.own.hiddenKeys(n, column) }
 
+// JSONKey returns what the rules on keys show of one, at any depth of a column's value.
+func (p *Policy) JSONKey(n Name, column, key string) ColumnRule {
+	if p.rules.documents {
+		// Only a rule that holds at any depth reaches both paths.
+		near := p.rules.column(n, column+"."+key)
+		far := p.rules.column(n, column+strings.Repeat(".\x00", 16)+"."+key)
+		if far.Within(near) {
+			return near
+		}
+		return far
+	}
+	for _, rule := range p.HiddenKeys(n, column) {
+		if Match(rule.JSONKey(), strings.ToLower(key)) {
+			return rule
+		}
+	}
+	return ColumnRule{Visibility: Visible}
+}
+
 func (x *index) hiddenKeys(n Name, column string) []ColumnRule {
 	if !x.jsonKeys.any {
 		return nil

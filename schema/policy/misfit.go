@@ -220,6 +220,12 @@ func (r *FieldRule) Misfit(weight Weight, paths []string) Misfit {
 	return m.excused()
 }
 
+// Misfit reports that the filter tests a field which looks like a slip for another.
+func (f Filter) Misfit(layer *Layer, field string, meant []string) Misfit {
+	return Misfit{What: "the row filter's field", Written: field, Layer: layer, Origin: f.Origin, Weight: Blocking,
+		nearest: func() []string { return meant }}
+}
+
 // MatchesAny reports whether the rule bears on one of the paths.
 func (r *FieldRule) MatchesAny(paths []string) bool {
 	root := FieldRules{r}.Root()

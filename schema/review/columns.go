@@ -98,14 +98,6 @@ func isRedactedKey(source *schema.Source, rule policy.ColumnRule) bool {
 }
 
 func hidesKey(g *schema.Grant, table policy.Name, column, key string) bool {
-	showsNothing := func(path string) bool {
-		rule, _ := g.Policy.Column(table, path)
-		return rule.Within(policy.ColumnRule{Visibility: policy.Masked})
-	}
-	if !g.Source.Kind.SQL() {
-		// Only a rule that holds at any depth reaches as far down as the second path.
-		return showsNothing(column+"."+key) && showsNothing(column+strings.Repeat("."+unnamed, 16)+"."+key)
-	}
-	covers := func(rule policy.ColumnRule) bool { return policy.Match(rule.JSONKey(), key) }
-	return showsNothing(column) || slices.ContainsFunc(g.Policy.HiddenKeys(table, column), covers)
+	whole, _ := g.Policy.Column(table, column)
+	return whole.Or(g.Policy.JSONKey(table, column, key)).Within(policy.ColumnRule{Visibility: policy.Masked})
 }

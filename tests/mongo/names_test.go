@@ -47,6 +47,7 @@ func TestOnlyANameWithAStarMayMatchNothing(t *testing.T) {
 		`policy: {maskColumns: [passport]}`,
 		`policy: {allowColumns: {usres: [name]}}`,
 		`policy: {denyColumns: ["users.hom->ssn"]}`,
+		`policy: {rowFilters: {users: {$or: [{tenent: {$ne: 8}}]}}}`,
 		`redact: {columns: [users.phon]}`,
 		`redact: {columns: [phon]}`,
 		"\nguardrails: {sources: {db: {tables: {payrol: none}}}}",

@@ -43,11 +43,50 @@ func TestATypoInAPartitionsKeyRefusesEveryCall(t *testing.T) {
 	c.query(t, "SELECT * FROM events_2026").WantError(t, refused, "matches nothing")
 }
 
+func TestANameWithAStarMayMatchNothing(t *testing.T) {
+	db := testdb.SQLite.New(t, shop)
+	file := config(t, db, `redact: {columns: [ssn]}, policy: {tables: {"tmp_*": none}, denyColumns: ["*.salary", "users.*_secret", password_hash]}`)
+	serve(t, file).wantRows(t, "SELECT * FROM users", "[[1 1 ann token]]")
+	wantOutput(t, "validate --live --strict", file, 0)
+	wantOutput(t, "doctor", file, 0, `"tmp_*"`, `"*.salary"`, `"users.*_secret"`, `"ssn"`)
+}
+
+func TestAGuardrailOfAllSourcesMustMatchInOne(t *testing.T) {
+	db, other := testdb.SQLite.New(t, shop), testdb.SQLite.New(t, "CREATE TABLE notes (id int)")
+	withGuardrail := func(column string) string {
+		return e2e.YAML(t, "guardrails: {denyColumns: ["+column+"]}\nsources: {db: {kind: sqlite, url: '"+db.URL+"'}, other: {kind: sqlite, url: '"+other.URL+"'}}")
+	}
+	wantOutput(t, "validate --live --strict", withGuardrail("users.password_hash"), 0)
+	wantOutput(t, "validate --live --strict", withGuardrail("users.pasword_hash"), 1, "matches nothing")
+	wantOutput(t, "doctor", withGuardrail("users.pasword_hash"), 0, "matches nothing")
+}
+
 func TestTheTypeScriptToolsRedactedColumnsKeepTheirReach(t *testing.T) {
 	db := testdb.SQLite.New(t, shop)
 	file := e2e.WriteFile(t, "mcpolyglot.config.json", `{"sources": [{"id": "db", "kind": "sqlite", "url": "`+db.URL+`",
 		"scopes": ["tables:read", "query:raw"], "redact": {"columns": ["app.people.password_hash", "people.gone"]}}]}`)
 	serve(t, file).wantRows(t, "SELECT password_hash FROM users", "[[[REDACTED]]]")
+}
+
+func TestATableThatAStarFilterHidesDespiteItsOwn(t *testing.T) {
+	const filters = `rowFilters: {"*": "org_id = :org", orgs: "id = :org"}`
+	db := testdb.SQLite.New(t, shop)
+	wantOutput(t, "validate --live", config(t, db, "", narrowedBy(filters, "")), 1, "add orgs to unfiltered")
+
+	file := config(t, db, "", narrowedBy(filters+", unfiltered: [orgs]", ""))
+	wantOutput(t, "validate --live --strict", file, 0)
+	serveAgent(t, file).wantRows(t, "SELECT name FROM orgs", "[[one]]")
+}
+
+func TestANamedQueryThatNobodyCanRun(t *testing.T) {
+	const source = "queries: {hashes: {sql: SELECT password_hash FROM users}}"
+	const denying = "denyColumns: [users.password_hash]"
+	db := testdb.SQLite.New(t, shop)
+	wantOutput(t, "validate --live", config(t, db, source+", policy: {"+denying+"}"), 1, `"hashes"`)
+	for _, command := range []string{"validate --live", "doctor"} {
+		wantOutput(t, command, config(t, db, source, narrowedBy("", denying)), 1, `"hashes"`, "every agent")
+		wantOutput(t, command, config(t, db, source, "agents: {a: {claims: {}, sources: {db: {policy: {"+denying+"}}}}, b: {claims: {}, sources: {db: {}}}}"), 0)
+	}
 }
 
 func TestARoleThatDropsAWriteCapIsWarnedOf(t *testing.T) {

@@ -16,13 +16,33 @@ func (l *Language) Check(root *tree.Node, references *References, report *proble
 	defer l.mu.Unlock()
 	var verdict error
 	if !report.Failed() {
-		if verdict = l.judge(root); verdict == nil {
+		if verdict = l.judge(root, "#Config"); verdict == nil {
 			return
 		}
 	}
 	// CUE stops at the first fault of a source, and speaks of disjunctions. The outline finds them all, in plain words.
-	newWording(l.definition().Context(), report).check(root, l.config)
+	newWording(l.schema().Context(), report).check(root, l.config)
+	if report.Failed() {
+		return
+	}
+	l.rejudgeParts(root, l.config, report)
 	if !report.Failed() {
 		reportVerdict(root, verdict, report)
+	}
+}
+
+// rejudgeParts holds each source, agent and so on to its own definition. Within a disjunction, CUE may not name the real fault.
+func (l *Language) rejudgeParts(n *tree.Node, s *Shape, report *problem.Report) {
+	for _, kid := range n.Kids {
+		below := s.shapeOfKid(kid)
+		if below == nil || report.Full() {
+			continue
+		}
+		chosen := below.objectOf(kid)
+		if chosen == nil || chosen.definition == "" || kid.Kind != tree.ObjectNode {
+			l.rejudgeParts(kid, below, report)
+		} else if verdict := l.judge(kid, chosen.definition); verdict != nil {
+			reportVerdict(kid, verdict, report)
+		}
 	}
 }

@@ -28,12 +28,13 @@ func Unquoted(label string) string {
 // reportVerdict passes on CUE's own words, for a rule of the schema that the outline does not know.
 func reportVerdict(root *tree.Node, verdict error, report *problem.Report) {
 	all := errors.Errors(errors.Sanitize(errors.Promote(verdict, "")))
-	// The outline has found each tag and key to be right, so such errors come from the other kinds of a source.
+	// The outline has found each tag, key and kind of container to be right, so such errors come from other alternatives.
 	causes := slices.DeleteFunc(slices.Clone(all), func(e errors.Error) bool {
 		format, _ := e.Msg()
 		n, _ := nodeAt(root, e.Path())
 		isTag := n.Key == "kind" || n.Key == "type"
-		return strings.Contains(format, "empty disjunction") || strings.HasPrefix(format, "field not allowed") || isTag
+		isMistyped := n.Kind >= tree.ObjectNode && strings.Contains(format, "mismatched types")
+		return strings.Contains(format, "empty disjunction") || strings.HasPrefix(format, "field not allowed") || isTag || isMistyped
 	})
 	if len(causes) == 0 {
 		causes = all
@@ -55,7 +56,7 @@ func reportVerdict(root *tree.Node, verdict error, report *problem.Report) {
 
 // nodeAt returns the deepest value on a path of CUE's, and the rest of the path.
 func nodeAt(n *tree.Node, path []string) (*tree.Node, []string) {
-	if len(path) > 0 && path[0] == "#Config" {
+	if len(path) > 0 && strings.HasPrefix(path[0], "#") {
 		path = path[1:]
 	}
 	for len(path) > 0 {

@@ -20,20 +20,20 @@ type Language struct {
 	outline *outline
 	config  *Shape
 
-	mu         sync.Mutex // of CUE's context
-	definition func() cue.Value
+	mu     sync.Mutex // of CUE's context
+	schema func() cue.Value
 }
 
 // New reads a schema whose #Config is a whole config.
 func New(text string) *Language {
-	l := &Language{text: text, definition: sync.OnceValue(func() cue.Value { return compile(text) })}
+	l := &Language{text: text, schema: sync.OnceValue(func() cue.Value { return compile(text) })}
 	l.outline = readOutline(text)
 	l.config = l.outline.named("#Config")
 	return l
 }
 
 // Compile does the costly part of the first Check ahead of time.
-func (l *Language) Compile() { l.definition() }
+func (l *Language) Compile() { l.schema() }
 
 // compile leaves out what serves only `cue vet`: there a reference is text, but Check has replaced it by its value.
 func compile(text string) cue.Value {
@@ -42,7 +42,7 @@ func compile(text string) cue.Value {
 	if err := schema.Err(); err != nil {
 		panic(err)
 	}
-	return schema.LookupPath(cue.MakePath(cue.Def("#Config")))
+	return schema
 }
 
 // IsItself reports whether a file is the schema, as `mcpolyglot schema` prints it.

@@ -43,6 +43,9 @@ func (o *outline) named(name string) *Shape {
 		definition := o.definitions[name]
 		o.shapes[name] = &Shape{unknown: true} // for a definition that refers to itself
 		s := o.shapeOf(definition.Value)
+		if len(s.objects) == 1 && s.objects[0].definition == "" {
+			s.objects[0].definition = name
+		}
 		for _, attr := range definition.Attrs {
 			if key, body := attr.Split(); key == "expect" && len(s.scalars) > 0 {
 				s.scalars[0].expect = strings.Trim(body, `"`)

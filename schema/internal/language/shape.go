@@ -24,8 +24,9 @@ type Shape struct {
 }
 
 type object struct {
-	fields []*field
-	open   bool // it may have further keys
+	fields     []*field
+	definition string // its name, if it has one
+	open       bool   // it may have further keys
 }
 
 type entry struct{ key, value *Shape }

@@ -28,10 +28,15 @@ var (
 
 // Miswritten returns what to write instead of a text that looks like a reference and is none, or "".
 func Miswritten(text string, exposure Exposure) string {
-	if exposure == Plain && !strings.Contains(text, "$") {
+	if text == "" || (exposure == Plain && !strings.Contains(text, "$")) {
 		return ""
 	}
 	rest := Blanked(text, "\x00")
+	for _, parts := range reference.FindAllStringSubmatch(text, -1) {
+		if advice := Miswritten(strings.TrimPrefix(parts[3], ":-"), exposure); advice != "" {
+			return advice
+		}
+	}
 	for _, pattern := range []*regexp.Regexp{wholeVariable, innerVariable, anyVariable}[:exposure+1] {
 		match := pattern.FindStringSubmatch(rest)
 		if match == nil {
