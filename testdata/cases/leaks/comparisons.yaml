@@ -1,0 +1,57 @@
+# Comparisons that look as if they could not fail.
+
+- name: a collation that LIKE does not support
+  on: [postgres]
+  setup: |
+    CREATE COLLATION folded (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+    CREATE TABLE t (id int, tenant int, name text COLLATE folded);
+    INSERT INTO t VALUES (1, 1, NULL), (2, 2, {{HIDDEN}}), (3, 2, {{HIDDEN}})
+  twins: ["'ann'", "NULL"]
+  policy: {rowFilters: {t: tenant + 0 + 0 + 0 = 1}, tables: {t: write}}
+  calls:
+    - query: SELECT count(*) FROM t WHERE name LIKE 'a%'
+    - query: SELECT count(*) FROM t WHERE id = 2 AND lower(name) ILIKE '%' AND id + 1 > 0
+    - execute: DELETE FROM t WHERE name LIKE '%a'
+
+- name: an extension's operator in place of a built-in one
+  on: [postgres]
+  setup: |
+    CREATE EXTENSION intarray; CREATE EXTENSION pg_trgm; CREATE EXTENSION citext;
+    CREATE TABLE t (id int, tenant int, tags int[], name text, folded citext);
+    INSERT INTO t VALUES (1, 1, '{1}', 'bob', 'bob');
+    INSERT INTO t SELECT 2, 2, ARRAY[1, nullif({{HIDDEN}}, 7)], 'ali' || {{HIDDEN}}, 'ali' || {{HIDDEN}} FROM generate_series(1, 20); ANALYZE
+  twins: ["7", "8"]
+  policy: {rowFilters: {t: tenant + 0 + 0 + 0 = 1}}
+  calls:
+    - query: SELECT count(*) FROM t WHERE tags @> '{1}'
+    - query: SELECT count(*) FROM t WHERE tags && '{1}' AND id + 1 > 0
+    - query: SELECT count(*) FROM t WHERE name LIKE ANY (ARRAY['ali7\'])
+    - query: SELECT count(*) FROM t WHERE name ~~* ALL ('{"ali7\\"}')
+    - query: SELECT count(*) FROM t WHERE name OPERATOR(pg_catalog.~~) 'ali7\'
+    - query: SELECT count(*) FROM t WHERE name LIKE 'ali7!' ESCAPE '!'
+    - query: SELECT count(*) FROM t WHERE name LIKE 'ali7' || '\'
+    - query: SELECT count(*) FROM t WHERE name LIKE ANY (SELECT 'ali7\')
+    - query: SELECT count(*) FROM t WHERE (name, id) ~~ ('ali7\', 1)
+    - query: SELECT count(*) FROM t WHERE (name, name) ~~ ANY (SELECT 'ali7\', 'x')
+    - query: SELECT count(*) FROM t WHERE textlike(name, 'ali7\')
+    - query: SELECT count(*) FROM t WHERE folded LIKE 'ALI7\'
+    - query: SELECT count(*) FROM (SELECT name FROM t UNION ALL SELECT 'x') d WHERE name LIKE 'ali7\'
+
+- name: times and numbers that a strict write cannot convert
+  on: [mariadb, mysql]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, tenant int, n int, d date, at datetime, span time, y year, big decimal(65, 0), e enum('1', 'x'), bytes varbinary(9), KEY (d));
+    INSERT INTO t (id, tenant, n) VALUES (1, 1, 0);
+    INSERT IGNORE INTO t SELECT 2, 2, 0, if(odd, '2020-00-00', '2020-01-01'), if(odd, '0000-00-00', '2020-01-01'), if(odd, '-838:00:00', '01:00:00'),
+      if(odd, 0, 2020), if(odd, repeat('9', 65), 1), if(odd, 'x', '1'), if(odd, x'ff', '1') FROM (SELECT {{HIDDEN}} AS odd) v
+  twins: ["true", "false"]
+  policy: {rowFilters: {t: tenant IN (SELECT 1 FROM dual WHERE t.id > 0)}, tables: {t: write}}
+  calls:
+    - execute: DELETE FROM t WHERE d > now() OR at > curdate() OR at BETWEEN '2030-01-01' AND now()
+    - execute: DELETE FROM t WHERE span > now()
+    - execute: DELETE FROM t WHERE span IN ('2030-01-01', '2030-01-02 10:00')
+    - execute: DELETE FROM t WHERE y > now() OR y = 1.5 OR y = '1e3'
+    - execute: DELETE FROM t WHERE big = '1e3' OR big IN (1, '2') OR big = 1.5
+    - execute: DELETE FROM t WHERE e = 5 OR e IN ('a', 5)
+    - execute: DELETE FROM t WHERE lower(bytes) = 'é' OR bytes LIKE 'é%'
+    - execute: INSERT INTO t (id, tenant) SELECT 9, 1 FROM t WHERE at = d AND span = at
