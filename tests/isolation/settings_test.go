@@ -40,7 +40,11 @@ func TestMySQLKeepsItsTimeZone(t *testing.T) {
 		want(t, "hours between the defaults", db.Value(t, "SELECT timestampdiff(HOUR, min(created), max(created)) FROM events"), "0")
 		for _, at := range []string{"2020-06-01T12:00:00.25Z", "2020-06-01T21:00:00.25+09:00", "2020-06-01T17:45:00.25"} {
 			holds(t, g.call("a", "db_at", e2e.Args{"at": at}).Text, `[{"id":1}]`)
+			holds(t, g.query("a", "SELECT id FROM events WHERE at = '"+at+"'").Text, `[{"id":1}]`)
+			holds(t, g.call("a", "db_query", e2e.Args{"sql": "SELECT id FROM events WHERE at BETWEEN ? AND ?", "params": []string{at, at}}).Text, `[{"id":1}]`)
 		}
+		holds(t, g.execute("a", "UPDATE events SET at = '2020-06-01T12:00:01Z' WHERE id = 2").Text, "rowsAffected")
+		want(t, "the stored instant", db.Value(t, "SELECT unix_timestamp(at) FROM events WHERE id = 2"), "1591012801.000000")
 
 		for zone, clock := range map[string]string{"Z": "12:00", "%2B09:00": "21:00", "+09:00": "21:00", "-03:30": "08:30", "local": "17:45"} {
 			g := serve(t, eventsConfig(db, db.URL+"?timezone="+zone))
