@@ -2,12 +2,14 @@
 package layering
 
 import (
+	"go/ast"
 	"go/parser"
 	"go/token"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -119,4 +121,45 @@ func TestObjections(t *testing.T) {
 			t.Errorf("%s importing %s: objection %q, want allowed=%v", c.pkg, c.imported, why, c.allowed)
 		}
 	}
+}
+
+// stages may each import only those before them.
+var stages = []string{"syntax", "splice", "catalog", "bind", "resolve", "plain", "rewrite", "write", "verify"}
+
+var engineName = regexp.MustCompile(`(?i)postgres|mysql|mariadb|sqlite`)
+
+func TestTheGuardsStagesRunOneWayAndNameNoEngine(t *testing.T) {
+	for i, stage := range stages {
+		allowed := stages[:i]
+		if stage == "verify" { // the second reader shares no analysis with the first
+			allowed = stages[:slices.Index(stages, "resolve")]
+		}
+		files, _ := filepath.Glob(filepath.Join("..", "..", "connectors", "guard", stage, "*.go"))
+		files = slices.DeleteFunc(files, func(file string) bool { return strings.HasSuffix(file, "_test.go") })
+		if len(files) == 0 {
+			t.Errorf("the stage %s was not found", stage)
+		}
+		for _, file := range files {
+			checkStageFile(t, file, allowed)
+		}
+	}
+}
+
+func checkStageFile(t *testing.T, file string, allowed []string) {
+	parsed, err := parser.ParseFile(token.NewFileSet(), file, nil, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, spec := range parsed.Imports {
+		stage, isStage := strings.CutPrefix(strings.Trim(spec.Path.Value, `"`), module+"connectors/guard/")
+		if isStage && !slices.Contains(allowed, stage) {
+			t.Errorf("%s imports the stage %s", file, stage)
+		}
+	}
+	ast.Inspect(parsed, func(n ast.Node) bool {
+		if name, ok := n.(*ast.Ident); ok && engineName.MatchString(name.Name) {
+			t.Errorf("%s names an engine: %s", file, name.Name)
+		}
+		return true
+	})
 }
