@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"encoding/hex"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -61,6 +62,26 @@ func (o *observer) uniqueKeys() (keys [][]string) {
 		}
 	}
 	return keys
+}
+
+// pinnedKey returns the integer in WHERE id = 7, if id is the primary key and is all that is wanted of the row.
+func (o *observer) pinnedKey() string {
+	if o.a.detail != keysOnly || len(o.columns) != 1 || o.table.Column(o.columns[0]).Class != syntax.Integer {
+		return ""
+	}
+	token, ok := o.clauses.Pinned(o.columns[0])
+	if !ok || catalog.HasName(o.table.ChangedWith(o.clauses.Assigned()), o.columns[0]) {
+		return ""
+	}
+	text := o.request.Slice(token.Span)
+	if token.Kind == syntax.ParamToken {
+		text = o.request.Params[token.Param].Text
+	}
+	n, err := strconv.ParseInt(text, 10, 64)
+	if err != nil {
+		return ""
+	}
+	return strconv.FormatInt(n, 10)
 }
 
 // hasUnreadableKey reports whether the table has a unique key that uniqueKeys leaves out.

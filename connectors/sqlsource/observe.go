@@ -83,7 +83,10 @@ func (o *observer) hasReturning() bool { return o.a.driver.Dialect.Returning }
 
 func (o *observer) run() error {
 	var err error
+	pinned := o.pinnedKey()
 	switch {
+	case pinned != "":
+		err = o.byPinnedKey(pinned)
 	case len(o.columns) == 0:
 		err = unobservable("you can read none of the table's columns")
 	case o.hasReturning() && (!o.clauses.Upsert || o.a.detail == keysOnly):
@@ -125,6 +128,15 @@ func (o *observer) accountFor(rows int) {
 	if o.unshown == "" && int64(rows) != o.changes.Affected {
 		o.unshown = unsteady
 	}
+}
+
+// byPinnedKey spares the commonest write a second judgement: it names its one row's key itself.
+func (o *observer) byPinnedKey(digits string) error {
+	err := o.write(o.job, o.reply)
+	if o.changes.Affected == 1 {
+		o.before = []row{numberRow(digits)}
+	}
+	return err
 }
 
 func (o *observer) byReturning() (err error) {

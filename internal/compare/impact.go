@@ -41,7 +41,7 @@ func (c *Comparison) Replay(ctx context.Context, logs history.Logs) (*Impact, er
 	impact, groups := new(Impact), map[Affected]*Affected{}
 	var failure error
 	coverage, err := logs.Calls(func(line *history.Line) {
-		if line.Decision != history.Allow || line.DryRun || failure != nil {
+		if line.Decision != history.Allow || line.DryRun || line.IsDecision() || failure != nil {
 			return
 		}
 		impact.Replayed++

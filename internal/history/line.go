@@ -38,6 +38,7 @@ type Line struct {
 	Replayed   bool
 	DryRun     bool
 	Preview    bool
+	Approver   string
 	ConfigHash string
 }
 
@@ -59,6 +60,11 @@ func (l *Line) SplitTool() (source, verb string) {
 
 // KnowsUses reports whether the line's version records columns, verbs, rules, tokens and dry runs.
 func (l *Line) KnowsUses() bool { return l.Version >= 2 }
+
+// IsDecision reports whether the line is an approver's, about a request of the agent's, and so no call of a tool.
+func (l *Line) IsDecision() bool {
+	return l.Approver != "" && (l.Tool == "approvals.approve" || l.Tool == "approvals.deny")
+}
 
 // Used reports whether the call took up access: the policy let it through, even if it then failed. A dry run only asks.
 func (l *Line) Used() bool {
@@ -161,6 +167,8 @@ func (p *parser) setField(line *Line, name []byte, value jsontext.Value) (err er
 		line.Replayed = value.Kind() == 't'
 	case "dryRun":
 		line.DryRun = value.Kind() == 't'
+	case "approver":
+		line.Approver, err = p.texts.decode(value)
 	case "preview":
 		line.Preview = value.Kind() == 't'
 	case "configHash":

@@ -140,6 +140,9 @@ func (u *Usage) note(set *Names, names ...string) {
 }
 
 func (u *Usage) add(line *Line) {
+	if line.IsDecision() {
+		return
+	}
 	agent := entry(u, &u.Agents, line.Agent)
 	agent.Counts.add(line)
 	if line.Tool == "" {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -76,6 +77,11 @@ bot approvals.deny error invalid_argument bob false
 bot shop.execute error invalid_argument ann false
 bot shop.execute allow ann false
 bot shop.execute allow ann true`)
+		if e == testdb.SQLite { // a decision is no call of the agent's
+			lacks(t, e2e.Run(t, "audit", "summary", "-c", s.config).Stdout, "approvals")
+			log := filepath.Join(filepath.Dir(s.config), "audit.log")
+			lacks(t, e2e.Run(t, "diff", s.config, s.config, "--audit", log).Stdout, "approvals")
+		}
 	})
 }
 

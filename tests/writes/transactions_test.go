@@ -127,6 +127,26 @@ func TestANamedQueryOfSeveralStatements(t *testing.T) {
 	})
 }
 
+func TestTheAuditLineHasTheChangedKeys(t *testing.T) {
+	onEvery(t, testdb.SQL, func(t *testing.T, e *testdb.Engine) {
+		s := open(t, newDB(t, e), settings{policy: hiding + "maxWritesPerCall: 10"})
+		for _, c := range []struct{ sql, keys string }{
+			{"UPDATE orders SET note = 'a' WHERE orders.id = 02 AND status = 'open'", `{"id":2}`},
+			{"UPDATE orders SET note = 'b' WHERE id = 3 AND status = 'open'", ""},
+			{"UPDATE orders SET note = 'c' WHERE id = 9 AND status = 'open' OR id = 1", `{"id":1}`},
+			{"UPDATE orders SET note = 'd' WHERE id = 1 + 2", `{"id":3}`},
+			{"UPDATE orders SET note = 'e' WHERE status = 'open'", `{"id":1},{"id":2}`},
+			{"INSERT INTO items (order_id) VALUES (1), (2)", `{"id":1},{"id":2}`},
+			{"INSERT INTO stock (sku, quantity) VALUES ('a@example.com', 1)", `{"sku":"[REDACTED:email]"}`},
+			{"DELETE FROM stock WHERE quantity = 7", `{"sku":"mug"}`},
+		} {
+			s.execute(t, s.sql(c.sql)).Table(t)
+			_, keys, _ := strings.Cut(string(s.lastAudit(t).Changed), `"keys":[`)
+			want(t, c.sql, strings.TrimSuffix(keys, "]}]"), c.keys)
+		}
+	})
+}
+
 func TestNoPlaceholderIsStored(t *testing.T) {
 	t.Parallel()
 	s := open(t, newDB(t, testdb.SQLite), settings{

@@ -99,6 +99,21 @@ func (w *Write) originOfToken(i int, isFresh func(param int) bool) Origin {
 	return Fixed
 }
 
+// Pinned returns the number or placeholder that an UPDATE or a DELETE requires a column to equal, if its WHERE starts so.
+func (w *Write) Pinned(column string) (value syntax.Token, ok bool) {
+	t := w.text
+	if w.Verb == "insert" || !w.joined.empty() || w.find(w.where.first, w.where.end, "or", "xor", "|") < w.where.end {
+		return value, false
+	}
+	name := t.NameEnd(w.where.first)
+	isValue := t.Kind(name+2) == syntax.NumberToken || t.Kind(name+2) == syntax.ParamToken
+	endsThere := name+3 == w.where.end || t.Is(name+3, "and")
+	if t.Name(name) != column || !t.Is(name+1, "=") || !isValue || !endsThere {
+		return value, false
+	}
+	return t.Tokens[name+2], true
+}
+
 func indexOfName(names []string, name string) int {
 	return slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(n, name) })
 }
