@@ -33,6 +33,8 @@ type Use struct {
 	Read    []string
 	Written []string
 	View    bool
+	// Part marks a partition, child or shadow table, which takes its access from its parent.
+	Part bool
 	// Implied marks a table that the call does not name, and yet needs: a partition's parent, or one that a foreign key leads to.
 	Implied bool
 }
@@ -57,4 +59,4 @@ func (r *Record) SetRows(n int) { r.Rows, r.HasRows = n, true }
 func (r *Record) SetTruncated(truncated bool) { r.Truncated, r.Capped = truncated, true }
 
 // ActivityName is how a source's own view of running work names an agent, whose id has only letters, digits and ._- in it.
-func ActivityName(agent string) string { return "mcpolyglot agent=" + agent }
+func ActivityName(program, agent string) string { return program + " agent=" + agent }

@@ -205,6 +205,9 @@ func (c *callState) report(trace Trace) {
 }
 
 func (c *callState) record() bool {
+	if c.Record.WouldRefuse != nil {
+		c.Record.WouldRefuse = c.explain(c.Record.WouldRefuse)
+	}
 	if c.onlyCounted() {
 		return true
 	}

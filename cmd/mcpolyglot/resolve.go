@@ -1,8 +1,10 @@
 package main
 
 import (
+	"context"
+
+	"github.com/mcpolyglot/mcpolyglot/internal/inspect"
 	"github.com/mcpolyglot/mcpolyglot/schema"
-	"github.com/mcpolyglot/mcpolyglot/schema/review"
 )
 
 type resolveCmd struct {
@@ -11,17 +13,24 @@ type resolveCmd struct {
 	Format string `enum:"cue,yaml,json" default:"cue" help:"cue, yaml or json."`
 }
 
-func (c *resolveCmd) Run() error {
+func (c *resolveCmd) Run(ctx context.Context) error {
 	config, err := c.loadWith(schema.Options{SkipSecrets: true, SkipTests: true})
 	if err != nil {
 		return err
 	}
-	if c.Agent == "" {
-		return printFormatted(review.Explain(config), c.Format)
-	}
-	agent, err := config.FindAgent(c.Agent)
+	inspector, err := inspect.New(ctx, config, false)
 	if err != nil {
 		return err
 	}
-	return printFormatted(review.ExplainAgent(config, agent), c.Format)
+	defer inspector.Close()
+	var explained any
+	if c.Agent == "" {
+		explained, err = inspector.Explain(ctx)
+	} else {
+		explained, err = inspector.ExplainAgent(ctx, c.Agent)
+	}
+	if err != nil {
+		return err
+	}
+	return printFormatted(explained, c.Format)
 }

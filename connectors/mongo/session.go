@@ -118,7 +118,7 @@ func (s *session) run(ctx context.Context, q query) error {
 			command = append(command, bson.E{Key: "collectionUUID", Value: *pin})
 		}
 		if s.grant.Agent != "" {
-			command = append(command, bson.E{Key: "comment", Value: connectors.ActivityName(s.grant.Agent)})
+			command = append(command, bson.E{Key: "comment", Value: connectors.ActivityName("mcpolyglot", s.grant.Agent)})
 		}
 		q.begin()
 		err := s.each(ctx, command, func(raw bson.Raw) (bool, error) { return q.visit(raw, p.conceal), nil })

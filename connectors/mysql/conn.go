@@ -54,6 +54,7 @@ type conn struct {
 	inherited  inherited
 	zone       zone
 	instants   map[string]time.Time // of the running statement
+	agent      string               // likewise
 	database   string
 	timeZone   string // that the URL asks for
 	mariaDB    bool

@@ -23,7 +23,7 @@ func (c *conn) ready(s *sqlsource.Statement) (err error) {
 		c.prepared.Purge()
 		c.catalog, c.definitions = s.Catalog, map[*catalog.Table]string{}
 	}
-	c.instants = s.Instants
+	c.instants, c.agent = s.Instants, s.Agent
 	if c.timeout != s.Timeout {
 		if _, err = c.rows("SET SESSION " + c.timeLimit(s.Timeout)); err == nil {
 			c.timeout = s.Timeout
@@ -43,11 +43,15 @@ func (c *conn) prepare(sql splice.SQL) (driver.Stmt, []driver.NamedValue, error)
 		args[i] = driver.NamedValue{Ordinal: i + 1, Value: valueOf(arg)}
 		types[i] = byte(reflect.ValueOf(args[i].Value).Kind())
 	}
-	key := string(types) + sql.Text
+	key := c.agent + " " + string(types) + sql.Text
 	if stmt, ok := c.prepared.Get(key); ok {
 		return stmt, args, nil
 	}
-	stmt, err := c.session.Prepare(sql.Text)
+	text := sql.Text
+	if c.agent != "" { // the process list and the slow log show a statement's comment
+		text = "/* " + connectors.ActivityName("mcpolyglot", c.agent) + " */ " + text
+	}
+	stmt, err := c.session.Prepare(text)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -28,6 +28,7 @@ type conn struct {
 	line      sqlsource.Line
 	source    *schema.Source
 	inherited inherited
+	activity  activity
 	// direct says that no pooler stands in between, so settings and prepared statements last.
 	direct                bool
 	broken, inTransaction bool

@@ -41,6 +41,7 @@ func (c *conn) begin(s *sqlsource.Statement, rows *sqlsource.Rows, command strin
 		c.queueSettings(s.Timeout, true)
 	}
 	c.queueSession(s.Session)
+	c.queueActivity(s.Agent)
 	a.checkSchema()
 	a.avoidIndexes()
 	return a

@@ -144,6 +144,10 @@ func (c *conn) receive() error {
 				done(m.CommandTag)
 			}
 			at++
+		case *pgproto3.ParameterStatus:
+			if m.Name == "application_name" {
+				c.activity.reported = m.Value
+			}
 		case *pgproto3.PortalSuspended:
 			at++
 		case *pgproto3.ErrorResponse:

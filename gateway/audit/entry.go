@@ -133,6 +133,7 @@ func appendUses(b []byte, uses []connectors.Use) []byte {
 			b = appendList(b, `,"written":`, use.Written)
 		}
 		b = appendFlag(b, `,"view":`, use.View)
+		b = appendFlag(b, `,"part":`, use.Part)
 		b = appendFlag(b, `,"implied":`, use.Implied)
 		b = append(b, '}')
 	}

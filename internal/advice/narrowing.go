@@ -120,7 +120,9 @@ func (n *narrowing) tables() (*draft.Node, bool) {
 	for _, key := range n.ownKeys() {
 		rule, needed := n.own.Tables[key], policy.None
 		for _, table := range n.needs {
-			if table.Name.Matches(key) {
+			if table.Name.Matches(key) && table.isPart() {
+				needed = policy.Write // to lower its key would lower its parent too
+			} else if table.Name.Matches(key) {
 				needed = max(needed, table.access)
 			}
 		}
@@ -130,8 +132,13 @@ func (n *narrowing) tables() (*draft.Node, bool) {
 		}
 	}
 	for _, table := range n.needs {
-		if n.own != nil && (n.own.Default == policy.None || n.own.Lists(table.Name)) {
-			continue // the layer opens it already
+		if table.Kind == "partition" && !table.isPart() {
+			n.note("its policy is left as it is, since the lines that name the partition %s do not name its parent.", table.key)
+			return nil, false
+		}
+		opensItAlready := n.own != nil && (n.own.Default == policy.None || n.own.Lists(table.Name))
+		if opensItAlready || table.isPart() {
+			continue
 		}
 		key, ok := n.keyFor(table)
 		if !ok {
@@ -176,6 +183,9 @@ func (n *narrowing) keyFor(table *need) (*draft.Node, bool) {
 	return nil, false
 }
 
+// isPart reports whether the table needs no key, since it has its parent's access.
+func (n *need) isPart() bool { return n.any(func(u *history.TableUsage) bool { return u.Part }) }
+
 func (n *need) mayBeView() bool {
 	if n.Known {
 		return n.Kind == "view"
@@ -186,7 +196,7 @@ func (n *need) mayBeView() bool {
 // keepsViews reports whether each view that was used stays open once the tables behind it are hidden.
 func (n *narrowing) keepsViews() bool {
 	for _, table := range n.needs {
-		openByPattern := n.own != nil && n.own.Default == policy.None && !n.own.Lists(table.Name)
+		openByPattern := n.own != nil && n.own.Default == policy.None && !n.own.Lists(table.Name) && !table.isPart()
 		explained := table.any(func(u *history.TableUsage) bool { return u.Explained })
 		if table.mayBeView() && n.grant.Source.Kind != schema.OpenAPI && (openByPattern || explained) {
 			n.note("its policy is left as it is: hiding the tables behind %s, if that is a view, would refuse some of its calls.", table.key)
@@ -201,7 +211,7 @@ func (n *narrowing) columns() *draft.Node {
 	allowed := draft.NewMap("allowColumns")
 	// A plan may be refused for a table that has hidden columns.
 	keepsAll := func(u *history.TableUsage) bool {
-		return !u.KnowsColumns() || u.MayWrite() || u.Entangled || u.Explained
+		return !u.KnowsColumns() || u.MayWrite() || u.Implied || u.Part || u.Explained
 	}
 	for _, table := range n.needs {
 		if !n.grant.Source.Kind.SQL() || table.any(keepsAll) || len(table.uses) > 1 {
@@ -232,7 +242,7 @@ func (n *narrowing) stillAllowed(table *need, columns []string) []string {
 
 func (n *narrowing) writes() *draft.Node {
 	writes := draft.NewMap("writes")
-	unsure := func(u *history.TableUsage) bool { return u.MaybeWritten }
+	unsure := func(u *history.TableUsage) bool { return u.MaybeWritten || u.Part }
 	for _, table := range n.needs {
 		if !n.grant.Source.Kind.SQL() || table.access < policy.Write || table.any(unsure) || len(table.uses) > 1 {
 			continue

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/internal/inspect"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 	"github.com/mcpolyglot/mcpolyglot/schema/review"
 )
@@ -16,14 +17,6 @@ const absent = "absent"
 type resourceDiff struct {
 	before  *connectors.Inspection // nil if it did not have the source
 	changes review.Changes
-}
-
-// shortName leaves out the schema where a statement could.
-func shortName(name policy.Name) string {
-	if name.Elsewhere || name.System {
-		return name.String()
-	}
-	return name.Table
 }
 
 func (d *resourceDiff) compare(after *connectors.Inspection) review.Changes {
@@ -42,7 +35,7 @@ func (d *resourceDiff) compare(after *connectors.Inspection) review.Changes {
 	}
 	for r := range d.before.All() {
 		if old[r.Name.String()] != nil && r.Access > policy.None {
-			d.add(review.Narrowed, r.Kind, shortName(r.Name), r.Access.String(), absent)
+			d.add(review.Narrowed, r.Kind, inspect.ShortName(r.Name), r.Access.String(), absent)
 		}
 	}
 	return d.changes
@@ -54,7 +47,7 @@ func (d *resourceDiff) add(direction review.Direction, part, name, old, now stri
 }
 
 func (d *resourceDiff) resource(old, now *connectors.Resource) {
-	name := shortName(now.Name)
+	name := inspect.ShortName(now.Name)
 	was := absent
 	if old != nil {
 		was = old.Access.String()

@@ -229,11 +229,11 @@ func (s *sourceComparison) lockedName(c review.Change) (name string, exists bool
 	}
 	for _, r := range s.names.Find(s.source, table) {
 		if column == "" {
-			return shortName(r.Name), true
+			return inspect.ShortName(r.Name), true
 		}
 		for _, field := range r.Fields {
 			if strings.EqualFold(field.Name, column) {
-				return shortName(r.Name) + "." + field.Name, true
+				return inspect.ShortName(r.Name) + "." + field.Name, true
 			}
 		}
 	}

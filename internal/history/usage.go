@@ -59,10 +59,10 @@ type TableUsage struct {
 	// MaybeWritten says that one of those calls may have changed it.
 	MaybeWritten bool
 	Explained    bool
-	// KnowsKind says that some line tells whether it is a View.
-	KnowsKind, View bool
-	// Entangled says that some call needed it without naming it, or needed other tables through it.
-	Entangled bool
+	// KnowsKind says that some line tells whether it is a View, or a Part of another table.
+	KnowsKind, View, Part bool
+	// Implied says that some call needed it without naming it.
+	Implied bool
 
 	Verbs, Read, Written Names
 	// Configs holds the hashes of the latest few configs under which it was used.
@@ -164,7 +164,6 @@ func (u *Usage) add(line *Line) {
 	id, verb := line.SplitTool()
 	source := entry(u, &agent.Sources, id)
 	*entry(u, &source.Verbs, verb)++
-	entangled := slices.ContainsFunc(line.Uses, func(use connectors.Use) bool { return use.Implied })
 	for _, name := range line.Tables {
 		u.addTable(entry(u, &source.Tables, name), name, verb, line)
 	}
@@ -173,7 +172,8 @@ func (u *Usage) add(line *Line) {
 		table.noteConfig(line.ConfigHash)
 		table.KnowsKind = true
 		table.View = table.View || use.View
-		table.Entangled = table.Entangled || entangled
+		table.Part = table.Part || use.Part
+		table.Implied = table.Implied || use.Implied
 		u.note(&table.Read, use.Read...)
 		u.note(&table.Written, use.Written...)
 		if use.Verb != "" {
@@ -241,7 +241,7 @@ func (u *Usage) addTable(table *TableUsage, name, verb string, line *Line) {
 
 // Touched reports whether some call needed more of the table than its description.
 func (t *TableUsage) Touched() bool {
-	return t.Reads+t.Untold+t.Failures > 0 || t.MayWrite() || t.Entangled
+	return t.Reads+t.Untold+t.Failures > 0 || t.MayWrite() || t.Implied
 }
 
 // MayWrite reports whether some call changed the table, previewed a change, or may have.

@@ -43,8 +43,8 @@ func (x *Index) Find(src *schema.Source, written string) []*connectors.Resource 
 
 // Why names the layer and the line behind a policy's access to a resource.
 func Why(p *policy.Policy, r *connectors.Resource) string {
-	rule, layer := p.Access(r.Name)
-	line := cmp.Or(r.Why, policy.ReasonOf(layer, rule.Origin))
+	rule, _ := p.Access(r.Name)
+	line := lineOf(r, rule)
 	hiddenByMoreThanAKey := r.Access == policy.None && rule.Access > policy.None
 	switch {
 	case !hiddenByMoreThanAKey || r.Reason == "":
@@ -53,4 +53,8 @@ func Why(p *policy.Policy, r *connectors.Resource) string {
 		return r.Reason
 	}
 	return r.Reason + " (" + line.String() + ")"
+}
+
+func lineOf(r *connectors.Resource, byKeys policy.TableRule) policy.Reason {
+	return cmp.Or(r.Why, policy.ReasonOf(byKeys.Layer, byKeys.Origin))
 }

@@ -63,6 +63,8 @@ type Access struct {
 	Mask []string `json:"mask,omitempty"`
 	// Rule is the key that decided, when it is another than the one asked about.
 	Rule string `json:"rule,omitempty"`
+	// Reason is what the schema adds to the policy's keys, such as what a view reads.
+	Reason string `json:"reason,omitempty"`
 	Why
 }
 
@@ -85,7 +87,8 @@ type Cap struct {
 	Why
 }
 
-func why(r schema.Reason) Why {
+// WhyOf words a reason.
+func WhyOf(r schema.Reason) Why {
 	return Why{strings.ReplaceAll(r.Layer, `"`, ""), r.Origin.String()}
 }
 
@@ -116,8 +119,8 @@ func explainAgent(config *schema.Resolved, agent *schema.Agent, brief bool) *Cal
 	c := &Caller{
 		Agent: agent.ID, Role: agent.Role, Attributes: map[string]string{}, Sources: map[string]*Grant{},
 		RateLimit: map[string]Cap{
-			"defaultPerMinute": {float64(agent.RateLimit.PerMinute), why(perMinute)},
-			"maxConcurrent":    {float64(agent.RateLimit.MaxConcurrent), why(concurrent)},
+			"defaultPerMinute": {float64(agent.RateLimit.PerMinute), WhyOf(perMinute)},
+			"maxConcurrent":    {float64(agent.RateLimit.MaxConcurrent), WhyOf(concurrent)},
 		},
 	}
 	for name := range agent.Attributes {
@@ -164,7 +167,7 @@ func explainGrant(g *schema.Grant, brief bool) *Grant {
 		}
 	}
 	for _, layer := range g.Policy.Layers {
-		e.Layers = append(e.Layers, why(schema.Reason{Layer: layer.Name}).Layer)
+		e.Layers = append(e.Layers, WhyOf(schema.Reason{Layer: layer.Name}).Layer)
 		for _, column := range layer.Columns {
 			e.Columns[column.Key] = columnAccess(columnRule(g, column.Key), column.Key)
 		}
@@ -175,7 +178,7 @@ func explainGrant(g *schema.Grant, brief bool) *Grant {
 		}
 		for key, filters := range layer.Filters {
 			for _, filter := range filters {
-				f := Filter{Filter: filter.Text, Why: why(schema.ReasonOf(layer, filter.Origin))}
+				f := Filter{Filter: filter.Text, Why: WhyOf(schema.ReasonOf(layer, filter.Origin))}
 				if key == "*" {
 					f.Except = slices.Sorted(maps.Keys(layer.Unfiltered))
 				}
@@ -217,7 +220,7 @@ func (e *Grant) addWithheld(g *schema.Grant) {
 			if e.Withheld[part] == nil {
 				e.Withheld[part] = map[string]Why{}
 			}
-			e.Withheld[part][w.Name] = why(w.Reason)
+			e.Withheld[part][w.Name] = WhyOf(w.Reason)
 		}
 	}
 }
@@ -230,7 +233,7 @@ func accessTo(g *schema.Grant, name schema.Name, asked string) Access {
 			decided = "system table"
 		}
 	}
-	return Access{Access: rule.Access.String(), Rule: unless(decided, asked), Why: why(schema.ReasonOf(layer, rule.Origin))}
+	return Access{Access: rule.Access.String(), Rule: unless(decided, asked), Why: WhyOf(schema.ReasonOf(layer, rule.Origin))}
 }
 
 func unless(text, same string) string {
@@ -248,7 +251,7 @@ func columnRule(g *schema.Grant, key string) policy.ColumnRule {
 }
 
 func columnAccess(rule policy.ColumnRule, asked string) Access {
-	access := Access{Access: rule.Visibility.String(), Rule: unless(rule.Key, asked), Why: why(policy.ReasonOf(rule.Layer, rule.Origin))}
+	access := Access{Access: rule.Visibility.String(), Rule: unless(rule.Key, asked), Why: WhyOf(policy.ReasonOf(rule.Layer, rule.Origin))}
 	if rule.Mask != policy.Redact {
 		access.Mask = rule.Mask.Words()
 	}
@@ -272,7 +275,12 @@ func capsOf(g *schema.Grant) map[string]Cap {
 	}
 	caps := map[string]Cap{}
 	for name, value := range values {
-		caps[name] = Cap{value, why(g.Why(name))}
+		caps[name] = Cap{value, WhyOf(g.Why(name))}
 	}
 	return caps
+}
+
+// AddColumn adds a column of the source's schema, with the rule that restricts it.
+func (e *Grant) AddColumn(key string, rule schema.ColumnRule) {
+	e.Columns[key] = columnAccess(rule, key)
 }

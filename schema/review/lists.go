@@ -99,7 +99,7 @@ func (part listPart) explain(g *schema.Grant) map[string]*Only {
 		for key, own := range part.written(layer) {
 			names := allowedNames(g, part.met(g.Policy, g.Source.Names(key, nil)[0]))
 			if above := explained[key]; above == nil || !own.Names.HasAll(aboveNames(g, part, layer, key)) {
-				explained[key] = &Only{names, why(own.Lists[0].Reason())}
+				explained[key] = &Only{names, WhyOf(own.Lists[0].Reason())}
 			}
 		}
 	}

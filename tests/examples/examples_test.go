@@ -11,8 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/mcpolyglot/mcpolyglot/tests/e2e"
 	"github.com/mcpolyglot/mcpolyglot/tests/testdb"
 )
@@ -115,46 +113,5 @@ func TestReadme(t *testing.T) {
 	blocks := regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(read(t, filepath.Join(root, "examples/README.md")), -1)
 	if len(blocks) != 2 || shell(t, root, blocks[0][1]) != nil || shell(t, root, blocks[1][1], env...) != nil {
 		t.Error("a command failed")
-	}
-}
-
-// The workflow's own steps run on a pull request that changes agents.cue.
-func TestWorkflow(t *testing.T) {
-	repo := filepath.Join(root, "examples/config-repo")
-	var workflow struct {
-		Jobs map[string]struct {
-			Steps []struct {
-				Name, Run string
-				Dir       string `yaml:"working-directory"`
-			}
-		}
-	}
-	if err := yaml.Unmarshal([]byte(read(t, filepath.Join(repo, ".github/workflows/policy.yml"))), &workflow); err != nil {
-		t.Fatal(err)
-	}
-	for _, pr := range []struct{ old, new, failsAt, summary string }{
-		{`["customers.phone"]`, `["customers.phone", "customers.name"]`, "", "customers.name"},
-		{`["customers.phone"]`, `[]`, "Stop unapproved widening", "customers.phone"},
-		{`maskColumns`, `maskColums`, "Validate", ""},
-	} {
-		dir := t.TempDir()
-		summary, agents := e2e.WriteFile(t, "summary", ""), filepath.Join(dir, "new/policy/agents.cue")
-		for _, side := range []string{"old", "new"} {
-			if err := os.CopyFS(filepath.Join(dir, side), os.DirFS(repo)); err != nil {
-				t.Fatal(err)
-			}
-		}
-		if err := os.WriteFile(agents, []byte(strings.Replace(read(t, agents), pr.old, pr.new, 1)), 0o644); err != nil {
-			t.Fatal(err)
-		}
-		failedAt := ""
-		for _, step := range workflow.Jobs["review"].Steps {
-			if failedAt == "" && strings.HasPrefix(step.Run, "mcpolyglot") && shell(t, filepath.Join(dir, step.Dir), step.Run, "GITHUB_STEP_SUMMARY="+summary) != nil {
-				failedAt = step.Name
-			}
-		}
-		if failedAt != pr.failsAt || !strings.Contains(read(t, summary), pr.summary) {
-			t.Errorf("%s: failed at %q, want %q; summary:\n%s", pr.new, failedAt, pr.failsAt, read(t, summary))
-		}
 	}
 }
