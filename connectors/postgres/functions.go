@@ -23,15 +23,17 @@ const hasSimpleBody = `prolang IN (SELECT oid FROM pg_catalog.pg_language WHERE 
 	AND prosrc !~* '[[:<:]](from|table|execute|insert|update|delete|merge|copy|call|do|fetch|explain)[[:>:]]'`
 
 // overloadsSQL finds the user-defined functions behind operators and casts. A cast also runs the CHECK of each domain within its type.
+// An extension's operator is listed too if it takes a built-in type, since it may answer in place of the built-in operator.
 const overloadsSQL = `WITH RECURSIVE checked (type, code) AS (
 		SELECT contypid, refobjid FROM pg_catalog.pg_constraint c JOIN pg_catalog.pg_depend ON classid = 2606 AND objid = c.oid AND refclassid = 1255 WHERE contypid <> 0
 		UNION SELECT t.oid, code FROM checked JOIN pg_catalog.pg_type t
 			ON type IN (typbasetype, typelem) OR typrelid <> 0 AND EXISTS (SELECT FROM pg_catalog.pg_attribute WHERE attrelid = typrelid AND atttypid = type)
-	) SELECT name, (SELECT nspname FROM pg_catalog.pg_namespace WHERE oid = pronamespace), proname, first, second FROM (
+	) SELECT name, (SELECT nspname FROM pg_catalog.pg_namespace WHERE oid = pronamespace), proname, ` + userDefined + `, first, second FROM (
 		SELECT oprname::text AS name, oprcode::oid AS code, oprleft AS first, oprright AS second FROM pg_catalog.pg_operator WHERE oid >= ` + firstUserOID + `
 		UNION ALL SELECT '::' || typname, castfunc, 0, castsource FROM pg_catalog.pg_cast c JOIN pg_catalog.pg_type t ON t.oid = casttarget WHERE c.oid >= ` + firstUserOID + `
 		UNION ALL SELECT '::' || typname, code, 0, 2276 FROM checked JOIN pg_catalog.pg_type t ON t.oid = type
-	) o JOIN pg_catalog.pg_proc p ON p.oid = code WHERE ` + userDefined
+	) o JOIN pg_catalog.pg_proc p ON p.oid = code
+	WHERE ` + userDefined + ` OR name NOT LIKE '::%' AND first <> 0 AND least(first, second) < ` + firstUserOID
 
 // An immutable function of Postgres's own or of an extension only computes. So do these, which depend
 // on no more than the time, a random number or the session's formats.
@@ -80,8 +82,10 @@ func (r *reader) markComputing(rows [][]string) {
 	for _, row := range rows {
 		name, schemaName, body := row[0], row[1], row[5]
 		computes := body != "" && !strings.Contains(body, `"`) && !slices.ContainsFunc(identifier.FindAllString(body, -1), isImpure)
-		for overloaded := range r.Overloads {
-			computes = computes && !strings.Contains(strings.ToLower(body), strings.TrimPrefix(overloaded, "::"))
+		for overloaded, overloads := range r.Overloads {
+			if slices.ContainsFunc(overloads, func(o catalog.Overload) bool { return !o.Extension }) {
+				computes = computes && !strings.Contains(strings.ToLower(body), strings.TrimPrefix(overloaded, "::"))
+			}
 		}
 		for i, fn := range r.Functions[name] {
 			if computes && fn.Schema == schemaName && fn.Kind == catalog.UserFunction {
@@ -94,8 +98,8 @@ func (r *reader) markComputing(rows [][]string) {
 func (r *reader) readOverloads(rows [][]string) {
 	r.Overloads = map[string][]catalog.Overload{}
 	for _, row := range rows {
-		overload := catalog.Overload{Schema: row[1], Function: row[2]}
-		for _, id := range row[3:] {
+		overload := catalog.Overload{Schema: row[1], Function: row[2], Extension: row[3] == "f"}
+		for _, id := range row[4:] {
 			if id != "0" {
 				overload.Operands = append(overload.Operands, catalog.Operand{Class: r.classOf(id), Polymorphic: strings.HasPrefix(r.types[id].name, "any")})
 			}

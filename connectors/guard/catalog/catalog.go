@@ -31,7 +31,7 @@ type Catalog struct {
 	// Functions holds every function by its name, in lower case where the dialect folds them.
 	Functions    map[string][]Function `json:"-"`
 	FunctionPath []string              `json:"functionPath"` // the schemas that a bare call is looked up in
-	// Overloads lists the operators, and under "::type" the casts, that run a user-defined function.
+	// Overloads lists the operators, and under "::type" the casts, that are not built in.
 	Overloads map[string][]Overload `json:"overloads"`
 	// Types holds the names of the types that belong to no table, where tables are types.
 	Types map[string]bool `json:"-"`

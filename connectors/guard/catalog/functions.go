@@ -35,11 +35,13 @@ type Callee struct {
 	Shared bool
 }
 
-// Overload is a user-defined operator or cast.
+// Overload is an operator or cast that is not built in.
 type Overload struct {
 	Schema   string    `json:"schema"`
 	Function string    `json:"function"`
 	Operands []Operand `json:"operands"`
+	// Extension marks an extension's operator. It is allowed, but may fail where the built-in one cannot.
+	Extension bool `json:"extension,omitempty"`
 }
 
 // Operand is a type that an Overload takes.

@@ -29,7 +29,7 @@ type Pin struct {
 	Schema string
 }
 
-// RunsUserCode reports whether a call, operator or cast may run a function that the policy lists.
+// RunsUserCode reports whether a call, operator or cast may run a function that the policy lists, or an extension's operator.
 func (c *Calls) RunsUserCode(e *syntax.Expr) bool { return c.userCode[e] }
 
 func (c *Calls) markUserCode(e *syntax.Expr) {
@@ -120,11 +120,14 @@ func (c *Calls) checkOverloads(binder *bind.Binder, e *syntax.Expr, args []value
 			if !mayTake(o, args, e.Kind == syntax.Compare) {
 				continue
 			}
+			c.markUserCode(e)
+			if o.Extension {
+				continue
+			}
 			if !binder.AllowsFunction(o.Schema, o.Function) {
 				refuse("Here %s may run a user-defined function that policy.functions does not list. Cast its operands to built-in types.", name)
 			}
 			c.Impure = append(c.Impure, bind.Call{Schema: o.Schema, Name: o.Function, Kind: catalog.UserFunction})
-			c.markUserCode(e)
 		}
 	}
 }

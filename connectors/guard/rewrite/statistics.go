@@ -43,6 +43,9 @@ func (r *rewriter) onlyEverydayOperations() bool {
 }
 
 func (r *rewriter) isEveryday(e *syntax.Expr) bool {
+	if r.Calls.RunsUserCode(e) {
+		return false
+	}
 	switch e.Kind {
 	case syntax.Like:
 		return r.analysis.HasSafePattern(e)
