@@ -33,6 +33,8 @@ type Use struct {
 	Read    []string
 	Written []string
 	View    bool
+	// Whole says that the call might be refused if any column were hidden, as one with an index hint or a rowid is.
+	Whole bool
 	// Part marks a partition, child or shadow table, which takes its access from its parent.
 	Part bool
 	// Implied marks a table that the call does not name, and yet needs: a partition's parent, or one that a foreign key leads to.

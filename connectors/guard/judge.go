@@ -101,7 +101,7 @@ func (g *Guard) Judge(request Request) (v *Verdict, err error) {
 		v.Bounded = bound(s, rewritten.Edits, request.Rows)
 		final = rewritten.Edits.All()
 	}
-	v.completeNeeds()
+	v.completeNeeds(s)
 	v.SQL = values.Statement(final)
 	v.Reusable = (rewritten.Lifted || len(v.Args) == 0) && !spellsClock(s)
 

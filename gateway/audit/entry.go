@@ -132,6 +132,7 @@ func appendUses(b []byte, uses []connectors.Use) []byte {
 		if len(use.Written) > 0 {
 			b = appendList(b, `,"written":`, use.Written)
 		}
+		b = appendFlag(b, `,"whole":`, use.Whole)
 		b = appendFlag(b, `,"view":`, use.View)
 		b = appendFlag(b, `,"part":`, use.Part)
 		b = appendFlag(b, `,"implied":`, use.Implied)

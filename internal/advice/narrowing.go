@@ -211,7 +211,7 @@ func (n *narrowing) columns() *draft.Node {
 	allowed := draft.NewMap("allowColumns")
 	// A plan may be refused for a table that has hidden columns.
 	keepsAll := func(u *history.TableUsage) bool {
-		return !u.KnowsColumns() || u.MayWrite() || u.Implied || u.Part || u.Explained
+		return !u.KnowsColumns() || u.MayWrite() || u.Whole || u.Implied || u.Part || u.Explained
 	}
 	for _, table := range n.needs {
 		if !n.grant.Source.Kind.SQL() || table.any(keepsAll) || len(table.uses) > 1 {

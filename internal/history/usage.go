@@ -61,6 +61,8 @@ type TableUsage struct {
 	Explained    bool
 	// KnowsKind says that some line tells whether it is a View, or a Part of another table.
 	KnowsKind, View, Part bool
+	// Whole says that some call might be refused if any of its columns were hidden.
+	Whole bool
 	// Implied says that some call needed it without naming it.
 	Implied bool
 
@@ -172,6 +174,7 @@ func (u *Usage) add(line *Line) {
 		table.noteConfig(line.ConfigHash)
 		table.KnowsKind = true
 		table.View = table.View || use.View
+		table.Whole = table.Whole || use.Whole
 		table.Part = table.Part || use.Part
 		table.Implied = table.Implied || use.Implied
 		u.note(&table.Read, use.Read...)

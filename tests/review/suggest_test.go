@@ -174,3 +174,61 @@ func checkSuggestion(t *testing.T, f *folder, all []call, past map[int]bool) (na
 	}
 	return narrowed
 }
+
+// A statement by itself gets the narrowest policy, so it meets every refusal that hiding the rest could bring.
+func TestAStatementSurvivesItsOwnSuggestion(t *testing.T) {
+	statements := map[string][]string{
+		"": {
+			"SELECT name FROM users NATURAL JOIN orders", "SELECT status FROM users JOIN orders USING (tenant_id)",
+			"SELECT count(*) FROM users", "SELECT name FROM users WHERE EXISTS (SELECT * FROM orders)",
+			"WITH u AS (SELECT * FROM users) SELECT name FROM u", "SELECT name, rank() OVER (ORDER BY phone) FROM users",
+			"SELECT name AS ssn FROM users ORDER BY ssn", "SELECT name AS ssn FROM users GROUP BY name, ssn", "SELECT code FROM codes JOIN users ON 1 = id",
+			"INSERT INTO payroll SELECT id + 10, tenant_id FROM users", "DELETE FROM orders WHERE user_id IN (SELECT id FROM users WHERE name = 'Bob')",
+			"INSERT INTO countries VALUES ('PT')", "DELETE FROM users WHERE id = 99", "UPDATE users SET id = 99 WHERE id = 98",
+		},
+		"postgres": {
+			"SELECT to_json(u) FROM users u", "SELECT ctid, name FROM users", "SELECT name FROM users TABLESAMPLE SYSTEM (100)", "SELECT b FROM users u (a, b)",
+			"SELECT name FROM ONLY users", "SELECT (u).name FROM users u", "SELECT count(u.*) FROM users u", "SELECT shout(name) FROM users",
+			"INSERT INTO payroll VALUES (1, 1) ON CONFLICT (id) DO UPDATE SET salary = excluded.salary",
+		},
+		"sqlite": {
+			"SELECT rowid, name FROM users", "SELECT rowid FROM countries WHERE code = 'NO'", "SELECT title FROM notes WHERE notes MATCH 'a'", `SELECT name, "text" FROM users`,
+			"SELECT title FROM notes WHERE body MATCH 'a' ORDER BY rank", "SELECT name FROM users INDEXED BY by_phone WHERE name > ''", "REPLACE INTO payroll VALUES (1, 1)",
+		},
+		"mysql": {"SELECT name FROM users FORCE INDEX (by_phone)", "SELECT _rowid, name FROM users", "INSERT INTO payroll VALUES (1, 1) ON DUPLICATE KEY UPDATE salary = 2"},
+	}
+	extras := map[string]string{
+		"postgres": "CREATE FUNCTION shout(text) RETURNS text LANGUAGE sql AS 'SELECT upper($1)'",
+		"sqlite":   "CREATE VIRTUAL TABLE notes USING fts5 (title, body, author)",
+		"mysql":    "DO 0",
+	}
+	testdb.Each(t, []*testdb.Engine{testdb.Postgres15, testdb.MySQL, testdb.SQLite}, func(t *testing.T, e *testdb.Engine) {
+		db := e.New(t, shop, "CREATE INDEX by_phone ON users (phone)", extras[e.Kind])
+		listed := map[string]string{"postgres": "}, functions: [shout]", "sqlite": ", notes: read}", "mysql": "}"}[e.Kind]
+		f := newFolder(t, db.URL, fmt.Sprintf(`audit: {path: audit.log, console: false}
+sources:
+  shop: {kind: %s, url: "${env:URL}", scopes: %s, policy: {maxWritesPerCall: 5, tables: {users: write, orders: write, payroll: write, countries: write%s}}
+agents: {bot: {%s, sources: {shop: {}}}}`, e.Kind, allScopes, listed, token("bot")))
+		open, answered := f.serve("bot"), 0
+		for _, sql := range append(statements[""], statements[e.Kind]...) {
+			made := call{"query", e2e.Args{"sql": sql}}
+			if !strings.HasPrefix(sql, "SELECT") && !strings.HasPrefix(sql, "WITH") {
+				made = call{"execute", e2e.Args{"sql": sql, "preview": true}}
+			}
+			if try(t, open, []call{made})[0] == "" {
+				continue
+			}
+			answered++
+			f.write("past.log", f.lastLine())
+			f.write("narrow.yaml", f.offline(0, "audit", "suggest", "--agent", "bot", "--file", "past.log"))
+			args, _ := json.Marshal(made.args)
+			if out := f.command(true, "call", "-c", "mcpolyglot.yaml", "-c", "narrow.yaml", "--agent", "bot", "shop_"+made.tool, string(args)).Run(t); out.Code != 0 {
+				_, refusal, _ := strings.Cut(out.Stderr+out.Stdout, "forbidden")
+				t.Errorf("%s: %s\n%s", sql, refusal, f.read("past.log"))
+			}
+		}
+		if answered < len(statements[""]) {
+			t.Errorf("only %d statements were answered at first", answered)
+		}
+	})
+}
