@@ -89,14 +89,7 @@ func Source(ctx context.Context, in *inspect.Inspector, config *schema.Resolved,
 		found[i], sampled[i] = judgeTable(resources[i], rows, !source.Kind.SQL()), ok
 	})
 	for i, r := range resources {
-		for _, f := range found[i] {
-			if f.IsKey() { // the SQL guard cannot remove a single key
-				f.Path = f.Path[:1]
-			}
-			if !slices.ContainsFunc(result.Findings[max(0, len(result.Findings)-1):], func(last Finding) bool { return last.Name() == f.Name() && last.Category == f.Category }) {
-				result.Findings = append(result.Findings, f)
-			}
-		}
+		result.Findings = append(result.Findings, found[i]...)
 		if !sampled[i] {
 			result.Unsampled = append(result.Unsampled, r.Name)
 		}

@@ -55,7 +55,7 @@ func TestScanPrintsRulesThatEndItsFindings(t *testing.T) {
 	testdb.Each(t, testdb.SQL, func(t *testing.T, e *testdb.Engine) {
 		config := sourceConfig(t, e.New(t, billing), "")
 		found := scanned(t, 2, "-c", config)
-		wantAll(t, found, "api_keys.value secret", "providers.settings secret", "providers.target secret",
+		wantAll(t, found, "api_keys.value secret", "providers.settings->webhook_secret secret", "providers.target secret",
 			"customers.name personal", "customers.contact personal")
 		wantNone(t, found, "plans.", "label", "region")
 		wantAll(t, run(t, 0, e2e.Command{Args: []string{"doctor"}, Config: config}).Stdout, "looks like secrets", "api_keys.value", "looks like personal data")
@@ -105,7 +105,7 @@ func TestInitAndServeURLProtectWhatScanFinds(t *testing.T) {
 		for _, c := range []*e2e.Client{initialized, direct} {
 			all := query(c, "SELECT * FROM api_keys") + query(c, "SELECT * FROM providers") + query(c, "SELECT * FROM plans") + query(c, "SELECT portal_password FROM plans")
 			wantNone(t, all, "hunter")
-			wantAll(t, all, "ci", "high")
+			wantAll(t, all, "ci", "eu", "high")
 		}
 		customer := query(initialized, "SELECT * FROM customers WHERE contact = 'hunter@example.com'")
 		wantAll(t, customer, "***@example.com", "gold")
