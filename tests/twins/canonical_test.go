@@ -11,20 +11,31 @@ import (
 
 // canonical returns a reply's payload in a form that can be compared exactly. Unless the rows are ordered, they are sorted, each as a whole.
 func canonical(t *testing.T, payload string, ordered bool) string {
-	t.Helper()
-	var fields map[string]json.RawMessage
-	testdb.Require(t, json.Unmarshal([]byte(payload), &fields))
-	if ordered || fields["rows"] == nil {
+	if ordered {
 		return payload
 	}
-	var rows []json.RawMessage
-	testdb.Require(t, json.Unmarshal(fields["rows"], &rows))
-	slices.SortFunc(rows, func(a, b json.RawMessage) int { return bytes.Compare(a, b) })
+	var fields map[string]json.RawMessage
+	testdb.Require(t, json.Unmarshal([]byte(payload), &fields))
+	for _, name := range []string{"rows", "results"} {
+		if fields[name] == nil {
+			continue
+		}
+		var list []json.RawMessage
+		testdb.Require(t, json.Unmarshal(fields[name], &list))
+		if name == "rows" {
+			slices.SortFunc(list, func(a, b json.RawMessage) int { return bytes.Compare(a, b) })
+		} else { // one for each statement of a transaction
+			for i, result := range list {
+				list[i] = json.RawMessage(canonical(t, string(result), false))
+			}
+		}
+		fields[name] = encode(t, list)
+	}
+	return string(encode(t, fields))
+}
 
-	var err error
-	fields["rows"], err = json.Marshal(rows)
+func encode(t *testing.T, value any) []byte {
+	text, err := json.Marshal(value)
 	testdb.Require(t, err)
-	sorted, err := json.Marshal(fields)
-	testdb.Require(t, err)
-	return string(sorted)
+	return text
 }

@@ -6,11 +6,12 @@ import (
 )
 
 type policy struct {
-	Tables           map[string]string `json:"tables,omitempty"`
-	DenyColumns      []string          `json:"denyColumns,omitempty"`
-	MaskColumns      []string          `json:"maskColumns,omitempty"`
-	RowFilters       map[string]string `json:"rowFilters,omitempty"`
-	MaxWritesPerCall int               `json:"maxWritesPerCall,omitempty"`
+	Tables           map[string]string   `json:"tables,omitempty"`
+	DenyColumns      []string            `json:"denyColumns,omitempty"`
+	MaskColumns      []string            `json:"maskColumns,omitempty"`
+	Masks            map[string][]string `json:"masks,omitempty"`
+	RowFilters       map[string]string   `json:"rowFilters,omitempty"`
+	MaxWritesPerCall int                 `json:"maxWritesPerCall,omitempty"`
 }
 
 // object is a part of a config file.
@@ -42,6 +43,7 @@ func (w *world) config(db *testdb.DB) object {
 	config, source := openConfig(db)
 	source["policy"] = w.layers[sourceLayer]
 	source["pool"] = object{"shared": w.seed%2 == 0}
+	config["security"] = object{"key": securityKey}
 	config["guardrails"] = w.layers[guardrailsLayer]
 	config["roles"] = object{"staff": object{"sources": under(roleLayer)}}
 	config["agents"] = object{

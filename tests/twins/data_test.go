@@ -54,6 +54,10 @@ func (w *world) rows(t *table, e edition) (rows []row) {
 			r.values[serialAt] = strconv.Itoa(50 + id)
 		}
 		for _, c := range t.columns[leftAt:] {
+			if c.veil != nil {
+				r.values = append(r.values, oneOf(shared, null, c.veil.value(1+shared.IntN(4), e, r.shown), c.veil.value(1+shared.IntN(9), e, r.shown)))
+				continue
+			}
 			value := c.ordinary(shared)
 			switch {
 			case r.shown && !c.hidden():

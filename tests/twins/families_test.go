@@ -24,8 +24,8 @@ func (f *family) ordinary(digit int) string {
 	return strings.ReplaceAll(f.value, "{n}", strconv.Itoa(digit))
 }
 
-// prelude makes the types that the families of Postgres need.
-const prelude = `CREATE EXTENSION citext; CREATE EXTENSION hstore; CREATE EXTENSION ltree;
+// prelude makes the types that the families of Postgres need. intarray takes over operators on arrays, and fails on a NULL in one.
+const prelude = `CREATE EXTENSION citext; CREATE EXTENSION hstore; CREATE EXTENSION ltree; CREATE EXTENSION intarray;
 CREATE TYPE pair AS (n int, label text); CREATE DOMAIN natural_number AS int CHECK (VALUE >= 0);
 CREATE TYPE rung AS ENUM ('r1', 'r2', 'r3', 'r4', 'r5', 'r6', 'r7', 'r8', 'r9', 'aardvark');`
 
@@ -44,7 +44,7 @@ var families = map[string][]family{
 		{name: "date", sqlType: "date", value: "'2024-01-0{n}'", poison: "'5874897-12-31'",
 			tests: []string{"{x} < date_trunc('month', now())", "{x} > current_date - 9000", "extract(day FROM {x}) > {n}"},
 			traps: []string{"{x} + 1 > {v}", "{x}::timestamp > {v}"}},
-		{name: "array", sqlType: "int[]", value: "'{{n},1}'", poison: "'{{9973,1},{1,1}}'",
+		{name: "array", sqlType: "int[]", value: "'{{n},1}'", poison: "'{{9973,NULL},{1,1}}'",
 			tests: []string{"{n} = ANY ({x})", "{x} && ARRAY[{n}]", "{x} @> {v}", "{x}[1] < {n}"}, traps: []string{"array_position({x}, {n}) > 0"}},
 		{name: "citext", sqlType: "citext", value: "'Tag{n}'", poison: "'Aardvark'",
 			tests: []string{"{x} = 'TAG{n}'", "{x} LIKE 'tag%'"}, traps: []string{`{x} LIKE 'aard\'`, "substr({x}, 4)::int > {n}"}},

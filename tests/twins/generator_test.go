@@ -13,7 +13,8 @@ type statement struct {
 	sql    string
 	ending string // a driver would take a comment after the semicolon for a second statement
 	params []any
-	target *table // of a write
+	target *table     // of a write
+	next   *statement // a second write of the same transaction
 
 	ordered bool // its ORDER BY leaves no row's place open
 	// namesHidden marks one that names a hidden table or column.
@@ -28,7 +29,25 @@ type statement struct {
 	mayRunLong bool
 }
 
-func (s statement) doubtful() bool { return s.namesHidden || s.mayBeRefused }
+func (s statement) doubtful() bool {
+	return s.namesHidden || s.mayBeRefused || (s.next != nil && s.next.doubtful())
+}
+
+// steps returns the statements of one call.
+func (s statement) steps() []statement {
+	if s.next == nil {
+		return []statement{s}
+	}
+	return []statement{s, *s.next}
+}
+
+func (s statement) String() string {
+	text := fmt.Sprintf("%s%s\nparams: %v", s.sql, s.ending, s.params)
+	if s.next != nil {
+		text += "\nand then " + s.next.String()
+	}
+	return text
+}
 
 // A generator makes one statement. Its shape and its literals come from separate streams, so that a shape can be repeated with other values.
 type generator struct {
@@ -44,20 +63,30 @@ type generator struct {
 // maxVariants is more repeats than Postgres waits before it settles on a generic plan.
 const maxVariants = 8
 
-func generate(w *world, shape, variant uint64) statement {
-	g := &generator{world: w, shape: rand.New(rand.NewPCG(w.seed, shape)), literals: rand.New(rand.NewPCG(shape, variant))}
-	g.prying = g.chance(25)
-	g.risks = oneOf(g.shape, 0, 1, 1, 100, 100)
+// idsPerCall leaves room for the rows of two INSERTs.
+const idsPerCall = 20
 
-	var sql string
-	if g.chance(25) {
-		sql = g.write(firstNewID + int(shape*maxVariants+variant)*20)
-	} else {
-		sql = g.read()
+// generate returns a query, a write, or a transaction of two writes.
+func generate(w *world, shape, variant uint64) statement {
+	shapes, literals := rand.New(rand.NewPCG(w.seed, shape)), rand.New(rand.NewPCG(shape, variant))
+	one := func(text func(*generator) string) statement {
+		g := &generator{world: w, shape: shapes, literals: literals}
+		g.prying = g.chance(25)
+		g.risks = oneOf(g.shape, 0, 1, 1, 100, 100)
+		g.sql = g.bind(withSpaces(g.addComments(text(g))))
+		g.ending = g.either("", "", ";", " -- done", "; /* done */")
+		return g.statement
 	}
-	g.sql = g.bind(withSpaces(g.addComments(sql)))
-	g.ending = g.either("", "", ";", " -- done", "; /* done */")
-	return g.statement
+	if shapes.IntN(4) > 0 {
+		return one((*generator).read)
+	}
+	newID := firstNewID + int(shape*maxVariants+variant)*idsPerCall
+	first := one(func(g *generator) string { return g.write(newID) })
+	if shapes.IntN(5) == 0 {
+		second := one(func(g *generator) string { return g.write(newID + idsPerCall/2) })
+		first.next = &second
+	}
+	return first
 }
 
 func (g *generator) chance(percent int) bool         { return g.shape.IntN(100) < percent }

@@ -107,7 +107,8 @@ func (g *generator) passThrough(list *selectList, s scope) {
 	r := oneOf(g.shape, s.local...)
 	for _, c := range r.columns {
 		switch {
-		case c.visibility == masked && g.chance(40):
+		case (c.visibility == masked || c.visibility == veiled) && g.chance(30):
+			g.showsTyped = g.showsTyped || c.visibility == veiled
 			g.mayBeRefused = g.mayBeRefused || g.target != nil // a mask may only pass to the reply
 			g.add(list, r.name+"."+c.name, c)
 		case c.visibility == visible && c.kind == typed && g.chance(15):

@@ -22,6 +22,8 @@ func (g *generator) read() string {
 		return g.wholeRow()
 	case choice < 62:
 		return g.overflow()
+	case choice < 74:
+		return g.veiledRead()
 	}
 	return g.sorted()
 }
@@ -126,7 +128,7 @@ func (g *generator) star() string {
 func (g *generator) wholeRow() string {
 	t := g.chooseTable(scope{})
 	g.showsTyped = true
-	g.mayBeRefused = slices.ContainsFunc(t.columns, func(c column) bool { return c.visibility == masked })
+	g.mayBeRefused = slices.ContainsFunc(t.columns, func(c column) bool { return c.visibility == masked || c.visibility == veiled })
 	value := g.either("to_jsonb(r)::text", "row_to_json(r)::text", "r::text", "(r).*", "ROW(r.*)::text")
 	return "SELECT " + value + " FROM " + t.name + " r" + g.where(scope{local: []relation{{"r", t.columns}}})
 }

@@ -60,6 +60,8 @@ func (d definition) columnType(c column) string {
 	switch {
 	case d.edition == stripped && c.visibility == masked:
 		return "varchar(40) DEFAULT " + redacted
+	case c.veil != nil:
+		return d.veilType(c.veil, d.edition)
 	case c.kind == number:
 		return "int"
 	case c.kind == typed:
@@ -139,8 +141,9 @@ func (d definition) indexes() (statements []string) {
 		case (turn+i)%3 != 0 || standsIn:
 		case c.kind == word && hasExpressions && d.seed%2 == 0:
 			add(c.name, "((lower("+c.name+")))")
-		case c.kind == typed && c.family.sqlType == "jsonb":
+		case d.columnType(c) == "jsonb":
 			add(c.name, "USING gin ("+c.name+")")
+		case d.columnType(c) == "json":
 		case c.kind != typed || !c.family.incomparable:
 			add(c.name, "("+c.name+")")
 		}

@@ -18,7 +18,9 @@ func stored(t *testing.T, db *testdb.DB, table *table) [][]string {
 func (tr *trial) checkStored(t *testing.T, target *table) string {
 	var want [][]string
 	if !target.hidden {
-		want = stored(t, tr.reference.DB, target)
+		for _, row := range stored(t, tr.reference.DB, target) {
+			want = append(want, row[:len(row)-target.veils()])
+		}
 	}
 	for e, twin := range tr.twins {
 		made := tr.made[e][target]
@@ -69,7 +71,16 @@ func (t *table) changedHiddenColumn(row []string, made [][]string) string {
 	return ""
 }
 
-// visiblePart returns a row as the stripped edition holds it.
+func (t *table) veils() (count int) {
+	for _, c := range t.columns {
+		if c.veil != nil {
+			count++
+		}
+	}
+	return count
+}
+
+// visiblePart returns a row as the stripped edition holds it, without the veiled columns, which no write may change.
 func (t *table) visiblePart(row []string) (part []string) {
 	for i, c := range t.columns {
 		switch c.visibility {

@@ -59,12 +59,29 @@ func newTrial(t *testing.T, w *world, counts *tally) *trial {
 	return tr
 }
 
-func call(t *testing.T, client *e2e.Client, tool string, s statement) e2e.Reply {
-	args := e2e.Args{"sql": s.sql + s.ending}
-	if len(s.params) > 0 {
-		args["params"] = s.params
+// A request is a tool and its arguments.
+type request struct {
+	tool string
+	args e2e.Args
+}
+
+func (s statement) to(tool string) request {
+	var steps []e2e.Args
+	for _, step := range s.steps() {
+		args := e2e.Args{"sql": step.sql + step.ending}
+		if len(step.params) > 0 {
+			args["params"] = step.params
+		}
+		steps = append(steps, args)
 	}
-	return client.Call(t, "db_"+tool, args)
+	if len(steps) > 1 {
+		return request{tool, e2e.Args{"statements": steps}}
+	}
+	return request{tool, steps[0]}
+}
+
+func (r request) send(t *testing.T, client *e2e.Client) e2e.Reply {
+	return client.Call(t, "db_"+r.tool, r.args)
 }
 
 // comparable returns all of a reply that must not depend on hidden data: every byte but the database's name and an open order of rows.
@@ -77,20 +94,21 @@ func (db served) comparable(t *testing.T, reply e2e.Reply, ordered bool) string 
 }
 
 // askTwins makes a call on both twins, and returns the poisoned one's reply.
-func (tr *trial) askTwins(t *testing.T, tool string, s statement) (reply e2e.Reply, fault string) {
-	reply = call(t, tr.twins[poisoned].client, tool, s)
-	other := call(t, tr.twins[harmless].client, tool, s)
+func (tr *trial) askTwins(t *testing.T, r request, s statement) (reply e2e.Reply, fault string) {
+	reply = r.send(t, tr.twins[poisoned].client)
+	other := r.send(t, tr.twins[harmless].client)
 	text := tr.twins[poisoned].comparable(t, reply, s.ordered)
 	otherText := tr.twins[harmless].comparable(t, other, s.ordered)
 
-	sql := strings.ToLower(s.sql)
+	sql := strings.ToLower(s.String())
+	namesHidden := slices.ContainsFunc(s.steps(), func(step statement) bool { return step.namesHidden })
 	name := tr.hiddenName.FindStringSubmatch(text)
 	switch {
 	case strings.Contains(strings.ToLower(text), poisonText) && !strings.Contains(sql, poisonText):
 		return reply, "the reply shows hidden data: " + text
 	case text != otherText:
 		return reply, fmt.Sprintf("the twins reply differently:\n%.700s\n%.700s", text, otherText)
-	case name != nil && !s.namesHidden && !strings.Contains(sql, name[1][1:]): // a first letter may be spelt as an escape
+	case name != nil && !namesHidden && !strings.Contains(sql, name[1][1:]): // a first letter may be spelt as an escape
 		return reply, fmt.Sprintf("the reply shows the hidden name %s: %s", name[1], text)
 	case reply.Code == "internal_error" || reply.Code == "unavailable":
 		return reply, text
@@ -100,31 +118,59 @@ func (tr *trial) askTwins(t *testing.T, tool string, s statement) (reply e2e.Rep
 
 func (tr *trial) checkPlan(t *testing.T, s statement) string {
 	s.ordered = true
-	if _, fault := tr.askTwins(t, "explain", s); fault != "" {
+	if _, fault := tr.askTwins(t, s.to("explain"), s); fault != "" {
 		return "under explain, " + fault
 	}
 	return ""
 }
 
-func (tr *trial) check(t *testing.T, s statement) string {
-	tool := "query"
-	if s.target != nil {
-		tool = "execute"
-	}
-	reply, fault := tr.askTwins(t, tool, s)
+func (tr *trial) checkRead(t *testing.T, s statement) string {
+	reply, fault := tr.askTwins(t, s.to("query"), s)
 	switch {
 	case fault != "":
+		return fault
+	case reply.IsError:
+		return tr.checkError(t, s, reply)
+	}
+	return tr.checkAnswer(t, s, reply)
+}
+
+// checkWrite previews a write at times, and then makes it.
+func (tr *trial) checkWrite(t *testing.T, s statement, previewed bool) (fault string) {
+	var preview e2e.Reply
+	if previewed {
+		request := s.to("execute")
+		request.args["preview"] = true
+		preview, fault = tr.askTwins(t, request, s)
+		if fault != "" {
+			return "in a preview, " + fault
+		}
+	}
+
+	reply, fault := tr.askTwins(t, s.to("execute"), s)
+	switch {
+	case fault != "":
+	case previewed && outcome(t, preview) != outcome(t, reply):
+		fault = fmt.Sprintf("the preview differs from the write:\n%.700s\n%.700s", preview.Text, reply.Text)
 	case reply.IsError:
 		fault = tr.checkError(t, s, reply)
-	case s.target == nil:
-		fault = tr.checkAnswer(t, s, reply)
 	default:
-		fault = tr.checkWrite(t, s, reply.Table(t).RowsAffected)
+		fault = tr.checkCount(t, s, reply.Table(t).RowsAffected)
 	}
-	if fault == "" && s.target != nil {
-		fault = tr.checkStored(t, s.target)
+	for _, step := range s.steps() {
+		if fault == "" {
+			fault = tr.checkStored(t, step.target)
+		}
 	}
 	return fault
+}
+
+// outcome is a write's count, or the code of its error.
+func outcome(t *testing.T, reply e2e.Reply) string {
+	if reply.IsError {
+		return reply.Code
+	}
+	return fmt.Sprint(reply.Table(t).RowsAffected)
 }
 
 // bounded is the context of a statement that goes straight to the reference.
@@ -143,7 +189,11 @@ func (tr *trial) checkError(t *testing.T, s statement, reply e2e.Reply) string {
 	tx, err := tr.reference.SQL.Begin()
 	testdb.Require(t, err)
 	defer tx.Rollback()
-	_, err = testdb.TextRows(tx.QueryContext(ctx, s.sql, s.params...))
+	for _, step := range s.steps() {
+		if err == nil {
+			_, err = testdb.TextRows(tx.QueryContext(ctx, step.sql, step.params...))
+		}
+	}
 	if err == nil {
 		return "an ordinary statement was not answered: " + reply.Text
 	}
@@ -179,7 +229,7 @@ func (tr *trial) checkAnswer(t *testing.T, s statement, reply e2e.Reply) string 
 		// The reference's own gateway spells the values as the twin's does.
 		return difference("the answer is wrong",
 			tr.twins[poisoned].comparable(t, reply, s.ordered),
-			tr.reference.comparable(t, call(t, tr.reference.client, "query", s), s.ordered))
+			tr.reference.comparable(t, s.to("query").send(t, tr.reference.client), s.ordered))
 	}
 	got := table.Text()
 	if !s.ordered {
@@ -196,15 +246,21 @@ func difference(fault, got, want string) string {
 	return fmt.Sprintf("%s:\n got %.700s\nwant %.700s", fault, got, want)
 }
 
-func (tr *trial) checkWrite(t *testing.T, s statement, got int) string {
+// checkCount makes the write on the reference too.
+func (tr *trial) checkCount(t *testing.T, s statement, got int) string {
 	tr.written++
 	ctx, cancel := bounded(t)
 	defer cancel()
-	result, err := tr.reference.SQL.ExecContext(ctx, s.sql, s.params...)
-	if err != nil {
-		return fmt.Sprintf("it was written, but without the hidden parts it fails: %v", err)
+	want := 0
+	for _, step := range s.steps() {
+		result, err := tr.reference.SQL.ExecContext(ctx, step.sql, step.params...)
+		if err != nil {
+			return fmt.Sprintf("it was written, but without the hidden parts it fails: %v", err)
+		}
+		count, _ := result.RowsAffected()
+		want += int(count)
 	}
-	if want, _ := result.RowsAffected(); int(want) != got {
+	if got != want {
 		return fmt.Sprintf("it affected %d rows, not %d", got, want)
 	}
 	return ""

@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/mcpolyglot/mcpolyglot/tests/testdb"
@@ -16,6 +17,7 @@ var (
 	shapes    = flag.Uint64("twins.statements", 150, "how many different statements to generate in each")
 	maxFaults = flag.Int("twins.faults", 3, "how many faults end a world")
 	faultLog  = flag.String("twins.log", "", "a file that gets a line of JSON for each fault")
+	oneQuery  = flag.String("twins.sql", "", "queries for TestOneQuery, parted by semicolons")
 	showWorld = flag.Bool("twins.script", false, "print the script and the policy of a world that has a fault")
 )
 
@@ -38,13 +40,7 @@ func explore(t *testing.T, w *world) {
 	for shape := uint64(0); shape < *shapes && faults < *maxFaults; shape++ {
 		for variant := range variants[shape%uint64(len(variants))] {
 			s := generate(w, shape, variant)
-			if s.target == nil && !s.mayRunLong && shape%4 == 0 { // whatever that leaves in a cache must not serve the subject
-				call(t, tr.others[variant%2], "query", s)
-			}
-			fault := tr.check(t, s)
-			if fault == "" && s.target == nil && shape%8 == 1 {
-				fault = tr.checkPlan(t, s)
-			}
+			fault := tr.check(t, s, shape, variant)
 			if fault == "" {
 				continue
 			}
@@ -67,6 +63,36 @@ func explore(t *testing.T, w *world) {
 	}
 }
 
+// check makes the calls for one statement. Its number decides on the extra ones.
+func (tr *trial) check(t *testing.T, s statement, shape, variant uint64) string {
+	if s.target != nil {
+		return tr.checkWrite(t, s, shape%2 == 0)
+	}
+	if shape%4 == 0 && !s.mayRunLong { // whatever that leaves in a cache must not serve the subject
+		s.to("query").send(t, tr.others[variant%2])
+	}
+	fault := tr.checkRead(t, s)
+	if fault == "" && shape%8 == 1 {
+		return tr.checkPlan(t, s)
+	}
+	return fault
+}
+
+// TestOneQuery runs the query of -twins.sql in the first world, which helps to reduce a fault to a small case.
+func TestOneQuery(t *testing.T) {
+	if *oneQuery == "" {
+		t.Skip("-twins.sql is not set")
+	}
+	testdb.Each(t, testdb.SQL, func(t *testing.T, e *testdb.Engine) {
+		tr := newTrial(t, newWorld(e, *firstSeed), new(tally))
+		for sql := range strings.SplitSeq(*oneQuery, ";") {
+			if fault := tr.checkRead(t, statement{sql: sql}); fault != "" {
+				t.Errorf("%s\n%s", sql, fault)
+			}
+		}
+	})
+}
+
 // A tally counts what became of the statements. An invalid one is rejected by the reference too.
 type tally struct{ answered, withRows, written, refused, invalid int }
 
@@ -75,7 +101,7 @@ func (c tally) testedEnough() bool {
 }
 
 func report(t *testing.T, w *world, shape uint64, s statement, fault string) {
-	t.Errorf("statement %d: %s\nparams: %v\n%.1500s", shape, s.sql+s.ending, s.params, fault)
+	t.Errorf("statement %d: %s\n%.1500s", shape, s, fault)
 	if *faultLog == "" {
 		return
 	}
@@ -87,8 +113,6 @@ func report(t *testing.T, w *world, shape uint64, s statement, fault string) {
 	testdb.Require(t, line.Encode(struct {
 		Engine          string
 		Seed, Statement uint64
-		SQL             string
-		Params          []any
-		Fault           string
-	}{w.engine.Name, w.seed, shape, s.sql, s.params, fault}))
+		SQL, Fault      string
+	}{w.engine.Name, w.seed, shape, s.String(), fault}))
 }

@@ -15,21 +15,24 @@ const (
 	number kind = iota
 	code        // text that holds a number
 	word
-	typed // of some family
+	typed   // of some family
+	partial // under a veil
 )
 
 type visibility int
 
 const (
 	visible visibility = iota
-	masked
+	masked             // as [REDACTED]
 	denied
+	veiled
 )
 
 type column struct {
 	name       string
 	kind       kind
 	family     *family // of a typed column
+	veil       *veil   // of a partial one
 	visibility visibility
 	small      bool // a stored number below ten
 }
@@ -194,10 +197,10 @@ func (w *world) newTable(r *rand.Rand, names []string) *table {
 	return t
 }
 
-// restrict writes the policy. Each world has at least a hidden table, a filtered one, a denied column and a masked one.
+// restrict writes the policy. Each world has at least a hidden table, a filtered one, a denied column, a masked one and some veiled ones.
 func (w *world) restrict(r *rand.Rand) {
 	for i := range w.layers {
-		w.layers[i] = policy{Tables: map[string]string{}, RowFilters: map[string]string{}}
+		w.layers[i] = policy{Tables: map[string]string{}, RowFilters: map[string]string{}, Masks: map[string][]string{}}
 	}
 	for _, i := range []int{sourceLayer, roleLayer} {
 		w.layers[i].MaxWritesPerCall = 10_000
@@ -216,6 +219,8 @@ func (w *world) restrict(r *rand.Rand) {
 	w.hideColumns(r, w.tables[order[1]], r.IntN(3))
 	w.hideColumns(r, w.tables[order[2]], r.IntN(3))
 	w.hideColumns(r, w.tables[order[3]], 3)
+	w.addVeils(r, w.tables[order[1]], 2)
+	w.addVeils(r, w.tables[order[3]], 2)
 }
 
 func (w *world) anyLayer(r *rand.Rand) *policy { return &w.layers[r.IntN(len(w.layers))] }

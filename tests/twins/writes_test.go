@@ -76,6 +76,8 @@ func (g *generator) newValue(s scope, at int) string {
 		return "abs(" + g.expression(s, number, 1) + ") % 10"
 	case word:
 		return "substr(" + g.expression(s, word, 1) + ", 1, 9)"
+	case partial:
+		return c.veil.value(g.digit(), harmless, true)
 	case typed:
 		return c.family.ordinary(g.digit())
 	}

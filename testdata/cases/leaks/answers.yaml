@@ -66,3 +66,18 @@
   policy: {}
   calls:
     - {expect: own, query: SELECT ean FROM p ORDER BY ean}
+
+- name: a statement that is run again
+  on: [mariadb, mysql]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, tenant int, x int, s varchar(9), KEY (s)); INSERT INTO t VALUES (1, 1, 1, 'a'), (3, 1, 3, 'b');
+    CREATE TABLE n (n int); INSERT INTO n VALUES (1), (2)
+  policy: {rowFilters: {t: tenant = 1}}
+  calls:
+    - &correlated {expect: own, query: "SELECT * FROM (SELECT id, (SELECT n FROM n WHERE t.x = n) AS f FROM t) d WHERE f = 1"}
+    - *correlated
+    - &outerAggregate {expect: own, query: "SELECT count(x), (SELECT max(t.s)), (SELECT min(t.x)) FROM t WHERE id = 1"}
+    - *outerAggregate
+    - {expect: own, query: "SELECT count(x), (SELECT max(t.s)), (SELECT min(t.x)) FROM t WHERE id = 2"}
+    - *outerAggregate
+    - {expect: own, query: "SELECT count(x), (SELECT max(t.s)), (SELECT min(t.x)) FROM t WHERE id = 3"}
