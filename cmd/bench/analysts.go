@@ -49,17 +49,8 @@ func (b *bench) salesServers(db *testdb.DB) (filtered, open server) {
 	source := sqlSource(db, object{})
 	source["limits"] = object{"rowCap": 1000, "timeoutMs": 60_000}
 	const filter = "tenant_id = :tenant"
-	analyst := object{
-		"tokens":     []object{{"hash": e2e.Hash(sharedToken)}},
-		"attributes": object{"tenant": 1},
-		"sources": object{"db": object{"policy": object{
-			"rowFilters":  object{"orders": filter, "customers": filter},
-			"denyColumns": []string{"*.secret"},
-		}}},
-	}
-	filtered = b.ours(gatewayConfig(source, object{"agents": object{"analyst": analyst}}))
-	filtered.stdio = append(filtered.stdio, "--agent", "analyst")
-	return filtered, b.ours(gatewayConfig(source, nil))
+	policy := object{"rowFilters": object{"orders": filter, "customers": filter}, "denyColumns": []string{"*.secret"}}
+	return b.asTenant(source, policy), b.ours(gatewayConfig(source, nil))
 }
 
 func (b *bench) timeQueries(e *testdb.Engine, queries []analystQuery, filtered, open *session) {

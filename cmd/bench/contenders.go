@@ -23,10 +23,16 @@ type contender struct {
 	lacks func(e *testdb.Engine, overHTTP bool) bool
 }
 
+// tenantContender is the gateway with a row filter and a mask besides.
+const tenantContender = "mcpolyglot-tenant"
+
 // The gateway comes first.
 var contenders = []contender{
 	{name: "mcpolyglot", tool: "db_query", setUp: func(b *bench, db *testdb.DB, _ string) (server, error) {
 		return b.ours(gatewayConfig(sqlSource(db, storePolicy), nil)), nil
+	}},
+	{name: tenantContender, tool: "db_query", setUp: func(b *bench, db *testdb.DB, _ string) (server, error) {
+		return b.asTenant(sqlSource(db, object{}), tenantPolicy), nil
 	}},
 	{name: "toolbox", tool: "query", pkg: "@toolbox-sdk/server@1.12.0", setUp: toolbox},
 	{name: "dbhub", tool: "execute_sql", pkg: "@bytebase/dbhub@1.4.0", setUp: dbhub},

@@ -29,6 +29,7 @@ type suite struct {
 
 var suites = []suite{
 	{"peers", comparePeers},
+	{"masks", compareMasks},
 	{"mongo", compareMongo},
 	{"openapi", compareAPI},
 	{"writes", timeWrites},
@@ -39,10 +40,10 @@ var suites = []suite{
 
 // bench is one run: its flags, and what its suites share.
 type bench struct {
-	Suites   []string       `default:"peers,mongo,openapi,writes" help:"Suites to run, or all: ${suites}."`
-	Engines  string         `help:"Databases for the peers, writes and analysts suites, from ${engines}. By default postgres15,mysql,sqlite, and mariadb too for analysts."`
+	Suites   []string       `default:"peers,masks,mongo,openapi,writes" help:"Suites to run, or all: ${suites}."`
+	Engines  string         `help:"Databases, from ${engines}. By default peers and writes take postgres15,mysql,sqlite; analysts adds mariadb; masks takes postgres15."`
 	Rows     int            `default:"1000000" help:"Rows of the filtered table in the analysts suite."`
-	Servers  []string       `default:"${servers}" help:"MCP servers for the peers suite."`
+	Servers  []string       `default:"${servers}" help:"MCP servers for the peers and masks suites."`
 	Cells    *regexp.Regexp `default:"" placeholder:"REGEXP" help:"Run only the cells whose name matches, such as 'join/http' or 'agents'."`
 	Duration time.Duration  `short:"d" default:"2s" help:"Measured time for each cell, after a warm-up of half as long."`
 

@@ -96,7 +96,7 @@ func compareMongo(b *bench) error {
 			contests = append(contests, c)
 		}
 	}
-	printRatios(contests)
+	printRatios("mcpolyglot", contests)
 	return nil
 }
 

@@ -17,15 +17,19 @@ type entrant struct {
 
 // A contest holds one cell's figures.
 type contest struct {
-	cell  string
-	ours  *figures
-	peers []figures
+	cell   string
+	ours   *figures
+	tenant *figures // ours, under a row filter and a mask
+	peers  []figures
 }
 
 func (c *contest) record(e entrant, f figures) {
-	if e.pkg == "" {
+	switch {
+	case e.name == tenantContender:
+		c.tenant = &f
+	case e.pkg == "":
 		c.ours = &f
-	} else {
+	default:
 		c.peers = append(c.peers, f)
 	}
 }
@@ -52,17 +56,11 @@ func comparePeers(b *bench) error {
 		if err != nil {
 			return err
 		}
-		var entrants []entrant
-		for _, c := range contenders {
-			if slices.Contains(b.Servers, c.name) {
-				if s, err := c.server(b, db); b.succeeded(c.name, err) {
-					entrants = append(entrants, entrant{c, s})
-				}
-			}
-		}
+		entrants := b.entrants(db)
 		fmt.Printf("\n## Beside the peers on %s\n", e)
 		contests := b.runContests(e, entrants)
-		printRatios(contests)
+		printRatios("mcpolyglot", contests)
+		printRatios("With a row filter and a mask besides, mcpolyglot", asTenant(contests))
 		b.compareStarts(e, entrants)
 		b.compareReplySizes(db, contests)
 		if e.Dialect == "postgres" {
@@ -70,6 +68,19 @@ func comparePeers(b *bench) error {
 		}
 	}
 	return nil
+}
+
+// entrants sets up the chosen servers for a database.
+func (b *bench) entrants(db *testdb.DB) []entrant {
+	var entrants []entrant
+	for _, c := range contenders {
+		if slices.Contains(b.Servers, c.name) {
+			if s, err := c.server(b, db); b.succeeded(c.name, err) {
+				entrants = append(entrants, entrant{c, s})
+			}
+		}
+	}
+	return entrants
 }
 
 func able(entrants []entrant, e *testdb.Engine, overHTTP bool) []entrant {
@@ -104,7 +115,16 @@ func (b *bench) runContests(e *testdb.Engine, entrants []entrant) (contests []co
 	return contests
 }
 
-func printRatios(contests []contest) {
+// asTenant puts the figures under a row filter and a mask in place of ours.
+func asTenant(contests []contest) []contest {
+	contests = slices.Clone(contests)
+	for i := range contests {
+		contests[i].ours = contests[i].tenant
+	}
+	return contests
+}
+
+func printRatios(subject string, contests []contest) {
 	measures := []struct {
 		figure func(figures) float64
 		best   func([]float64) float64
@@ -115,7 +135,7 @@ func printRatios(contests []contest) {
 		{figure: func(f figures) float64 { return f.p99.Seconds() }, best: slices.Min[[]float64]},
 		{figure: func(f figures) float64 { return float64(f.peakMemory) }, best: slices.Min[[]float64]},
 	}
-	out := table{heading: "mcpolyglot as a multiple of the best peer for each figure:", columns: []string{"cell", "calls/s", "CPU a call", "p99", "peak memory"}}
+	out := table{heading: subject + " as a multiple of the best peer for each figure:", columns: []string{"cell", "calls/s", "CPU a call", "p99", "peak memory"}}
 	for _, c := range contests {
 		cells := []string{c.cell}
 		for i, m := range measures {

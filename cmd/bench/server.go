@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mcpolyglot/mcpolyglot/tests/e2e"
 	"github.com/mcpolyglot/mcpolyglot/tests/testdb"
 )
 
@@ -73,6 +74,18 @@ func (b *bench) ours(config object) server {
 		http:    []string{"-c", "http.json", "--http", "--host", "127.0.0.1", "--port"},
 		token:   sharedToken,
 	}
+}
+
+// asTenant serves a source to one agent, who has this policy and the attribute tenant = 1.
+func (b *bench) asTenant(source, policy object) server {
+	agent := object{
+		"tokens":     []object{{"hash": e2e.Hash(sharedToken)}},
+		"attributes": object{"tenant": 1},
+		"sources":    object{"db": object{"policy": policy}},
+	}
+	s := b.ours(gatewayConfig(source, object{"agents": object{"tenant": agent}}))
+	s.stdio = append(s.stdio, "--agent", "tenant")
+	return s
 }
 
 // workspace returns a new folder that holds these files.

@@ -8,14 +8,15 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/tests/testdb"
 )
 
-// The music store has the shape and size of the Chinook sample database, and one more column in each table to deny.
+// The music store has the shape and size of the Chinook sample database, and two more columns in each table:
+// one to deny, and one to filter on, which every row passes.
 const storeSchema = `
 CREATE TABLE track (track_id integer PRIMARY KEY, name varchar(200) NOT NULL, album_id int, media_type_id int NOT NULL, genre_id int,
-	composer varchar(220), milliseconds int NOT NULL, bytes int, unit_price decimal(10, 2) NOT NULL, secret varchar(20));
-CREATE TABLE customer (customer_id integer PRIMARY KEY, first_name varchar(40), last_name varchar(20), city varchar(40), country varchar(40), secret varchar(20));
-CREATE TABLE invoice (invoice_id integer PRIMARY KEY, customer_id int NOT NULL, invoice_date date, total decimal(10, 2), secret varchar(20));
+	composer varchar(220), milliseconds int NOT NULL, bytes int, unit_price decimal(10, 2) NOT NULL, secret varchar(20), tenant_id int);
+CREATE TABLE customer (customer_id integer PRIMARY KEY, first_name varchar(40), last_name varchar(20), city varchar(40), country varchar(40), secret varchar(20), tenant_id int);
+CREATE TABLE invoice (invoice_id integer PRIMARY KEY, customer_id int NOT NULL, invoice_date date, total decimal(10, 2), secret varchar(20), tenant_id int);
 CREATE TABLE invoice_line (invoice_line_id integer PRIMARY KEY, invoice_id int NOT NULL, track_id int NOT NULL,
-	unit_price decimal(10, 2) NOT NULL, quantity int NOT NULL, secret varchar(20));
+	unit_price decimal(10, 2) NOT NULL, quantity int NOT NULL, secret varchar(20), tenant_id int);
 CREATE INDEX invoice_by_customer ON invoice (customer_id);
 CREATE INDEX line_by_invoice ON invoice_line (invoice_id);`
 
@@ -23,6 +24,13 @@ CREATE INDEX line_by_invoice ON invoice_line (invoice_id);`
 const price = "0.99"
 
 var storePolicy = object{"denyColumns": []string{"track.secret", "customer.secret", "invoice.secret", "invoice_line.secret"}}
+
+// tenantPolicy adds a row filter on every table, and a mask on a column that three of the four statements read.
+var tenantPolicy = object{
+	"denyColumns": storePolicy["denyColumns"],
+	"rowFilters":  object{"*": "tenant_id = :tenant"},
+	"masks":       object{"track.composer": "last4"},
+}
 
 var (
 	titleWords = strings.Fields("Love Night Rock Don''t The Of Blue Coração Fire In You Road Song Time (Live) No. 5 Heart Black Rain Über Dance")
@@ -77,17 +85,17 @@ func newStore(e *testdb.Engine) (*testdb.DB, error) {
 			if r.IntN(4) > 0 {
 				composer = "'A. " + phrase(r, surnames, 4, ", J. ") + "'"
 			}
-			return fmt.Sprintf("%d, '%s', %d, %d, %d, %s, %d, %d, %s, 'hidden'",
+			return fmt.Sprintf("%d, '%s', %d, %d, %d, %s, %d, %d, %s, 'hidden', 1",
 				i, phrase(r, titleWords, 5, " "), 1+i/10, 1+r.IntN(5), 1+r.IntN(25), composer, 100_000+r.IntN(400_000), 2e6+r.IntN(1e7), price)
 		}),
 		insert("customer", 59, func(i int) string {
-			return fmt.Sprintf("%d, 'Ana', '%s', 'Oslo', '%s', 'hidden'", i, phrase(r, surnames, 1, ""), phrase(r, countries, 1, ""))
+			return fmt.Sprintf("%d, 'Ana', '%s', 'Oslo', '%s', 'hidden', 1", i, phrase(r, surnames, 1, ""), phrase(r, countries, 1, ""))
 		}),
 		insert("invoice", 412, func(i int) string {
-			return fmt.Sprintf("%d, %d, '2024-01-%02d', 5.94, 'hidden'", i, 1+r.IntN(59), 1+i%28)
+			return fmt.Sprintf("%d, %d, '2024-01-%02d', 5.94, 'hidden', 1", i, 1+r.IntN(59), 1+i%28)
 		}),
 		insert("invoice_line", 2240, func(i int) string {
-			return fmt.Sprintf("%d, %d, %d, %s, 1, 'hidden'", i, 1+i*411/2240, 1+r.IntN(3503), price)
+			return fmt.Sprintf("%d, %d, %d, %s, 1, 'hidden', 1", i, 1+i*411/2240, 1+r.IntN(3503), price)
 		}),
 	}
 	if e.Dialect == "mysql" {
