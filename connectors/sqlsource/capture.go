@@ -40,6 +40,17 @@ func (r row) whole() string {
 	return string(text)
 }
 
+// published returns the JSON text of each cell as the caller sees it. Of no row it returns nil.
+func (r *row) published() (cells []string) {
+	if r == nil {
+		return nil
+	}
+	for _, cell := range r.cells {
+		cells = append(cells, r.draft.Published(cell))
+	}
+	return cells
+}
+
 // sortRows puts rows in an order that depends on nothing but their cells: by those at the positions, and then by all.
 func sortRows(rows []row, positions []int) {
 	slices.SortFunc(rows, func(a, b row) int {

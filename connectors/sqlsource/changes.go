@@ -132,14 +132,14 @@ func (a *attempt) show(effect *connectors.Effect) {
 func (o *observer) describe(changes []change, room int) connectors.Change {
 	described := connectors.Change{
 		Statement: o.sql, Verb: o.clauses.Verb, Table: o.table.Name.String(), Affected: o.changes.Affected, Indirect: o.indirect(),
-		Columns: o.shownColumns(), Unsettled: o.columnsFrom(clauses.Fresh),
+		Columns: o.columns, Unsettled: o.columnsFrom(clauses.Fresh),
 	}
 	for i, value := range o.params {
 		name := o.a.driver.Dialect.PlaceholderSigns[:1] + strconv.Itoa(i+1)
 		described.Values = append(described.Values, connectors.Value{Name: name, Text: string(connectors.JSONOf(value))})
 	}
 	for _, c := range changes {
-		shown := connectors.RowChange{Before: o.shownCells(c.before, described.Columns), After: o.shownCells(c.after, described.Columns)}
+		shown := connectors.RowChange{Before: c.before.published(), After: c.after.published()}
 		for _, cell := range slices.Concat(shown.Before, shown.After) {
 			room -= len(cell) + len(`"",`)
 		}
@@ -150,31 +150,4 @@ func (o *observer) describe(changes []change, room int) connectors.Change {
 		described.Rows = append(described.Rows, shown)
 	}
 	return described
-}
-
-// shownColumns are those of SELECT *. The masked ones are not read, since a write cannot set them.
-func (o *observer) shownColumns() (names []string) {
-	for _, c := range o.table.Shown {
-		if c.InStar() {
-			names = append(names, c.Name)
-		}
-	}
-	return names
-}
-
-// shownCells returns a row's JSON values as the caller sees them.
-func (o *observer) shownCells(r *row, columns []string) []string {
-	if r == nil {
-		return nil
-	}
-	cells := make([]string, len(columns))
-	read := 0
-	for i, name := range columns {
-		cells[i] = `"` + connectors.Mask + `"`
-		if read < len(o.columns) && o.columns[read] == name {
-			cells[i] = r.draft.Published(r.cells[read])
-			read++
-		}
-	}
-	return cells
 }

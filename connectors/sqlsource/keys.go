@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource/clauses"
@@ -18,10 +19,10 @@ import (
 
 // Only keys that the caller can read in full are used to tell rows apart, so the outcome depends on nothing hidden.
 
-// readableColumns are those of SELECT * whose values show.
-func (o *observer) readableColumns() (names []string) {
+// shownColumns are those of SELECT *.
+func (o *observer) shownColumns() (names []string) {
 	for _, c := range o.table.Shown {
-		if c.InStar() && c.Visibility == schema.Visible {
+		if c.InStar() {
 			names = append(names, c.Name)
 		}
 	}
@@ -37,9 +38,17 @@ func (o *observer) declaredKey() (names []string) {
 	return names
 }
 
+// canRead reports whether there are names, and each is of a column whose whole value shows.
 func (o *observer) canRead(names []string) bool {
-	readable := o.readableColumns()
-	return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return !catalog.HasName(readable, name) })
+	for _, name := range names {
+		shows := func(c bind.Column) bool {
+			return strings.EqualFold(c.Name, name) && c.InStar() && c.Visibility == schema.Visible && len(c.HiddenKeys) == 0
+		}
+		if !slices.ContainsFunc(o.table.Shown, shows) {
+			return false
+		}
+	}
+	return len(names) > 0
 }
 
 // primaryKey is empty unless the caller can read it.
@@ -92,7 +101,7 @@ func (o *observer) hasUnreadableKey() bool {
 // counter returns the column that the database counts up, if it is among those that are read.
 func (o *observer) counter() string {
 	for _, name := range o.columns {
-		if o.table.Column(name).Generated {
+		if o.table.Column(name).Generated && o.canRead([]string{name}) {
 			return name
 		}
 	}

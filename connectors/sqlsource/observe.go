@@ -73,7 +73,7 @@ func (a *attempt) newObserver(s *step) *observer {
 	case keysOnly:
 		o.columns = o.primaryKey()
 	case sample, exactly:
-		o.columns, o.key = o.readableColumns(), o.steadyKey()
+		o.columns, o.key = o.shownColumns(), o.steadyKey()
 	}
 	return o
 }

@@ -59,7 +59,7 @@ func (t *transaction) preview(ctx context.Context) error {
 
 // writeSample adds the first of the changed rows to an open object, as many as fit in room.
 func (o *observer) writeSample(w *connectors.Writer, room int) {
-	changes, columns := o.pair(), o.shownColumns()
+	changes, columns := o.pair(), o.columns
 	if o.clauses.Verb == "update" && len(o.after) == 0 { // the rows could not be found again
 		for i := range o.before {
 			changes = append(changes, change{before: &o.before[i]})
@@ -69,7 +69,7 @@ func (o *observer) writeSample(w *connectors.Writer, room int) {
 	for count := min(len(changes), previewRows, o.a.grant.RowCap()); ; count-- {
 		var before, after [][]string
 		for _, c := range changes[:count] {
-			before, after = append(before, o.shownCells(c.before, columns)), append(after, o.shownCells(c.after, columns))
+			before, after = append(before, c.before.published()), append(after, c.after.published())
 		}
 		w.Raw(`,"columns":[`)
 		w.Items(len(columns), 0, func(i int) { w.Name(columns[i]) })

@@ -213,6 +213,32 @@ func TestRowsThatCannotBeShownAreNotApproved(t *testing.T) {
 	})
 }
 
+func TestMasksAndHiddenKeysShowAsInASelect(t *testing.T) {
+	onEvery(t, testdb.SQL, func(t *testing.T, e *testdb.Engine) {
+		db := newDB(t, e, "CREATE TABLE people (id INT PRIMARY KEY, email VARCHAR(40), phone VARCHAR(20), settings "+pick(e, "jsonb", "JSON", "JSON")+", v INT)",
+			`INSERT INTO people VALUES (1, 'ana@example.com', '555-0101', '{"theme": "dark", "token": "t1"}', 0), (2, NULL, NULL, NULL, 0)`)
+		s := open(t, db, settings{tables: "people: write,", top: "security: {key: " + strings.Repeat("k", 32) + "}",
+			policy: `masks: {people.email: [hash, lookup], people.phone: last4}, denyColumns: ["people.settings->token"], maxWritesPerHour: 0, maxApprovedWrites: 100`})
+		selected := func() string {
+			var result struct{ Rows json.RawMessage }
+			s.bot.Call(t, "shop_query", s.sql("SELECT * FROM people WHERE id = 1")).Decode(t, &result)
+			return string(result.Rows)
+		}
+		for _, sql := range []string{"UPDATE people SET v = 1 WHERE email = 'ana@example.com'", "DELETE FROM people WHERE v = 1"} {
+			var preview struct{ Before, After json.RawMessage }
+			s.execute(t, with(s.sql(sql), "preview", true)).Decode(t, &preview)
+			want(t, "before", string(preview.Before), selected())
+			holds(t, string(preview.Before), `"h_`, `"***0101"`, "dark")
+			lacks(t, string(preview.Before), "token")
+
+			repeat := s.approved(t, s.sql(sql))
+			db.Exec(t, spell(e, "UPDATE people SET phone = ?, settings = ? WHERE id = 1"), fmt.Sprint(len(sql), "-0101"), fmt.Sprintf(`{"theme": "dark", "token": "t%d"}`, len(sql)))
+			wantReply(t, s.execute(t, repeat), `{"rowsAffected":1}`)
+			want(t, "after", string(preview.After), selected())
+		}
+	})
+}
+
 func TestAnUpsertCannotOverwriteARowThatIsNotShown(t *testing.T) {
 	onEvery(t, []*testdb.Engine{testdb.Postgres15, testdb.MySQL, testdb.SQLite}, func(t *testing.T, e *testdb.Engine) {
 		db := newDB(t, e, "CREATE TABLE people (id INT PRIMARY KEY, name VARCHAR(9), v INT); CREATE UNIQUE INDEX folded ON people ((lower(name)))",
