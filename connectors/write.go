@@ -86,6 +86,8 @@ type Value struct {
 type RowChange struct {
 	Before []string `json:"before,omitempty"`
 	After  []string `json:"after,omitempty"`
+	// Veiled lists the cells that change, though their redaction marks make them look the same.
+	Veiled []int `json:"veiled,omitempty"`
 }
 
 // Outlook is what the caps make of a write.

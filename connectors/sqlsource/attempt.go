@@ -39,6 +39,10 @@ func (t *transaction) attempt(ctx context.Context, detail detail, start connecto
 			a.detail = countOnly
 			return a.runAll(finish)
 		}
+		// Postgres says so when a row changed between its reading and its writing. A new run sees the change.
+		if a.detail == exactly && failed != noStep && connectors.CodeOf(err) == "40001" {
+			return a.runAll(finish)
+		}
 		return failed, err
 	})
 }

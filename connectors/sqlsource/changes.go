@@ -140,6 +140,11 @@ func (o *observer) describe(changes []change, room int) connectors.Change {
 	}
 	for _, c := range changes {
 		shown := connectors.RowChange{Before: c.before.published(), After: c.after.published()}
+		for i := range min(len(shown.Before), len(shown.After)) {
+			if shown.Before[i] == shown.After[i] && !slices.Equal(c.before.cells[i], c.after.cells[i]) {
+				shown.Veiled = append(shown.Veiled, i)
+			}
+		}
 		for _, cell := range slices.Concat(shown.Before, shown.After) {
 			room -= len(cell) + len(`"",`)
 		}

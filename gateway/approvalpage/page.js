@@ -120,9 +120,11 @@ function changeSection(change, number) {
   return section;
 }
 
+const differs = (row, i) => !row.before || !row.after || row.before[i] !== row.after[i] || row.veiled?.includes(i);
+
 // columnOrder puts the columns that change right after the first, where a narrow screen shows them.
 function columnOrder(change) {
-  const changes = i => change.rows.some(row => row.before && row.after && row.before[i] !== row.after[i]);
+  const changes = i => change.rows.some(row => row.before && row.after && differs(row, i));
   const rest = change.columns.map((_, i) => i).slice(1);
   return [0, ...rest.filter(changes), ...rest.filter(i => !changes(i))];
 }
@@ -146,10 +148,10 @@ function rowTable(change, title) {
 }
 
 // rowGroup gives a changed row two lines, and a new or deleted row one.
-function rowGroup({before, after}, order) {
-  const differs = i => !before || !after || before[i] !== after[i];
+function rowGroup(row, order) {
+  const {before, after} = row;
   const line = (label, cells, mark) => element("tr", "", Object.assign(element("th", "", label), {scope: "row"}),
-    ...order.map(i => differs(i) ? element("td", "", element(mark, "", cells[i])) : element("td", "same", element("span", "", cells[i]))));
+    ...order.map(i => differs(row, i) ? element("td", "", element(mark, "", cells[i])) : element("td", "same", element("span", "", cells[i]))));
   if (!before) return element("tbody", "", line("new", after, "ins"));
   if (!after) return element("tbody", "", line("deleted", before, "del"));
   return element("tbody", "", line("before", before, "del"), line("after", after, "ins"));

@@ -4,6 +4,7 @@ package approvals
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -67,7 +68,11 @@ func printRows(table io.Writer, change connectors.Change) {
 			fmt.Fprintf(table, "  - %s\n", strings.Join(row.Before, "\t"))
 		}
 		if row.After != nil {
-			fmt.Fprintf(table, "  + %s\n", strings.Join(row.After, "\t"))
+			after := slices.Clone(row.After)
+			for _, i := range row.Veiled {
+				after[i] += " (changed)"
+			}
+			fmt.Fprintf(table, "  + %s\n", strings.Join(after, "\t"))
 		}
 	}
 }

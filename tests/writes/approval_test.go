@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -118,6 +119,38 @@ func TestAnApprovalGoesStale(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestARowThatChangesDuringTheRepeatIsNotOverwritten(t *testing.T) {
+	onEvery(t, slices.Concat(testdb.Postgreses, testdb.MySQLs), func(t *testing.T, e *testdb.Engine) {
+		s := open(t, newDB(t, e), settings{policy: "maxApprovedWrites: 100"})
+		repeat := s.approved(t, s.sql("UPDATE orders SET note = 'mine' WHERE status = 'open'"))
+		rival, err := s.db.SQL.Begin()
+		must(t, err)
+		defer rival.Rollback()
+		_, err = rival.Exec("UPDATE orders SET note = 'precious' WHERE id = 2")
+		must(t, err)
+
+		replies := make(chan e2e.Reply, 1)
+		go func() {
+			reply, _ := s.bot.Try(t.Context(), "shop_execute", repeat)
+			replies <- reply
+		}()
+		e2e.Eventually(t, "the repeat waits for the row", func() bool {
+			return s.db.Value(t, pick(e, "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'",
+				"SELECT count(*) FROM information_schema.PROCESSLIST WHERE DB = DATABASE() AND COMMAND = 'Execute' AND TIME > 0", "")) != "0"
+		})
+		must(t, rival.Commit())
+		(<-replies).WantError(t, "approval_stale")
+		s.wantStored(t, "SELECT note FROM orders WHERE id = 2", "precious")
+	})
+}
+
+func TestAChangeUnderARedactionMarkIsPointedOut(t *testing.T) {
+	t.Parallel()
+	s := open(t, newDB(t, testdb.SQLite), settings{policy: "maxWritesPerHour: 0, maxApprovedWrites: 1"})
+	id := idOf(t, s.execute(t, s.sql("UPDATE orders SET note = replace(note, 'ana', 'eve') WHERE id = 1")))
+	holds(t, s.approvals(t, "ann", "show", id).Stdout, `"from [REDACTED:email]" (changed)`)
 }
 
 func TestAnApprovedTransactionWithNewIDsAndTimes(t *testing.T) {
