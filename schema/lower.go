@@ -71,7 +71,6 @@ func (w *lowering) lowerSource(source *tree.Node) {
 func (w *lowering) part(name string, applies bool) *tree.Node {
 	n := w.written.Get(name)
 	if applies || n == nil {
-		w.refusePending(n, name)
 		return n
 	}
 	if w.layer.EverySource {

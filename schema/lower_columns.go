@@ -13,6 +13,9 @@ import (
 func (w *lowering) lowerColumns() {
 	for _, n := range listed(w.written.Get("denyColumns")) {
 		w.addColumn(n.Text, denied, n)
+		if key := LegacyKeyRule(n.Text); key != "" && n.File.IsLegacy() && w.source.Kind.SQL() {
+			w.addColumn(key, denied, n)
+		}
 	}
 	for _, n := range listed(w.written.Get("maskColumns")) {
 		w.addColumn(n.Text, redacted, n)
@@ -25,6 +28,16 @@ func (w *lowering) lowerColumns() {
 	for _, list := range w.entries(w.part("allowColumns", true)) {
 		w.addList(w.tableKey(lattice.AllowColumns, list), w.columnNames(list), list, list.Key)
 	}
+}
+
+// LegacyKeyRule returns the rule that an entry of denyColumns implies in the TypeScript tool's
+// files, or "". That tool also removes the keys that have the column's name from every JSON value.
+func LegacyKeyRule(entry string) string {
+	name := lastSegment(entry)
+	if name == "" || strings.ContainsAny(entry, `>'" `) || policy.IsPattern(name) {
+		return ""
+	}
+	return "*.*" + policy.Arrow + name
 }
 
 // listed returns the elements of what each file wrote for a list.
@@ -52,7 +65,6 @@ func (w *lowering) addColumn(written string, words []string, at *tree.Node) *rul
 
 // checkJSONKey refuses the spellings of SQL, which would name a key that no value has.
 func (w *lowering) checkJSONKey(at *tree.Node, column, key string, words []string) {
-	w.refusePending(at, "column->key")
 	switch {
 	case visibilityOf(words) != policy.Denied:
 		w.Errorf(at, "a key inside a JSON value cannot be masked; put it in denyColumns, which removes it")

@@ -12,6 +12,7 @@ import (
 	"go.mongodb.org/mongo-driver/v2/x/bsonx/bsoncore"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/mask"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
@@ -30,7 +31,7 @@ func elements(raw []byte) func(yield func(key []byte, value bsoncore.Value) bool
 }
 
 // writeDocument writes relaxed Extended JSON, without what the rules at this position hide.
-func writeDocument(w *connectors.Writer, raw []byte, at policy.Position, top bool) {
+func writeDocument(w *connectors.Writer, raw []byte, at policy.Position, masks *mask.Key, top bool) {
 	w.Byte('{')
 	keys := w.Keys()
 	defer keys.Close()
@@ -56,9 +57,9 @@ func writeDocument(w *connectors.Writer, raw []byte, at policy.Position, top boo
 		first = false
 		keys.Write(key)
 		if rule != nil {
-			w.Name(connectors.Mask)
+			writeMasked(w, masks, rule.Mask, value)
 		} else {
-			writeValue(w, value, below)
+			writeValue(w, value, below, masks)
 		}
 	}
 	w.Byte('}')
@@ -72,7 +73,7 @@ func isMask(v bsoncore.Value) bool {
 
 const maxSafeInteger = 1<<53 - 1
 
-func writeValue(w *connectors.Writer, v bsoncore.Value, at policy.Position) {
+func writeValue(w *connectors.Writer, v bsoncore.Value, at policy.Position, masks *mask.Key) {
 	var scratch [32]byte
 	switch v.Type {
 	case bsoncore.TypeString:
@@ -99,15 +100,15 @@ func writeValue(w *connectors.Writer, v bsoncore.Value, at policy.Position) {
 		decimal := bson.NewDecimal128(binary.LittleEndian.Uint64(v.Data[8:]), binary.LittleEndian.Uint64(v.Data))
 		wrap(w, `{"$numberDecimal":`, []byte(decimal.String()))
 	case bsoncore.TypeEmbeddedDocument:
-		writeDocument(w, v.Data, at, false)
+		writeDocument(w, v.Data, at, masks, false)
 	case bsoncore.TypeArray:
-		writeArray(w, v.Data, at)
+		writeArray(w, v.Data, at, masks)
 	default:
 		writeRare(w, v)
 	}
 }
 
-func writeArray(w *connectors.Writer, raw []byte, at policy.Position) {
+func writeArray(w *connectors.Writer, raw []byte, at policy.Position, masks *mask.Key) {
 	w.Byte('[')
 	first := true
 	for _, value := range elements(raw) {
@@ -118,7 +119,7 @@ func writeArray(w *connectors.Writer, raw []byte, at policy.Position) {
 			w.Byte(',')
 		}
 		first = false
-		writeValue(w, value, at)
+		writeValue(w, value, at, masks)
 	}
 	w.Byte(']')
 }
@@ -182,7 +183,7 @@ func writeRare(w *connectors.Writer, v bsoncore.Value) {
 		w.Raw(`{"$code":`)
 		w.String(code)
 		w.Raw(`,"$scope":`)
-		writeDocument(w, scope, policy.Position{}, false)
+		writeDocument(w, scope, policy.Position{}, nil, false)
 		w.Byte('}')
 	case bsoncore.TypeSymbol:
 		w.Raw(`{"$symbol":`)

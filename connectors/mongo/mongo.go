@@ -12,13 +12,15 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/mask"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 type connector struct {
 	*server
-	log zerolog.Logger
+	log   zerolog.Logger
+	masks *mask.Key
 
 	pools     sync.Map // an agent's id, or "" for the source's own, to *pool
 	connected sync.Once
@@ -39,7 +41,7 @@ func New(src *schema.Source, log zerolog.Logger) (connectors.Connector, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &connector{server: server, log: log}, nil
+	return &connector{server: server, log: log, masks: mask.New(src.Key)}, nil
 }
 
 func (c *connector) Close() {
@@ -203,7 +205,7 @@ func (s *session) reply(ctx context.Context, call *connectors.Call, pipeline bso
 			if count > 0 {
 				w.Byte(',')
 			}
-			writeDocument(w, document, conceal, true)
+			writeDocument(w, document, conceal, s.masks, true)
 			if truncated = w.Room() < closing; truncated {
 				w.Rewind(before)
 				return false

@@ -29,6 +29,7 @@ type sample struct {
 type sampledField struct {
 	types  []bsoncore.Type
 	masked bool
+	form   policy.Mask
 }
 
 func (s *sample) paths() []string { return slices.Sorted(maps.Keys(s.fields)) }
@@ -47,6 +48,9 @@ func (s *sample) add(prefix string, document []byte, at policy.Position) {
 		}
 		if rule != nil || isMask(value) {
 			field.masked, value.Type = true, bsoncore.TypeString
+		}
+		if rule != nil {
+			field.form = rule.Mask.Form()
 		}
 		if !slices.Contains(field.types, value.Type) {
 			field.types = append(field.types, value.Type)
@@ -208,6 +212,9 @@ func (f *sampledField) write(w *connectors.Writer, path string) {
 	}
 	if f.masked {
 		w.Raw(`,"masked":true`)
+	}
+	if f.form != policy.Redact {
+		w.Raw(`,"mask":["` + f.form.String() + `"]`)
 	}
 	w.Byte('}')
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/mask"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
@@ -249,10 +250,13 @@ func (d *describer) schema(n *node, depth int, at policy.Position) {
 		case "properties", "patternProperties":
 			shown := slices.DeleteFunc(slices.Clone(keyword.all()), func(p *node) bool { return denied(p.name) })
 			d.each(keyword, shown, func(property *node) {
-				if below, rule := at.Enter(property.name); rule != nil {
-					d.w.Raw(`{"const":"` + connectors.Mask + `"}`)
-				} else {
+				switch below, rule := at.Enter(property.name); {
+				case rule == nil:
 					d.schema(property, depth, below)
+				case rule.Mask.Form() == policy.Redact:
+					d.w.Raw(`{"const":"` + connectors.Mask + `"}`)
+				default:
+					d.w.Raw(`{"description":"masked, as in ` + mask.Example(rule.Mask) + `"}`)
 				}
 			})
 		case "required":

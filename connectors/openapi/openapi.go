@@ -18,6 +18,7 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/contain"
+	"github.com/mcpolyglot/mcpolyglot/connectors/mask"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
@@ -27,6 +28,7 @@ type connector struct {
 	log         zerolog.Logger
 	base        *url.URL // without its user and password
 	credentials *credentials
+	masks       *mask.Key
 	transport   *http.Transport // used directly, it follows no redirect and keeps no cookie
 
 	loading singleflight.Group
@@ -40,7 +42,7 @@ func New(src *schema.Source, log zerolog.Logger) (connectors.Connector, error) {
 	if err != nil || !isWeb(src.BaseURL) || base.Host == "" {
 		return nil, errors.New("baseUrl must be an http or https URL")
 	}
-	c := &connector{source: src, log: log, base: base}
+	c := &connector{source: src, log: log, base: base, masks: mask.New(src.Key)}
 	c.transport = http.DefaultTransport.(*http.Transport).Clone()
 	c.transport.MaxIdleConnsPerHost = c.transport.MaxIdleConns
 	c.transport.MaxResponseHeaderBytes = 1 << 20

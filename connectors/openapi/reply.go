@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/mask"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
@@ -132,7 +133,7 @@ func writeText(w *connectors.Writer, body []byte, cut bool) (truncated bool) {
 
 // conceal returns a JSON value without its hidden fields and the credential. It fails if raw is not one valid value.
 func (x *exchange) conceal(raw []byte, at policy.Position, echoed bool) ([]byte, bool) {
-	f := filter{jsontext.NewDecoder(bytes.NewBuffer(raw), lenient), make([]byte, 0, len(raw)), nil}
+	f := filter{jsontext.NewDecoder(bytes.NewBuffer(raw), lenient), make([]byte, 0, len(raw)), nil, x.masks}
 	if echoed {
 		f.credential = x.signedBy
 	}
@@ -147,6 +148,7 @@ type filter struct {
 	*jsontext.Decoder
 	out        []byte
 	credential *credential // nil when it does not appear
+	masks      *mask.Key
 }
 
 func (f *filter) value(at policy.Position) error {
@@ -182,7 +184,7 @@ func (f *filter) value(at policy.Position) error {
 		case rule.Denies():
 			f.out, err = f.out[:member], f.SkipValue()
 		default:
-			f.out, err = append(f.out, `"`+connectors.Mask+`"`...), f.SkipValue()
+			err = f.masked(rule.Mask)
 		}
 		if err != nil {
 			return err
@@ -190,6 +192,21 @@ func (f *filter) value(at policy.Position) error {
 	}
 	closer, err := f.ReadToken()
 	f.out = append(f.out, byte(closer.Kind()))
+	return err
+}
+
+// masked writes what a mask shows of the next value. It shows nothing of an object or an array.
+func (f *filter) masked(shows policy.Mask) error {
+	value, err := f.ReadValue()
+	switch kind := value.Kind(); {
+	case err != nil:
+	case kind == '{' || kind == '[' || shows.Form() == policy.Redact:
+		f.out = append(f.out, `"`+connectors.Mask+`"`...)
+	case kind == 'n':
+		f.out = append(f.out, value...)
+	default:
+		f.out, err = jsontext.AppendQuote(f.out, f.masks.Apply(shows, connectors.ScalarOf(value).Text))
+	}
 	return err
 }
 

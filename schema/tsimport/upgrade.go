@@ -2,6 +2,7 @@ package tsimport
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/schema"
@@ -33,10 +34,33 @@ func (t *translation) upgrade() {
 			}
 		}
 	}
+	t.spellOutKeyRules()
 	for _, policy := range t.policies() {
 		for _, rule := range policy.Get("denyColumns").Items() {
 			if name := rule.Text(); name != "" && !strings.Contains(name, ".") {
 				t.note(rule, "denyColumns %q named no table, and so protected no column. It now denies that column in every table, and some table must have it.", name)
+			}
+		}
+	}
+}
+
+// spellOutKeyRules writes the rules on JSON keys that the tool's denyColumns imply.
+func (t *translation) spellOutKeyRules() {
+	for _, source := range t.config.Get("sources").Items() {
+		if !schema.Kind(source.Get("kind").Text()).SQL() {
+			continue
+		}
+		lists := []*draft.Node{source.Get("policy", "denyColumns")}
+		for _, agent := range t.config.Get("agents").Items() {
+			lists = append(lists, agent.Get("sources", source.Key, "policy", "denyColumns"))
+		}
+		for _, list := range lists {
+			for _, entry := range list.Items() {
+				rule := draft.NewString("", schema.LegacyKeyRule(entry.Text()))
+				if rule.Text() != "" && !slices.ContainsFunc(list.Children, func(other *draft.Node) bool { return other.Text() == rule.Text() }) {
+					rule.Origin = entry.Origin
+					list.Add(rule)
+				}
 			}
 		}
 	}

@@ -76,3 +76,25 @@ func TestOnlyANameWithAStarMayMatchNothing(t *testing.T) {
 		}
 	}
 }
+
+const key = "\nsecurity: {key: 0123456789abcdef0123456789abcdef}"
+
+func TestMasksShowWhatTheyDoInSQL(t *testing.T) {
+	sql := testdb.SQLite.New(t, "CREATE TABLE users (email text, n int); INSERT INTO users VALUES ('ann@example.com', 12345)")
+	file := e2e.YAML(t, "sources: {db: {kind: sqlite, url: '"+sql.URL+"', scopes: [tables:read, query:raw], policy: {masks: {users.email: hash, users.n: hash}}}}"+key)
+	pseudonyms := e2e.Stdio(t, file).Call(t, "db_query", e2e.Args{"sql": "SELECT * FROM users"}).Table(t).Text()[0]
+
+	db := testdb.MongoDB.New(t)
+	run(t, db, `{"insert":"users","documents":[{"_id":1,"email":"ann@example.com","n":12345,"none":null,"home":{"street":"S"},
+		"born":{"$date":"1984-05-17T00:00:00Z"},"cards":[{"number":"4000123412340100","mail":"a@b.org"}]}]}`)
+	c := e2e.Stdio(t, config(t, db, `policy: {masks: {users.email: [hash, lookup], users.n: hash, users.none: hash, users.home: hash, `+
+		`users.born: year, "*.number": last4, users.cards.mail: domain}}`, key))
+	wantDocuments(t, call(t, c, "find", `{"collection":"users"}`), `{"_id":1,"email":"`+pseudonyms[0]+`","n":"`+pseudonyms[1]+
+		`","none":null,"home":"[REDACTED]","born":"1984-**-**","cards":[{"number":"***0100","mail":"***@b.org"}]}`)
+	call(t, c, "find", `{"collection":"users","filter":{"email":"ann@example.com"}}`).WantError(t, "forbidden.policy", "masked")
+	// Stages that compute run on documents from which the server has removed the value.
+	wantDocuments(t, aggregate(t, c, "users", `{"$project":{"to":"$email"}}`), `{"_id":1,"to":"[REDACTED]"}`)
+	if described := call(t, c, "describe_collection", `{"name":"users"}`); !strings.Contains(described.Text, `"mask":["year"]`) {
+		t.Errorf("the mask is not described: %s", described.Text)
+	}
+}

@@ -3,6 +3,9 @@ package openapi_test
 import (
 	"testing"
 
+	"github.com/mcpolyglot/mcpolyglot/connectors/mask"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 	"github.com/mcpolyglot/mcpolyglot/tests/e2e"
 )
 
@@ -30,4 +33,15 @@ func TestABareNameThatIsASlipRefusesCalls(t *testing.T) {
 	} {
 		call(t, e2e.Stdio(t, api.config(t, shopSpec(), source)), getUser).WantError(t, "forbidden.policy", "matches nothing")
 	}
+}
+
+func TestMasks(t *testing.T) {
+	const key = "0123456789abcdef0123456789abcdef"
+	api := newMock(t)
+	api.answer(200, "application/json", `{"a":"ann@example.com","b":["x"],"c":null,"d":[{"a":15550100,"e":"1984-05-17"}],"f":"ann@example.com"}`)
+	c := e2e.Stdio(t, api.config(t, shopSpec(), `policy: {masks: {"*.a": hash, "*.d.a": [last4, lookup], "*.b": hash, "*.c": last4, "*.e": year, "*.f": domain}}`,
+		"\nsecurity: {key: "+key+"}"))
+	pseudonym := mask.New(schema.NewSecret(key)).Apply(policy.Hash, "ann@example.com")
+	wantJSON(t, call(t, c, getUser),
+		`{"status":200,"body":{"a":"`+pseudonym+`","b":"[REDACTED]","c":null,"d":[{"a":"[REDACTED]","e":"1984-**-**"}],"f":"***@example.com"},"truncated":false}`)
 }

@@ -95,3 +95,10 @@ func TestARoleThatDropsAWriteCapIsWarnedOf(t *testing.T) {
 	wantOutput(t, "validate --strict", config(t, db, source, narrowedBy("tables: {orders: write}", "")), 1, "leaves out maxWritesPerCall")
 	wantOutput(t, "validate --strict", config(t, db, source, narrowedBy("tables: {orders: write}, maxWritesPerCall: 1", "")), 0)
 }
+
+func TestTheTypeScriptToolsDeniedColumnsAreRemovedFromJSON(t *testing.T) {
+	db := testdb.Postgres15.New(t, shop, `CREATE TABLE events (payload jsonb); INSERT INTO events VALUES ('{"who": {"password_hash": "x"}}')`)
+	file := e2e.WriteFile(t, "mcpolyglot.config.json", `{"sources": [{"id": "db", "kind": "postgres", "url": "`+db.URL+`",
+		"scopes": ["tables:read", "query:raw"], "policy": {"denyColumns": ["users.password_hash"]}}]}`)
+	serve(t, file).wantRows(t, "SELECT payload->>'who' FROM events", "[[{}]]")
+}
