@@ -10,7 +10,6 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/schema"
-	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 var offsetParam = connectors.Param{Name: "offset", Type: connectors.Integer, Min: "0", Max: "100000000", Description: "The nextOffset of the last page."}
@@ -113,11 +112,7 @@ func writeColumns(w *connectors.Writer, b *bind.Table, detailed bool) (all bool)
 		if masked {
 			w.Raw(`,"masked":true`)
 		}
-		if shows := b.Shown[shown[i]].Mask; shows != policy.Redact {
-			writeList(w, "mask", shows.Words(), w.Name)
-		}
 		if detailed {
-			writeList(w, "hiddenKeys", hiddenKeysOf(b.Shown[shown[i]]), w.Name)
 			writeComment(w, c.Comment)
 			if !masked {
 				writeList(w, "enum", c.Enum, w.String)
@@ -125,16 +120,6 @@ func writeColumns(w *connectors.Writer, b *bind.Table, detailed bool) (all bool)
 		}
 		w.Byte('}')
 	})
-}
-
-// hiddenKeysOf returns the keys that are removed from a column's JSON value. They come from the policy, and not from any row.
-func hiddenKeysOf(c bind.Column) []string {
-	var keys []string
-	for _, rule := range c.HiddenKeys {
-		keys = append(keys, rule.JSONKey())
-	}
-	slices.Sort(keys)
-	return slices.Compact(keys)
 }
 
 func writeComment(w *connectors.Writer, comment string) {

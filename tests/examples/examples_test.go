@@ -27,7 +27,7 @@ func read(t *testing.T, path string) string {
 }
 
 func newShop(t *testing.T) []string {
-	return []string{"SHOP_URL=" + testdb.Postgres15.New(t, read(t, filepath.Join(root, "examples/shop.sql"))).URL}
+	return []string{"SHOP_URL=" + testdb.Postgres15.New(t, read(t, filepath.Join(root, "examples/shop.sql"))).URL, "MCPOLYGLOT_KEY=" + strings.Repeat("k", 32)}
 }
 
 // example checks a config with and without its database, and returns how to call it as an agent.

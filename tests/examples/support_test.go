@@ -1,12 +1,8 @@
 package examples
 
-import (
-	"strings"
-	"testing"
-)
+import "testing"
 
 func TestSupport(t *testing.T) {
-	t.Setenv("MCPOLYGLOT_KEY", strings.Repeat("k", 32))
 	call := example(t, "support")
 	wantRows(t, call("", "shop_query", sql("SELECT id, phone FROM customers WHERE phone = '555-0101'")), "[[1 ***0101]]")
 	wantRows(t, call("", "shop_query", sql("SELECT born, preferences->>'language', preferences->>'portal_pin' IS NULL FROM contacts WHERE email = 'ingrid@example.com'")), "[[1984-**-** no true]]")
@@ -15,10 +11,4 @@ func TestSupport(t *testing.T) {
 		t.Errorf("support changed %d rows", n)
 	}
 	wantRefusal(t, call("", "shop_execute", sql("UPDATE orders SET total = 0 WHERE id = 2")), "forbidden.policy")
-	described := call("", "shop_describe_table", `{"name": "contacts"}`).JSON
-	for _, want := range []string{`"masked":true,"mask":["hash","lookup"]`, `"hiddenKeys":["portal_pin"]`} {
-		if !strings.Contains(described, want) {
-			t.Errorf("want %s in %s", want, described)
-		}
-	}
 }
