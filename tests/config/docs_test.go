@@ -22,7 +22,7 @@ func readPage(t *testing.T, name string) string {
 
 // A block with a title is a file. A console block is run, and a line of "..." in it stands for any lines.
 func TestTheDocsExamplesRun(t *testing.T) {
-	for _, page := range []string{"config.md", "ci.md", "columns.md", "../README.md"} {
+	for _, page := range []string{"config.md", "ci.md", "columns.md", "policy.md", "../README.md"} {
 		dir, ran := t.TempDir(), 0
 		for _, block := range fence.FindAllStringSubmatch(readPage(t, page), -1) {
 			language, title, body := block[1], block[2], block[3]
