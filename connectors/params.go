@@ -1,7 +1,9 @@
 package connectors
 
 import (
+	"cmp"
 	"encoding/json"
+	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -19,6 +21,7 @@ type Param struct {
 	Required    bool
 	Unlisted    bool   // it is taken, but left out of the input schema
 	Min, Max    string // exact decimal text; empty means unbounded
+	StatedMax   string // when set, the schema has this for Max: the tool lowers what lies between them
 	MaxLength   int
 	Enum        []schema.Scalar
 	Default     jsontext.Value
@@ -98,7 +101,7 @@ func (p *Param) schemaAs(t Type) *jsonSchema {
 	case Scalar:
 		s.AnyOf = []jsonSchema{{Type: "string"}, {Type: "number"}, {Type: "boolean"}, {Type: "null"}}
 	default:
-		s.Minimum, s.Maximum, s.MaxLength, s.Enum = json.Number(p.Min), json.Number(p.Max), p.MaxLength, p.enumJSON()
+		s.Minimum, s.Maximum, s.MaxLength, s.Enum = json.Number(p.Min), json.Number(cmp.Or(p.StatedMax, p.Max)), p.MaxLength, p.enumJSON()
 	}
 	return s
 }
@@ -113,6 +116,13 @@ func (p *Param) enumJSON() []json.RawMessage {
 
 // LimitParam is the `limit` argument of every tool that returns rows.
 var LimitParam = Param{Name: "limit", Type: Integer, Min: "1", Max: "1000", Description: "Most rows to return."}
+
+// LimitFor is LimitParam with the grant's own cap.
+func LimitFor(g *schema.Grant) Param {
+	p := LimitParam
+	p.StatedMax, p.Max = strconv.Itoa(g.RowCap()), strconv.Itoa(max(g.RowCap(), 1000))
+	return p
+}
 
 // RowLimit is the most rows that the call may return under a grant.
 func (c *Call) RowLimit(g *schema.Grant) int {

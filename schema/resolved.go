@@ -113,16 +113,17 @@ const (
 
 // Source is one database or API.
 type Source struct {
-	ID          string
-	Kind        Kind
-	Description string
-	URL         Secret // for SQLite, an absolute path
-	Connection  Connection
-	Key         Secret // security.key, which keys pseudonyms
-	Limits      Limits
-	Redact      Redact
-	ScanAccepts []string // the findings of `scan` that may stay readable
-	Pool        Pool
+	ID           string
+	Kind         Kind
+	Description  string
+	Descriptions []Description
+	URL          Secret // for SQLite, an absolute path
+	Connection   Connection
+	Key          Secret // security.key, which keys pseudonyms
+	Limits       Limits
+	Redact       Redact
+	ScanAccepts  []string // the findings of `scan` that may stay readable
+	Pool         Pool
 	// MaxConcurrentQueries caps running statements on each pool; 0 means no cap.
 	MaxConcurrentQueries int
 	Queries              []*Query
@@ -142,6 +143,12 @@ type Source struct {
 	WrittenURL     Secret
 	home           string // see homeSchema
 	maxBytesReason policy.Reason
+}
+
+// Description says what a table or a column means.
+type Description struct {
+	Name, Text string
+	Origin     Origin
 }
 
 // Limits bound every call of one source.

@@ -47,6 +47,8 @@
 
 	// The driver's URL. For SQLite, the path of the file.
 	url!: #Text @secret()
+	// What a table or a column means, by table or table.column. The schema tools show it to the model.
+	descriptions?: {[#Text]: #Text} @literal()
 	// Which tools may be used.
 	scopes: *["schema:read", "tables:read"] | #Scopes @meet()
 	// The source's connections.

@@ -59,6 +59,9 @@ func (f *fleet) sourceOf(n *tree.Node) *Source {
 		s.Pool = Pool{pool.Get("max").Int(), durationOf(pool.Get("idleTimeoutMs"), time.Millisecond), pool.Get("shared").Bool()}
 	}
 	f.connect(s, n)
+	for _, entry := range n.Get("descriptions").Items() {
+		s.Descriptions = append(s.Descriptions, Description{entry.Key, entry.Text, entry.Origin()})
+	}
 	if !strings.Contains(s.Spec, "://") {
 		s.Spec = pathOf(n.Get("spec"))
 	}

@@ -32,7 +32,7 @@ func sqlFeatures() (all []feature) {
 			return manyTables(size), denySecrets, workload{tool: "db_search_schema", args: `{"query":"customer refund {n}"}`, want: "refund"}
 		})
 		add("list_tables", 500, "tables", func(size int) (string, object, workload) {
-			return manyTables(size), denySecrets, workload{tool: "db_list_tables", args: "{}", want: "created_on"}
+			return manyTables(size), denySecrets, workload{tool: "db_list_tables", args: `{"columns":true}`, want: "created_on"}
 		})
 		add("describe_table", 500, "tables", func(size int) (string, object, workload) {
 			return manyTables(size), denySecrets, workload{tool: "db_describe_table", args: toJSON(object{"name": tableName(size / 2)}), want: "created_on"}

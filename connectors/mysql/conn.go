@@ -31,7 +31,7 @@ func New(source *schema.Source, log zerolog.Logger) (connectors.Connector, error
 		name = "MariaDB"
 	}
 	return sqlsource.NewRemote(source, func(endpoint *dial.Endpoint) sqlsource.Driver {
-		return sqlsource.Driver{Name: name, Dialect: Dialect, Variants: map[string]*syntax.Dialect{"mariadb": MariaDB},
+		return sqlsource.Driver{Name: name, Dialect: Dialect, SelectValues: selectValues, Variants: map[string]*syntax.Dialect{"mariadb": MariaDB},
 			Connect: (&server{Endpoint: endpoint, source: source}).connect}
 	}, log)
 }

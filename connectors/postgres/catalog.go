@@ -188,9 +188,6 @@ func (r *reader) readDefinitions(rows [][]string) {
 
 var ungroupable = syntax.Set("json xml point polygon box line lseg path circle _json _xml _point")
 
-// someDefault stands for a default's text, which cannot be printed without locking its table.
-const someDefault = "…"
-
 func (r *reader) readColumns(rows [][]string) {
 	for _, row := range rows {
 		base := r.baseType(row[3])
@@ -203,7 +200,7 @@ func (r *reader) readColumns(rows [][]string) {
 			column.Class = syntax.Key
 		}
 		if row[8] == "t" {
-			column.Default = someDefault
+			column.Default = sqlsource.UnreadDefault // its text cannot be printed without locking the table
 		}
 		t := r.tables[row[0]]
 		t.Columns = append(t.Columns, column)

@@ -19,7 +19,7 @@ import (
 // New returns the connector for a Postgres source.
 func New(source *schema.Source, log zerolog.Logger) (connectors.Connector, error) {
 	return sqlsource.NewRemote(source, func(endpoint *dial.Endpoint) sqlsource.Driver {
-		return sqlsource.Driver{Name: "PostgreSQL", Dialect: Dialect, Connect: (&server{endpoint, source}).connect}
+		return sqlsource.Driver{Name: "PostgreSQL", Dialect: Dialect, SelectValues: selectValues, Connect: (&server{endpoint, source}).connect}
 	}, log)
 }
 

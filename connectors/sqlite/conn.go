@@ -22,7 +22,7 @@ import (
 
 // New returns the connector for a SQLite source.
 func New(source *schema.Source, log zerolog.Logger) (connectors.Connector, error) {
-	return sqlsource.New(source, sqlsource.Driver{Name: "SQLite", Dialect: Dialect,
+	return sqlsource.New(source, sqlsource.Driver{Name: "SQLite", Dialect: Dialect, SelectValues: selectValues,
 		Connect: func(ctx context.Context) (sqlsource.Conn, error) { return newSandbox(ctx, source) }}, log)
 }
 

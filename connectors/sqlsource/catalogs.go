@@ -12,16 +12,18 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/contain"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/schema"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // catalogs keeps a source's catalog current. Safety does not rest on it: with each statement the
 // connection checks that the tables it was judged against are unchanged.
 type catalogs struct {
-	current atomic.Pointer[snapshot]
-	open    context.Context // ends when the source closes
-	pool    *pool           // which no caller's statements can fill
-	log     zerolog.Logger
+	descriptions []schema.Description
+	current      atomic.Pointer[snapshot]
+	open         context.Context // ends when the source closes
+	pool         *pool           // which no caller's statements can fill
+	log          zerolog.Logger
 
 	mu      sync.Mutex
 	running *refresh
@@ -58,6 +60,7 @@ type applied struct {
 	guards  *guard.Database
 	locked  []*catalog.Table // the views whose definitions it lacks for now
 	words   func() *wordIndex
+	details sync.Map // *catalog.Table → *Details
 	log     zerolog.Logger
 }
 
@@ -178,6 +181,7 @@ func (c *catalogs) read(ctx context.Context, conn Conn, stale *applied) (err err
 		if err != nil {
 			return err
 		}
+		applyDescriptions(fresh, c.descriptions)
 		next.applied = &applied{catalog: fresh, locked: lockedViews(fresh), guards: guard.Over(fresh), log: c.log, words: sync.OnceValue(func() *wordIndex { return indexWords(fresh) })}
 	}
 	next.due = time.Now().Add(min(pause, 10*time.Second))

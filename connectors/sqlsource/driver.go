@@ -19,6 +19,8 @@ type Driver struct {
 	Dialect *syntax.Dialect
 	// Variants names the other dialects that a catalog may turn out to have, for a lock.
 	Variants map[string]*syntax.Dialect
+	// SelectValues returns a SELECT that gives these rows, however many, and that the guard allows.
+	SelectValues func(Values) string
 	// Connect's errors hold no part of a password.
 	Connect func(context.Context) (Conn, error)
 }

@@ -37,6 +37,9 @@ func (s *Source) Inspect(ctx context.Context, grant *schema.Grant) (*connectors.
 			report(connectors.Finding{Message: fmt.Sprintf("policy.functions lists %q, which is no user-defined function", name), Fix: "Correct the name, or remove it."})
 		}
 	}
+	if isOwn {
+		inspection.Findings = append(inspection.Findings, strayDescriptions(g.Catalog, s.config.Descriptions)...)
+	}
 	var filtered []*bind.Table
 	inspection.Resources = make([]connectors.Resource, 0, len(g.Catalog.Tables))
 	for _, t := range g.Catalog.Tables {

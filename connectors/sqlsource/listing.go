@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
@@ -12,19 +13,47 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
-var offsetParam = connectors.Param{Name: "offset", Type: connectors.Integer, Min: "0", Max: "100000000", Description: "The nextOffset of the last page."}
+var (
+	offsetParam  = connectors.Param{Name: "offset", Type: connectors.Integer, Min: "0", Max: "100000000", Description: "The nextOffset of the last page."}
+	columnsParam = connectors.Param{Name: "columns", Type: connectors.Boolean, Description: "Give the columns in a long list too."}
+)
 
-// pageSize keeps a page of a long listing within what clients accept.
-const pageSize = 64 << 10
+const (
+	// briefListing is the size past which a listing leaves out the columns, unless they are asked for.
+	briefListing = 16 << 10
+	// pageSize keeps a page of a long listing within what clients accept.
+	pageSize = 48 << 10
+)
 
-// listed returns the tables that both the policy and the database let the caller use.
+// usable reports whether both the policy and the database let the caller use a table.
+func usable(g *guard.Guard, t *catalog.Table) bool {
+	return !t.Ungranted && g.Bind(t).Access > schema.None
+}
+
+// usableParent returns the table through which a child's rows can be read too, or nil.
+func usableParent(g *guard.Guard, t *catalog.Table) *catalog.Table {
+	if i := slices.IndexFunc(t.Parents, func(parent *catalog.Table) bool { return usable(g, parent) }); i >= 0 {
+		return t.Parents[i]
+	}
+	return nil
+}
+
+// listed returns the usable tables, but for the children that show no more columns than their parent.
 func listed(g *guard.Guard) []*bind.Table {
-	ungranted := func(b *bind.Table) bool { return b.Ungranted }
+	leftOut := func(b *bind.Table) bool {
+		parent := usableParent(g, b.Table)
+		return b.Ungranted || (parent != nil && len(shownColumns(b)) <= len(shownColumns(g.Bind(parent))))
+	}
 	tables := g.Visible()
-	if slices.ContainsFunc(tables, ungranted) {
-		return slices.DeleteFunc(slices.Clone(tables), ungranted)
+	if slices.ContainsFunc(tables, leftOut) {
+		return slices.DeleteFunc(slices.Clone(tables), leftOut)
 	}
 	return tables
+}
+
+// childrenOf returns the usable tables that inherit from a table. Partitions are no tables to a caller.
+func childrenOf(g *guard.Guard, b *bind.Table) []*catalog.Table {
+	return slices.DeleteFunc(b.Descendants(), func(child *catalog.Table) bool { return child.Partition || !usable(g, child) })
 }
 
 func (s *session) listTables(ctx context.Context, call *connectors.Call) error {
@@ -32,40 +61,99 @@ func (s *session) listTables(ctx context.Context, call *connectors.Call) error {
 	if err != nil {
 		return err
 	}
-	return call.Compute(func() error { return writeTables(call, listed(g)) })
+	return call.Compute(func() error {
+		isChild := func(b *bind.Table) bool { return usableParent(g, b.Table) != nil }
+		listing{g, call, slices.DeleteFunc(slices.Clone(listed(g)), isChild)}.write()
+		return nil
+	})
 }
 
-func writeTables(call *connectors.Call, tables []*bind.Table) error {
-	w, offset := call.Out, call.Args.Int(offsetParam.Name)
-	item := func(b *bind.Table) {
-		writeName(w, b.Table)
-		writeColumns(w, b, false)
-		w.Byte('}')
+// A listing writes the reply of list_tables.
+type listing struct {
+	guard  *guard.Guard
+	call   *connectors.Call
+	tables []*bind.Table
+}
+
+func (l listing) write() {
+	offset, wantsColumns := l.call.Args.Int(offsetParam.Name), l.call.Args.Bool(columnsParam.Name)
+	size := briefListing
+	if wantsColumns {
+		size = pageSize
 	}
-	start := w.Position()
-	if w.Byte('['); offset == 0 && w.Items(len(tables), 1, func(i int) { item(tables[i]) }) == len(tables) {
-		w.Byte(']')
-		call.Record.SetRows(len(tables))
-		return nil
+	if offset == 0 && l.writeAll(size) {
+		return
 	}
-	w.Rewind(start)
-	const tail = 200
-	rest := tables[min(offset, len(tables)):]
+	l.writePage(offset, wantsColumns)
+}
+
+// writeAll writes every table with its columns, if that takes at most size bytes.
+func (l listing) writeAll(size int) bool {
+	w, start := l.call.Out, l.call.Out.Position()
+	w.Byte('[')
+	if w.Items(len(l.tables), max(1, w.Room()-size), func(i int) { l.writeEntry(l.tables[i]) }) < len(l.tables) {
+		w.Rewind(start)
+		return false
+	}
+	w.Byte(']')
+	l.call.Record.SetRows(len(l.tables))
+	return true
+}
+
+func (l listing) writePage(offset int, withColumns bool) {
+	const tail = 300
+	w, rest := l.call.Out, l.tables[min(offset, len(l.tables)):]
+	entry, size, notice := l.writeBareName, briefListing, "Names alone. For columns use describe_table or search_schema, or pass columns: true. "
+	if withColumns {
+		entry, size, notice = l.writeEntry, pageSize, ""
+	}
 	w.Raw(`{"tables":[`)
-	n := w.Items(len(rest), max(tail, w.Room()-pageSize), func(i int) { item(rest[i]) })
+	n := w.Items(len(rest), max(tail, w.Room()-size), func(i int) { entry(rest[i]) })
 	if n == 0 && len(rest) > 0 { // one table's columns fill a page, and describe_table has them
-		writeName(w, rest[0].Table)
-		w.Byte('}')
+		l.writeBareName(rest[0])
 		n = 1
 	}
-	w.Raw(fmt.Sprintf(`],"total":%d,"truncated":%t`, len(tables), n < len(rest)))
+	w.Raw(fmt.Sprintf(`],"total":%d,"truncated":%t`, len(l.tables), n < len(rest)))
 	if n < len(rest) {
-		w.Raw(fmt.Sprintf(`,"nextOffset":%d,"notice":"This is one page. Pass nextOffset as offset for the next, or use search_schema."`, offset+n))
+		w.Raw(fmt.Sprintf(`,"nextOffset":%d`, offset+n))
+		notice += "This is one page: pass nextOffset as offset for the next."
+	}
+	if notice != "" {
+		w.Raw(`,"notice":"` + strings.TrimSpace(notice) + `"`)
 	}
 	w.Byte('}')
-	call.Record.SetRows(n)
-	call.Record.SetTruncated(n < len(rest))
-	return nil
+	l.call.Record.SetRows(n)
+	l.call.Record.SetTruncated(n < len(rest))
+}
+
+func (l listing) writeEntry(b *bind.Table) {
+	w, shown := l.call.Out, shownColumns(b)
+	writeName(w, b.Table)
+	w.Raw(`,"columns":[`)
+	w.Items(len(shown), unbounded, func(i int) {
+		openColumn(w, b.Shown[shown[i]])
+		w.Byte('}')
+	})
+	w.Byte(']')
+	l.closeEntry(b)
+}
+
+// writeBareName gives the schema only where the name needs it.
+func (l listing) writeBareName(b *bind.Table) {
+	if w := l.call.Out; l.guard.Catalog.ShortName(b.Table) == b.Name.Table {
+		w.Raw(`{"name":`)
+		w.Name(b.Name.Table)
+	} else {
+		writeName(w, b.Table)
+	}
+	l.closeEntry(b)
+}
+
+func (l listing) closeEntry(b *bind.Table) {
+	if children := len(childrenOf(l.guard, b)); children > 0 {
+		l.call.Out.Raw(fmt.Sprintf(`,"children":%d`, children))
+	}
+	l.call.Out.Byte('}')
 }
 
 // writeName opens a table's object.
@@ -91,35 +179,19 @@ func shownColumns(b *bind.Table) []int {
 	return shown
 }
 
-func writeColumns(w *connectors.Writer, b *bind.Table, detailed bool) (all bool) {
-	shown, reserve := shownColumns(b), -1<<31
-	if detailed {
-		reserve = 32
+// openColumn starts a column's object.
+func openColumn(w *connectors.Writer, c bind.Column) {
+	w.Raw(`{"name":`)
+	w.Name(c.Name)
+	w.Raw(`,"type":`)
+	w.Name(c.Type)
+	w.Raw(`,"nullable":`)
+	w.Bool(c.Nullable)
+	w.Raw(`,"primaryKey":`)
+	w.Bool(c.PrimaryKey)
+	if c.Visibility == schema.Masked {
+		w.Raw(`,"masked":true`)
 	}
-	w.Raw(`,"columns":[`)
-	defer w.Byte(']')
-	return len(shown) == w.Items(len(shown), reserve, func(i int) {
-		c := b.Columns[shown[i]]
-		w.Raw(`{"name":`)
-		w.Name(c.Name)
-		w.Raw(`,"type":`)
-		w.Name(c.Type)
-		w.Raw(`,"nullable":`)
-		w.Bool(c.Nullable)
-		w.Raw(`,"primaryKey":`)
-		w.Bool(c.PrimaryKey)
-		masked := b.Visibility(shown[i]) == schema.Masked
-		if masked {
-			w.Raw(`,"masked":true`)
-		}
-		if detailed {
-			writeComment(w, c.Comment)
-			if !masked {
-				writeList(w, "enum", c.Enum, w.String)
-			}
-		}
-		w.Byte('}')
-	})
 }
 
 func writeComment(w *connectors.Writer, comment string) {
@@ -144,48 +216,6 @@ func writeList[T any](w *connectors.Writer, key string, items []T, item func(T))
 	w.Byte(']')
 }
 
-func (s *session) describeTable(ctx context.Context, call *connectors.Call) error {
-	_, g, err := s.currentGuard(ctx)
-	if err != nil {
-		return err
-	}
-	name := call.Args.String("name")
-	b := findVisible(g, name)
-	if b == nil {
-		return connectors.Errorf(connectors.NotFound, "There is no table %q that you may use.%s", name, g.SuggestTables(name))
-	}
-	call.Record.Tables = []string{b.Name.String()}
-	w := call.Out
-	writeName(w, b.Table)
-	w.Raw(map[bool]string{false: `,"kind":"table"`, true: `,"kind":"view"`}[b.View])
-	writeComment(w, b.Comment)
-	access := b.Access
-	if !s.grant.Scopes.Has(schema.TablesWrite) {
-		access = schema.Read
-	}
-	w.Raw(`,"access":"` + access.String() + `"`)
-	if len(b.Filters) > 0 {
-		w.Raw(`,"rowFiltered":true`)
-	}
-	complete := writeColumns(w, b, true)
-	for _, part := range []func(){
-		func() { writeKeys(w, g, "foreignKeys", b.Keys) },
-		func() { writeIndexes(w, b) },
-		func() { writeKeys(w, g, "referencedBy", b.ReferencedBy()) },
-	} {
-		start := w.Position()
-		if part(); w.Room() < 20 {
-			w.Rewind(start)
-			complete = false
-		}
-	}
-	if !complete {
-		w.Raw(`,"truncated":true`)
-	}
-	w.Byte('}')
-	return nil
-}
-
 // findVisible looks a name up in any case, quoted or not. It prefers the table that SQL would take it for.
 func findVisible(g *guard.Guard, name string) *bind.Table {
 	parts := splitName(name)
@@ -195,7 +225,7 @@ func findVisible(g *guard.Guard, name string) *bind.Table {
 		tables = append(tables, g.Catalog.Matching(schema.Name{Schema: t.Name(last - 2), Table: t.Name(last)}.String())...)
 	}
 	for _, t := range tables {
-		if t != nil && !t.Ungranted && g.Bind(t).Access > schema.None {
+		if t != nil && usable(g, t) {
 			return g.Bind(t)
 		}
 	}
@@ -205,41 +235,9 @@ func findVisible(g *guard.Guard, name string) *bind.Table {
 // visibleKeys keeps the foreign keys whose tables and columns all show.
 func visibleKeys(g *guard.Guard, keys []*catalog.ForeignKey) []*catalog.ForeignKey {
 	shows := func(t *catalog.Table, columns []string) bool {
-		return t != nil && !t.Partition && !t.Ungranted && g.Bind(t).Access > schema.None && g.Bind(t).Shows(columns...)
+		return t != nil && !t.Partition && usable(g, t) && g.Bind(t).Shows(columns...)
 	}
 	return slices.DeleteFunc(slices.Clone(keys), func(key *catalog.ForeignKey) bool {
 		return !shows(key.Table, key.Columns) || !shows(key.Target, key.TargetColumns)
-	})
-}
-
-func writeKeys(w *connectors.Writer, g *guard.Guard, member string, keys []*catalog.ForeignKey) {
-	writeList(w, member, visibleKeys(g, keys), func(key *catalog.ForeignKey) {
-		w.Raw(`{"table":`)
-		w.Name(g.Catalog.ShortName(key.Table))
-		writeList(w, "columns", key.Columns, w.Name)
-		w.Raw(`,"references":`)
-		w.Name(g.Catalog.ShortName(key.Target))
-		writeList(w, "referencedColumns", key.TargetColumns, w.Name)
-		w.Byte('}')
-	})
-}
-
-func writeIndexes(w *connectors.Writer, b *bind.Table) {
-	shown := slices.DeleteFunc(slices.Clone(b.Indexes), func(index *catalog.Index) bool { return !b.ShowsIndex(index) })
-	writeList(w, "indexes", shown, func(index *catalog.Index) {
-		w.Raw(`{"name":`)
-		w.Name(index.Name)
-		writeList(w, "columns", index.Columns, func(name string) {
-			if name == "" {
-				name = "(expression)"
-			}
-			w.Name(name)
-		})
-		w.Raw(`,"unique":`)
-		w.Bool(index.Unique)
-		if index.Partial {
-			w.Raw(`,"partial":true`)
-		}
-		w.Byte('}')
 	})
 }

@@ -19,10 +19,15 @@ func (s *session) query(ctx context.Context, call *connectors.Call) error {
 	if call.Args.Bool(dryRunParam.Name) {
 		return s.dryRun(ctx, call, j, err)
 	}
-	if err != nil {
-		return err
+	if err == nil {
+		err = j.read(ctx, call.RowLimit(s.grant), false)
 	}
-	return j.read(ctx, call.RowLimit(s.grant), false)
+	if h := s.habitBehind(err, call.Args.String(sqlParam.Name)); h != nil {
+		if j, err = s.habitJob(ctx, call, h, call.Args.Scalars(paramsParam.Name), false); err == nil {
+			err = j.read(ctx, call.RowLimit(s.grant), h.planOf != "")
+		}
+	}
+	return err
 }
 
 func (s *session) explain(ctx context.Context, call *connectors.Call) error {
@@ -42,6 +47,7 @@ func (j *job) read(ctx context.Context, limit int, explain bool) error {
 		j.request.Rows = limit + 1
 	}
 	rows := newRows(j.call, limit)
+	rows.adviseOnRest(j.call.Args.JSON(sqlParam.Name) != nil && !explain)
 	err := j.run(ctx, func(conn Conn, s *Statement) error {
 		if s.Write != nil {
 			return connectors.Errorf(connectors.ForbiddenReadOnly, "This tool only reads. Send the %s to the execute tool.", strings.ToUpper(j.request.Verb()))
@@ -67,9 +73,17 @@ func (j *job) read(ctx context.Context, limit int, explain bool) error {
 
 // dryRun answers with the policy's decision. refusal is what stopped the statement before it could be judged.
 func (s *session) dryRun(ctx context.Context, call *connectors.Call, j *job, refusal error) error {
+	call.Record.DryRun = true
 	if refusal == nil {
 		j.request.Unbound = len(j.request.Params) == 0 && j.request.TakesParams()
 		refusal = j.check(ctx)
+	}
+	if h := s.habitBehind(refusal, call.Args.String(sqlParam.Name)); h != nil {
+		params := call.Args.Scalars(paramsParam.Name)
+		var answering *job
+		if answering, refusal = s.habitJob(ctx, call, h, params, len(params) == 0); refusal == nil {
+			refusal = answering.check(ctx)
+		}
 	}
 	reason := "Allowed by the policy."
 	if refusal != nil {
@@ -78,7 +92,7 @@ func (s *session) dryRun(ctx context.Context, call *connectors.Call, j *job, ref
 		if !decided {
 			return refusal
 		}
-		reason = coded.Message
+		reason, call.Record.WouldRefuse = coded.Message, coded
 	}
 	w := call.Out
 	w.Raw(`{"dryRun":true,"decision":{"allow":`)

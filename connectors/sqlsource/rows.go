@@ -23,7 +23,8 @@ type Rows struct {
 	count     int
 	truncated bool
 	oversized bool
-	overflow  bool // a row did not fit
+	overflow  bool   // a row did not fit
+	advice    string // on how to get the rest, if the reply is truncated
 }
 
 func newRows(call *connectors.Call, limit int) *Rows {
@@ -33,7 +34,7 @@ func newRows(call *connectors.Call, limit int) *Rows {
 // restart drops what an earlier try wrote.
 func (r *Rows) restart(outputs []guard.Output) {
 	r.w.Rewind(r.start)
-	*r = Rows{w: r.w, start: r.start, arrays: r.arrays, limit: r.limit, outputs: outputs}
+	*r = Rows{w: r.w, start: r.start, arrays: r.arrays, limit: r.limit, outputs: outputs, advice: r.advice}
 }
 
 // Restart drops what was written, for a driver that runs the statement again.
@@ -154,7 +155,7 @@ func (r *Rows) End() bool {
 	} else {
 		r.w.Byte('}')
 	}
-	if r.w.Room() < tailSize || r.oversized {
+	if r.w.Room() < tailSize+len(r.advice) || r.oversized {
 		r.w.Rewind(r.row)
 		r.Overflow()
 		return false
@@ -172,8 +173,23 @@ func (r *Rows) finish() {
 	r.w.Int(int64(r.count))
 	r.w.Raw(`,"truncated":`)
 	r.w.Bool(r.truncated)
-	const notice = `,"notice":"The next row did not fit in the reply. Select fewer rows or columns, or part of a long value."`
-	if r.overflow && r.w.Room() > len(notice)+tailSize {
-		r.w.Raw(notice)
+	const tooLarge = `,"notice":"The next row did not fit in the reply. Select fewer rows or columns, or part of a long value."`
+	switch {
+	case r.overflow && (r.count == 0 || r.advice == "") && r.w.Room() > len(tooLarge)+tailSize:
+		r.w.Raw(tooLarge)
+	case r.truncated:
+		r.w.Raw(r.advice)
+	}
+}
+
+// adviseOnRest keeps room to say how to get the rest, unless the reply is tiny. ownSQL says that the caller wrote the statement.
+func (r *Rows) adviseOnRest(ownSQL bool) {
+	const tinyReply = 2 << 10
+	switch {
+	case r.w.Room() < tinyReply:
+	case ownSQL:
+		r.advice = `,"notice":"More rows exist. For the rest, add ORDER BY and OFFSET; or filter, aggregate, or select fewer columns."`
+	default:
+		r.advice = `,"notice":"More rows exist. For the rest, narrow the arguments."`
 	}
 }

@@ -202,6 +202,7 @@ func writeHit(w *connectors.Writer, g *guard.Guard, h *hit, others []*hit) {
 	columns = columns[:len(columns)-omitted]
 	slices.Sort(columns)
 	writeList(w, "columns", columns, func(i int) { w.Name(fmt.Sprintf("%s %.60s", h.Columns[i].Name, h.Columns[i].Type)) })
+	writeMeanings(w, h, columns)
 	if omitted > 0 {
 		w.Raw(fmt.Sprintf(`,"moreColumns":%d`, omitted))
 	}
@@ -219,4 +220,13 @@ func writeHit(w *connectors.Writer, g *guard.Guard, h *hit, others []*hit) {
 		w.Name(strings.Join(pairs, " AND "))
 	})
 	w.Byte('}')
+}
+
+// writeMeanings gives the comments of the first few columns that matched, since those may be why they did.
+func writeMeanings(w *connectors.Writer, h *hit, shown []int) {
+	const most = 3
+	commented := slices.DeleteFunc(slices.Clone(shown), func(i int) bool { return h.Columns[i].Comment == "" || !slices.Contains(h.columns, i) })
+	writeList(w, "comments", commented[:min(len(commented), most)], func(i int) {
+		w.Name(fmt.Sprintf("%s: %.200s", h.Columns[i].Name, w.Redacted([]byte(h.Columns[i].Comment))))
+	})
 }

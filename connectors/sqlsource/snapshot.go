@@ -44,7 +44,7 @@ func (s *Source) Offline(snapshot jsontext.Value) (connectors.Connector, error) 
 	if err != nil {
 		return nil, err
 	}
-	driver := Driver{Name: s.driver.Name, Dialect: s.driver.Dialect}
+	driver := Driver{Name: s.driver.Name, Dialect: s.driver.Dialect, SelectValues: s.driver.SelectValues}
 	driver.Connect = func(context.Context) (Conn, error) { return lockedConn{catalog: opened}, nil }
 	return New(s.config, driver, s.log)
 }

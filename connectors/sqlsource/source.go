@@ -35,7 +35,7 @@ func New(config *schema.Source, driver Driver, log zerolog.Logger) (connectors.C
 	s := &Source{config: config, driver: driver, log: log, queries: map[*schema.Query]*namedQuery{}, pools: map[string]*pool{}}
 	s.key = mask.New(config.Key)
 	s.catalogs.open, s.cancel = context.WithCancel(context.Background())
-	s.catalogs.pool = s.newCatalogPool()
+	s.catalogs.pool, s.catalogs.descriptions = s.newCatalogPool(), config.Descriptions
 	s.catalogs.log = log.With().Str("id", config.ID).Logger()
 	var problems schema.Problems
 	for _, q := range config.Queries {

@@ -32,16 +32,16 @@ func (s *Source) Tools(g *schema.Grant) []*connectors.Tool {
 	placeholders := s.driver.Dialect.Placeholders()
 	tools := []*connectors.Tool{{
 		Verb: "list_tables", Scopes: schema.SchemaRead, Run: c.listTables,
-		Description: "List the tables and views, with their columns.",
-		Params:      []connectors.Param{offsetParam},
+		Description: "List the tables and views, with their columns if they are few.",
+		Params:      []connectors.Param{offsetParam, columnsParam},
 	}, {
 		Verb: "describe_table", Scopes: schema.SchemaRead, Run: c.describeTable,
 		Description: "Show a table's columns, comments, keys and indexes, and what you may do with it.",
-		Params:      []connectors.Param{{Name: "name", Type: connectors.String, Required: true}},
+		Params:      []connectors.Param{nameParam, namesParam},
 	}, {
 		Verb: "query", Scopes: schema.TablesRead | schema.QueryRaw, Run: c.query,
 		Description: fmt.Sprintf("Run one %s SELECT, for up to %d rows. Bind params as %s.", s.driver.Name, g.RowCap(), placeholders),
-		Params:      []connectors.Param{sqlParam, paramsParam, connectors.LimitParam, dryRunParam},
+		Params:      []connectors.Param{sqlParam, paramsParam, connectors.LimitFor(g), dryRunParam},
 	}}
 	if MayWrite(g.Policy) {
 		tools = append(tools, c.executeTool())

@@ -10,10 +10,22 @@ import (
 // Try implements connectors.StatementJudge. The statement meets the scopes of the tool that would take it,
 // then the guard, and then the database's own check of what the guard wrote. It is never run.
 func (s *Source) Try(ctx context.Context, grant *schema.Grant, attributes map[string]schema.Scalar, statement string) error {
-	j, err := s.inspecting(grant).newJob(&connectors.Call{Attributes: attributes}, statement, nil)
-	if err != nil {
-		return err
+	c, call := s.inspecting(grant), &connectors.Call{Attributes: attributes}
+	j, err := c.newJob(call, statement, nil)
+	if err == nil {
+		j.request.Unbound = j.request.TakesParams()
+		err = j.try(ctx)
 	}
+	if h := c.habitBehind(err, statement); h != nil {
+		if j, err = c.habitJob(ctx, call, h, nil, true); err == nil {
+			err = j.try(ctx)
+		}
+	}
+	return err
+}
+
+func (j *job) try(ctx context.Context) error {
+	grant := j.grant
 	needed := schema.TablesWrite
 	if j.request.Verb() == "select" {
 		needed = schema.TablesRead | schema.QueryRaw
@@ -21,7 +33,6 @@ func (s *Source) Try(ctx context.Context, grant *schema.Grant, attributes map[st
 	if !grant.Scopes.Has(needed) {
 		return connectors.Errorf(connectors.ForbiddenScope, "It lacks the scope %s.", needed&^grant.Scopes).By(grant.WhyNot(needed).String())
 	}
-	j.request.Unbound = j.request.TakesParams()
 	return j.prepare(ctx)
 }
 

@@ -160,7 +160,7 @@ func (t *Target) Variables() []string {
 	return names
 }
 
-func (t *Target) source(address string, policy *draft.Node) *draft.Node {
+func (t *Target) source(address string, more ...*draft.Node) *draft.Node {
 	source := draft.NewMap(t.ID, draft.NewString("kind", string(t.Kind)))
 	if t.Kind == schema.OpenAPI {
 		source.Add(draft.NewString("spec", address), draft.NewString("baseUrl", t.BaseURL).Commented(
@@ -169,13 +169,16 @@ func (t *Target) source(address string, policy *draft.Node) *draft.Node {
 		scopes := schema.SchemaRead | schema.TablesRead | schema.QueryRaw
 		source.Add(draft.NewString("url", t.file.URL(address)), draft.NewStrings("scopes", scopes.Names()...))
 	}
-	source.Add(policy)
+	source.Add(more...)
 	return source
 }
 
+// replyBytes keeps a reply under the 25,000 tokens that some clients accept, even if it is all numbers.
+const replyBytes = 48 << 10
+
 // resolve loads a config of this source alone, which exists only in memory.
 func (t *Target) resolve(policy *draft.Node) (*schema.Resolved, error) {
-	text, _ := draft.NewMap("", draft.NewMap("sources", t.source(t.address, policy))).Source()
+	text, _ := draft.NewMap("", draft.NewMap("sources", t.source(t.address, draft.NewMap("limits", draft.NewInt("maxBytes", replyBytes)), policy))).Source()
 	config, err := schema.LoadBytes("arguments.cue", text, schema.Options{})
 	if problems, ok := errors.AsType[schema.Problems](err); ok {
 		for i := range problems {

@@ -96,6 +96,9 @@ func (d *differ) source(id string, old, now *schema.Source) {
 	d.text(Neutral, "source", "pool.idleTimeoutMs", fmt.Sprint(old.Pool.IdleTimeout.Milliseconds()), fmt.Sprint(now.Pool.IdleTimeout.Milliseconds()))
 	d.text(Neutral, "source", "scan.accept", strings.Join(old.ScanAccepts, ", "), strings.Join(now.ScanAccepts, ", "))
 	d.text(Neutral, "source", "description", old.Description, now.Description)
+	pairs(old.Descriptions, now.Descriptions, func(d schema.Description) string { return d.Name }, func(name string, was, is schema.Description) {
+		d.text(Neutral, "description", name, was.Text, is.Text)
+	})
 	d.assumptionsOf("sources", id)
 	d.grant(old.Grant, now.Grant)
 }

@@ -157,11 +157,11 @@ func TestErrorsSayWhatWouldWork(t *testing.T) {
 	onEvery(t, testdb.SQL, func(t *testing.T, e *testdb.Engine) {
 		g := serve(t, e.New(t, library(e)), libraryPolicy)
 		for sql, phrases := range map[string][]string{
-			"EXPLAIN SELECT * FROM books":                 {"explain tool"},
-			"SHOW TABLES":                                 {"list_tables"},
-			"DESCRIBE books":                              {"describe_table"},
-			"PRAGMA table_info(books)":                    {"describe_table"},
-			"SELECT * FROM information_schema.columns":    {"list_tables"},
+			"EXPLAIN DELETE FROM books":                   {"explain tool"},
+			"SHOW GRANTS":                                 {"list_tables"},
+			"DESCRIBE boks":                               {"Did you mean", "books"},
+			"PRAGMA page_count":                           {"describe_table"},
+			"SELECT * FROM information_schema.routines":   {"list_tables"},
 			"SELECT * FROM autors":                        {"Did you mean", "authors"},
 			"SELECT * FROM donor":                         {"!donors"},
 			"SELECT ful_name FROM authors":                {"Did you mean", "full_name"},

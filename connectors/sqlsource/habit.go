@@ -1,0 +1,289 @@
+package sqlsource
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+	"github.com/mcpolyglot/mcpolyglot/schema"
+)
+
+// Models ask for a schema by habit: through information_schema, SHOW, DESCRIBE or PRAGMA. The guard refuses all of those.
+// Such a statement is then rewritten to a plain SELECT over bound values, which hold what the schema tools would show.
+// That goes through the guard like any other, so a fault here can give a wrong answer, but cannot read a system table.
+
+// A habit is a statement of that kind, as tokens.
+type habit struct {
+	*syntax.Text
+	command  *command  // when it is SHOW, DESCRIBE or PRAGMA
+	mentions []mention // of system views, when it is a SELECT
+	planOf   string    // the statement, when it is EXPLAIN
+}
+
+// A mention is the tokens that name a system view in a FROM clause.
+type mention struct {
+	first, last int
+	view        *systemView
+	table       string // the argument of pragma_table_info
+}
+
+// maxMentions bounds the copies of the schema that one statement binds.
+const maxMentions = 8
+
+// habitBehind returns nil unless a statement was refused, and is a habit. So no other statement pays for the look.
+func (s *session) habitBehind(refusal error, sql string) *habit {
+	if refusal == nil || !slices.Contains([]string{connectors.ForbiddenPolicy, connectors.NotFound}, connectors.CodeOf(refusal)) {
+		return nil
+	}
+	text, err := s.driver.Dialect.Read(sql)
+	if err != nil {
+		return nil
+	}
+	h := &habit{Text: text}
+	if h.planOf = explained(text); h.planOf != "" {
+		return h
+	}
+	if h.command = readCommand(text); h.command != nil {
+		return h
+	}
+	if !text.Is(0, "select", "with", "(") {
+		return nil
+	}
+	for i := range text.Tokens {
+		if m, ok := mentionAt(text, i); ok {
+			h.mentions = append(h.mentions, m)
+		}
+	}
+	if len(h.mentions) == 0 || len(h.mentions) > maxMentions {
+		return nil
+	}
+	return h
+}
+
+// explained returns what follows EXPLAIN and those of its options that change nothing of substance.
+func explained(t *syntax.Text) string {
+	if !t.Is(0, "explain") {
+		return ""
+	}
+	i := 1
+	if t.Is(i, "(") && !t.Is(i+1, "select", "with", "(") {
+		for i++; t.Is(i, ",", "costs", "verbose", "format", "text", "on", "off", "true", "false"); {
+			i++
+		}
+		if !t.Is(i, ")") {
+			return ""
+		}
+		i++
+	}
+	for t.Is(i, "query", "plan", "verbose") {
+		i++
+	}
+	if !t.Is(i, "select", "with", "(") {
+		return ""
+	}
+	return t.SQL[t.Tokens[i].Start:]
+}
+
+func mentionAt(t *syntax.Text, i int) (mention, bool) {
+	if t.Name(i) == "" || !t.Is(i-1, "from", "join", ",", "(") {
+		return mention{}, false
+	}
+	m := mention{first: i, last: t.NameEnd(i)}
+	name := t.Name(m.last)
+	if qualifier := strings.ToLower(t.Name(m.last - 2)); m.last > i && qualifier != "pg_catalog" && qualifier != "main" {
+		name = qualifier + "." + name
+	}
+	name = strings.ToLower(name)
+	if pragma, isFunction := strings.CutPrefix(name, "pragma_"); isFunction && t.Is(m.last+1, "(") && t.Is(m.last+3, ")") {
+		m.view, m.table = pragmas[pragma], t.PlainValue(m.last+2, m.last+2).Text
+		m.last += 3
+		return m, m.view != nil && m.table != ""
+	}
+	m.view = systemViews[name]
+	return m, m.view != nil
+}
+
+// afterTable holds the keywords that may follow a table in a FROM clause. Any other word there is its alias.
+var afterTable = strings.Fields("where join inner left right full cross natural straight_join on using group order having window limit offset fetch union except intersect for")
+
+// habitJob returns the job that answers a habit. unbound says that the caller gave no values, and that it will not be run.
+func (s *session) habitJob(ctx context.Context, call *connectors.Call, h *habit, params []schema.Scalar, unbound bool) (*job, error) {
+	if !s.grant.Scopes.Has(schema.SchemaRead) {
+		return nil, connectors.Errorf(connectors.ForbiddenScope, "Reading the schema needs the scope %s.", schema.SchemaRead)
+	}
+	if h.planOf != "" {
+		j, err := s.newJob(call, h.planOf, params)
+		if err == nil {
+			j.request.Unbound = unbound && j.request.TakesParams()
+		}
+		return j, err
+	}
+	if unbound {
+		params = make([]schema.Scalar, h.Params)
+	}
+	if len(params) != h.Params {
+		return nil, connectors.Errorf(connectors.InvalidArgument, "The statement takes %d value(s) in params, and got %d.", h.Params, len(params))
+	}
+	snap, g, err := s.currentGuard(ctx)
+	if err != nil {
+		return nil, err
+	}
+	r := &rewriting{habit: h, driver: s.driver, given: params, shown: shownSchema{Guard: g, tables: listed(g)}}
+	named, err := r.namedTables()
+	if err != nil {
+		return nil, err
+	}
+	r.shown.details = s.detailsOf(ctx, snap, named)
+	if err := call.Compute(r.rewrite); err != nil {
+		return nil, err
+	}
+	j, err := s.newJob(call, r.sql.String(), r.params)
+	call.Record.Statement = h.Shape()
+	return j, err
+}
+
+// A rewriting makes a plain SELECT of a habit.
+type rewriting struct {
+	*habit
+	driver Driver
+	given  []schema.Scalar
+	shown  shownSchema
+
+	sql    strings.Builder
+	params []schema.Scalar
+}
+
+// namedTables returns the tables that the habit asks about by name, whose details are worth reading.
+func (r *rewriting) namedTables() ([]*bind.Table, error) {
+	if r.command != nil && r.command.table != "" {
+		b := findVisible(r.shown.Guard, r.command.table)
+		if b == nil {
+			return nil, noSuchTable(r.shown.Guard, r.command.table)
+		}
+		return []*bind.Table{b}, nil
+	}
+	values := slices.Clone(r.given)
+	for i := range r.Tokens {
+		values = append(values, r.PlainValue(i, i))
+	}
+	var named []*bind.Table
+	for _, value := range values {
+		if value.Kind != schema.String || len(named) == maxDescribed {
+			continue
+		}
+		if b := findVisible(r.shown.Guard, value.Text); b != nil {
+			named = append(named, b)
+		}
+	}
+	return named, nil
+}
+
+func (r *rewriting) rewrite() error {
+	if r.command != nil {
+		r.writeCommand()
+		return nil
+	}
+	next := 0
+	for _, m := range r.mentions {
+		r.copyTokens(next, m.first)
+		r.writeView(m.view, m.table, r.usedColumns(m.view))
+		next = m.last + 1
+		if r.Name(next) == "" || r.Is(next, afterTable...) {
+			alias := r.Name(r.NameEnd(m.first))
+			r.sql.WriteString(" AS " + r.driver.Dialect.Quote(strings.ToLower(alias)))
+		}
+	}
+	r.copyTokens(next, len(r.Tokens))
+	return nil
+}
+
+// copyTokens copies the caller's text from one token up to another, and numbers its placeholders anew.
+func (r *rewriting) copyTokens(from, to int) {
+	for i := from; i < to; i++ {
+		if i == from || r.Tokens[i].Start > r.Tokens[i-1].End {
+			r.sql.WriteByte(' ')
+		}
+		if token := r.Tokens[i]; token.Kind == syntax.ParamToken {
+			r.sql.WriteString(r.bind(r.given[token.Param]))
+		} else {
+			r.sql.WriteString(r.At(i))
+		}
+	}
+	r.sql.WriteByte(' ')
+}
+
+func (r *rewriting) bind(value schema.Scalar) (placeholder string) {
+	r.params = append(r.params, value)
+	if r.driver.Dialect.PlaceholderSigns[0] == '$' {
+		return "$" + strconv.Itoa(len(r.params))
+	}
+	return "?"
+}
+
+// usedColumns leaves out the columns that the statement cannot be reading: all of them are megabytes on a large schema.
+func (r *rewriting) usedColumns(view *systemView) []string {
+	words := map[string]bool{}
+	for i := range r.Tokens {
+		if (r.Is(i, "*") && !r.Is(i-1, "(")) || r.Is(i, "natural") {
+			return view.columns
+		}
+		words[strings.ToLower(r.Name(i))] = true
+	}
+	used := slices.DeleteFunc(slices.Clone(view.columns), func(column string) bool { return !words[column] })
+	if len(used) == 0 {
+		return view.columns[:1]
+	}
+	return used
+}
+
+// writeView writes a view as a subquery. With a table's name, it holds only that table's rows.
+func (r *rewriting) writeView(view *systemView, table string, columns []string) {
+	shown := r.shown
+	if table != "" {
+		shown.tables = nil
+		if b := findVisible(shown.Guard, table); b != nil {
+			shown.tables = []*bind.Table{b}
+		}
+	}
+	values := Values{Bind: func(text string) string { return r.bind(textOf(text)) }}
+	for _, name := range columns {
+		values.Columns = append(values.Columns, ValuesColumn{r.driver.Dialect.Quote(name), integerColumns[name]})
+	}
+	for row := range view.rows(shown) {
+		cells := make([]*string, len(columns))
+		for i, name := range columns {
+			if text, ok := row[name]; ok {
+				cells[i] = &text
+			}
+		}
+		values.Rows = append(values.Rows, cells)
+	}
+	r.sql.WriteString("(" + r.driver.SelectValues(values) + ")")
+}
+
+// Values are rows that a SELECT is to give.
+type Values struct {
+	Columns []ValuesColumn
+	Rows    [][]*string // nil is NULL
+	// Bind returns a placeholder for a text. It must be called in the order in which the placeholders stand.
+	Bind func(text string) string
+}
+
+// ValuesColumn is a column of text, or of integers.
+type ValuesColumn struct {
+	QuotedName string
+	Integer    bool
+}
+
+// JSON returns the rows as an array of arrays.
+func (v Values) JSON() string {
+	encoded, _ := json.Marshal(v.Rows, jsontext.AllowInvalidUTF8(true)) // nothing else can fail
+	return string(encoded)
+}
