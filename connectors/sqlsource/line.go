@@ -156,20 +156,23 @@ func (w *lineWatch) round() (suspects []suspect, awake bool) {
 	return suspects, w.awake
 }
 
+// unanswered is the failure of a connection that the server neither took nor refused.
+type unanswered struct{ error }
+
+func (e unanswered) Unwrap() error { return e.error }
+
 func (w *lineWatch) ask(suspects []suspect) {
-	ctx, cancel := context.WithTimeout(context.Background(), connectTimeout)
-	defer cancel()
-	began := time.Now()
-	conn, err := w.connect(ctx)
-	if err != nil {
-		// A server that refuses, as for too many connections, is alive.
-		if time.Since(began) >= connectTimeout-firstLook/10 {
-			for _, s := range suspects {
-				s.cutIf(func() error { return ErrSilent })
-			}
+	conn, err := w.connect(context.Background())
+	if errors.As(err, new(unanswered)) {
+		for _, s := range suspects {
+			s.cutIf(func() error { return ErrSilent })
 		}
+	}
+	if err != nil { // a server that refuses, as for too many connections, is alive
 		return
 	}
+	ctx, cancel := context.WithTimeout(context.Background(), StopTimeout)
+	defer cancel()
 	defer conn.Close()
 	for _, s := range suspects {
 		s.cutIf(func() error {

@@ -81,14 +81,18 @@ func (s *Source) newCallersPool() *pool {
 	return newPool(s.config.Pool.Max, s.connect)
 }
 
-const connectTimeout = dial.ConnectTimeout
-
 func (s *Source) connect(ctx context.Context) (Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, dial.Timeout(s.config.Connection))
 	defer cancel()
+	began := time.Now()
 	conn, err := s.driver.Connect(ctx)
 	if err != nil {
-		return nil, connectors.Errorf(connectors.Unavailable, "Source %q cannot be reached: %v", s.config.ID, err)
+		failure := connectors.Errorf(connectors.Unavailable, "Source %q cannot be reached: %v", s.config.ID, err)
+		// With a password command, the time may have gone to that.
+		if s.config.Connection.PasswordCommand == nil && time.Since(began) >= dial.ConnectTimeout*9/10 {
+			return nil, unanswered{failure}
+		}
+		return nil, failure
 	}
 	s.connected.Do(func() {
 		s.log.Info().Str("id", s.config.ID).Str("dialect", string(s.config.Kind)).Msg("connector.sql.connected")
