@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/gateway"
+	"github.com/mcpolyglot/mcpolyglot/gateway/state"
 	"github.com/mcpolyglot/mcpolyglot/internal/approvals"
 )
 
@@ -44,6 +45,12 @@ func (f *configFlags) atDesk(ctx context.Context, work func(*gateway.Desk) error
 	desk, refusal := g.OpenDesk(ctx, token, "")
 	if refusal != nil {
 		return errors.New(approverTokenVariable + ": " + refusal.ToApprover())
+	}
+	// Other -c paths than the server's lead to another file, which would otherwise just look empty.
+	if location := state.LocationOf(config); !location.Redis && config.StatePath == "" {
+		if path, err := location.Path(); err == nil {
+			fmt.Fprintln(os.Stderr, "State:", path)
+		}
 	}
 	err = work(desk)
 	if coded, ok := errors.AsType[*connectors.Error](err); ok {

@@ -95,7 +95,7 @@ func (o *observer) largestRow() int {
 
 func (o *observer) newCapture(limit int) capture {
 	room := o.a.room
-	if o.a.detail == keysOnly { // the keys, and whatever of the caller's own RETURNING list could fit in the reply
+	if o.a.detail != exactly { // no more is of use than could fit in the reply
 		room = largestFor(o.a.call.Out.Room())
 	}
 	draft := connectors.NewDraft(o.a.call.Out, room)

@@ -147,6 +147,14 @@ func (o *observer) keysOf(rows []row) (keys clauses.Keys, ok bool) {
 	return keys, len(positions) > 0
 }
 
+// hasPlainKey reports whether the key's values can be sent back just as a reply spells them.
+func (o *observer) hasPlainKey() bool {
+	return o.key != nil && !slices.ContainsFunc(o.key, func(name string) bool {
+		c := o.table.Column(name)
+		return holdsBytes(c) || !slices.Contains([]syntax.Class{syntax.Integer, syntax.String, syntax.Key}, c.Class)
+	})
+}
+
 func holdsBytes(c *catalog.Column) bool {
 	name := strings.ToLower(c.Type)
 	return strings.Contains(name, "binary") || strings.Contains(name, "blob") || name == "bytea"

@@ -30,10 +30,8 @@ const (
 	exactly          // for an approval: all of the rows, and surely no others
 )
 
-const (
-	maxSampledRows   = 1000
-	maxObservedBytes = 32 << 20
-)
+// maxObservedBytes bounds the rows that are read for one approval.
+const maxObservedBytes = 32 << 20
 
 // observer runs one statement, and finds out which rows it changes.
 type observer struct {
@@ -114,7 +112,7 @@ func (o *observer) limit() int {
 	case keysOnly:
 		return connectors.MaxAuditedKeys
 	case sample:
-		return maxSampledRows
+		return previewRows
 	}
 	return max(o.a.grant.Policy.MaxApprovedWrites, 1)
 }
@@ -146,10 +144,18 @@ func (o *observer) byReturning() (err error) {
 		}
 	}
 	returned, err := o.writeReturning()
+	if err != nil {
+		return err
+	}
 	if o.clauses.Verb == "delete" {
 		o.before = returned
-	} else {
-		o.after = returned
+		return nil
+	}
+	o.after = returned
+	// The first rows that a large UPDATE returns need not be those of the sample.
+	if o.a.detail == sample && o.unshown == tooMany && len(o.before) > 0 && o.hasPlainKey() {
+		keys, _ := o.keysOf(o.before)
+		o.after, err = o.read(o.clauses.WithKeys(o.selection(), keys))
 	}
 	return err
 }

@@ -142,11 +142,12 @@ func (t *transaction) readWithIDs(next *step) error {
 // refusePlaceholders keeps what stood in for a withheld value from being written over the real one.
 // The config's own text may hold such marks, as in a query that erases a customer's data.
 func (t *transaction) refusePlaceholders(s *step) error {
+	unread := slices.Clone(s.request.Params) // one long value may stand in thousands of places
 	for _, token := range clauses.StoredTokens(s.request.Text) {
 		var value string
 		switch {
-		case token.Kind == syntax.ParamToken && int(token.Param) < len(s.request.Params):
-			value = s.request.Params[token.Param].Text
+		case token.Kind == syntax.ParamToken && int(token.Param) < len(unread):
+			value, unread[token.Param].Text = unread[token.Param].Text, ""
 		case token.Kind == syntax.StringToken && !s.named:
 			value = s.request.Slice(token.Span)
 		}

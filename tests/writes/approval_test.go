@@ -171,6 +171,32 @@ func TestAnApprovedTransactionWithNewIDsAndTimes(t *testing.T) {
 	})
 }
 
+func TestApprovalUnderTriggersCascadesAndRandomKeys(t *testing.T) {
+	onEvery(t, testdb.Postgreses, func(t *testing.T, e *testdb.Engine) {
+		db := newDB(t, e, `
+			CREATE TABLE "Posts" (id uuid PRIMARY KEY DEFAULT gen_random_uuid(), title text, tags text[], edited timestamptz DEFAULT now());
+			CREATE TABLE comments (id uuid PRIMARY KEY DEFAULT gen_random_uuid(), post uuid REFERENCES "Posts" ON DELETE CASCADE);
+			CREATE FUNCTION stamp() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN NEW.edited = clock_timestamp(); RETURN NEW; END';
+			CREATE TRIGGER stamp BEFORE UPDATE ON "Posts" FOR EACH ROW EXECUTE FUNCTION stamp()`)
+		s := open(t, db, settings{tables: "Posts: write, comments: write,", policy: "maxWritesPerHour: 0, maxApprovedWrites: 100"})
+		for _, call := range []e2e.Args{
+			together(s.sql(`INSERT INTO "Posts" (title, tags) VALUES (?, ARRAY['a', 'b'])`, "Hello"), s.sql("INSERT INTO comments (post) VALUES (lastval()), (lastval())")),
+			s.sql(`UPDATE "Posts" SET title = upper(title), tags[1] = 'c' WHERE title = ?`, "Hello"),
+		} {
+			s.execute(t, s.approved(t, call)).Table(t)
+		}
+		s.wantStored(t, `SELECT title, tags, count(*) FROM "Posts" p JOIN comments ON post = p.id GROUP BY 1, 2`, "HELLO {c,b} 2")
+
+		remove := s.sql(`DELETE FROM "Posts" WHERE title = 'HELLO'`)
+		holds(t, s.execute(t, with(remove, "preview", true)).JSON, `"rowsAffected":1,"rowsAffectedIndirectly":2`)
+		repeat := s.approved(t, remove)
+		holds(t, s.approvals(t, "ann", "show", repeat["approvalId"].(string)).Stdout, "Cascades and triggers change 2 more rows")
+		db.Exec(t, `INSERT INTO comments (post) SELECT id FROM "Posts"`)
+		s.execute(t, repeat).WantError(t, "approval_stale")
+		wantReply(t, s.execute(t, s.approved(t, remove)), `{"rowsAffected":1}`)
+	})
+}
+
 func (s *shop) reload(t *testing.T, config string) {
 	t.Helper()
 	reloads := strings.Count(s.Stderr.String(), "config.reloaded")

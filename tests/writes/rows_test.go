@@ -170,7 +170,8 @@ func TestEveryShapeOfWriteIsPreviewedShownAndApproved(t *testing.T) {
 
 func TestAPreviewIsASampleAndLeavesNoTrace(t *testing.T) {
 	onEvery(t, testdb.SQL, func(t *testing.T, e *testdb.Engine) {
-		db := newDB(t, e, manyItems(2500))
+		// On Postgres, this moves the first rows to the end of the table.
+		db := newDB(t, e, manyItems(2500), "UPDATE items SET sku = sku WHERE id < 20")
 		s := open(t, db, settings{policy: "maxWritesPerCall: 1, maxWritesPerHour: 1"})
 		reply := s.execute(t, with(s.sql("UPDATE items SET sku = 'all' WHERE order_id > 0"), "preview", true))
 		holds(t, reply.JSON, `{"preview":true,"outcome":"refused","rowsAffected":2500,`, `"before":[{"id":1,"order_id":1,"sku":"s"},`, `{"id":10,"order_id":10,"sku":"all"}],"truncated":true}`)
