@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // A Connector serves one source. Making one does no I/O: it connects on first use.
@@ -59,5 +60,5 @@ type Finding struct {
 	Account bool // it concerns the account's privileges, not the policy
 	Message string
 	Fix     string
-	Origin  schema.Origin
+	Origin  policy.Origin
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/mcpolyglot/mcpolyglot/schema/internal/tree"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // The settings of a rate limit, by their keys.
@@ -30,7 +31,7 @@ func (f *fleet) resolveCallers() {
 	roles := map[string]caller{}
 	for _, n := range f.root.Get("roles").Items() {
 		role := &Agent{ID: n.Key, Origin: n.Origin()}
-		roles[role.ID] = f.narrowCaller(role, everyone, n, RoleLevel)
+		roles[role.ID] = f.narrowCaller(role, everyone, n, policy.RoleLevel)
 		f.resolved.Roles = append(f.resolved.Roles, role)
 	}
 	if f.root.Find("agents") != nil {
@@ -48,7 +49,7 @@ func (f *fleet) resolveCallers() {
 				f.Errorf(role, "unknown role: %s%s", role.Describe(), f.Suggest(role.Text, f.root.Get("roles").Keys()))
 			}
 		}
-		f.narrowCaller(agent, outer, n, AgentLevel)
+		f.narrowCaller(agent, outer, n, policy.AgentLevel)
 		f.warnOfMissingAttributes(agent, n)
 		f.resolved.Agents = append(f.resolved.Agents, agent)
 	}
@@ -56,7 +57,7 @@ func (f *fleet) resolveCallers() {
 }
 
 // narrowCaller meets a role or an agent with what stands above it.
-func (f *fleet) narrowCaller(a *Agent, outer caller, n *tree.Node, level Level) caller {
+func (f *fleet) narrowCaller(a *Agent, outer caller, n *tree.Node, level policy.Level) caller {
 	sources := n.Get("sources")
 	c := caller{listed: outer.listed || sources != nil, role: a.ID}
 	c.rates = f.narrowRates(outer.rates, n.Get("rateLimit"), layerName(level, a.ID))
@@ -64,7 +65,7 @@ func (f *fleet) narrowCaller(a *Agent, outer caller, n *tree.Node, level Level) 
 	entries := sources.Index()
 	for _, above := range outer.grants {
 		entry := entries[above.Source.ID]
-		if entry != nil || outer.listed || (level == RoleLevel && sources == nil) {
+		if entry != nil || outer.listed || (level == policy.RoleLevel && sources == nil) {
 			c.grants = append(c.grants, f.narrowGrant(above, n, entry, level, outer.role == ""))
 		}
 	}

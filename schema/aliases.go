@@ -45,8 +45,3 @@ var (
 	ReasonOf = policy.ReasonOf
 	Nearest  = spelling.Nearest
 )
-
-// Visibility is Policy.Column.
-func (g *Grant) Visibility(n Name, column string) (ColumnRule, *Layer) {
-	return g.Policy.Column(n, column)
-}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mcpolyglot/mcpolyglot/schema/internal/tree"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // Approver is a person, or under claims a group of people, who decides on writes that pass a cap.
@@ -15,7 +16,7 @@ type Approver struct {
 	Tokens  []Token
 	Claims  map[string]Scalar // nil: no JWT approves
 	Sources []string          // nil: all
-	Origin  Origin
+	Origin  policy.Origin
 }
 
 // Covers reports whether the approver decides on a source's writes.

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // fleet is a config whose agents each have a policy of their own, which names some of the source's tables.
@@ -20,7 +21,7 @@ func fleet(agents, tables, named int) []byte {
 		fmt.Fprintf(&out, "  a%d:\n    tokens: [{hash: 'f%063x'}]\n    sources:\n      db:\n        policy:\n", agent, agent)
 		fmt.Fprintf(&out, "          defaultAccess: none\n          maxRows: %d\n          denyColumns: ['*.secret']\n          tables:\n", agent+1)
 		for i := range named {
-			fmt.Fprintf(&out, "            public.t%d: %s\n", (agent*7+i)%tables, schema.Access(1+(agent+i)%2))
+			fmt.Fprintf(&out, "            public.t%d: %s\n", (agent*7+i)%tables, policy.Access(1+(agent+i)%2))
 		}
 	}
 	return []byte(out.String())

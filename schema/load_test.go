@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 func TestEveryKeyIsRead(t *testing.T) {
@@ -165,7 +166,7 @@ sources: {db: {kind: sqlite, url: a.db, policy: {rowFilters: {"*": p}, unfiltere
 -- b.yaml --
 sources: {db: {policy: {rowFilters: {"*": q}}}}
 `).Sources[0].Grant
-	equal(t, "filtered", g.Policy.Filtered(schema.Name{Table: "t"}), true)
+	equal(t, "filtered", g.Policy.Filtered(policy.Name{Table: "t"}), true)
 }
 
 func TestCUEPackagesSpeakOfOtherFiles(t *testing.T) {

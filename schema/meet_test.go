@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 const rounds = 300
@@ -43,8 +45,8 @@ func (w written) String() string {
 	return text + "}"
 }
 
-func (w written) access(n Name, isSource bool) Access {
-	lowest, listed := Write, false
+func (w written) access(n policy.Name, isSource bool) policy.Access {
+	lowest, listed := policy.Write, false
 	for name, word := range w.tables {
 		if name == n.Table || name == n.String() || name == n.Schema+".*" {
 			lowest, listed = min(lowest, accessOf(word)), listed || name != n.Table || !n.Elsewhere
@@ -52,20 +54,20 @@ func (w written) access(n Name, isSource bool) Access {
 	}
 	switch {
 	case isSource && n.System && w.tables[n.String()] == "":
-		return None
+		return policy.None
 	case !listed && (w.takesDefaults || w.fallback == "none"):
 		return min(lowest, accessOf(w.fallback))
 	}
 	return lowest
 }
 
-func (w written) column(n Name) Visibility {
+func (w written) column(n policy.Name) policy.Visibility {
 	for visibility, rule := range []string{w.deny, w.mask} {
 		if rule == "*.c" || rule == n.Table+".c" || rule == n.String()+".c" {
-			return Visibility(visibility)
+			return policy.Visibility(visibility)
 		}
 	}
-	return Visible
+	return policy.Visible
 }
 
 // An agent gets the lowest of what its four layers give, each read by itself: so no layer widens, and their order is free.
@@ -73,7 +75,7 @@ func TestAnAgentGetsTheLowestOfItsLayers(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 4))
 	for range rounds {
 		layers := []written{randomPolicy(r), randomPolicy(r), randomPolicy(r), randomPolicy(r)}
-		layers[SourceLevel].takesDefaults, layers[RoleLevel].takesDefaults = true, true
+		layers[policy.SourceLevel].takesDefaults, layers[policy.RoleLevel].takesDefaults = true, true
 		text := fmt.Sprintf("guardrails: %s\nsources: {db: {kind: postgres, url: u, policy: %s}}\nroles: {r: {sources: {db: {policy: %s}}}}\n"+
 			"agents: {a: {role: r, claims: {}, sources: {db: {policy: %s}}}}", layers[0], layers[1], layers[2], layers[3])
 		config, err := LoadBytes("c.yaml", []byte(text), Options{})
@@ -82,11 +84,11 @@ func TestAnAgentGetsTheLowestOfItsLayers(t *testing.T) {
 		}
 		p := config.Agents[0].Grants[0].Policy
 		for i := range 3 * 3 * 4 {
-			n := Name{Schema: []string{"s", "u", "v"}[i%3], Table: []string{"a", "b", "z"}[i/3%3], Elsewhere: i/9&1 != 0, System: i/9&2 != 0}
-			access, visibility, rows := Write, Visible, 10
+			n := policy.Name{Schema: []string{"s", "u", "v"}[i%3], Table: []string{"a", "b", "z"}[i/3%3], Elsewhere: i/9&1 != 0, System: i/9&2 != 0}
+			access, visibility, rows := policy.Write, policy.Visible, 10
 			for level, w := range layers {
-				access, visibility, rows = min(access, w.access(n, Level(level) == SourceLevel)), min(visibility, w.column(n)), min(rows, w.maxRows)
-				if got := p.Layers[level].Access(n).Access; got != w.access(n, Level(level) == SourceLevel) {
+				access, visibility, rows = min(access, w.access(n, policy.Level(level) == policy.SourceLevel)), min(visibility, w.column(n)), min(rows, w.maxRows)
+				if got := p.Layers[level].Access(n).Access; got != w.access(n, policy.Level(level) == policy.SourceLevel) {
 					t.Fatalf("%#v: layer %d alone gives %s in\n%s", n, level, got, text)
 				}
 			}

@@ -41,7 +41,7 @@ func (k Kind) Readings(written string) []ColumnOf {
 }
 
 // SplitColumn is Kind.SplitColumn, but prefers the longest collection or operation that a policy's keys name.
-func (s *Source) SplitColumn(written string, p *Policy) (table, column string, ok bool) {
+func (s *Source) SplitColumn(written string, p *policy.Policy) (table, column string, ok bool) {
 	for _, reading := range slices.Backward(s.Kind.Readings(written)[1:]) {
 		key := strings.ToLower(reading.Table)
 		if slices.ContainsFunc(p.Layers, func(l *policy.Layer) bool { return names(l, key) }) {
@@ -65,15 +65,15 @@ var systemSchemas = map[Kind][]string{
 // NameOf returns what a table's name resolves to, as far as that is known without the database.
 // On Postgres a bare name is in public; on MySQL it is in the URL's database, or, when the
 // URL is not at hand, in the one that the policy names for it.
-func (s *Source) NameOf(written string, p *Policy) Name {
+func (s *Source) NameOf(written string, p *policy.Policy) policy.Name {
 	written = s.Kind.tableKey(written)
 	switch s.Kind {
 	case SQLite:
-		return Name{Table: written, System: strings.HasPrefix(written, "sqlite_")}
+		return policy.Name{Table: written, System: strings.HasPrefix(written, "sqlite_")}
 	case Mongo:
-		return Name{Table: written, System: strings.HasPrefix(written, "system.")}
+		return policy.Name{Table: written, System: strings.HasPrefix(written, "system.")}
 	case OpenAPI:
-		return Name{Table: written}
+		return policy.Name{Table: written}
 	}
 	schema, table, qualified := strings.Cut(written, ".")
 	if !qualified {
@@ -86,7 +86,7 @@ func (s *Source) NameOf(written string, p *Policy) Name {
 	}
 	elsewhere := qualified && s.home != "" && schema != s.home
 	system := slices.Contains(systemSchemas[s.Kind], schema) || (elsewhere && s.Kind != Postgres)
-	return Name{Schema: schema, Table: table, Elsewhere: elsewhere, System: system}
+	return policy.Name{Schema: schema, Table: table, Elsewhere: elsewhere, System: system}
 }
 
 // homeSchema returns the schema that bare names lead to, or nothing if the config does not tell.
@@ -107,13 +107,13 @@ func (s *Source) homeSchema() string {
 
 // Names returns every name that a key could resolve to, since the database decides
 // where a bare name leads. The first is the likeliest. An empty key is a table that no key names.
-func (s *Source) Names(tableKey string, schemas []string) []Name {
+func (s *Source) Names(tableKey string, schemas []string) []policy.Name {
 	const unnamed = "\x00"
 	if tableKey == "" || tableKey == "*" {
 		tableKey = unnamed
 	}
 	if !s.Kind.SQL() || s.Kind == SQLite {
-		return []Name{s.NameOf(tableKey, nil)}
+		return []policy.Name{s.NameOf(tableKey, nil)}
 	}
 	schemas = append([]string{unnamed}, schemas...)
 	table := tableKey
@@ -122,19 +122,19 @@ func (s *Source) Names(tableKey string, schemas []string) []Name {
 			table = unnamed
 		}
 	}
-	var names []Name
+	var names []policy.Name
 	for _, schema := range schemas {
 		system := slices.Contains(systemSchemas[s.Kind], schema)
 		if s.Kind == Postgres {
-			names = append(names, Name{Schema: schema, Table: table, System: system}, Name{Schema: schema, Table: table, Elsewhere: true, System: system})
+			names = append(names, policy.Name{Schema: schema, Table: table, System: system}, Name{Schema: schema, Table: table, Elsewhere: true, System: system})
 			continue
 		}
 		// MySQL's bare names lead to one database, and all others are closed like system schemas.
 		if !system && (s.home == "" || schema == s.home || schema == unnamed) {
-			names = append(names, Name{Schema: schema, Table: table})
+			names = append(names, policy.Name{Schema: schema, Table: table})
 		}
 		if schema != s.home {
-			names = append(names, Name{Schema: schema, Table: table, Elsewhere: true, System: true})
+			names = append(names, policy.Name{Schema: schema, Table: table, Elsewhere: true, System: true})
 		}
 	}
 	return names

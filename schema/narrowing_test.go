@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 func TestNarrowing(t *testing.T) {
@@ -96,8 +96,8 @@ sources:
 		{1, "other", "card.number", "read false"},
 	} {
 		g := c.Sources[want.source].Grant
-		rule, _ := g.Visibility(g.Source.NameOf(want.table, g.Policy), want.column)
+		rule, _ := g.Policy.Column(g.Source.NameOf(want.table, g.Policy), want.column)
 		equal(t, fmt.Sprint(want), fmt.Sprint(rule.Visibility, rule.Optional), want.answer)
 	}
-	equal(t, "a guardrail holds in every schema", c.Sources[0].Grant.Policy.Layers[0].Column(schema.Name{Schema: "x", Table: "y", Elsewhere: true}, "ssn").Visibility, schema.Denied)
+	equal(t, "a guardrail holds in every schema", c.Sources[0].Grant.Policy.Layers[0].Column(policy.Name{Schema: "x", Table: "y", Elsewhere: true}, "ssn").Visibility, policy.Denied)
 }

@@ -10,8 +10,8 @@ import (
 	"go.mongodb.org/mongo-driver/v2/bson"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
-	"github.com/mcpolyglot/mcpolyglot/schema"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
+	"github.com/mcpolyglot/mcpolyglot/schema/spelling"
 )
 
 // A collection is a collection or a view.
@@ -25,8 +25,8 @@ type collection struct {
 	collation string      // as BSON; empty for the simple one
 }
 
-func nameOf(collection string) schema.Name {
-	return schema.Name{Table: collection, System: strings.HasPrefix(collection, "system.") || strings.HasPrefix(collection, "oplog.")}
+func nameOf(collection string) policy.Name {
+	return policy.Name{Table: collection, System: strings.HasPrefix(collection, "system.") || strings.HasPrefix(collection, "oplog.")}
 }
 
 // A catalog is the database's collections at one time.
@@ -119,7 +119,7 @@ func (t *target) shape() *shape {
 // open returns a collection for reading, or why the caller cannot read it.
 func (s *session) open(ctx context.Context, name string) (*target, error) {
 	// This answer depends on the name alone, so it does not tell whether the collection exists.
-	if rule, _ := s.grant.Policy.Access(nameOf(name)); rule.Access == schema.None {
+	if rule, _ := s.grant.Policy.Access(nameOf(name)); rule.Access == policy.None {
 		return nil, notAccessible(name).By(rule.By("tables"))
 	}
 	c := s.catalog.collections[name]
@@ -172,7 +172,7 @@ func (s *session) notFound(ctx context.Context, name string) error {
 		return err
 	}
 	hint := "list_collections shows those that exist."
-	if nearest := schema.Nearest(name, names); len(nearest) > 0 {
+	if nearest := spelling.Nearest(name, names); len(nearest) > 0 {
 		hint = "Did you mean " + strings.Join(nearest, " or ") + "?"
 	}
 	return connectors.Errorf(connectors.NotFound, "There is no collection %.200q. %s", name, hint)

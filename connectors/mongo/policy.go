@@ -41,7 +41,7 @@ func (s *session) bindFilters(t *target, attribute attributeLookup) error {
 	return nil
 }
 
-func checkFilter(filter schema.Filter, rules policy.FieldRules, attribute attributeLookup) (query bson.D, plain bool, err error) {
+func checkFilter(filter policy.Filter, rules policy.FieldRules, attribute attributeLookup) (query bson.D, plain bool, err error) {
 	raw := jsontext.Value(strings.TrimSpace(filter.Text))
 	if !raw.IsValid() {
 		return nil, false, invalid(`It must be a query document, such as {"tenant": ":tenant"}.`)
@@ -61,7 +61,7 @@ func checkFilter(filter schema.Filter, rules policy.FieldRules, attribute attrib
 // whyHidden returns why the caller cannot read a collection, or "" if it can.
 func (s *session) whyHidden(ctx context.Context, c *collection) (string, error) {
 	name := nameOf(c.name)
-	if rule, _ := s.grant.Policy.Access(name); rule.Access == schema.None {
+	if rule, _ := s.grant.Policy.Access(name); rule.Access == policy.None {
 		return rule.String(), nil
 	}
 	if c.view {
@@ -92,7 +92,7 @@ func (s *session) whyViewHidden(ctx context.Context, view *collection) (reason s
 }
 
 // lackedField returns a field that a * filter tests and the collection does not have.
-func (s *session) lackedField(ctx context.Context, c *collection, filter schema.Filter) (string, error) {
+func (s *session) lackedField(ctx context.Context, c *collection, filter policy.Filter) (string, error) {
 	if filter.Key != "*" {
 		return "", nil
 	}
@@ -121,7 +121,7 @@ func (s *session) lackedField(ctx context.Context, c *collection, filter schema.
 var opaque = setOf("$objectToArray $getField $function $accumulator $where $jsonSchema $bsonSize $convert $toString $toHashedIndexKey $text $meta")
 
 // reachesRestricted returns what a view reads, at any depth, that a layer restricts. outer holds the pipelines of the views above it.
-func (s *session) reachesRestricted(ctx context.Context, view *collection, layer *schema.Layer, outer bson.A, seen map[string]bool) (string, error) {
+func (s *session) reachesRestricted(ctx context.Context, view *collection, layer *policy.Layer, outer bson.A, seen map[string]bool) (string, error) {
 	if view.viewOn == "" {
 		if layer.RestrictsAnything() {
 			return "collections that the account cannot name", nil

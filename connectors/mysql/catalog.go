@@ -11,7 +11,6 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
-	"github.com/mcpolyglot/mcpolyglot/schema"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
@@ -40,7 +39,7 @@ func (c *conn) unlimited(sql string) string {
 type reader struct {
 	*conn
 	*catalog.Catalog
-	tables map[schema.Name]*catalog.Table
+	tables map[policy.Name]*catalog.Table
 	keys   map[[2]string]*catalog.ForeignKey // by database and name
 	order  []*catalog.ForeignKey
 	err    error
@@ -49,7 +48,7 @@ type reader struct {
 // each calls f with the rows of a query whose first two columns name a table that was read.
 func (r *reader) each(sql string, f func(t *catalog.Table, row []string)) {
 	for _, row := range r.all(sql) {
-		if t := r.tables[schema.Name{Schema: row[0], Table: row[1]}]; t != nil {
+		if t := r.tables[policy.Name{Schema: row[0], Table: row[1]}]; t != nil {
 			f(t, row[2:])
 		}
 	}
@@ -63,7 +62,7 @@ func (r *reader) all(sql string) (rows [][]string) {
 }
 
 func (c *conn) Catalog(ctx context.Context) (*catalog.Catalog, error) {
-	r := &reader{conn: c, tables: map[schema.Name]*catalog.Table{}, keys: map[[2]string]*catalog.ForeignKey{},
+	r := &reader{conn: c, tables: map[policy.Name]*catalog.Table{}, keys: map[[2]string]*catalog.ForeignKey{},
 		Catalog: &catalog.Catalog{Dialect: Dialect, SearchPath: []string{c.database}}}
 	if c.mariaDB {
 		r.Dialect = MariaDB
@@ -86,7 +85,7 @@ func (r *reader) read() error {
 		if r.FoldsTables = row[1] != "0"; database != r.database {
 			r.Others = append(r.Others, strings.ToLower(database))
 		}
-		if database == r.database || slices.ContainsFunc(named, func(n schema.Name) bool { return strings.EqualFold(n.Schema, database) }) {
+		if database == r.database || slices.ContainsFunc(named, func(n policy.Name) bool { return strings.EqualFold(n.Schema, database) }) {
 			r.readDatabase(database, named)
 		}
 	}
@@ -113,19 +112,19 @@ var (
 )
 
 // opens reports whether a key of the source's policy opens a table of another database. A pattern opens no system table.
-func opens(key, table schema.Name) bool {
+func opens(key, table policy.Name) bool {
 	if systemDatabases[strings.ToLower(table.Schema)] {
 		return strings.EqualFold(key.String(), table.String())
 	}
 	return strings.EqualFold(key.Schema, table.Schema) && policy.Match(key.Table, strings.ToLower(table.Table))
 }
 
-func (r *reader) readDatabase(database string, named []schema.Name) {
+func (r *reader) readDatabase(database string, named []policy.Name) {
 	in, partitioned := quote(database), []string{"NULL"}
 	foreign := database != r.database || systemDatabases[database]
 	for _, row := range r.all("SELECT TABLE_NAME, TABLE_TYPE, LOWER(ENGINE), TABLE_COMMENT, CREATE_OPTIONS FROM information_schema.TABLES WHERE TABLE_SCHEMA = " + in) {
-		name := schema.Name{Schema: database, Table: row[0]}
-		if foreign && !slices.ContainsFunc(named, func(n schema.Name) bool { return opens(n, name) }) {
+		name := policy.Name{Schema: database, Table: row[0]}
+		if foreign && !slices.ContainsFunc(named, func(n policy.Name) bool { return opens(n, name) }) {
 			continue
 		}
 		t := &catalog.Table{Name: name, View: !storesOwnRows[row[2]] || row[1] == "SEQUENCE", NoRollback: !transactional[row[2]]}
@@ -253,7 +252,7 @@ func (r *reader) readKeys(database string) {
 		id := [2]string{row[0], row[2] + "." + row[1]}
 		if r.keys[id] == nil {
 			// Until its rules are read, which the account may not be allowed to do, a key is taken to cascade.
-			key := &catalog.ForeignKey{Table: r.tables[schema.Name{Schema: row[0], Table: row[2]}], Target: r.tables[schema.Name{Schema: row[4], Table: row[5]}],
+			key := &catalog.ForeignKey{Table: r.tables[policy.Name{Schema: row[0], Table: row[2]}], Target: r.tables[policy.Name{Schema: row[4], Table: row[5]}],
 				OnDelete: catalog.Cascade, OnUpdate: catalog.Cascade}
 			r.keys[id], r.order, fresh[key] = key, append(r.order, key), true
 		}

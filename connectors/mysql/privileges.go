@@ -10,7 +10,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/dial"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
-	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 var (
@@ -23,7 +23,7 @@ var (
 // The server shows no foreign key of a table that the account has no privilege on, and MySQL no trigger without TRIGGER.
 func (c *conn) sightGrants(tables []*bind.Table, account string) (grants []string) {
 	for _, b := range tables {
-		if b.Access < schema.Write {
+		if b.Access < policy.Write {
 			continue
 		}
 		database := Dialect.Quote(b.Name.Schema)

@@ -33,7 +33,7 @@ type connector struct {
 
 	loading singleflight.Group
 	loaded  atomic.Pointer[spec]
-	views   sync.Map // *schema.Policy to *view
+	views   sync.Map // *policy.Policy to *view
 }
 
 // New makes the connector of an OpenAPI source.
@@ -180,11 +180,11 @@ func (c *connector) Inspect(ctx context.Context, g *schema.Grant) (*connectors.I
 		warn(warning, "Mend the spec, and keep the files that it refers to in its folder.")
 	}
 	for _, o := range v.operations {
-		resource := connectors.Resource{Name: schema.Name{Table: o.id}, Kind: "operation", Reason: v.refused[o], Definition: o.method + " " + o.path}
+		resource := connectors.Resource{Name: policy.Name{Table: o.id}, Kind: "operation", Reason: v.refused[o], Definition: o.method + " " + o.path}
 		resource.Fields = connectors.Judged(o.replyFields(), g.Policy.Fields(o.id))
 		if resource.Reason == "" {
-			if resource.Access = schema.Read; o.writes() {
-				resource.Access = schema.Write
+			if resource.Access = policy.Read; o.writes() {
+				resource.Access = policy.Write
 			}
 			_, unreadParameter := c.parameters(v.spec, o)
 			_, _, unreadBody := v.requestBody(o)

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
-	"github.com/mcpolyglot/mcpolyglot/schema"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
+	"github.com/mcpolyglot/mcpolyglot/schema/spelling"
 )
 
 // A view is the spec as one policy shows it.
@@ -123,7 +123,7 @@ func (v *view) find(id string, c *connector, p *policy.Policy) (*operation, *con
 	if o != nil && v.refused[o] == "" {
 		return o, nil
 	}
-	if rule, _ := p.Access(policy.Name{Table: id}); o != nil && rule.Access > schema.None && slices.Contains(c.source.AllowMethods, o.method) {
+	if rule, _ := p.Access(policy.Name{Table: id}); o != nil && rule.Access > policy.None && slices.Contains(c.source.AllowMethods, o.method) {
 		return nil, connectors.Errorf(connectors.ForbiddenPolicy, "The operation %q is read-only here: %s.", id, v.refused[o])
 	}
 	ids := make([]string, len(v.usable))
@@ -131,7 +131,7 @@ func (v *view) find(id string, c *connector, p *policy.Policy) (*operation, *con
 		ids[i] = o.id
 	}
 	hint := "list_operations shows those that you can call."
-	if nearest := schema.Nearest(id, ids); len(nearest) > 0 {
+	if nearest := spelling.Nearest(id, ids); len(nearest) > 0 {
 		hint = "Did you mean " + strings.Join(nearest, " or ") + "?"
 	}
 	return nil, connectors.Errorf(connectors.NotFound, "There is no operation %.200q. %s", id, hint)

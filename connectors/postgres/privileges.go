@@ -10,7 +10,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/dial"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
-	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 const (
@@ -57,7 +57,7 @@ func grants(tables []*bind.Table, role string) string {
 	var lines []string
 	for _, b := range tables {
 		name := Dialect.Quote(b.Name.Schema)
-		if lines = append(lines, "GRANT USAGE ON SCHEMA "+name+" TO "+role+";"); b.Access == schema.Write {
+		if lines = append(lines, "GRANT USAGE ON SCHEMA "+name+" TO "+role+";"); b.Access == policy.Write {
 			lines = append(lines, "GRANT USAGE ON ALL SEQUENCES IN SCHEMA "+name+" TO "+role+";")
 		}
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
-	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 func isSystem(schemaName, table string) bool {
@@ -102,7 +102,7 @@ func readFunctions(rows [][]string) map[string][]catalog.Function {
 }
 
 func (r *reader) table(name string) *catalog.Table {
-	t := &catalog.Table{Name: schema.Name{Table: name, System: strings.HasPrefix(name, "sqlite_")}, Small: true}
+	t := &catalog.Table{Name: policy.Name{Table: name, System: strings.HasPrefix(name, "sqlite_")}, Small: true}
 	var hidden []*catalog.Column
 	var stored, key []string
 	for _, row := range r.pragma("table_xinfo", name) {
@@ -191,7 +191,7 @@ func (r *reader) ownerOf(t *catalog.Table, byName map[string]*catalog.Table) *ca
 		owner := t.Name.Table[:min(i, len(t.Name.Table))]
 		if module := moduleOf(r.sql[owner]); module != "" && (shadowSuffixes[name[i+1:]] || !selfContained[module]) {
 			// A table whose module is missing has no columns, and nothing is known of what it holds.
-			return cmp.Or(byName[name[:i]], &catalog.Table{Name: schema.Name{Table: owner}, View: true})
+			return cmp.Or(byName[name[:i]], &catalog.Table{Name: policy.Name{Table: owner}, View: true})
 		}
 	}
 	return nil

@@ -8,7 +8,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
-	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // TableGrants returns the statements that give an account just what the policy opens.
@@ -16,7 +16,7 @@ func TableGrants(f *syntax.Dialect, tables []*bind.Table, account string) []stri
 	var statements []string
 	for _, b := range tables {
 		privileges := "SELECT"
-		if b.Access == schema.Write {
+		if b.Access == policy.Write {
 			privileges = "SELECT, INSERT, UPDATE, DELETE"
 		}
 		if b.View && f.SchemasAreDatabases { // without its definition, a view stays hidden
@@ -29,7 +29,7 @@ func TableGrants(f *syntax.Dialect, tables []*bind.Table, account string) []stri
 
 // UnusableWrites reports a policy that grants writes on a database that takes none, for the reason given.
 func UnusableWrites(tables []*bind.Table, reason string) []connectors.Finding {
-	i := slices.IndexFunc(tables, func(b *bind.Table) bool { return b.Access == schema.Write })
+	i := slices.IndexFunc(tables, func(b *bind.Table) bool { return b.Access == policy.Write })
 	if i < 0 {
 		return nil
 	}

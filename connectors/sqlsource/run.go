@@ -11,6 +11,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // job is one statement on its way through the guard to the database.
@@ -157,9 +158,9 @@ func (s *session) currentGuard(ctx context.Context) (snap *snapshot, g *guard.Gu
 	return snap, g, g.Check()
 }
 
-func splitName(key string) schema.Name {
+func splitName(key string) policy.Name {
 	if schemaName, table, ok := strings.Cut(key, "."); ok {
-		return schema.Name{Schema: schemaName, Table: table}
+		return policy.Name{Schema: schemaName, Table: table}
 	}
-	return schema.Name{Table: key}
+	return policy.Name{Table: key}
 }

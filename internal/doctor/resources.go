@@ -6,7 +6,7 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/internal/inspect"
-	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // mostHidden bounds the hidden tables named under an agent: a fleet would otherwise repeat the whole catalog for each.
@@ -17,7 +17,7 @@ func (p *page) resources(depth int, resources []connectors.Resource, hiddenLimit
 	var readable, writable, hidden, denied, masked, filtered, views []string
 	for _, r := range resources {
 		name := r.Name.String()
-		if r.Access == schema.None {
+		if r.Access == policy.None {
 			if len(hidden) == hiddenLimit {
 				unnamed++
 			} else if hidden = append(hidden, name); r.Kind == "view" {
@@ -25,7 +25,7 @@ func (p *page) resources(depth int, resources []connectors.Resource, hiddenLimit
 			}
 			continue
 		}
-		if readable = append(readable, name); r.Access == schema.Write {
+		if readable = append(readable, name); r.Access == policy.Write {
 			writable = append(writable, name)
 		}
 		if len(r.Filters) > 0 {
@@ -33,9 +33,9 @@ func (p *page) resources(depth int, resources []connectors.Resource, hiddenLimit
 		}
 		for _, field := range r.Fields {
 			switch field.Visibility {
-			case schema.Denied:
+			case policy.Denied:
 				denied = append(denied, name+"."+field.Name)
-			case schema.Masked:
+			case policy.Masked:
 				masked = append(masked, name+"."+field.Name)
 			}
 		}

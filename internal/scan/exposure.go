@@ -78,9 +78,9 @@ func (rs *Readers) Exposures() (open []Exposure, accepted int) {
 
 // shownBy returns the places of the findings that a policy leaves readable.
 func (r *Result) shownBy(p *policy.Policy, resources []connectors.Resource) (shown []int) {
-	readable := map[schema.Name][]connectors.Field{}
+	readable := map[policy.Name][]connectors.Field{}
 	for _, resource := range resources {
-		if resource.Access > schema.None {
+		if resource.Access > policy.None {
 			readable[resource.Name] = resource.Fields
 		}
 	}
@@ -96,7 +96,7 @@ func (r *Result) shownBy(p *policy.Policy, resources []connectors.Resource) (sho
 func (f Finding) shownBy(p *policy.Policy, columns []connectors.Field) bool {
 	if f.inDocument {
 		judged := connectors.Judged([]connectors.Field{{Name: f.Field()}}, p.Fields(f.Table.Table))
-		return judged[0].Visibility == schema.Visible
+		return judged[0].Visibility == policy.Visible
 	}
 	column, keys := f.Path[0], f.Path[1:]
 	for _, rule := range p.HiddenKeys(f.Table, column) {
@@ -105,7 +105,7 @@ func (f Finding) shownBy(p *policy.Policy, columns []connectors.Field) bool {
 			return false
 		}
 	}
-	return slices.ContainsFunc(columns, func(c connectors.Field) bool { return c.Name == column && c.Visibility == schema.Visible })
+	return slices.ContainsFunc(columns, func(c connectors.Field) bool { return c.Name == column && c.Visibility == policy.Visible })
 }
 
 // acceptedBy reports whether an entry of scan.accept names the finding, with or without its schema.

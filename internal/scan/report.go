@@ -13,6 +13,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/internal/inspect"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 	"github.com/mcpolyglot/mcpolyglot/schema/draft"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // A Report is the scan of a whole config.
@@ -147,7 +148,7 @@ func (e Exposure) readers() string {
 	return "read by " + Some(e.Agents)
 }
 
-func names(tables []schema.Name) []string {
+func names(tables []policy.Name) []string {
 	all := []string{}
 	for _, table := range tables {
 		all = append(all, table.String())

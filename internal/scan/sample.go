@@ -14,6 +14,7 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // Bounds on the sample of one table.
@@ -97,7 +98,7 @@ var errNotRead = errors.New("not read")
 
 func (s *sampler) rows(ctx context.Context, r connectors.Resource) (rows []any, err error) {
 	isOperation := s.source.Kind == schema.OpenAPI
-	if isOperation && (!s.options.CallAPIs || r.Access != schema.Read) {
+	if isOperation && (!s.options.CallAPIs || r.Access != policy.Read) {
 		return nil, errNotRead
 	}
 	err = errNotRead
@@ -124,7 +125,7 @@ func (s *sampler) arguments(r connectors.Resource) map[string]any {
 	var columns []string
 	for _, column := range r.Fields {
 		isBinary := wordsOf(column.Type).holds("bytea blob tinyblob mediumblob longblob")
-		if column.Visibility == schema.Visible && !isBinary {
+		if column.Visibility == policy.Visible && !isBinary {
 			columns = append(columns, s.quote(column.Name))
 		}
 	}

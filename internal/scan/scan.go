@@ -14,6 +14,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/internal/inspect"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // Options bound a scan.
@@ -26,7 +27,7 @@ type Options struct {
 
 // A Finding is a column, a field or a JSON key that seems to hold a secret or personal data.
 type Finding struct {
-	Table schema.Name
+	Table policy.Name
 	// Path is the column and the keys below it, or the parts of a document's field.
 	Path     []string
 	Category *Category
@@ -70,7 +71,7 @@ type Result struct {
 	Findings []Finding
 	Tables   int
 	// Unsampled are the tables whose values could not be read, or not in time.
-	Unsampled []schema.Name
+	Unsampled []policy.Name
 }
 
 // Source scans one source.
@@ -79,7 +80,7 @@ func Source(ctx context.Context, in *inspect.Inspector, config *schema.Resolved,
 	if err != nil {
 		return nil, err
 	}
-	hidden := func(r connectors.Resource) bool { return r.Access == schema.None }
+	hidden := func(r connectors.Resource) bool { return r.Access == policy.None }
 	resources := slices.DeleteFunc(slices.Clone(seen.Resources), hidden)
 
 	result := &Result{Source: source, Tables: len(resources)}

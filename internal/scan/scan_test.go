@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
-	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // judgeColumn judges one column, written as table.column or table.column:type, that holds these JSON values.
@@ -24,7 +24,7 @@ func judgeColumn(t *testing.T, column string, values ...string) []Finding {
 		}
 		rows = append(rows, map[string]any{name: value})
 	}
-	return judgeTable(connectors.Resource{Name: schema.Name{Table: table}, Fields: []connectors.Field{{Name: name, Type: sqlType}}}, rows, false)
+	return judgeTable(connectors.Resource{Name: policy.Name{Table: table}, Fields: []connectors.Field{{Name: name, Type: sqlType}}}, rows, false)
 }
 
 func categoryOf(findings []Finding) *Category {

@@ -9,10 +9,11 @@ import (
 	"cuelang.org/go/cue/literal"
 
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // Source returns the map n as CUE for the loader: one value a line, with the origin of each line.
-func (n *Node) Source() ([]byte, []schema.Origin) {
+func (n *Node) Source() ([]byte, []policy.Origin) {
 	var w cueWriter
 	for _, field := range n.Children {
 		w.node(field, Map)
@@ -33,7 +34,7 @@ func (n *Node) formattedCUE() ([]byte, error) {
 type cueWriter struct {
 	forPeople bool
 	text      bytes.Buffer
-	origins   []schema.Origin
+	origins   []policy.Origin
 }
 
 func (w *cueWriter) line(n *Node, text string) {

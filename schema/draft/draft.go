@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // Format is a syntax that a draft can be written in.
@@ -34,7 +35,7 @@ type Node struct {
 	Children []*Node
 	Comments []string // the lines above it
 	Remark   string   // the comment at the end of its line
-	Origin   schema.Origin
+	Origin   policy.Origin
 }
 
 // NewMap returns a map of these fields.

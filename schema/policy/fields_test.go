@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 func TestPaths(t *testing.T) {
@@ -13,10 +14,10 @@ func TestPaths(t *testing.T) {
 		t.Fatal(err)
 	}
 	root := config.Sources[0].Grant.Policy.Fields("FS.files").Root()
-	for path, want := range map[string]schema.Visibility{
-		"card.number": schema.Denied, "Card.NUMBER.last": schema.Denied, "old.card.number": schema.Masked,
-		"card": schema.Visible, "card.numbers": schema.Visible, "name": schema.Visible,
-		"x.a.a.a.b": schema.Denied, "a.x.a.b": schema.Visible,
+	for path, want := range map[string]policy.Visibility{
+		"card.number": policy.Denied, "Card.NUMBER.last": policy.Denied, "old.card.number": policy.Masked,
+		"card": policy.Visible, "card.numbers": policy.Visible, "name": policy.Visible,
+		"x.a.a.a.b": policy.Denied, "a.x.a.b": policy.Visible,
 	} {
 		if _, rule := root.Enter(path); rule.Shows() != want {
 			t.Errorf("%s shows as %v, want %v", path, rule.Shows(), want)

@@ -88,7 +88,7 @@ type Cap struct {
 }
 
 // WhyOf words a reason.
-func WhyOf(r schema.Reason) Why {
+func WhyOf(r policy.Reason) Why {
 	return Why{strings.ReplaceAll(r.Layer, `"`, ""), r.Origin.String()}
 }
 
@@ -167,7 +167,7 @@ func explainGrant(g *schema.Grant, brief bool) *Grant {
 		}
 	}
 	for _, layer := range g.Policy.Layers {
-		e.Layers = append(e.Layers, WhyOf(schema.Reason{Layer: layer.Name}).Layer)
+		e.Layers = append(e.Layers, WhyOf(policy.Reason{Layer: layer.Name}).Layer)
 		for _, column := range layer.Columns {
 			e.Columns[column.Key] = columnAccess(columnRule(g, column.Key), column.Key)
 		}
@@ -178,7 +178,7 @@ func explainGrant(g *schema.Grant, brief bool) *Grant {
 		}
 		for key, filters := range layer.Filters {
 			for _, filter := range filters {
-				f := Filter{Filter: filter.Text, Why: WhyOf(schema.ReasonOf(layer, filter.Origin))}
+				f := Filter{Filter: filter.Text, Why: WhyOf(policy.ReasonOf(layer, filter.Origin))}
 				if key == "*" {
 					f.Except = slices.Sorted(maps.Keys(layer.Unfiltered))
 				}
@@ -198,8 +198,8 @@ func explainGrant(g *schema.Grant, brief bool) *Grant {
 }
 
 // listsItsTables reports whether a role's or agent's layer hides every table that it does not name.
-func listsItsTables(layer *schema.Layer) bool {
-	if layer.Level <= schema.SourceLevel || layer.Default != schema.None {
+func listsItsTables(layer *policy.Layer) bool {
+	if layer.Level <= policy.SourceLevel || layer.Default != policy.None {
 		return false
 	}
 	for key := range layer.Tables {
@@ -212,10 +212,10 @@ func listsItsTables(layer *schema.Layer) bool {
 
 func (e *Grant) addWithheld(g *schema.Grant) {
 	scopes, functions, queries := g.Withheld()
-	scopes = slices.DeleteFunc(scopes, func(w schema.Withheld) bool {
+	scopes = slices.DeleteFunc(scopes, func(w policy.Withheld) bool {
 		return (w.Name == schema.HTTPCall.String()) != (g.Source.Kind == schema.OpenAPI)
 	})
-	for part, list := range map[string][]schema.Withheld{"scopes": scopes, "functions": functions, "queries": queries} {
+	for part, list := range map[string][]policy.Withheld{"scopes": scopes, "functions": functions, "queries": queries} {
 		for _, w := range list {
 			if e.Withheld[part] == nil {
 				e.Withheld[part] = map[string]Why{}
@@ -225,15 +225,15 @@ func (e *Grant) addWithheld(g *schema.Grant) {
 	}
 }
 
-func accessTo(g *schema.Grant, name schema.Name, asked string) Access {
+func accessTo(g *schema.Grant, name policy.Name, asked string) Access {
 	rule, layer := g.Policy.Access(name)
 	decided := rule.Key
 	if decided == "" {
-		if decided = "defaultAccess"; name.System && layer.Level == schema.SourceLevel {
+		if decided = "defaultAccess"; name.System && layer.Level == policy.SourceLevel {
 			decided = "system table"
 		}
 	}
-	return Access{Access: rule.Access.String(), Rule: unless(decided, asked), Why: WhyOf(schema.ReasonOf(layer, rule.Origin))}
+	return Access{Access: rule.Access.String(), Rule: unless(decided, asked), Why: WhyOf(policy.ReasonOf(layer, rule.Origin))}
 }
 
 func unless(text, same string) string {
@@ -260,12 +260,12 @@ func columnAccess(rule policy.ColumnRule, asked string) Access {
 
 func capsOf(g *schema.Grant) map[string]Cap {
 	values := map[string]float64{
-		schema.MaxRows:          float64(g.RowCap()),
-		schema.StatementTimeout: float64(g.Timeout() / time.Millisecond),
+		policy.MaxRows:          float64(g.RowCap()),
+		policy.StatementTimeout: float64(g.Timeout() / time.Millisecond),
 		schema.MaxBytes:         float64(g.Source.Limits.MaxBytes),
 	}
 	if g.Source.Kind.SQL() {
-		values[schema.MaxWritesPerCall], values[schema.IdempotencyWindow] = float64(g.Policy.MaxWritesPerCall), g.Policy.IdempotencyWindow.Minutes()
+		values[policy.MaxWritesPerCall], values[policy.IdempotencyWindow] = float64(g.Policy.MaxWritesPerCall), g.Policy.IdempotencyWindow.Minutes()
 	}
 	if g.Policy.MaxWritesPerHour != policy.Unbounded {
 		values[policy.MaxWritesPerHour] = float64(g.Policy.MaxWritesPerHour)
@@ -281,6 +281,6 @@ func capsOf(g *schema.Grant) map[string]Cap {
 }
 
 // AddColumn adds a column of the source's schema, with the rule that restricts it.
-func (e *Grant) AddColumn(key string, rule schema.ColumnRule) {
+func (e *Grant) AddColumn(key string, rule policy.ColumnRule) {
 	e.Columns[key] = columnAccess(rule, key)
 }

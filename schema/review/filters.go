@@ -6,24 +6,25 @@ import (
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // A condition is a row filter, told apart from others by what it lets through.
 type condition struct {
-	schema.Filter
-	layer *schema.Layer
+	policy.Filter
+	layer *policy.Layer
 }
 
 var subquery = regexp.MustCompile(`(?i)\b(?:select|table)\b|\bin\s*[^\s(]`)
 
 // conditions returns the filters on a table. A role's or agent's subquery sees only the rows that
 // the layers above let through, and under NOT IN fewer of those mean more; so theirs count as part of it.
-func conditions(g *schema.Grant, n schema.Name) map[string]condition {
+func conditions(g *schema.Grant, n policy.Name) map[string]condition {
 	found := map[string]condition{}
 	for i, layer := range g.Policy.Layers {
 		for _, filter := range layer.RowFilters(n) {
 			identity := strings.TrimSpace(filter.Text)
-			if layer.Level > schema.SourceLevel && g.Source.Kind.SQL() && subquery.MatchString(identity) {
+			if layer.Level > policy.SourceLevel && g.Source.Kind.SQL() && subquery.MatchString(identity) {
 				for _, above := range g.Policy.Layers[:i] {
 					for _, key := range keysOf(above.Filters) {
 						for _, other := range above.Filters[key] {
@@ -39,7 +40,7 @@ func conditions(g *schema.Grant, n schema.Name) map[string]condition {
 }
 
 func (c *comparison) filters() {
-	if !slices.ContainsFunc(c.bothLayers(), func(l *schema.Layer) bool { return len(l.Filters) > 0 }) {
+	if !slices.ContainsFunc(c.bothLayers(), func(l *policy.Layer) bool { return len(l.Filters) > 0 }) {
 		return
 	}
 	type sides [2]map[string]condition // lost and gained
@@ -48,7 +49,7 @@ func (c *comparison) filters() {
 		for _, name := range c.names[key] {
 			on := sides{conditions(c.old, name), conditions(c.now, name)}
 			mayRead := func(g *schema.Grant) bool {
-				return key == "" || accessOf(g, name).Access > schema.None || (c.overlapping && c.reaches(g, key))
+				return key == "" || accessOf(g, name).Access > policy.None || (c.overlapping && c.reaches(g, key))
 			}
 			before, now := mayRead(c.old), mayRead(c.now)
 			for side, direction := range []Direction{Widened, Narrowed} {
@@ -72,7 +73,7 @@ func (c *comparison) filters() {
 	}
 	for _, label := range keysOf(byLabel) {
 		var texts [2][]string
-		var at schema.Origin
+		var at policy.Origin
 		for side, filters := range byLabel[label] {
 			for _, identity := range keysOf(filters) {
 				if texts[side] = append(texts[side], strings.TrimSpace(filters[identity].Text)); side == 1 {

@@ -15,16 +15,16 @@ type comparison struct {
 	*differ
 	old, now    *schema.Grant // old is nil for a source that the caller did not have
 	keys        []string      // "" first, for the tables that no key names
-	names       map[string][]schema.Name
+	names       map[string][]policy.Name
 	spelling    map[string]string
 	overlapping bool // some key may overlap others
 }
 
 func (d *differ) policy(old, now *schema.Grant) {
-	if old != nil && slices.EqualFunc(old.Policy.Layers, now.Policy.Layers, (*schema.Layer).SameAs) {
+	if old != nil && slices.EqualFunc(old.Policy.Layers, now.Policy.Layers, (*policy.Layer).SameAs) {
 		return
 	}
-	c := &comparison{differ: d, old: old, now: now, names: map[string][]schema.Name{}, spelling: map[string]string{"": ""}}
+	c := &comparison{differ: d, old: old, now: now, names: map[string][]policy.Name{}, spelling: map[string]string{"": ""}}
 	c.collectNames()
 	first := len(d.changes)
 	c.tables()
@@ -41,7 +41,7 @@ func (d *differ) policy(old, now *schema.Grant) {
 	}
 }
 
-func (c *comparison) bothLayers() []*schema.Layer {
+func (c *comparison) bothLayers() []*policy.Layer {
 	if c.old == nil {
 		return c.now.Policy.Layers
 	}
@@ -50,7 +50,7 @@ func (c *comparison) bothLayers() []*schema.Layer {
 
 // playing returns a test for the table keys that are worth comparing. When a role or agent lists its tables on both
 // sides, the source's other tables are hidden from it either way, and what changes for them is said of the source.
-func (c *comparison) playing() func(layer *schema.Layer, key string) bool {
+func (c *comparison) playing() func(layer *policy.Layer, key string) bool {
 	listed := map[string]bool{}
 	for _, g := range []*schema.Grant{c.old, c.now} {
 		if g == nil {
@@ -58,14 +58,14 @@ func (c *comparison) playing() func(layer *schema.Layer, key string) bool {
 		}
 		own := g.Policy.Layers[len(g.Policy.Layers)-1]
 		if !listsItsTables(own) {
-			return func(*schema.Layer, string) bool { return true }
+			return func(*policy.Layer, string) bool { return true }
 		}
 		for key := range own.Tables {
 			listed[tableOf(key)] = true
 		}
 	}
-	return func(layer *schema.Layer, key string) bool {
-		return layer.Level > schema.SourceLevel || listed[tableOf(key)] || policy.IsPattern(key) || layer.Tables[key].Access == schema.None
+	return func(layer *policy.Layer, key string) bool {
+		return layer.Level > policy.SourceLevel || listed[tableOf(key)] || policy.IsPattern(key) || layer.Tables[key].Access == policy.None
 	}
 }
 
@@ -109,9 +109,9 @@ func (c *comparison) collectNames() {
 	}
 }
 
-func accessOf(g *schema.Grant, n schema.Name) schema.TableRule {
+func accessOf(g *schema.Grant, n policy.Name) policy.TableRule {
 	if g == nil {
-		return schema.TableRule{}
+		return policy.TableRule{}
 	}
 	rule, _ := g.Policy.Access(n)
 	return rule
@@ -131,7 +131,7 @@ func (c *comparison) tablePart() string {
 
 func (c *comparison) tables() {
 	part := c.tablePart()
-	type step struct{ old, now schema.Access }
+	type step struct{ old, now policy.Access }
 	general := map[step]bool{} // what is already said of whole groups of tables
 	isGroup := func(key string) bool { return key == "" || policy.IsPattern(key) }
 	for _, groups := range []bool{true, false} {
@@ -186,9 +186,9 @@ func (c *comparison) reaches(g *schema.Grant, key string) bool {
 	if key == "" || policy.IsPattern(key) {
 		return true
 	}
-	readable := func(n schema.Name) bool { return accessOf(g, n).Access > schema.None }
+	readable := func(n policy.Name) bool { return accessOf(g, n).Access > policy.None }
 	if c.overlapping { // a pattern may open it in a schema that no key names
-		return g.Policy.Keyed(c.now.Source.Names(key, nil)[0]).Access > schema.None
+		return g.Policy.Keyed(c.now.Source.Names(key, nil)[0]).Access > policy.None
 	}
 	return slices.ContainsFunc(c.names[key], readable) || slices.ContainsFunc(c.keys, func(other string) bool {
 		return strings.HasSuffix(other, "."+key) && slices.ContainsFunc(c.names[other], readable)
@@ -197,12 +197,12 @@ func (c *comparison) reaches(g *schema.Grant, key string) bool {
 
 // matters reports whether a rule that changed on a table makes a difference to this caller. On a table that the
 // caller never saw it makes none, unless that is a partition; so it is said once, for the layer that holds the rule.
-func (c *comparison) matters(direction Direction, visibleBefore, visibleNow bool, holder *schema.Layer) bool {
-	own := schema.Guardrails
+func (c *comparison) matters(direction Direction, visibleBefore, visibleNow bool, holder *policy.Layer) bool {
+	own := policy.Guardrails
 	if c.subject.Role != "" {
-		own = schema.RoleLevel
+		own = policy.RoleLevel
 	} else if c.subject.Agent != "" {
-		own = schema.AgentLevel
+		own = policy.AgentLevel
 	}
 	return visibleNow && (visibleBefore || direction == Widened) || !visibleBefore && !visibleNow && holder.Level >= own
 }

@@ -114,20 +114,20 @@ func forMongo(parent string, value any) any {
 }
 
 // world lists the tables that a database of a kind could hold, in every way that they could resolve.
-func world(kind string) []schema.Name {
-	var names []schema.Name
+func world(kind string) []policy.Name {
+	var names []policy.Name
 	for _, table := range []string{"a", "b", "ab", "z"} {
 		if kind == "sqlite" || kind == "mongo" {
-			names = append(names, schema.Name{Table: table})
+			names = append(names, policy.Name{Table: table})
 			continue
 		}
 		for _, in := range []string{"s", "u", "v", "information_schema"} {
 			if kind == "mysql" {
-				names = append(names, schema.Name{Schema: in, Table: table, Elsewhere: in != "s", System: in != "s"})
+				names = append(names, policy.Name{Schema: in, Table: table, Elsewhere: in != "s", System: in != "s"})
 				continue
 			}
 			for _, elsewhere := range []bool{false, true} {
-				names = append(names, schema.Name{Schema: in, Table: table, Elsewhere: elsewhere, System: len(in) > 1})
+				names = append(names, policy.Name{Schema: in, Table: table, Elsewhere: elsewhere, System: len(in) > 1})
 			}
 		}
 	}
@@ -135,7 +135,7 @@ func world(kind string) []schema.Name {
 }
 
 // abilities spells out, by brute force, everything that a grant lets its caller do.
-func abilities(g *schema.Grant, names []schema.Name, can func(...any)) {
+func abilities(g *schema.Grant, names []policy.Name, can func(...any)) {
 	for _, scope := range g.Scopes.Names() {
 		can("scope", scope)
 	}
@@ -175,15 +175,15 @@ func abilities(g *schema.Grant, names []schema.Name, can func(...any)) {
 	}
 	for i, n := range names {
 		rule, _ := g.Policy.Access(n)
-		if rule.Access == schema.None {
+		if rule.Access == policy.None {
 			continue
 		}
-		for level := schema.Read; level <= rule.Access; level++ {
+		for level := policy.Read; level <= rule.Access; level++ {
 			can(level, i)
 		}
 		for _, column := range []string{"c", "d", "e", "cd"} {
 			seen, _ := g.Policy.Column(n, column)
-			for level := schema.Masked; level <= seen.Visibility; level++ {
+			for level := policy.Masked; level <= seen.Visibility; level++ {
 				can(level, i, column)
 			}
 			for _, mask := range []policy.Mask{policy.Hash, policy.Last4, policy.Year, policy.Lookup} {
@@ -210,8 +210,8 @@ func abilities(g *schema.Grant, names []schema.Name, can func(...any)) {
 			}
 		}
 		for _, condition := range []string{"p", "q"} {
-			if !slices.ContainsFunc(g.Policy.Layers, func(l *schema.Layer) bool {
-				return slices.ContainsFunc(l.RowFilters(n), func(f schema.Filter) bool { return strings.Contains(f.Text, condition) })
+			if !slices.ContainsFunc(g.Policy.Layers, func(l *policy.Layer) bool {
+				return slices.ContainsFunc(l.RowFilters(n), func(f policy.Filter) bool { return strings.Contains(f.Text, condition) })
 			}) {
 				can("rows of", i, "that fail", condition)
 			}
@@ -236,7 +236,7 @@ func layersThat(g *schema.Grant, test func(*policy.Layer) bool) (bits uint) {
 	return bits
 }
 
-func allAbilities(config *schema.Resolved, names []schema.Name) map[[6]any]bool {
+func allAbilities(config *schema.Resolved, names []policy.Name) map[[6]any]bool {
 	set := map[[6]any]bool{}
 	as := func(who string) func(...any) {
 		return func(what ...any) {

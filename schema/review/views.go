@@ -37,17 +37,17 @@ func (c *comparison) views(alreadyWidened bool) {
 // openedViews returns the readable names which, if they are views, `from` may hide while `to` shows them.
 func (c *comparison) openedViews(from, to *schema.Grant, withMovedRestrictions bool) []string {
 	type question struct {
-		hider    *schema.Layer
+		hider    *policy.Layer
 		unlisted uint // which layers of `to` do not list the view, a bit for each
 	}
 	answers := map[question]bool{}
 	var opened []string
 	for _, key := range c.keys {
-		opens := func(view schema.Name) bool {
-			if accessOf(from, view).Access == schema.None || accessOf(to, view).Access == schema.None {
+		opens := func(view policy.Name) bool {
+			if accessOf(from, view).Access == policy.None || accessOf(to, view).Access == policy.None {
 				return false
 			}
-			var unlisted []*schema.Layer
+			var unlisted []*policy.Layer
 			var which uint
 			for i, layer := range to.Policy.Layers {
 				if !layer.Lists(view) {
@@ -57,14 +57,14 @@ func (c *comparison) openedViews(from, to *schema.Grant, withMovedRestrictions b
 			if len(unlisted) == len(to.Policy.Layers) {
 				return false
 			}
-			return slices.ContainsFunc(from.Policy.Layers, func(hider *schema.Layer) bool {
-				sameLevel := func(l *schema.Layer) bool { return l.Level == hider.Level }
-				lists := func(l *schema.Layer) bool { return sameLevel(l) && l.Lists(view) }
+			return slices.ContainsFunc(from.Policy.Layers, func(hider *policy.Layer) bool {
+				sameLevel := func(l *policy.Layer) bool { return l.Level == hider.Level }
+				lists := func(l *policy.Layer) bool { return sameLevel(l) && l.Lists(view) }
 				if hider.Lists(view) || !withMovedRestrictions && !slices.ContainsFunc(to.Policy.Layers, lists) {
 					return false
 				}
 				// A source always restricts something: system tables, and the functions that it does not list.
-				if hider.Level == schema.SourceLevel && !slices.ContainsFunc(unlisted, sameLevel) {
+				if hider.Level == policy.SourceLevel && !slices.ContainsFunc(unlisted, sameLevel) {
 					return true
 				}
 				q := question{hider, which}
@@ -82,15 +82,15 @@ func (c *comparison) openedViews(from, to *schema.Grant, withMovedRestrictions b
 }
 
 // escapes reports whether hider restricts something that all still restricts, but not through the unlisted layers.
-func (c *comparison) escapes(hider *schema.Layer, all, unlisted []*schema.Layer) bool {
-	if slices.ContainsFunc(unlisted, func(l *schema.Layer) bool { return hider.SameAs(l) }) {
+func (c *comparison) escapes(hider *policy.Layer, all, unlisted []*policy.Layer) bool {
+	if slices.ContainsFunc(unlisted, func(l *policy.Layer) bool { return hider.SameAs(l) }) {
 		return false
 	}
-	escaped := func(restricts func(*schema.Layer) bool) bool {
+	escaped := func(restricts func(*policy.Layer) bool) bool {
 		return restricts(hider) && slices.ContainsFunc(all, restricts) && !slices.ContainsFunc(unlisted, restricts)
 	}
 	kind := c.now.Source.Kind
-	var names []schema.Name
+	var names []policy.Name
 	for _, key := range c.keys {
 		names = append(names, c.names[key]...)
 	}
@@ -116,12 +116,12 @@ func (c *comparison) escapes(hider *schema.Layer, all, unlisted []*schema.Layer)
 		}
 	}
 	for _, name := range names {
-		wholeRows := func(l *schema.Layer) bool { return l.HidesRows(name) }
+		wholeRows := func(l *policy.Layer) bool { return l.HidesRows(name) }
 		if escaped(wholeRows) {
 			return true
 		}
 		for _, column := range columns {
-			if escaped(func(l *schema.Layer) bool { return wholeRows(l) || l.HidesPartOf(name, column) }) {
+			if escaped(func(l *policy.Layer) bool { return wholeRows(l) || l.HidesPartOf(name, column) }) {
 				return true
 			}
 		}

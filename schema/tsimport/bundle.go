@@ -16,6 +16,7 @@ import (
 	"github.com/go-sourcemap/sourcemap"
 
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 const maxFileBytes = 16 << 20
@@ -27,12 +28,12 @@ type bundle struct {
 }
 
 // origin returns the place in the author's files behind a line and column of the code, both from 1.
-func (b *bundle) origin(line, column int) schema.Origin {
+func (b *bundle) origin(line, column int) policy.Origin {
 	source, _, line, _, ok := b.mapping.Source(line, column-1)
 	if file, isAuthors := fromLabel(source); ok && isAuthors {
-		return schema.Origin{File: file, Line: line}
+		return policy.Origin{File: file, Line: line}
 	}
-	return schema.Origin{}
+	return policy.Origin{}
 }
 
 // label names a file in the source map, whose names are URLs and would mangle a path.
@@ -80,13 +81,13 @@ func newBundle(path string) (*bundle, error) {
 	if len(result.Errors) > 0 {
 		var problems schema.Problems
 		for _, message := range result.Errors {
-			at := schema.Origin{File: shownPath(path)}
+			at := policy.Origin{File: shownPath(path)}
 			if l := message.Location; l != nil && l.File != "<stdin>" {
 				file, labelled := fromLabel(l.File)
 				if !labelled {
 					file = shownPath(filepath.Join(dir, l.File))
 				}
-				at = schema.Origin{File: file, Line: l.Line}
+				at = policy.Origin{File: file, Line: l.Line}
 			}
 			problems = append(problems, errorAt(at, "%s", message.Text)...)
 		}

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mcpolyglot/mcpolyglot/schema"
 	"github.com/mcpolyglot/mcpolyglot/schema/draft"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // commentIndex hands the comments above and beside a line to the first value written on it.
@@ -38,7 +38,7 @@ func (c *commentIndex) header(path string) []string {
 	return lines
 }
 
-func (c *commentIndex) attach(n *draft.Node, at schema.Origin) {
+func (c *commentIndex) attach(n *draft.Node, at policy.Origin) {
 	if at.File == "" {
 		return
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/schema"
 	"github.com/mcpolyglot/mcpolyglot/schema/draft"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 const (
@@ -43,7 +44,7 @@ func (r *run) exported() (*draft.Node, error) {
 		return nil, errors.New("the export is no config. Export an object, defineConfig({...}) or defineConfig(() => ({...})); not a bare or async function")
 	}
 	e := exporter{run: r, comments: newCommentIndex()}
-	config := &draft.Node{Origin: schema.Origin{File: r.path, Line: 1}}
+	config := &draft.Node{Origin: policy.Origin{File: r.path, Line: 1}}
 	err := e.fill(config, value, 0)
 	config.Comments = append(e.comments.header(r.path), config.Comments...)
 	return config, err

@@ -16,6 +16,7 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/schema"
 	"github.com/mcpolyglot/mcpolyglot/schema/draft"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 const (
@@ -94,7 +95,7 @@ func (r *run) evaluate() (*draft.Node, error) {
 		case o := <-done:
 			return o.config, o.err
 		case <-time.After(time.Second): // a built-in, such as a regex, does not notice the interrupt
-			return nil, errorAt(schema.Origin{File: r.path}, "%s", exceeded)
+			return nil, errorAt(policy.Origin{File: r.path}, "%s", exceeded)
 		}
 	}
 }
@@ -180,7 +181,7 @@ func (r *run) note(format string, args ...any) {
 }
 
 // place returns the innermost line of the author's on a stack.
-func (r *run) place(stack []goja.StackFrame) schema.Origin {
+func (r *run) place(stack []goja.StackFrame) policy.Origin {
 	for _, frame := range stack {
 		if at := frame.Position(); at.Filename == bundleName {
 			if origin := r.bundle.origin(at.Line, at.Column); origin.File != "" {
@@ -188,18 +189,18 @@ func (r *run) place(stack []goja.StackFrame) schema.Origin {
 			}
 		}
 	}
-	return schema.Origin{File: r.path}
+	return policy.Origin{File: r.path}
 }
 
-func (r *run) origin(at file.Idx) schema.Origin {
+func (r *run) origin(at file.Idx) policy.Origin {
 	if at == 0 {
-		return schema.Origin{}
+		return policy.Origin{}
 	}
 	position := r.code.Position(int(at) - r.code.Base())
 	return r.bundle.origin(position.Line, position.Column)
 }
 
-func (r *run) orScript(at schema.Origin) schema.Origin {
+func (r *run) orScript(at policy.Origin) policy.Origin {
 	if at.File == "" {
 		at.File = r.path
 	}
@@ -236,5 +237,5 @@ func (r *run) explain(err error) error {
 	if overflow, ok := errors.AsType[*goja.StackOverflowError](err); ok {
 		return errorAt(r.place(overflow.Stack()), "the script's calls nest more than %d deep", stackLimit)
 	}
-	return errorAt(schema.Origin{File: r.path}, "%v", err)
+	return errorAt(policy.Origin{File: r.path}, "%v", err)
 }

@@ -14,10 +14,11 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/schema"
 	"github.com/mcpolyglot/mcpolyglot/schema/draft"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // Script is the loader's Options.Script: it returns a script as CUE, and the origin of each line.
-func Script(path string) ([]byte, []schema.Origin, error) {
+func Script(path string) ([]byte, []policy.Origin, error) {
 	t, err := read(path)
 	if err != nil {
 		return nil, nil, err
@@ -38,7 +39,7 @@ func Import(path string, format draft.Format, destination string) ([]byte, []sch
 	const standIn = "imported.js" // the loader asks Script only for a script, and path may be JSON
 	resolved, err := schema.LoadBytes(standIn, nil, schema.Options{
 		SkipSecrets: true,
-		Script:      func(string) ([]byte, []schema.Origin, error) { return source, origins, nil },
+		Script:      func(string) ([]byte, []policy.Origin, error) { return source, origins, nil },
 	})
 	if problems, ok := errors.AsType[schema.Problems](err); ok {
 		for i := range problems {
@@ -101,6 +102,6 @@ func (t *translation) note(n *draft.Node, format string, args ...any) {
 	t.notes = append(t.notes, note)
 }
 
-func errorAt(at schema.Origin, format string, args ...any) schema.Problems {
+func errorAt(at policy.Origin, format string, args ...any) schema.Problems {
 	return schema.Problems{{Origin: at, Message: fmt.Sprintf(format, args...)}}
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/schema"
 	"github.com/mcpolyglot/mcpolyglot/schema/draft"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected output in testdata")
@@ -94,7 +95,7 @@ func load(t *testing.T, path string) *schema.Resolved {
 func wantSame(t *testing.T, path string, want *schema.Resolved) {
 	t.Helper()
 	if diff := cmp.Diff(want, load(t, path),
-		cmpopts.IgnoreTypes(schema.Origin{}),
+		cmpopts.IgnoreTypes(policy.Origin{}),
 		cmpopts.IgnoreFields(schema.Resolved{}, "LockPath", "Hash", "Roots", "Files", "References", "Warnings"),
 		cmpopts.IgnoreFields(schema.Source{}, "WrittenURL"),
 		cmp.FilterPath(isUnexported, cmp.Ignore()),

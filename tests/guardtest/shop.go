@@ -5,7 +5,7 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
-	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // Shop returns the catalog that testdata/golden/README.md describes.
@@ -15,7 +15,7 @@ func Shop(d *syntax.Dialect) *catalog.Catalog {
 		home = ""
 	}
 	table := func(name, columns string, indexes ...*catalog.Index) *catalog.Table {
-		t := &catalog.Table{Name: schema.Name{Schema: home, Table: name}}
+		t := &catalog.Table{Name: policy.Name{Schema: home, Table: name}}
 		t.Indexes = append([]*catalog.Index{{Name: name + "_key", Columns: []string{"id"}, Unique: true}}, indexes...)
 		for column := range strings.SplitSeq(columns, ", ") {
 			t.Columns = append(t.Columns, newColumn(d, column))

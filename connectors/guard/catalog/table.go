@@ -5,12 +5,12 @@ import (
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
-	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // Table is a table or view.
 type Table struct {
-	Name    schema.Name   `json:"-"`
+	Name    policy.Name   `json:"-"`
 	Comment string        `json:"-"`
 	Columns []*Column     `json:"columns"`
 	Indexes []*Index      `json:"indexes"`

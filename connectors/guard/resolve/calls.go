@@ -8,7 +8,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
-	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // Calls is what a statement's functions, operators and casts may run.
@@ -89,7 +89,7 @@ func (c *Calls) checkFunction(s *Statement, e *syntax.Expr) {
 }
 
 func checkAllowed(s *Statement, e *syntax.Expr, callee catalog.Callee, rivalRemains bool) {
-	name := strings.ToLower(schema.Name{Schema: e.Schema, Table: e.Name}.String())
+	name := strings.ToLower(policy.Name{Schema: e.Schema, Table: e.Name}.String())
 	listed := callee.Kind == catalog.UserFunction && s.Binder.AllowsFunction(callee.Schema, e.Name)
 	switch {
 	case (callee.Kind == catalog.PureFunction || listed) && !rivalRemains:

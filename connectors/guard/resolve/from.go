@@ -7,7 +7,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
-	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // from adds one entry of a FROM clause to s.
@@ -81,7 +81,7 @@ func (w *walker) columnsOf(t *bind.Table) []Column {
 		stored := &t.Shown[i]
 		columns[i] = w.newColumn(stored.Name)
 		columns[i].Stored, columns[i].Class = stored, stored.Class
-		if stored.Visibility != schema.Visible {
+		if stored.Visibility != policy.Visible {
 			columns[i].Hidden, columns[i].Class = stored, syntax.String
 		}
 	}
@@ -122,7 +122,7 @@ func (w *walker) lookUp(ref *syntax.TableRef) *bind.Table {
 		syntax.Abort(w.missingTable(ref))
 	}
 	t := w.Binder.Bind(found)
-	if t.Access == schema.None {
+	if t.Access == policy.None {
 		syntax.Abort(w.hiddenTable(ref, t.Advice).By(t.By()))
 	}
 	return t

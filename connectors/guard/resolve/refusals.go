@@ -4,8 +4,8 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
-	"github.com/mcpolyglot/mcpolyglot/schema"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
+	"github.com/mcpolyglot/mcpolyglot/schema/spelling"
 )
 
 func refuse(format string, args ...any) { syntax.Abort(syntax.Refusal(format, args...)) }
@@ -16,7 +16,7 @@ func denied(rule string) *connectors.Error {
 
 // refuseHidden refuses a use of a denied or masked column.
 func refuseHidden(c *bind.Column) {
-	if c.Visibility == schema.Denied {
+	if c.Visibility == policy.Denied {
 		syntax.Abort(denied(c.Rule).By(c.By()))
 	}
 	refusal := syntax.Refusal("The masked column %q can only %s: its value is hidden, so any other filtering, joining, "+
@@ -64,7 +64,7 @@ func SuggestColumns(d *syntax.Dialect, tables []*bind.Table, name string) string
 			}
 		}
 	}
-	nearest := schema.Nearest(name, names)
+	nearest := spelling.Nearest(name, names)
 	if nearest == nil {
 		return " describe_table lists the columns that you may use."
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
-	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // Statement is a statement whose names are resolved.
@@ -109,7 +109,7 @@ type Column struct {
 }
 
 // Denied reports whether the column does not exist for the caller.
-func (c *Column) Denied() bool { return c.Hidden != nil && c.Hidden.Visibility == schema.Denied }
+func (c *Column) Denied() bool { return c.Hidden != nil && c.Hidden.Visibility == policy.Denied }
 
 // Masked reports whether the caller gets a mask in place of the value.
 func (c *Column) Masked() bool { return c != nil && c.Hidden != nil && !c.Denied() }

@@ -6,7 +6,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
-	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // Where rows are values, every table is also a type. So types are a second way to the names of tables and columns.
@@ -27,7 +27,7 @@ func checkCast(binder *bind.Binder, e *syntax.Expr) {
 		if t := c.Lookup(e.Schema, name); t != nil {
 			bound := binder.Bind(t)
 			exists = true
-			hidden = hidden || bound.Access == schema.None || bound.HidesColumns
+			hidden = hidden || bound.Access == policy.None || bound.HidesColumns
 		}
 	}
 	if hidden || !exists {

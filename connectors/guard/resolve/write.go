@@ -6,7 +6,7 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
-	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 func (w *walker) write(write *syntax.Write) Result {
@@ -68,7 +68,7 @@ func (w *walker) writeTarget(write *syntax.Write) *target {
 	switch {
 	case t.Table.View:
 		refuse("Table %q is read-only. Write to the tables behind the view.", ref.Written())
-	case t.Table.Access < schema.Write:
+	case t.Table.Access < policy.Write:
 		syntax.Abort(syntax.Refusal("Table %q is read-only.", ref.Written()).By(t.Table.By()))
 	case write.ConflictIndex != "":
 		checkIndex(t.Table, write.ConflictIndex, "Name the key's columns instead")
@@ -91,11 +91,11 @@ func (w *walker) writeTarget(write *syntax.Write) *target {
 
 func refuseUnlistedColumns(t *bind.Table) {
 	for _, c := range t.Shown {
-		if c.Visibility == schema.Visible || c.Implicit {
+		if c.Visibility == policy.Visible || c.Implicit {
 			continue
 		}
 		state := "masked"
-		if c.Visibility == schema.Denied {
+		if c.Visibility == policy.Denied {
 			state = "denied"
 		}
 		refuse("An INSERT with no column list, like SELECT *, covers the %s column %q. Name the columns.", state, c.Rule)

@@ -1,6 +1,6 @@
 package syntax
 
-import "github.com/mcpolyglot/mcpolyglot/schema"
+import "github.com/mcpolyglot/mcpolyglot/schema/policy"
 
 // Span is a range of bytes in a Text.
 type Span struct{ Start, End int }
@@ -206,4 +206,4 @@ const RemovedKey = ReservedPrefix + "removed"
 const RowAlias = ReservedPrefix + "row"
 
 // Written returns the name as the statement has it.
-func (r *TableRef) Written() string { return schema.Name{Schema: r.Schema, Table: r.Name}.String() }
+func (r *TableRef) Written() string { return policy.Name{Schema: r.Schema, Table: r.Name}.String() }
