@@ -5,6 +5,7 @@
 #
 # The config is found in /config as in any folder: mcpolyglot.yaml, .cue or .json, else mcpolyglot.config.*.
 # It must be readable by user 65532. For another name, add -e MCPOLYGLOT_CONFIG=/config/policy.
+# Without state.url, keys, allowances and approvals last only as long as the container: add -v mcpolyglot:/home/nonroot.
 FROM --platform=$BUILDPLATFORM golang:1.26 AS build
 WORKDIR /src
 COPY go.mod go.sum ./

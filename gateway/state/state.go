@@ -1,4 +1,4 @@
-// Package state connects to the Redis or Valkey server that replicas share.
+// Package state keeps records that outlive a process: in a SQLite file, or in the Redis or Valkey server that replicas share.
 package state
 
 import (
