@@ -117,6 +117,9 @@ func (p *Param) enumJSON() []json.RawMessage {
 // LimitParam is the `limit` argument of every tool that returns rows.
 var LimitParam = Param{Name: "limit", Type: Integer, Min: "1", Max: "1000", Description: "Most rows to return."}
 
+// TinyReply is the size below which a reply keeps no room for advice.
+const TinyReply = 2 << 10
+
 // LimitFor is LimitParam with the grant's own cap.
 func LimitFor(g *schema.Grant) Param {
 	p := LimitParam

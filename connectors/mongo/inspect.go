@@ -45,6 +45,9 @@ func (s *session) inspectPolicy(ctx context.Context, found *connectors.Inspectio
 			return err
 		}
 	}
+	if s.grant == s.source.Grant {
+		found.Findings = append(found.Findings, strayDescriptions(s.source, found.Resources)...)
+	}
 	return nil
 }
 

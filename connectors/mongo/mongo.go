@@ -19,8 +19,9 @@ import (
 
 type connector struct {
 	*server
-	log   zerolog.Logger
-	masks *mask.Key
+	descriptions map[string]string // by collection, or collection.path
+	log          zerolog.Logger
+	masks        *mask.Key
 
 	pools     sync.Map // an agent's id, or "" for the source's own, to *pool
 	connected sync.Once
@@ -41,7 +42,7 @@ func New(src *schema.Source, log zerolog.Logger) (connectors.Connector, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &connector{server: server, log: log, masks: mask.New(src.Key)}, nil
+	return &connector{server: server, descriptions: descriptionsOf(src), log: log, masks: mask.New(src.Key)}, nil
 }
 
 func (c *connector) Close() {
@@ -128,7 +129,8 @@ func (c *connector) Tools(g *schema.Grant) []*connectors.Tool {
 			{Name: "filter", Type: connectors.Object, Description: `A query document, such as {"total": {"$gt": 100}}.`},
 			{Name: "projection", Type: connectors.Object, Description: "Fields to keep (1) or to leave out (0)."},
 			{Name: "sort", Type: connectors.Object, Description: "Fields to sort by: 1 ascending, -1 descending."},
-			connectors.LimitParam,
+			{Name: "skip", Type: connectors.Integer, Min: "0", Max: "1000000000", Description: "Documents to pass over. Use it with a sort."},
+			connectors.LimitFor(g),
 		},
 		Scopes: schema.TablesRead,
 		Run:    run((*session).find),
@@ -138,7 +140,7 @@ func (c *connector) Tools(g *schema.Grant) []*connectors.Tool {
 		Params: []connectors.Param{
 			collection,
 			{Name: "pipeline", Type: connectors.Array, Items: connectors.Object, Required: true, Description: "The stages, in order."},
-			connectors.LimitParam,
+			connectors.LimitFor(g),
 		},
 		Scopes: schema.TablesRead | schema.QueryRaw,
 		Run:    run((*session).aggregate),
@@ -165,11 +167,17 @@ func (s *session) find(ctx context.Context, call *connectors.Call) error {
 		return cmp.Or(c.err, invalid("A projection's values must be 0 or 1. To compute fields, use aggregate."))
 	}
 	var pipeline bson.A
-	for _, stage := range []bson.D{op("$match", filter), op("$sort", sort), op("$limit", call.RowLimit(s.grant)+1), op("$project", projection)} {
-		if spec, isDocument := stage[0].Value.(bson.D); !isDocument || len(spec) > 0 {
-			pipeline = append(pipeline, stage)
+	addIf := func(wanted bool, stage string, spec any) {
+		if wanted {
+			pipeline = append(pipeline, op(stage, spec))
 		}
 	}
+	skip := call.Args.Int("skip")
+	addIf(len(filter) > 0, "$match", filter)
+	addIf(len(sort) > 0, "$sort", sort)
+	addIf(skip > 0, "$skip", skip)
+	addIf(true, "$limit", call.RowLimit(s.grant)+1)
+	addIf(len(projection) > 0, "$project", projection)
 	return s.reply(ctx, call, pipeline, true)
 }
 
@@ -187,10 +195,22 @@ func (s *session) aggregate(ctx context.Context, call *connectors.Call) error {
 	return s.reply(ctx, call, append(pipeline, op("$limit", call.RowLimit(s.grant)+1)), false)
 }
 
+// adviceOnRest returns the notice of a truncated reply. A tiny reply has no room for one.
+func adviceOnRest(w *connectors.Writer, isFind bool) string {
+	switch {
+	case w.Room() < connectors.TinyReply:
+		return ""
+	case isFind:
+		return `,"notice":"More documents exist. For the rest, give a sort and skip; or filter, or project fewer fields."`
+	}
+	return `,"notice":"More documents exist. For the rest, add $sort and $skip; or $match, $group, or $project fewer fields."`
+}
+
 // reply writes the documents that fit. The pipeline gives one more than the limit, to tell whether more exist.
 func (s *session) reply(ctx context.Context, call *connectors.Call, pipeline bson.A, isFind bool) error {
-	const closing = len(`],"truncated":false,"rowCount":10000}`)
 	w, limit, name := call.Out, call.RowLimit(s.grant), call.Args.String("collection")
+	advice := adviceOnRest(w, isFind)
+	closing := len(`],"truncated":false,"rowCount":10000}`) + len(advice)
 	w.Raw(`{"documents":[`)
 	start, count, truncated := w.Position(), 0, false
 	err := s.run(ctx, query{
@@ -225,6 +245,8 @@ func (s *session) reply(ctx context.Context, call *connectors.Call, pipeline bso
 	}
 	if truncated && count == 0 {
 		w.Raw(`,"notice":"The first document is too large. Ask for fewer fields."`)
+	} else if truncated {
+		w.Raw(advice)
 	}
 	w.Byte('}')
 	call.Record.SetRows(count)

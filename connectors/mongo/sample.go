@@ -132,7 +132,7 @@ func (s *session) listCollections(ctx context.Context, call *connectors.Call) er
 	write := func() int {
 		w.Rewind(start)
 		w.Byte('[')
-		listed := w.Items(len(names), 1, func(i int) { writeCollection(w, names[i], samples[i]) })
+		listed := w.Items(len(names), 1, func(i int) { s.writeCollection(w, names[i], samples[i]) })
 		w.Byte(']')
 		return listed
 	}
@@ -166,7 +166,7 @@ func (s *session) describeCollection(ctx context.Context, call *connectors.Call)
 		found, err := s.sample(ctx, candidate)
 		if err == nil {
 			call.Record.Tables = []string{candidate}
-			writeCollection(call.Out, candidate, found)
+			s.writeCollection(call.Out, candidate, found)
 		}
 		return err
 	}
@@ -174,14 +174,15 @@ func (s *session) describeCollection(ctx context.Context, call *connectors.Call)
 }
 
 // writeCollection writes one entry of a listing. With no sample it says that the fields were left out.
-func writeCollection(w *connectors.Writer, name string, found *sample) {
+func (c *connector) writeCollection(w *connectors.Writer, name string, found *sample) {
 	w.Raw(`{"name":`)
 	w.Name(name)
+	writeComment(w, c.descriptions[name])
 	w.Raw(`,"sampledFields":[`)
 	complete := found != nil
 	if complete {
 		paths := found.paths()
-		complete = w.Items(len(paths), len(`],"truncated":true}`), func(i int) { found.fields[paths[i]].write(w, paths[i]) }) == len(paths) && len(paths) < maxSampledFields
+		complete = w.Items(len(paths), len(`],"truncated":true}`), func(i int) { found.fields[paths[i]].write(w, paths[i], c.descriptions[name+"."+paths[i]]) }) == len(paths) && len(paths) < maxSampledFields
 	}
 	w.Byte(']')
 	if !complete {
@@ -190,7 +191,7 @@ func writeCollection(w *connectors.Writer, name string, found *sample) {
 	w.Byte('}')
 }
 
-func (f *sampledField) write(w *connectors.Writer, path string) {
+func (f *sampledField) write(w *connectors.Writer, path, comment string) {
 	var asJSON, wrapped []string
 	for _, t := range f.types {
 		name, isPlain := jsonTypes[t]
@@ -210,6 +211,7 @@ func (f *sampledField) write(w *connectors.Writer, path string) {
 	if len(wrapped) > 0 {
 		w.Raw(`,"bsonTypes":` + names(wrapped))
 	}
+	writeComment(w, comment)
 	if f.masked {
 		w.Raw(`,"masked":true`)
 	}

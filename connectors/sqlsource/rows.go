@@ -184,9 +184,8 @@ func (r *Rows) finish() {
 
 // adviseOnRest keeps room to say how to get the rest, unless the reply is tiny. ownSQL says that the caller wrote the statement.
 func (r *Rows) adviseOnRest(ownSQL bool) {
-	const tinyReply = 2 << 10
 	switch {
-	case r.w.Room() < tinyReply:
+	case r.w.Room() < connectors.TinyReply:
 	case ownSQL:
 		r.advice = `,"notice":"More rows exist. For the rest, add ORDER BY and OFFSET; or filter, aggregate, or select fewer columns."`
 	default:

@@ -87,9 +87,10 @@ func TestShapes(t *testing.T) {
 	if got := strings.Join(c.ToolNames(t), " "); got != "db_list_collections db_describe_collection db_find db_aggregate" {
 		t.Errorf("the tools are %s", got)
 	}
-	wantJSON(t, call(t, c, "find", `{"collection":"orders","projection":{"total":1},"sort":{"total":-1},"limit":1}`), `{"documents":[{"_id":11,"total":6}],"truncated":true,"rowCount":1}`)
+	wantJSON(t, call(t, c, "find", `{"collection":"orders","projection":{"total":1},"sort":{"total":-1},"limit":1}`), `{"documents":[{"_id":11,"total":6}],"truncated":true,"rowCount":1,`+
+		`"notice":"More documents exist. For the rest, give a sort and skip; or filter, or project fewer fields."}`)
 	wantJSON(t, call(t, c, "find", `{"collection":"countries"}`), `{"documents":[{"_id":"no"}],"truncated":false,"rowCount":1}`)
-	wantJSON(t, aggregate(t, c, "orders", `{"$unionWith":"countries"},{"$project":{"_id":1}}`), `{"documents":[{"_id":10},{"_id":11}],"truncated":true}`)
+	wantJSON(t, aggregate(t, c, "orders", `{"$unionWith":"countries"},{"$project":{"_id":1}}`), `{"documents":[{"_id":10},{"_id":11}],"truncated":true,"notice":"More documents exist. For the rest, add $sort and $skip; or $match, $group, or $project fewer fields."}`)
 	field := func(path, kind, more string) string {
 		return fmt.Sprintf(`{"path":%q,"types":[%q],"nullable":false%s}`, path, kind, more)
 	}

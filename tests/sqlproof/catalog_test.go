@@ -61,7 +61,7 @@ func TestDryRunNamesTheFirstRuleThatFails(t *testing.T) {
 			"DELETE FROM users":                       {"without a WHERE", `"statement":"delete"`},
 			"UPDATE users SET name = 'a' WHERE 1 = 1": {"names no column", `"statement":"update"`},
 			"SELECT sleep(1) FROM users":              {"always blocked", `"statement":"select"`},
-			"SHOW TABLES":                             {"always blocked", `"statement":"show"`},
+			"SHOW GRANTS":                             {"always blocked", `"statement":"show"`},
 			"SELECT FROM WHERE":                       {"Could not parse", `.","tables"`},
 			"DROP TABLE users; SELECT 1":              {"one statement", `.","tables"`},
 		}

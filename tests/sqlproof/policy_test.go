@@ -154,9 +154,13 @@ func TestOnlyTheSourceOpensASystemTable(t *testing.T) {
 	onEvery(t, testdb.SQL, func(t *testing.T, e *testdb.Engine) {
 		db := e.New(t, shop)
 		table := pick(e, "pg_catalog.pg_class", "information_schema.tables", "main.sqlite_master")
+		// The last two have stand-ins, which lack these columns.
+		column := pick(e, "relkind", "create_options", "rootpage")
 		listed := &policy{Tables: byTable{table: "read"}}
-		sql := "SELECT 1 FROM " + table + " LIMIT 1"
-		serveAgent(t, configFor(db, source{}), agent{Sources: under(listed)}).wantRefusal(t, "query", sql)
+		sql := "SELECT 1 FROM " + table + " WHERE " + column + " IS NOT NULL LIMIT 1"
+		if reply := serveAgent(t, configFor(db, source{}), agent{Sources: under(listed)}).query(t, sql); !reply.IsError {
+			t.Errorf("an agent's policy opened %s: %s", table, reply.Text)
+		}
 		serve(t, db, *listed).wantRows(t, sql, "1")
 	})
 }
