@@ -16,11 +16,22 @@ type Record struct {
 	// Keys identifies the rows that a write changed.
 	Keys []ChangedRows
 
+	// Asked is set when a statement asked for what other tools show: AskedForSchema or AskedForPlan.
+	Asked string
+	// Described holds the tables that such a statement asked about by name.
+	Described []string
+
 	DryRun bool
 	// WouldRefuse is the refusal that a dry run reported.
 	WouldRefuse *Error
 	Preview     bool
 }
+
+// What a statement such as SHOW TABLES or EXPLAIN asks for. Both need the scope schema:read.
+const (
+	AskedForSchema = "schema"
+	AskedForPlan   = "plan"
+)
 
 // Use is one way in which a call used a table, a collection or an operation.
 // A table that is both read and written, or written by several verbs, may have several.

@@ -118,7 +118,9 @@ func (s *session) habitJob(ctx context.Context, call *connectors.Call, h *habit,
 	if !s.grant.Scopes.Has(schema.SchemaRead) {
 		return nil, connectors.Errorf(connectors.ForbiddenScope, "Reading the schema needs the scope %s.", schema.SchemaRead)
 	}
+	call.Record.Asked = connectors.AskedForSchema
 	if h.planOf != "" {
+		call.Record.Asked = connectors.AskedForPlan
 		j, err := s.newJob(call, h.planOf, params)
 		if err == nil {
 			j.request.Unbound = unbound && j.request.TakesParams()
@@ -139,6 +141,9 @@ func (s *session) habitJob(ctx context.Context, call *connectors.Call, h *habit,
 	named, err := r.namedTables()
 	if err != nil {
 		return nil, err
+	}
+	for _, b := range named {
+		call.Record.Described = append(call.Record.Described, b.Name.String())
 	}
 	r.shown.details = s.detailsOf(ctx, snap, named)
 	if err := call.Compute(r.rewrite); err != nil {

@@ -3,6 +3,11 @@ package sqlsource
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -15,23 +20,49 @@ import (
 
 // lockedSchema is a SQL source in a lock.
 type lockedSchema struct {
-	Variant        string `json:"variant"` // a key of Driver.Variants
+	Variant string `json:"variant"` // a key of Driver.Variants
+	// Others holds the server's other databases that some rule names.
+	Others         []string `json:"otherDatabases"`
 	catalog.Locked `json:",inline"`
 }
 
 // Snapshot implements connectors.Snapshotter.
-func (s *Source) Snapshot(ctx context.Context, _ []*schema.Grant) (jsontext.Value, error) {
+func (s *Source) Snapshot(ctx context.Context, grants []*schema.Grant) (jsontext.Value, error) {
 	snap, err := s.catalogs.get(ctx, s.sessionFor(s.config.Grant).pool(), freshness{since: time.Now()})
 	if err != nil {
 		return nil, err
 	}
-	locked := lockedSchema{Locked: *snap.catalog.Lock()}
+	if len(snap.locked) > 0 {
+		return nil, fmt.Errorf("the view %s is locked, so its text cannot be read; try again later", snap.locked[0].Name)
+	}
+	locked := lockedSchema{Locked: *snap.catalog.Lock(), Others: namedAmong(snap.catalog.Others, grants)}
 	for name, dialect := range s.driver.Variants {
 		if dialect == snap.catalog.Dialect {
 			locked.Variant = name
 		}
 	}
 	return connectors.WriteSnapshot(locked, catalog.LockOptions())
+}
+
+// namedAmong returns the databases that begin a key of some grant's policy.
+func namedAmong(databases []string, grants []*schema.Grant) []string {
+	named := map[string]bool{}
+	note := func(keys iter.Seq[string]) {
+		for key := range keys {
+			if database, _, qualified := strings.Cut(key, "."); qualified && slices.Contains(databases, database) {
+				named[database] = true
+			}
+		}
+	}
+	for _, g := range grants {
+		for _, layer := range g.Policy.Layers {
+			note(maps.Keys(layer.Tables))
+			note(maps.Keys(layer.Columns))
+			note(maps.Keys(layer.Filters))
+			note(maps.Keys(layer.Allowed))
+		}
+	}
+	return slices.Sorted(maps.Keys(named))
 }
 
 // Offline implements connectors.Snapshotter. The result differs from s only in its connections, so the same guard judges.
@@ -44,6 +75,7 @@ func (s *Source) Offline(snapshot jsontext.Value) (connectors.Connector, error) 
 	if err != nil {
 		return nil, err
 	}
+	opened.Others = locked.Others
 	driver := Driver{Name: s.driver.Name, Dialect: s.driver.Dialect, SelectValues: s.driver.SelectValues}
 	driver.Connect = func(context.Context) (Conn, error) { return lockedConn{catalog: opened}, nil }
 	return New(s.config, driver, s.log)

@@ -121,6 +121,7 @@ const maxTransactionText = 256 << 10
 
 // dryRun answers with the policy's decision. refusal is what stopped the statements before they could be judged.
 func (t *transaction) dryRun(ctx context.Context, refusal error) error {
+	t.call.Record.DryRun = true
 	if !t.listed {
 		var j *job
 		if len(t.steps) > 0 {

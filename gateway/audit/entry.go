@@ -88,6 +88,10 @@ func (e *Entry) appendLine(b []byte, session, configHash string, hasher *argsHas
 	if e.Err == nil {
 		b = appendKeys(b, e.Record.Keys)
 	}
+	b = appendText(b, `,"asked":`, e.Record.Asked)
+	if len(e.Record.Described) > 0 {
+		b = appendList(b, `,"described":`, e.Record.Described)
+	}
 	b = appendText(b, `,"statement":`, redact.Shorten(e.Record.Statement, maxStatement))
 	if e.WriteID > 0 {
 		b = appendInt(b, `,"writeId":`, int(e.WriteID))

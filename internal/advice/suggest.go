@@ -28,7 +28,11 @@ func Suggest(ctx context.Context, in *inspect.Inspector, logs history.Logs, agen
 	sources := draft.NewMap("sources")
 	for _, g := range agent.Grants {
 		ofSource := usage.Source(agent.ID, g.Source.ID)
-		scopes |= scopesOf(in.AllTools(g), ofSource) & g.Scopes
+		tools, err := in.Tools(g)
+		if err != nil {
+			return nil, fmt.Errorf("source %q: %w", g.Source.ID, err)
+		}
+		scopes |= scopesOf(tools, ofSource) & g.Scopes
 		view, err := in.View(ctx, g)
 		if err != nil {
 			return nil, fmt.Errorf("source %q: %w", g.Source.ID, err)

@@ -130,7 +130,11 @@ func (f *finder) tokens(a *schema.Agent, used *history.AgentUsage) []string {
 func (f *finder) grant(ctx context.Context, g *schema.Grant, used *history.SourceUsage) (*UnusedOfSource, error) {
 	unused := &UnusedOfSource{Source: g.Source.ID, Whole: len(used.Verbs) == 0}
 	if !unused.Whole {
-		unused.Scopes = (g.Scopes &^ scopesOf(f.in.AllTools(g), used)).Names()
+		tools, err := f.in.Tools(g)
+		if err != nil {
+			return nil, err
+		}
+		unused.Scopes = (g.Scopes &^ scopesOf(tools, used)).Names()
 	}
 	for _, q := range g.Queries {
 		if used.Verbs[q.Name] == nil {
@@ -195,6 +199,9 @@ func (f *finder) table(g *schema.Grant, r connectors.Resource, uses []*history.T
 // scopesOf returns the scopes of the tools that were called.
 func scopesOf(tools []*connectors.Tool, used *history.SourceUsage) schema.Scopes {
 	var scopes schema.Scopes
+	if used.ReadSchema {
+		scopes = schema.SchemaRead
+	}
 	for _, tool := range tools {
 		if used.Verbs[tool.Verb] != nil {
 			scopes |= tool.Scopes

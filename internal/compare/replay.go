@@ -51,7 +51,7 @@ type caller struct {
 	old, now         *schema.Grant // either may be nil
 	oldView, newView *inspect.View
 	tools            map[string]*connectors.Tool
-	tables           map[string][2]inspect.Table
+	tables           map[string]*tableChange
 	retried          map[string]verdict // by statement
 }
 
@@ -74,7 +74,7 @@ func (r *replayer) caller(agentID, sourceID string) (*caller, error) {
 	if len(r.callers) >= mostCallers {
 		clear(r.callers)
 	}
-	c := &caller{agent: r.now.Config.Agent(agentID), tools: map[string]*connectors.Tool{}, tables: map[string][2]inspect.Table{}, retried: map[string]verdict{}}
+	c := &caller{agent: r.now.Config.Agent(agentID), tools: map[string]*connectors.Tool{}, tables: map[string]*tableChange{}, retried: map[string]verdict{}}
 	before := r.old.Config.Agent(agentID)
 	c.old = grantIn(r.old.Config, before, sourceID)
 	if before == nil || c.agent != nil {
@@ -84,10 +84,13 @@ func (r *replayer) caller(agentID, sourceID string) (*caller, error) {
 	if c.now == nil {
 		return c, nil
 	}
-	for _, tool := range r.newView.AllTools(c.now) {
+	tools, err := r.newView.Tools(c.now)
+	if err != nil {
+		return nil, err
+	}
+	for _, tool := range tools {
 		c.tools[tool.Verb] = tool
 	}
-	var err error
 	if c.newView, err = r.newView.View(r.ctx, c.now); err != nil {
 		return nil, err
 	}
@@ -109,12 +112,15 @@ func (r *replayer) judge(line *history.Line) (verdict, error) {
 	}
 	var v verdict
 	for _, name := range line.Tables {
-		v = v.worse(c.table(name, verb, line))
+		v = v.worse(c.table(name).named(verb, line))
+	}
+	for _, name := range line.Described {
+		v = v.worse(c.table(name).hidden)
 	}
 	for _, use := range line.Uses {
-		v = v.worse(c.use(use, line))
+		v = v.worse(c.table(use.Table).used(use, line))
 	}
-	if v.outcome == MayBeRefused || (v.outcome == ShowsLess && !line.KnowsUses()) {
+	if v.outcome == MayBeRefused {
 		return r.retry(c, line, v), nil
 	}
 	return v, nil
@@ -134,134 +140,10 @@ func (c *caller) admits(line *history.Line, sourceID, verb string) verdict {
 		return verdictf(Refused, "it does not have the tool %s", line.Tool)
 	case !c.now.Scopes.Has(tool.Scopes):
 		return verdictf(Refused, "it lacks the scope %s (%s)", tool.Scopes&^c.now.Scopes, c.now.WhyNot(tool.Scopes))
+	case line.Asked != "" && !c.now.Scopes.Has(schema.SchemaRead):
+		return verdictf(Refused, "it lacks the scope %s (%s)", schema.SchemaRead, c.now.WhyNot(schema.SchemaRead))
 	case line.WriteID > 0 && c.now.Source.Kind.SQL() && line.Rows > max(c.now.Policy.MaxWritesPerCall, c.now.Policy.MaxApprovedWrites):
 		return verdictf(Refused, "maxWritesPerCall is %d (%s)", c.now.Policy.MaxWritesPerCall, c.now.Why(policy.MaxWritesPerCall))
-	}
-	return verdict{}
-}
-
-// both returns a table before and after.
-func (c *caller) both(name string) (old, now inspect.Table) {
-	pair, known := c.tables[name]
-	if !known {
-		pair = [2]inspect.Table{c.oldView.Table(name), c.newView.Table(name)}
-		if !pair[0].Known && pair[0].Access == policy.None && pair[0].Name.Elsewhere {
-			pair = [2]inspect.Table{pair[0].Reread(), pair[1].Reread()} // it was allowed, so the search path must lead to it
-		}
-		c.tables[name] = pair
-	}
-	return pair[0], pair[1]
-}
-
-func (c *caller) table(name, verb string, line *history.Line) verdict {
-	old, now := c.both(name)
-	switch {
-	case old.Known && !now.Known && c.newView.KnowsSchema():
-		return verdictf(Refused, "%s is not in the new lock", name)
-	case now.Access == policy.None && !now.Known && old.Access == policy.None:
-		return verdictf(MayBeRefused, "no key opens %s (%s), though a partition may show through its parent", name, now.Why())
-	case now.Access == policy.None:
-		return verdictf(Refused, "%s is hidden (%s)", name, now.Why())
-	case history.Describes(verb):
-		return verdict{}
-	}
-	var v verdict
-	for _, filter := range now.Filters {
-		if !slices.Contains(old.Filters, filter) {
-			v = verdictf(ShowsLess, "%s gains the row filter %s", name, filter)
-		}
-	}
-	if line.KnowsUses() {
-		return v
-	}
-	if line.WriteID > 0 && now.Access < policy.Write && old.Access == policy.Write {
-		outcome := MayBeRefused // the line does not say which of its tables it wrote
-		if len(line.Tables) == 1 {
-			outcome = Refused
-		}
-		return verdictf(outcome, "%s is read-only (%s)", name, now.Why())
-	}
-	return v.worse(c.guessColumns(name, line))
-}
-
-// guessColumns takes each word of an old line's statement for a column.
-func (c *caller) guessColumns(table string, line *history.Line) verdict {
-	var v verdict
-	for _, word := range history.Words(line.Statement) {
-		if guessed := c.column(table, word, line); guessed.outcome != "" {
-			v = v.worse(verdict{MayBeRefused, guessed.cause})
-		}
-	}
-	return v
-}
-
-func (c *caller) use(use connectors.Use, line *history.Line) verdict {
-	old, now := c.both(use.Table)
-	p := c.now.Policy
-	switch {
-	case use.Implied && now.Access == policy.None && old.Access > policy.None:
-		return verdictf(MayBeRefused, "%s is hidden (%s)", use.Table, now.Why())
-	case use.Implied || now.Access == policy.None:
-		return verdict{}
-	case use.Verb != "" && now.Access < policy.Write:
-		return verdictf(Refused, "%s is read-only (%s)", use.Table, now.Why())
-	case use.Verb != "" && p.ForbidsVerb(now.Name, use.Verb) != nil:
-		return verdictf(Refused, "%s allows no %s (%s)", use.Table, use.Verb, p.ForbidsVerb(now.Name, use.Verb).LeftOutBy(use.Verb).Reason())
-	}
-	var v verdict
-	for _, column := range use.Written {
-		if rule := p.ForbidsSetting(now.Name, column); rule != nil {
-			return verdictf(Refused, "%s.%s cannot be set (%s)", use.Table, column, rule.LeftOutBy(strings.ToLower(column)).Reason())
-		}
-		if set := c.column(use.Table, column, line); set.outcome != "" {
-			return verdict{Refused, set.cause}
-		}
-	}
-	for _, column := range use.Read {
-		v = v.worse(c.column(use.Table, column, line))
-	}
-	return v
-}
-
-func (c *caller) column(table, column string, line *history.Line) verdict {
-	old, now := c.both(table)
-	if column == connectors.WholeDocument {
-		return c.wholeDocument(table, old, now)
-	}
-	was, existed := old.Column(column)
-	rule, exists := now.Column(column)
-	cause := func() string {
-		return fmt.Sprintf("%s.%s is %s (%s)", table, column, strings.Replace(rule.Shows(), "none", "denied", 1), policy.ReasonOf(rule.Layer, rule.Origin))
-	}
-	isSQL := c.now.Source.Kind.SQL()
-	dropped := isSQL && existed && now.Known && !exists
-	if !dropped && was.Within(rule) && (rule.Visibility > policy.Denied || !line.KnowsUses()) {
-		return verdict{}
-	}
-	why := table + "." + column + " is not in the new lock"
-	if !dropped {
-		why = cause()
-	}
-	// A * leaves out what is hidden. Only a statement that names the column is refused for it.
-	named := !isSQL || strings.HasSuffix(line.Statement, "…") || slices.ContainsFunc(history.Words(line.Statement), func(word string) bool { return strings.EqualFold(word, column) })
-	certain := isSQL && !strings.Contains(line.Statement, "*")
-	switch {
-	case !named && !certain:
-		return verdict{ShowsLess, why}
-	case certain && (dropped || rule.Visibility == policy.Denied):
-		return verdict{Refused, why}
-	}
-	return verdict{MayBeRefused, why}
-}
-
-func (c *caller) wholeDocument(table string, old, now inspect.Table) verdict {
-	if c.old == nil {
-		return verdict{}
-	}
-	for _, rule := range c.now.Policy.Fields(now.Name.Table) {
-		if was, _ := old.Column(rule.Dotted()); !was.Within(rule.ColumnRule) {
-			return verdictf(ShowsLess, "%s.%s is hidden (%s)", table, rule.Dotted(), policy.ReasonOf(rule.Layer, rule.Origin))
-		}
 	}
 	return verdict{}
 }

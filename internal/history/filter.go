@@ -2,6 +2,7 @@ package history
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
 	"strings"
@@ -81,19 +82,26 @@ func (f Filter) refusedOverColumn(line *Line) bool {
 	if line.Reason == "" || line.Decision == Error {
 		return false
 	}
-	words := Words(line.Reason + " " + line.Rule)
-	quoted := func(column string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return strings.EqualFold(word, column) })
-	}
+	quoted := func(column string) bool { return HasWord(line.Reason, column) || HasWord(line.Rule, column) }
 	if !strings.Contains(f.Column, ".") {
 		return quoted(f.Column)
 	}
 	return slices.ContainsFunc(line.Tables, func(table string) bool { return f.columnsIn(table, quoted) })
 }
 
-// Words splits a statement or a message into what could be names.
-func Words(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+// Words yields the parts of a statement or a message that could be names.
+func Words(text string) iter.Seq[string] {
+	return strings.FieldsFuncSeq(text, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+// HasWord reports whether a name is among a text's Words, in any case.
+func HasWord(text, name string) bool {
+	for word := range Words(text) {
+		if strings.EqualFold(word, name) {
+			return true
+		}
+	}
+	return false
 }
 
 // ParseMoment reads a time, a UTC date, or an age such as 7d. A date stands for its first moment, or with end for its last.

@@ -31,6 +31,8 @@ type Line struct {
 	Rule       string
 	Tables     []string
 	Uses       []connectors.Use
+	Asked      string
+	Described  []string
 	Statement  string
 	Rows       int
 	WriteID    int
@@ -153,6 +155,10 @@ func (p *parser) setField(line *Line, name []byte, value jsontext.Value) (err er
 		line.Tables, err = p.lists.decode(value)
 	case "uses":
 		line.Uses, err = p.uses.decode(value)
+	case "asked":
+		line.Asked, err = p.texts.decode(value)
+	case "described":
+		line.Described, err = p.lists.decode(value)
 	case "statement":
 		line.Statement, err = unquote(value)
 	case "rows":

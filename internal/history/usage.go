@@ -47,6 +47,8 @@ type Counts struct {
 type SourceUsage struct {
 	Verbs  map[string]*int // calls of each tool
 	Tables map[string]*TableUsage
+	// ReadSchema says that some statement needed the scope schema:read, beside those of its tool.
+	ReadSchema bool
 }
 
 // TableUsage is those calls on one table, collection or operation.
@@ -166,6 +168,12 @@ func (u *Usage) add(line *Line) {
 	id, verb := line.SplitTool()
 	source := entry(u, &agent.Sources, id)
 	*entry(u, &source.Verbs, verb)++
+	source.ReadSchema = source.ReadSchema || line.Asked != ""
+	for _, name := range line.Described {
+		table := entry(u, &source.Tables, name)
+		table.Described++
+		table.noteConfig(line.ConfigHash)
+	}
 	for _, name := range line.Tables {
 		u.addTable(entry(u, &source.Tables, name), name, verb, line)
 	}
@@ -216,7 +224,7 @@ func Describes(verb string) bool {
 }
 
 func (u *Usage) addTable(table *TableUsage, name, verb string, line *Line) {
-	table.Explained = table.Explained || verb == "explain"
+	table.Explained = table.Explained || verb == "explain" || line.Asked == connectors.AskedForPlan
 	table.noteConfig(line.ConfigHash)
 	var reads, writes bool
 	for _, use := range line.Uses {

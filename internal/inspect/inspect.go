@@ -4,7 +4,6 @@ package inspect
 import (
 	"context"
 	"io"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -37,7 +36,7 @@ const (
 )
 
 type source struct {
-	connector connectors.Connector
+	connector connectors.Connector // with no schema, it is made only if its tools are asked for
 	basis     Basis
 
 	// These are worked out when they are first needed.
@@ -109,14 +108,17 @@ func (in *Inspector) Inspect(ctx context.Context, grant *schema.Grant) (*connect
 	return s.inspect(ctx, grant)
 }
 
-// Tools returns the tools for which a grant has the scopes. They must not be run.
-func (in *Inspector) Tools(grant *schema.Grant) []*connectors.Tool {
-	return slices.DeleteFunc(in.AllTools(grant), func(t *connectors.Tool) bool { return !grant.Scopes.Has(t.Scopes) })
-}
-
-// AllTools is Tools whatever the scopes.
-func (in *Inspector) AllTools(grant *schema.Grant) []*connectors.Tool {
-	return in.sources[grant.Source].connector.Tools(grant)
+// Tools returns a grant's tools, whatever its scopes. They must not be run.
+func (in *Inspector) Tools(grant *schema.Grant) ([]*connectors.Tool, error) {
+	s := in.sources[grant.Source]
+	if s.connector == nil {
+		connector, err := gateway.NewUnconnected(grant.Source)
+		if err != nil {
+			return nil, err
+		}
+		s.connector = connector
+	}
+	return s.connector.Tools(grant), nil
 }
 
 // Close releases the connections.
@@ -126,7 +128,9 @@ func (in *Inspector) Close() {
 		return
 	}
 	for _, s := range in.sources {
-		s.connector.Close()
+		if s.connector != nil {
+			s.connector.Close()
+		}
 	}
 }
 

@@ -35,14 +35,14 @@ func Offline(config *schema.Resolved, locked *lock.Lock) (*Inspector, error) {
 }
 
 func (in *Inspector) addOffline(src *schema.Source, locked *lock.Lock) error {
+	snapshot := locked.Of(src)
+	if snapshot == nil {
+		in.sources[src] = new(source)
+		return nil
+	}
 	connector, err := gateway.NewUnconnected(src)
 	if err != nil {
 		return fmt.Errorf("source %q: %w", src.ID, err)
-	}
-	snapshot := locked.Of(src)
-	if snapshot == nil {
-		in.sources[src] = &source{connector: connector}
-		return nil
 	}
 	defer connector.Close()
 	offline, err := connector.(connectors.Snapshotter).Offline(snapshot)

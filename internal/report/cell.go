@@ -37,8 +37,9 @@ type judge struct {
 	writing schema.Scopes
 }
 
-func newJudge(in *inspect.Inspector, g *schema.Grant, seen *connectors.Inspection, rules columnRules) *judge {
-	j := &judge{grant: g, blind: in.Basis(g.Source) == inspect.Unknown, tools: in.Tools(g), checks: map[string]connectors.QueryCheck{}, rules: rules}
+func newJudge(in *inspect.Inspector, g *schema.Grant, seen *connectors.Inspection, tools []*connectors.Tool, rules columnRules) *judge {
+	tools = slices.DeleteFunc(tools, func(t *connectors.Tool) bool { return !g.Scopes.Has(t.Scopes) })
+	j := &judge{grant: g, blind: in.Basis(g.Source) == inspect.Unknown, tools: tools, checks: map[string]connectors.QueryCheck{}, rules: rules}
 	for _, check := range seen.Queries {
 		j.checks[check.Name] = check
 	}

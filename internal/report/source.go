@@ -47,6 +47,8 @@ type reach struct {
 	Scopes  []string `json:"scopes"`
 	Tools   []string `json:"tools"`
 	Queries []query  `json:"queries,omitempty"`
+	// Faults are its rules that do not fit the schema. Some make every call fail.
+	Faults []remark `json:"faults,omitempty"`
 	// The tables come in runs: Cells[i] is the index of the cell for those before Ends[i].
 	Ends  []int `json:"ends"`
 	Cells []int `json:"cells"`
@@ -128,8 +130,18 @@ func (s *source) addReach(ctx context.Context, in *inspect.Inspector, g *schema.
 	if err != nil {
 		return err
 	}
-	j := newJudge(in, g, seen, s.rules)
+	tools, err := in.Tools(g)
+	if err != nil {
+		return err
+	}
+	j := newJudge(in, g, seen, tools, s.rules)
 	r := &reach{Scopes: append([]string{}, g.Scopes.Names()...), Tools: j.builtInTools(), Queries: j.queryList(), Ends: []int{}, Cells: []int{}, first: g}
+
+	for _, finding := range seen.Findings {
+		if !finding.Warning && !finding.Account {
+			r.Faults = append(r.Faults, remark{finding.Message, finding.Origin.String()})
+		}
+	}
 
 	// What an inspection leaves out, as it may a system collection, is hidden.
 	cells := slices.Repeat([]int{s.intern(cell{Access: "none", Why: "its policy does not open it"})}, len(s.Tables))

@@ -49,6 +49,7 @@ function callerView(caller, showsHidden) {
     heading("What ", el("em", {}, caller.id), showsHidden ? " cannot reach" : " can reach"),
     note([...caller.facts, caller.at].filter(Boolean).join("; ")),
     caller.lockedOut && el("p", {}, badge("locked"), ` ${caller.lockedOut}. Only someone who can start the server, with serve --agent, can act as it.`),
+    data.sources.map((source) => reachOf(caller, source)?.faults?.map((fault) => el("p", {}, badge("fault"), ` ${fault.text} `, small(fault.why)))),
     showsHidden
       ? tableListing("Out of reach", hidden, caller)
       : [

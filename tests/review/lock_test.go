@@ -56,7 +56,7 @@ func wantLockToJudgeAsTheSource(t *testing.T, f *folder, ignored ...string) {
 
 func TestASnapshotIsSteadyAndHoldsNoData(t *testing.T) {
 	testdb.Each(t, testdb.SQL, func(t *testing.T, e *testdb.Engine) {
-		db := e.New(t, shop)
+		db := e.New(t, shop, "CREATE TABLE checked (a varchar(20) CHECK (a <> 'hush-check'), b varchar(30) GENERATED ALWAYS AS (coalesce(a, 'hush-computed')) STORED)")
 		f := newFolder(t, db.URL, shopConfig(db))
 		holds(t, f.live(2, "snapshot", "--check"), "There is no mcpolyglot.lock")
 		f.live(0, "snapshot")

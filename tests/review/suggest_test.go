@@ -175,6 +175,8 @@ func checkSuggestion(t *testing.T, f *folder, all []call, past map[int]bool) (na
 	return narrowed
 }
 
+var isWrite = regexp.MustCompile(`^(INSERT|UPDATE|DELETE|REPLACE)`)
+
 // A statement by itself gets the narrowest policy, so it meets every refusal that hiding the rest could bring.
 func TestAStatementSurvivesItsOwnSuggestion(t *testing.T) {
 	statements := map[string][]string{
@@ -184,6 +186,7 @@ func TestAStatementSurvivesItsOwnSuggestion(t *testing.T) {
 			"WITH u AS (SELECT * FROM users) SELECT name FROM u", "SELECT name, rank() OVER (ORDER BY phone) FROM users",
 			"SELECT name AS ssn FROM users ORDER BY ssn", "SELECT name AS ssn FROM users GROUP BY name, ssn", "SELECT code FROM codes JOIN users ON 1 = id",
 			"INSERT INTO payroll SELECT id + 10, tenant_id FROM users", "DELETE FROM orders WHERE user_id IN (SELECT id FROM users WHERE name = 'Bob')",
+			"SHOW TABLES", "DESCRIBE users", "EXPLAIN SELECT code FROM codes", "SELECT column_name FROM information_schema.columns WHERE table_name = 'users'",
 			"INSERT INTO countries VALUES ('PT')", "DELETE FROM users WHERE id = 99", "UPDATE users SET id = 99 WHERE id = 98",
 		},
 		"postgres": {
@@ -212,7 +215,7 @@ agents: {bot: {%s, sources: {shop: {}}}}`, e.Kind, allScopes, listed, token("bot
 		open, answered := f.serve("bot"), 0
 		for _, sql := range append(statements[""], statements[e.Kind]...) {
 			made := call{"query", e2e.Args{"sql": sql}}
-			if !strings.HasPrefix(sql, "SELECT") && !strings.HasPrefix(sql, "WITH") {
+			if isWrite.MatchString(sql) {
 				made = call{"execute", e2e.Args{"sql": sql, "preview": true}}
 			}
 			if try(t, open, []call{made})[0] == "" {

@@ -29,14 +29,15 @@ type lockedName struct {
 }
 
 type lockedTable struct {
-	Name       lockedName `json:"name"`
-	System     bool       `json:"system"`
-	Table      `json:",inline"`
-	Parents    []lockedName `json:"parents"`
-	Owner      *lockedName  `json:"owner"`
-	Keys       []lockedKey  `json:"keys"`
-	Referrers  []ForeignKey `json:"referredToFromOutside"`
-	Definition []string     `json:"definition"` // by line
+	Name        lockedName `json:"name"`
+	System      bool       `json:"system"`
+	Table       `json:",inline"`
+	Parents     []lockedName `json:"parents"`
+	Owner       *lockedName  `json:"owner"`
+	Keys        []lockedKey  `json:"keys"`
+	KeysOutside []ForeignKey `json:"keysToOutside"`
+	Referrers   []ForeignKey `json:"referredToFromOutside"`
+	Definition  []string     `json:"definition"` // by line
 }
 
 type lockedKey struct {
@@ -87,12 +88,16 @@ func (c *Catalog) lockTable(t *Table) lockedTable {
 	for _, key := range t.Keys {
 		locked.Keys = append(locked.Keys, lockedKey{key.Target.Name.Table, key.Target.Name.Schema, unlinked(key)})
 	}
+	for _, key := range t.keysOutside {
+		locked.KeysOutside = append(locked.KeysOutside, unlinked(key))
+	}
 	for _, key := range t.referencedBy {
 		if key.Table == nil {
 			locked.Referrers = append(locked.Referrers, unlinked(key))
 		}
 	}
 	locked.Keys, locked.Referrers = sortedByText(locked.Keys), sortedByText(locked.Referrers)
+	locked.KeysOutside = sortedByText(locked.KeysOutside)
 	if t.Definition != "" {
 		locked.Definition = strings.Split(withoutStrings(c.Dialect, t.Definition), "\n")
 	}
@@ -213,6 +218,10 @@ func (l lockedTable) link(tables map[lockedName]*Table) (keys []*ForeignKey, err
 	for _, key := range l.Keys {
 		key.Table, key.ForeignKey.Target = t, find(lockedName{key.Schema, key.Target})
 		keys = append(keys, &key.ForeignKey)
+	}
+	for _, key := range l.KeysOutside {
+		key.Table = t
+		keys = append(keys, &key)
 	}
 	for _, key := range l.Referrers {
 		key.Target = t

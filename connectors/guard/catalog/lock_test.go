@@ -19,7 +19,7 @@ var leftOut = map[string]string{
 	"Catalog.Dialect":  "the connector supplies it",
 	"Catalog.Version":  "it tells only whether a live database has changed",
 	"Catalog.Database": "it differs between staging and production",
-	"Catalog.Others":   "other databases come and go on a shared server",
+	"Catalog.Others":   "other databases come and go on a shared server, so the connector keeps only those that a rule names",
 	"Catalog.Arrays":   "it serves to read values",
 	"Table.Comment":    "it is free text, and decides nothing",
 	"Table.Small":      "it follows the data, and only chooses between plans",
@@ -87,7 +87,9 @@ func fullCatalog() *Catalog {
 	child.Parents, child.Owner = []*Table{parent}, parent
 	inside, outside := filled[ForeignKey](), filled[ForeignKey]()
 	inside.Table, inside.Target, outside.Target = child, parent, parent
-	return c.Link([]*ForeignKey{inside, outside})
+	leaving := filled[ForeignKey]()
+	leaving.Table = child
+	return c.Link([]*ForeignKey{inside, outside, leaving})
 }
 
 func lockText(t *testing.T, c *Catalog) string {
@@ -117,11 +119,12 @@ func TestEveryFieldComesBackFromALock(t *testing.T) {
 		t.Errorf("keep the field in lock.go, or say in leftOut why the guard can judge without it:\n%s", diff)
 	}
 	// fill cannot set a pointer, so fullCatalog must know of each.
-	pointers := []string{"Dialect", "Tables", "Columns", "Indexes", "Keys", "Parents", "Owner", "Table", "Target"}
+	pointers := []string{"Dialect", "Tables", "Columns", "Indexes", "Keys", "Parents", "Owner", "Table", "Target",
+		"byName", "inventory", "children", "referencedBy", "keysOutside"}
 	for _, value := range []any{Catalog{}, Table{}, Column{}, Index{}, ForeignKey{}, Function{}, Overload{}, Operand{}} {
 		for field := range reflect.TypeOf(value).Fields() {
 			untried := strings.Contains(field.Type.String(), "*") && !slices.Contains(pointers, field.Name)
-			if field.IsExported() && (untried || field.Tag.Get("json") == "") {
+			if untried || (field.IsExported() && field.Tag.Get("json") == "") {
 				t.Errorf("%T.%s needs a json tag, which is its name in a lock, or a value in fullCatalog", value, field.Name)
 			}
 		}
