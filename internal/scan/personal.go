@@ -9,7 +9,7 @@ const (
 	// people are what a table, or the start of a name, calls a person.
 	people = `user person customer client contact member employee staff patient student teacher author owner profile subscriber lead prospect guest visitor
 		recipient sender buyer seller payer payee holder cardholder accountholder beneficiary applicant candidate driver passenger attendee participant
-		admin administrator manager agent doctor physician parent guardian spouse child donor volunteer reviewer commenter committer assignee invitee signer
+		admin administrator manager agent doctor physician parent guardian spouse child donor volunteer reviewer commenter committer assignee invitee signer submitter
 		identity individual human consumer shopper borrower resident representative rep emergencycontact`
 
 	// A name that ends in one of these still holds the same thing: email_normalized is an email address.
@@ -26,7 +26,7 @@ const (
 	notPostal   = "ip email mail mac web server host remote wallet contract bind listen proxy smtp from to sender reply network memory"
 	placeWords  = "city town suburb locality latitude longitude lat lng lon location coordinate geolocation line"
 	birthWords  = "dob birth birthdate birthday dateofbirth born bornon bornat birthyear geburtsdatum"
-	deviceWords = "ip ipaddress ipaddr ipv remoteaddr remoteaddress macaddress useragent imei deviceid devicefingerprint advertisingid"
+	deviceWords = "ip ipaddress ipaddr ipv remoteaddr remoteaddress macaddress useragent ua imei deviceid devicefingerprint advertisingid"
 	idWords     = `passport passportnumber passportno nationalid nationalidnumber idnumber idcard idcardnumber taxid taxnumber taxidentificationnumber tin vatnumber vatid
 		driverlicense driverlicence driverlicensenumber licensenumber licenseplate legalnumber cpf nino aadhaar nhsnumber medicalrecordnumber mrn insurancenumber
 		iban bankaccount bankaccountnumber accountnumber routingnumber sortcode`

@@ -108,7 +108,7 @@ func (f *field) isContentOfVault() bool {
 	if owner.last() == "session" {
 		return f.words.is("sid sessionid key data sessiondata sess payload") && len(f.values) > 0 && (f.mostly(looksRandom) || len(f.children) > 0)
 	}
-	return f.words.is("value key code data hash digest hashedkey keyhash content payload private encrypted encryptedvalue")
+	return f.words.is("value key code data hash sha digest hashedkey keyhash content payload private encrypted encryptedvalue")
 }
 
 // holdsRandomKeys finds keys of no known form. Ids and checksums look the same, so the name has to help.

@@ -7,6 +7,8 @@
 //
 //	go test ./tests/twins -twins.seed 100 -twins.worlds 50
 //
+// A fault names its seed and statement. -twins.script prints that world, and -twins.sql runs queries of your own in it.
+//
 // The worlds keep clear of what the promise leaves out. Ids are given, not generated. Every unique key but the id holds all
 // the columns that filters read, so a row that passes cannot meet a hidden one. No hidden row refers to a visible one.
 // Rows are sorted before they are compared, unless the statement orders them fully.

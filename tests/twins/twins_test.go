@@ -37,6 +37,10 @@ func explore(t *testing.T, w *world) {
 	var counts tally
 	tr := newTrial(t, w, &counts)
 	faults := 0
+	if fault := tr.checkCatalog(t); fault != "" {
+		report(t, w, 0, statement{}, fault)
+		faults++
+	}
 	for shape := uint64(0); shape < *shapes && faults < *maxFaults; shape++ {
 		for variant := range variants[shape%uint64(len(variants))] {
 			s := generate(w, shape, variant)

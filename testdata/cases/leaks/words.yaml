@@ -117,3 +117,17 @@
   calls:
     - explain: SELECT * FROM v
     - explain: SELECT 1 WHERE EXISTS (SELECT FROM o)
+
+- name: a plan over partitions that a hidden column chose
+  on: [mariadb, mysql]
+  setup: |
+    CREATE TABLE d (n int); INSERT INTO d VALUES (0), (1), (2), (3), (4), (5), (6), (7), (8), (9);
+    CREATE TABLE p (id int, team int, pay int, KEY (team)) PARTITION BY RANGE (pay) (PARTITION low VALUES LESS THAN (6), PARTITION high VALUES LESS THAN MAXVALUE);
+    INSERT INTO p SELECT a.n * 10 + b.n, a.n, if(a.n < {{HIDDEN}}, 0, 9) FROM d a, d b
+  analyze: [p]
+  twins: ["9", "5"]
+  policy: {denyColumns: [p.pay]}
+  calls:
+    - explain: SELECT team FROM p GROUP BY team
+    - explain: SELECT id FROM p WHERE team = 7
+    - explain: SELECT p.id FROM d JOIN p ON p.team = d.n
