@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/mcpolyglot/mcpolyglot/internal/advice"
@@ -186,7 +185,9 @@ func (c *auditSuggestCmd) Run(ctx context.Context) error {
 	}
 	if c.Format == "json" {
 		// JSON has no comments.
-		fmt.Fprintln(os.Stderr, inspect.Printable(strings.Join(overlay.Get("agents").Comments, " ")))
+		for _, comment := range overlay.Get("agents").Comments {
+			fmt.Fprintln(os.Stderr, inspect.Printable(comment))
+		}
 		return printFormatted(overlay, c.Format)
 	}
 	text, err := overlay.Write(draft.YAML)

@@ -33,12 +33,17 @@ type Affected struct {
 	Statement string    `json:"statement,omitempty"`
 }
 
+type groupKey struct {
+	verdict
+	agent, tool string
+}
+
 const mostGroups = 50_000
 
 // Replay reads the logs.
 func (c *Comparison) Replay(ctx context.Context, logs history.Logs) (*Impact, error) {
 	r := &replayer{Comparison: c, ctx: ctx, callers: map[[2]string]*caller{}}
-	impact, groups := new(Impact), map[Affected]*Affected{}
+	impact, groups := new(Impact), map[groupKey]*Affected{}
 	var failure error
 	coverage, err := logs.Calls(func(line *history.Line) {
 		if line.Decision != history.Allow || line.DryRun || line.IsDecision() || failure != nil {
@@ -49,14 +54,15 @@ func (c *Comparison) Replay(ctx context.Context, logs history.Logs) (*Impact, er
 		if v, failure = r.judge(line); v.outcome == "" {
 			return
 		}
-		key := Affected{Outcome: v.outcome, Agent: line.Agent, Tool: line.Tool, Cause: v.cause}
-		if groups[key] == nil && len(groups) >= mostGroups {
-			key = Affected{Outcome: v.outcome, Agent: "(others)", Cause: "there are too many causes to list"}
-		}
-		if groups[key] == nil {
-			groups[key] = new(key)
+		key := groupKey{v, line.Agent, line.Tool}
+		if len(groups) >= mostGroups && groups[key] == nil {
+			key = groupKey{verdict{v.outcome, "there are too many causes to list"}, "(others)", ""}
 		}
 		group := groups[key]
+		if group == nil {
+			group = &Affected{Outcome: key.outcome, Agent: key.agent, Tool: key.tool, Cause: key.cause}
+			groups[key] = group
+		}
 		group.Count++
 		if !line.Time.Before(group.Last) {
 			group.Last, group.Statement = line.Time, line.Statement

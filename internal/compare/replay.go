@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -50,6 +51,7 @@ type caller struct {
 	agent            *schema.Agent // nil for the caller who is no agent
 	old, now         *schema.Grant // either may be nil
 	oldView, newView *inspect.View
+	labels           []string // of its active tokens
 	tools            map[string]*connectors.Tool
 	tables           map[string]*tableChange
 	retried          map[string]verdict // by statement
@@ -75,6 +77,11 @@ func (r *replayer) caller(agentID, sourceID string) (*caller, error) {
 		clear(r.callers)
 	}
 	c := &caller{agent: r.now.Config.Agent(agentID), tools: map[string]*connectors.Tool{}, tables: map[string]*tableChange{}, retried: map[string]verdict{}}
+	for _, token := range cmp.Or(c.agent, new(schema.Agent)).Tokens {
+		if token.Active(time.Now()) {
+			c.labels = append(c.labels, token.Label)
+		}
+	}
 	before := r.old.Config.Agent(agentID)
 	c.old = grantIn(r.old.Config, before, sourceID)
 	if before == nil || c.agent != nil {
@@ -134,7 +141,7 @@ func (c *caller) admits(line *history.Line, sourceID, verb string) verdict {
 		return verdictf(Refused, "the agent is gone")
 	case c.now == nil:
 		return verdictf(Refused, "it does not have the source %s", sourceID)
-	case line.HasToken && !slices.ContainsFunc(c.agent.Tokens, func(t schema.Token) bool { return t.Label == line.TokenLabel && t.Active(time.Now()) }):
+	case line.HasToken && !slices.Contains(c.labels, line.TokenLabel):
 		return verdictf(Refused, "it has no active token with the label %q", line.TokenLabel)
 	case tool == nil:
 		return verdictf(Refused, "it does not have the tool %s", line.Tool)
@@ -149,7 +156,7 @@ func (c *caller) admits(line *history.Line, sourceID, verb string) verdict {
 }
 
 // mostTrials bounds the time that the guard takes, and the memory of its answers.
-const mostTrials = 10_000
+const mostTrials = 2000
 
 // retry has the guard settle a doubt. A logged statement has ? for each value, so it is trusted only
 // if, with some value put back, the old config allows it.

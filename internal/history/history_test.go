@@ -3,7 +3,9 @@ package history
 import (
 	"bytes"
 	"compress/gzip"
+	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -202,6 +204,7 @@ Note: 1 line of format version 1 cannot tell columns, refusing rules or tokens, 
 // busyLog has writes, and statements and refusals that never repeat.
 func busyLog(t testing.TB, lines int) Logs {
 	var content strings.Builder
+	content.Grow(500 * lines)
 	for i := range lines {
 		fields := strings.Replace(read, "?", fmt.Sprintf("? AS a%d", i), 1)
 		switch i % 5 {
@@ -239,11 +242,41 @@ func TestMemoryDoesNotFollowTheLog(t *testing.T) {
 	}
 }
 
-func BenchmarkSummaryOfAMillionLines(b *testing.B) {
-	logs := busyLog(b, 1_000_000)
-	for b.Loop() {
-		if summary, err := Summarize(logs, Filter{}); err != nil || summary.Calls != 1_000_000 {
-			b.Fatal(err)
+func TestSearchKeepsEachLineOnOneLine(t *testing.T) {
+	logs := logOf(t, line(1, update+`,"decision":"allow","changed":[{"table":"public.orders","keys":[{"id":1}]}]`)+
+		line(2, `"agentId":"a\nb\u001b[2J","decision":"deny"`))
+	var text, array bytes.Buffer
+	Search(logs, Filter{}, false, &text)
+	const want = `2027-01-04T00:00:01Z  bob  allow  eu.shop.execute  update public.orders set(status) (id)  changed [{"table":"public.orders","keys":[{"id":1}]}]
+2027-01-04T00:00:02Z a b\x1b[2J deny (credentials)
+`
+	if diff := cmp.Diff(want, text.String()); diff != "" {
+		t.Error(diff)
+	}
+	for agent, count := range map[string]int{"": 2, "nobody": 0} {
+		array.Reset()
+		Search(logs, Filter{Agent: agent}, true, &array)
+		var lines []json.RawMessage
+		if err := json.Unmarshal(array.Bytes(), &lines); err != nil || len(lines) != count {
+			t.Errorf("%v in %s", err, &array)
 		}
 	}
+}
+
+func BenchmarkAMillionLines(b *testing.B) {
+	logs := busyLog(b, 1_000_000)
+	b.Run("summary", func(b *testing.B) {
+		for b.Loop() {
+			if summary, err := Summarize(logs, Filter{}); err != nil || summary.Calls != 1_000_000 {
+				b.Fatal(err)
+			}
+		}
+	})
+	b.Run("search", func(b *testing.B) {
+		for b.Loop() {
+			if _, err := Search(logs, Filter{}, false, io.Discard); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
 }

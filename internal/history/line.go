@@ -16,7 +16,8 @@ import (
 
 // Line is what the commands need of one audit line. Its slices are shared with other lines, and are only read.
 type Line struct {
-	Raw []byte // valid until the next line is read
+	// Raw and Changed are valid until the next line is read.
+	Raw, Changed []byte
 
 	Version    int
 	Time       time.Time
@@ -83,6 +84,7 @@ var errNoAuditLine = errors.New("it is JSON, but no audit line")
 type parser struct {
 	decoder jsontext.Decoder
 	input   bytes.Buffer
+	changed []byte
 	texts   memo[string]
 	lists   memo[[]string]
 	uses    memo[[]connectors.Use]
@@ -155,6 +157,9 @@ func (p *parser) setField(line *Line, name []byte, value jsontext.Value) (err er
 		line.Tables, err = p.lists.decode(value)
 	case "uses":
 		line.Uses, err = p.uses.decode(value)
+	case "changed":
+		p.changed = append(p.changed[:0], value...)
+		line.Changed = p.changed
 	case "asked":
 		line.Asked, err = p.texts.decode(value)
 	case "described":

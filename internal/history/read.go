@@ -187,7 +187,7 @@ func (l Logs) Calls(visit func(*Line)) (*Coverage, error) {
 			return nil
 		}
 		write, key := *line, writeKey{line.Session, line.WriteID}
-		write.Raw = nil
+		write.Raw, write.Changed = nil, nil
 		if place, ok := places[key]; ok && write.Decision != Allow {
 			held[place] = write
 			return nil

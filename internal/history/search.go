@@ -3,11 +3,13 @@ package history
 import (
 	"bufio"
 	"cmp"
-	"fmt"
 	"io"
+	"slices"
+	"strconv"
 	"strings"
+	"time"
 
-	"github.com/mcpolyglot/mcpolyglot/internal/inspect"
+	"github.com/mcpolyglot/mcpolyglot/schema/review"
 )
 
 // Search writes the lines that match, oldest first: as text, or unchanged inside a JSON array.
@@ -20,7 +22,7 @@ func Search(logs Logs, filter Filter, asJSON bool, out io.Writer) (*Coverage, er
 		}
 		found++
 		if !asJSON {
-			_, err = w.WriteString(line.text())
+			_, err = w.Write(line.appendText(w.AvailableBuffer()))
 			return err
 		}
 		separator := ",\n"
@@ -40,46 +42,51 @@ func Search(logs Logs, filter Filter, asJSON bool, out io.Writer) (*Coverage, er
 	return coverage, cmp.Or(err, w.Flush())
 }
 
-// text is the line for a person, on one line so that grep can choose further.
-func (l *Line) text() string {
-	parts := []string{Moment(l.Time), agentName(l.Agent), inspect.Printable(l.Decision), cmp.Or(inspect.Printable(l.Tool), "(credentials)")}
-	add := func(present bool, text string) {
+// appendText writes the line for a person, on one line so that grep can choose further.
+func (l *Line) appendText(b []byte) []byte {
+	start := len(b)
+	b = l.Time.UTC().AppendFormat(b, time.RFC3339)
+	add := func(present bool, pieces ...string) {
 		if present {
-			parts = append(parts, text)
+			b = append(b, "  "...)
+			for _, piece := range pieces {
+				b = append(b, piece...)
+			}
 		}
 	}
+	add(true, cmp.Or(l.Agent, "(no agent)"), "  ", l.Decision, "  ", cmp.Or(l.Tool, "(credentials)"))
 	add(l.DryRun, "dry run")
 	add(l.Preview, "preview")
 	add(l.Replayed, "replayed")
-	if l.Count > 1 {
-		add(true, Counted(l.Count, "request"))
-	}
-	if l.TokenLabel != "" {
-		add(true, fmt.Sprintf("token %q", l.TokenLabel))
-	}
-	if l.WriteID > 0 {
-		add(true, fmt.Sprintf("write %d", l.WriteID))
-	}
+	add(l.Count > 1, strconv.Itoa(l.Count), " requests")
+	add(l.TokenLabel != "", "token ", l.TokenLabel)
+	add(l.WriteID > 0, "write ", strconv.Itoa(l.WriteID))
 	for _, use := range l.Uses {
-		what := cmp.Or(use.Verb, "read") + " " + use.Table
-		if len(use.Written) > 0 {
-			what += " set(" + strings.Join(use.Written, ", ") + ")"
+		if !use.Implied {
+			add(true, cmp.Or(use.Verb, "read"), " ", use.Table)
+			b = appendNames(appendNames(b, " set(", use.Written), " (", use.Read)
 		}
-		if len(use.Read) > 0 {
-			what += " (" + strings.Join(use.Read, ", ") + ")"
-		}
-		add(!use.Implied, inspect.Printable(what))
 	}
-	add(len(l.Uses) == 0 && len(l.Tables) > 0, listed(l.Tables))
-	if l.Rows > 0 {
-		add(true, Counted(l.Rows, "row"))
+	add(len(l.Uses) == 0 && len(l.Tables) > 0, strings.Join(l.Tables, ", "))
+	add(l.Rows > 0, "rows ", strconv.Itoa(l.Rows))
+	add(l.Changed != nil, "changed ", string(l.Changed))
+	add(l.Statement != "", l.Statement)
+	add(l.Code != "", l.Code)
+	add(l.Reason != "", l.Reason)
+	add(l.Rule != "", "rule: ", l.Rule)
+	if slices.ContainsFunc(b[start:], func(c byte) bool { return c < ' ' || c > '~' }) {
+		b = append(b[:start], review.OneLine(string(b[start:]))...)
 	}
-	add(l.Statement != "", oneLine(l.Statement))
-	if l.Reason != "" {
-		add(true, oneLine(strings.TrimPrefix(l.Code+": "+l.Reason, ": ")))
+	return append(b, '\n')
+}
+
+func appendNames(b []byte, opening string, names []string) []byte {
+	for _, name := range names {
+		b = append(append(b, opening...), name...)
+		opening = ", "
 	}
-	if l.Rule != "" {
-		add(true, "rule: "+oneLine(l.Rule))
+	if len(names) > 0 {
+		b = append(b, ')')
 	}
-	return strings.Join(parts, "  ") + "\n"
+	return b
 }

@@ -77,3 +77,21 @@ func TestMongoDBsAuditLinesAndActivity(t *testing.T) {
 		t.Errorf("%d commands name the agent: %v", named, err)
 	}
 }
+
+func TestASuggestionForMongoDB(t *testing.T) {
+	f, _ := newDocuments(t)
+	call := func(status int, config []string, tool, args string) {
+		t.Helper()
+		f.live(status, append(config, "--agent", "support", tool, args)...)
+	}
+	const view, joined = `{"collection":"codes"}`, `{"collection":"orders","pipeline":[{"$unionWith":"users"},{"$count":"n"}]}`
+	call(0, []string{"call"}, "docs_find", view)
+	call(0, []string{"call"}, "docs_aggregate", joined)
+	f.write("narrow.yaml", f.offline(0, "audit", "suggest", "--agent", "support"))
+	holds(t, f.offline(0, "diff", "mcpolyglot.yaml", "mcpolyglot.yaml,narrow.yaml", "--fail-on-widen", "--audit", "audit.log"), "Of 2 past calls, 0 would be refused. ")
+
+	narrowed := []string{"call", "-c", "mcpolyglot.yaml", "-c", "narrow.yaml"}
+	call(0, narrowed, "docs_find", view)
+	call(0, narrowed, "docs_aggregate", joined)
+	call(1, narrowed, "docs_find", `{"collection":"countries"}`)
+}
