@@ -163,7 +163,7 @@ func (a Args) set(name string, value jsontext.Value) error {
 // accept returns the value as type t, or what is wrong with it.
 func (p *Param) accept(t Type, value jsontext.Value) (jsontext.Value, string) {
 	// Some clients send every argument as a string of JSON.
-	if value.Kind() == '"' && t != String && t != Scalar && t != Any {
+	if value.Kind() == '"' && t != String && t != Scalar && t != ScalarOrList && t != Any {
 		if inner := jsontext.Value(strings.TrimSpace(ScalarOf(value).Text)); inner.IsValid() {
 			value = inner
 		}
@@ -174,6 +174,11 @@ func (p *Param) accept(t Type, value jsontext.Value) (jsontext.Value, string) {
 	switch t {
 	case Array:
 		return p.acceptElements(value)
+	case ScalarOrList:
+		isOther := func(element jsontext.Value) bool { return !strings.ContainsRune(`"0tf`, rune(element.Kind())) }
+		if value.Kind() == '[' && slices.ContainsFunc(Elements(value), isOther) {
+			return nil, "is a list, and so must hold only strings, numbers and booleans"
+		}
 	case Integer, Number:
 		return p.acceptNumber(t, value)
 	case String:
@@ -286,7 +291,11 @@ func (a Args) Scalars(name string) []schema.Scalar {
 	}
 	var scalars []schema.Scalar
 	for _, element := range Elements(value) {
-		scalars = append(scalars, ScalarOf(element))
+		scalar := ScalarOf(element)
+		if element.Kind() == '[' {
+			scalar = schema.Scalar{Kind: schema.List, Text: string(element)}
+		}
+		scalars = append(scalars, scalar)
 	}
 	return scalars
 }

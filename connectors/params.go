@@ -39,17 +39,19 @@ const (
 	Array
 	Scalar // a string, number, boolean or null
 	Any
+	ScalarOrList // a Scalar, or an array of strings, numbers and booleans
 )
 
 var types = [...]struct{ name, kinds, phrase string }{
-	String:  {"string", `"`, "a string"},
-	Integer: {"integer", "0", "an integer"},
-	Number:  {"number", "0", "a number"},
-	Boolean: {"boolean", "tf", "true or false"},
-	Object:  {"object", "{", "an object"},
-	Array:   {"array", "[", "an array"},
-	Scalar:  {"", `"0tfn`, "a string, number, boolean or null"},
-	Any:     {"", `"0tfn{[`, "JSON"},
+	String:       {"string", `"`, "a string"},
+	Integer:      {"integer", "0", "an integer"},
+	Number:       {"number", "0", "a number"},
+	Boolean:      {"boolean", "tf", "true or false"},
+	Object:       {"object", "{", "an object"},
+	Array:        {"array", "[", "an array"},
+	Scalar:       {"", `"0tfn`, "a string, number, boolean or null"},
+	ScalarOrList: {"", `"0tfn[`, "a string, number, boolean, null or list"},
+	Any:          {"", `"0tfn{[`, "JSON"},
 }
 
 // jsonSchema is the plain subset that every client accepts: no $ref, no list of types, no bare true.
@@ -100,6 +102,9 @@ func (p *Param) schemaAs(t Type) *jsonSchema {
 		s.Items = p.schemaAs(p.Items)
 	case Scalar:
 		s.AnyOf = []jsonSchema{{Type: "string"}, {Type: "number"}, {Type: "boolean"}, {Type: "null"}}
+	case ScalarOrList:
+		elements := &jsonSchema{AnyOf: []jsonSchema{{Type: "string"}, {Type: "number"}}}
+		s.AnyOf = append(p.schemaAs(Scalar).AnyOf, jsonSchema{Type: "array", Items: elements})
 	default:
 		s.Minimum, s.Maximum, s.MaxLength, s.Enum = json.Number(p.Min), json.Number(cmp.Or(p.StatedMax, p.Max)), p.MaxLength, p.enumJSON()
 	}

@@ -103,7 +103,12 @@ func (c *conn) Read(ctx context.Context, s *sqlsource.Statement, rows *sqlsource
 			}
 		}
 		sql := s.SQL
-		if s.Explain {
+		switch {
+		case s.Analyze && c.mariaDB:
+			sql.Text = "ANALYZE " + sql.Text
+		case s.Analyze:
+			sql.Text = "EXPLAIN ANALYZE " + sql.Text
+		case s.Explain:
 			sql.Text = "EXPLAIN FORMAT=TRADITIONAL " + sql.Text
 		}
 		result, err := c.query(sql)

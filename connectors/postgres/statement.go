@@ -155,7 +155,9 @@ func (c *conn) Read(ctx context.Context, s *sqlsource.Statement, rows *sqlsource
 	}
 	a := c.begin(s, rows, command)
 	sql, maxRows := s.Text, rows.Limit()+1
-	if s.Explain { // costs depend on the size of every column
+	if s.Analyze { // times and buffers tell of what others have read
+		sql = "EXPLAIN (ANALYZE, TIMING false, SUMMARY false, BUFFERS false) " + sql
+	} else if s.Explain { // costs depend on the size of every column
 		sql = "EXPLAIN (COSTS " + strconv.FormatBool(len(s.Concealing) == 0) + ") " + sql
 	} else if s.Bounded {
 		maxRows = 0

@@ -67,6 +67,7 @@ type Statement struct {
 	// Locks asks for the schema to be checked first, under a lock, where that is otherwise done afterwards.
 	Locks   bool
 	Explain bool // give the plan instead of the rows
+	Analyze bool // with Explain: run the statement, and give the counts, where the database can
 	More    bool // further writes follow in the transaction, so deferred constraints must wait
 }
 

@@ -3,7 +3,6 @@ package sqlsource
 import (
 	"context"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -24,7 +23,8 @@ type habit struct {
 	*syntax.Text
 	command  *command  // when it is SHOW, DESCRIBE or PRAGMA
 	mentions []mention // of system views, when it is a SELECT
-	planOf   string    // the statement, when it is EXPLAIN
+	reading  reading
+	planOf   string // the statement, when it is EXPLAIN
 }
 
 // A mention is the tokens that name a system view in a FROM clause.
@@ -47,7 +47,7 @@ func (s *session) habitBehind(refusal error, sql string) *habit {
 		return nil
 	}
 	h := &habit{Text: text}
-	if h.planOf = explained(text); h.planOf != "" {
+	if h.planOf, h.reading = explained(text); h.planOf != "" {
 		return h
 	}
 	if h.command = readCommand(text); h.command != nil {
@@ -67,29 +67,29 @@ func (s *session) habitBehind(refusal error, sql string) *habit {
 	return h
 }
 
-// explained returns what follows EXPLAIN and those of its options that change nothing of substance.
-func explained(t *syntax.Text) string {
+// explained returns what follows EXPLAIN and its options, or "" if it is no EXPLAIN of a SELECT with options that we know.
+func explained(t *syntax.Text) (string, reading) {
 	if !t.Is(0, "explain") {
-		return ""
+		return "", theRows
 	}
-	i := 1
-	if t.Is(i, "(") && !t.Is(i+1, "select", "with", "(") {
-		for i++; t.Is(i, ",", "costs", "verbose", "format", "text", "on", "off", "true", "false"); {
-			i++
+	what, i := thePlan, 1
+	for ; !t.Is(i, "select", "with"); i++ {
+		switch {
+		case t.Is(i, "(") && t.Is(i+1, "select", "with", "("):
+			return t.SQL[t.Tokens[i].Start:], what
+		case t.Is(i, "analyze", "analyse"):
+			if !t.Is(i+1, "off", "false") {
+				what = theAnalyzedPlan
+			}
+		case !t.Is(i, explainWords...):
+			return "", theRows
 		}
-		if !t.Is(i, ")") {
-			return ""
-		}
-		i++
 	}
-	for t.Is(i, "query", "plan", "verbose") {
-		i++
-	}
-	if !t.Is(i, "select", "with", "(") {
-		return ""
-	}
-	return t.SQL[t.Tokens[i].Start:]
+	return t.SQL[t.Tokens[i].Start:], what
 }
+
+// explainWords make up the options that we pass over. The plan has one form, whatever they ask for.
+var explainWords = strings.Fields("( ) , = query plan verbose costs buffers timing summary format text traditional on off true false")
 
 func mentionAt(t *syntax.Text, i int) (mention, bool) {
 	if t.Name(i) == "" || !t.Is(i-1, "from", "join", ",", "(") {
@@ -130,14 +130,15 @@ func (s *session) habitJob(ctx context.Context, call *connectors.Call, h *habit,
 	if unbound {
 		params = make([]schema.Scalar, h.Params)
 	}
-	if len(params) != h.Params {
-		return nil, connectors.Errorf(connectors.InvalidArgument, "The statement takes %d value(s) in params, and got %d.", h.Params, len(params))
+	if err := checkParamCount(h.Text, params); err != nil {
+		return nil, err
 	}
 	snap, g, err := s.currentGuard(ctx)
 	if err != nil {
 		return nil, err
 	}
 	r := &rewriting{habit: h, driver: s.driver, given: params, shown: shownSchema{Guard: g, tables: listed(g)}}
+	r.builder.dialect = s.driver.Dialect
 	named, err := r.namedTables()
 	if err != nil {
 		return nil, err
@@ -160,9 +161,7 @@ type rewriting struct {
 	driver Driver
 	given  []schema.Scalar
 	shown  shownSchema
-
-	sql    strings.Builder
-	params []schema.Scalar
+	builder
 }
 
 // namedTables returns the tables that the habit asks about by name, whose details are worth reading.
@@ -222,14 +221,6 @@ func (r *rewriting) copyTokens(from, to int) {
 		}
 	}
 	r.sql.WriteByte(' ')
-}
-
-func (r *rewriting) bind(value schema.Scalar) (placeholder string) {
-	r.params = append(r.params, value)
-	if r.driver.Dialect.PlaceholderSigns[0] == '$' {
-		return "$" + strconv.Itoa(len(r.params))
-	}
-	return "?"
 }
 
 // usedColumns leaves out the columns that the statement cannot be reading: all of them are megabytes on a large schema.

@@ -148,7 +148,7 @@ func (s *session) runNamed(ctx context.Context, q *namedQuery, call *connectors.
 			return err
 		}
 		j.types = statements[0].types
-		return j.read(ctx, s.grant.RowCap(), false)
+		return j.read(ctx, s.grant.RowCap(), theRows)
 	}
 	t := s.newTransaction(call, q.Listed)
 	for i, statement := range statements {

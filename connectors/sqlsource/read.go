@@ -10,35 +10,65 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
 )
 
-func (s *session) jobFromArgs(call *connectors.Call) (*job, error) {
-	return s.newJob(call, call.Args.String(sqlParam.Name), call.Args.Scalars(paramsParam.Name))
-}
+// A reading says what a read gives.
+type reading uint8
+
+const (
+	theRows reading = iota
+	thePlan
+	theAnalyzedPlan // with costs and counts, for which the statement runs
+)
 
 func (s *session) query(ctx context.Context, call *connectors.Call) error {
-	j, err := s.jobFromArgs(call)
+	given, err := s.statementOf(call.Args)
+	var j *job
+	if err == nil {
+		j, err = s.newJob(call, given.sql, given.params)
+	}
 	if call.Args.Bool(dryRunParam.Name) {
-		return s.dryRun(ctx, call, j, err)
+		return s.dryRunQuery(ctx, call, given, j, err)
 	}
 	if err == nil {
-		err = j.read(ctx, call.RowLimit(s.grant), false)
+		err = j.read(ctx, call.RowLimit(s.grant), theRows)
 	}
-	if h := s.habitBehind(err, call.Args.String(sqlParam.Name)); h != nil {
-		if j, err = s.habitJob(ctx, call, h, call.Args.Scalars(paramsParam.Name), false); err == nil {
-			err = j.read(ctx, call.RowLimit(s.grant), h.planOf != "")
+	if h := s.habitBehind(err, given.sql); h != nil {
+		if j, err = s.habitJob(ctx, call, h, given.params, false); err == nil {
+			err = j.read(ctx, call.RowLimit(s.grant), h.reading)
 		}
 	}
 	return err
 }
 
+// dryRunQuery is dryRun, for which a habit is the statement that would answer it.
+func (s *session) dryRunQuery(ctx context.Context, call *connectors.Call, given written, j *job, refusal error) error {
+	unbound := len(given.params) == 0
+	if refusal == nil {
+		j.request.Unbound = unbound && j.request.TakesParams()
+		refusal = j.check(ctx)
+	}
+	if h := s.habitBehind(refusal, given.sql); h != nil {
+		j, refusal = s.habitJob(ctx, call, h, given.params, unbound)
+	}
+	return s.dryRun(ctx, call, j, refusal)
+}
+
 func (s *session) explain(ctx context.Context, call *connectors.Call) error {
-	j, err := s.jobFromArgs(call)
+	given, err := s.statementOf(call.Args)
 	if err != nil {
 		return err
 	}
-	return j.read(ctx, s.grant.RowCap(), true)
+	j, err := s.newJob(call, given.sql, given.params)
+	if err != nil {
+		return err
+	}
+	if call.Args.Bool(analyzeParam.Name) {
+		return j.read(ctx, s.grant.RowCap(), theAnalyzedPlan)
+	}
+	return j.read(ctx, s.grant.RowCap(), thePlan)
 }
 
-func (j *job) read(ctx context.Context, limit int, explain bool) error {
+func (j *job) read(ctx context.Context, limit int, what reading) error {
+	explain := what != theRows
 	if err := j.admit(); err != nil {
 		return err
 	}
@@ -54,7 +84,11 @@ func (j *job) read(ctx context.Context, limit int, explain bool) error {
 		}
 		rows.restart(s.Outputs)
 		if explain {
-			if err := s.ExplainRefusal(); err != nil {
+			refusal := s.ExplainRefusal
+			if what == theAnalyzedPlan {
+				refusal, s.Analyze = s.AnalyzeRefusal, true
+			}
+			if err := refusal(); err != nil {
 				return err
 			}
 			s.Explain, rows.outputs, rows.plan = true, nil, s.Verdict
@@ -77,13 +111,6 @@ func (s *session) dryRun(ctx context.Context, call *connectors.Call, j *job, ref
 	if refusal == nil {
 		j.request.Unbound = len(j.request.Params) == 0 && j.request.TakesParams()
 		refusal = j.check(ctx)
-	}
-	if h := s.habitBehind(refusal, call.Args.String(sqlParam.Name)); h != nil {
-		params := call.Args.Scalars(paramsParam.Name)
-		var answering *job
-		if answering, refusal = s.habitJob(ctx, call, h, params, len(params) == 0); refusal == nil {
-			refusal = answering.check(ctx)
-		}
 	}
 	reason := "Allowed by the policy."
 	if refusal != nil {

@@ -21,9 +21,10 @@ func (s *Source) sessionFor(g *schema.Grant) *session {
 }
 
 var (
-	sqlParam    = connectors.Param{Name: "sql", Type: connectors.String, Required: true}
-	paramsParam = connectors.Param{Name: "params", Type: connectors.Array, Items: connectors.Scalar}
-	dryRunParam = connectors.Param{Name: "dryRun", Type: connectors.Boolean, Description: "Only check the policy."}
+	sqlParam     = connectors.Param{Name: "sql", Type: connectors.String, Required: true}
+	paramsParam  = connectors.Param{Name: "params", Type: connectors.Array, Items: connectors.ScalarOrList}
+	analyzeParam = connectors.Param{Name: "analyze", Type: connectors.Boolean, Description: "Run it, for the real counts."}
+	dryRunParam  = connectors.Param{Name: "dryRun", Type: connectors.Boolean, Description: "Only check the policy."}
 )
 
 // Tools returns the built-in tools, then the grant's named queries.
@@ -53,8 +54,8 @@ func (s *Source) Tools(g *schema.Grant) []*connectors.Tool {
 			{Name: "limit", Type: connectors.Integer, Min: "1", Max: "1000"}},
 	}, &connectors.Tool{
 		Verb: "explain", Scopes: schema.TablesRead | schema.QueryRaw, Run: c.explain,
-		Description: fmt.Sprintf("Show the plan of a %s SELECT without running it.", s.driver.Name),
-		Params:      []connectors.Param{sqlParam, paramsParam},
+		Description: fmt.Sprintf("Show the plan of a %s SELECT.", s.driver.Name),
+		Params:      []connectors.Param{sqlParam, paramsParam, analyzeParam},
 	})
 	for _, q := range g.Queries {
 		tools = append(tools, c.namedTool(s.queries[q]))

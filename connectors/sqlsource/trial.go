@@ -10,7 +10,8 @@ import (
 // Try implements connectors.StatementJudge. The statement meets the scopes of the tool that would take it,
 // then the guard, and then the database's own check of what the guard wrote. It is never run.
 func (s *Source) Try(ctx context.Context, grant *schema.Grant, attributes map[string]schema.Scalar, statement string) error {
-	c, call := s.inspecting(grant), &connectors.Call{Attributes: attributes}
+	// The statement is not run, so any claims will do for a session that takes them.
+	c, call := s.inspecting(grant), &connectors.Call{Attributes: attributes, Claims: "{}"}
 	j, err := c.newJob(call, statement, nil)
 	if err == nil {
 		j.request.Unbound = j.request.TakesParams()

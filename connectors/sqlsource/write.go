@@ -58,7 +58,7 @@ func (s *session) execute(ctx context.Context, call *connectors.Call) error {
 	if listed {
 		err = t.addListed()
 	} else {
-		err = t.add(statementOf(call.Args))
+		err = t.addSole()
 	}
 	if call.Args.Bool(dryRunParam.Name) {
 		return t.dryRun(ctx, err)
@@ -86,12 +86,20 @@ func writeOptionsOf(args connectors.Args, taken func(name string) bool) (options
 	return options
 }
 
-func statementOf(args connectors.Args) written {
-	w := written{sql: args.String(sqlParam.Name), params: args.Scalars(paramsParam.Name)}
+func (s *session) statementOf(args connectors.Args) (w written, err error) {
 	if args.JSON(expectParam.Name) != nil {
 		w.expectRows = new(int64(args.Int(expectParam.Name)))
 	}
-	return w
+	w.sql, w.params, err = spreadLists(s.driver.Dialect, args.String(sqlParam.Name), args.Scalars(paramsParam.Name))
+	return w, err
+}
+
+func (t *transaction) addSole() error {
+	w, err := t.statementOf(t.call.Args)
+	if err != nil {
+		return err
+	}
+	return t.add(w)
 }
 
 func (t *transaction) addListed() error {
@@ -105,7 +113,10 @@ func (t *transaction) addListed() error {
 		if err != nil {
 			return t.blame(i, err)
 		}
-		statement := statementOf(args)
+		statement, err := t.statementOf(args)
+		if err != nil {
+			return t.blame(i, err)
+		}
 		if size += len(statement.sql); size > maxTransactionText {
 			return connectors.Errorf(connectors.InvalidArgument, "The SQL of one call may be 256 KiB long in all. Pass long values in params.")
 		}

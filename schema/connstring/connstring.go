@@ -64,11 +64,12 @@ func Clean(raw string) string {
 	return text
 }
 
-var (
-	urlStart  = regexp.MustCompile(`^(?i)(jdbc:)?([a-z][a-z0-9.-]*)(?:\+([a-z0-9_+]+))?://`)
-	pairStart = regexp.MustCompile(`^[A-Za-z][\w -]*=`)
+var urlStart = regexp.MustCompile(`^(?i)(jdbc:)?([a-z][a-z0-9.-]*)(?:\+([a-z0-9_+]+))?://`)
+
+const (
+	pairStart = `^[A-Za-z][\w -]*=`
 	// goDSN is go-sql-driver's user:password@tcp(host:port)/database?parameters.
-	goDSN = regexp.MustCompile(`^(?:(.*)@)?(?:tcp|unix)\(([^()]*)\)/([^?]*)(?:\?(.*))?$`)
+	goDSN = `^(?:(.*)@)?(?:tcp|unix)\(([^()]*)\)/([^?]*)(?:\?(.*))?$`
 )
 
 // Parse reads a URL, libpq's keys and values, .NET's keys and values, or the DSN of Go's MySQL driver.
@@ -80,10 +81,10 @@ func Parse(raw string) (*Parts, error) {
 	if start := urlStart.FindStringSubmatch(text); start != nil {
 		return parseURL(start, text[len(start[0]):])
 	}
-	if dsn := goDSN.FindStringSubmatch(text); dsn != nil {
+	if dsn := regexp.MustCompile(goDSN).FindStringSubmatch(text); dsn != nil {
 		return parseGoDSN(dsn)
 	}
-	if pairStart.MatchString(text) {
+	if regexp.MustCompile(pairStart).MatchString(text) {
 		return parsePairs(text)
 	}
 	if strings.HasPrefix(text, `"`) || strings.HasPrefix(text, `'`) {

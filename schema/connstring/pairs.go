@@ -3,57 +3,50 @@ package connstring
 import (
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 )
 
 const dotNet = ".net"
 
-// A pairSyntax is one way to write keys and values.
-type pairSyntax struct {
-	pair    *regexp.Regexp // the next key and its value
-	unquote func(value string) string
-}
-
-var (
+// Few configs have these forms, so their patterns are not compiled at start.
+const (
 	// libpq separates by space, and escapes with a backslash.
-	libpqPairs = pairSyntax{
-		regexp.MustCompile(`^(\w+)\s*=\s*('(?:[^'\\]|\\.)*'|(?:[^'\s\\]|\\.)(?:[^\s\\]|\\.)*|$)\s*`),
-		func(value string) string {
-			if strings.HasPrefix(value, "'") {
-				value = value[1 : len(value)-1]
-			}
-			return backslashed.ReplaceAllString(value, "$1")
-		},
-	}
-	backslashed = regexp.MustCompile(`\\(.)`)
-
+	libpqPair = `^(\w+)\s*=\s*('(?:[^'\\]|\\.)*'|(?:[^'\s\\]|\\.)(?:[^\s\\]|\\.)*|$)\s*`
 	// .NET separates by semicolons, and doubles a quote within quotes.
-	dotNetPairs = pairSyntax{
-		regexp.MustCompile(`^([A-Za-z][\w -]*?)\s*=\s*('(?:[^']|'')*'|"(?:[^"]|"")*"|[^;'"][^;]*?|)\s*(?:;[;\s]*|$)`),
-		func(value string) string {
-			if value == "" || (value[0] != '\'' && value[0] != '"') {
-				return value
-			}
-			quote := value[:1]
-			return strings.ReplaceAll(value[1:len(value)-1], quote+quote, quote)
-		},
-	}
+	dotNetPair = `^([A-Za-z][\w -]*?)\s*=\s*('(?:[^']|'')*'|"(?:[^"]|"")*"|[^;'"][^;]*?|)\s*(?:;[;\s]*|$)`
 	// dotNetStart matches a first value that a semicolon ends.
-	dotNetStart = regexp.MustCompile(`^[^=]+=[^=';]*;`)
+	dotNetStart = `^[^=]+=[^=';]*;`
 )
 
-func parsePairs(text string) (*Parts, error) {
-	p, syntax := new(Parts), libpqPairs
-	if dotNetStart.MatchString(text) {
-		p.Tool, syntax = dotNet, dotNetPairs
+func unquoteLibpq(value string) string {
+	if strings.HasPrefix(value, "'") {
+		value = value[1 : len(value)-1]
 	}
+	return regexp.MustCompile(`\\(.)`).ReplaceAllString(value, "$1")
+}
+
+func unquoteDotNet(value string) string {
+	if value == "" || (value[0] != '\'' && value[0] != '"') {
+		return value
+	}
+	quote := value[:1]
+	return strings.ReplaceAll(value[1:len(value)-1], quote+quote, quote)
+}
+
+func parsePairs(text string) (*Parts, error) {
+	p, pattern, unquote := new(Parts), libpqPair, unquoteLibpq
+	if regexp.MustCompile(dotNetStart).MatchString(text) {
+		p.Tool, pattern, unquote = dotNet, dotNetPair, unquoteDotNet
+	}
+	pair := regexp.MustCompile(pattern)
 	var settings []Param
 	for text != "" {
-		match := syntax.pair.FindStringSubmatch(text)
+		match := pair.FindStringSubmatch(text)
 		if match == nil {
 			return nil, errors.New("it is not key=value throughout; put a value that holds a space or a semicolon in single quotes")
 		}
-		settings = append(settings, Param{Name: match[1], Value: syntax.unquote(match[2])})
+		settings = append(settings, Param{Name: match[1], Value: unquote(match[2])})
 		text = text[len(match[0]):]
 	}
 	if err := p.take(settings); err != nil {
@@ -76,9 +69,9 @@ func (p *Parts) namesServer() bool {
 		if param.Name == "hostaddr" || param.Name == "service" {
 			return true
 		}
-		understood = understood && libpqOption.MatchString(param.Name)
+		understood = understood && (strings.HasPrefix(param.Name, "ssl") || slices.Contains(libpqOptions, param.Name))
 	}
 	return understood
 }
 
-var libpqOption = regexp.MustCompile(`^(ssl[a-z]+|application_name|connect_timeout|options|passfile|target_session_attrs)$`)
+var libpqOptions = []string{"application_name", "connect_timeout", "options", "passfile", "target_session_attrs"}

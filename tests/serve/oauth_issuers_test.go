@@ -150,3 +150,25 @@ agents:
 	holds(t, query(s, idp.token(t, claims{"orgs": []int{7, 8}}), notes).JSON, `"notes":"seven,eight"`)
 	query(s, "cron", notes).WantError(t, "forbidden.policy", "access token")
 }
+
+func TestAListClaimChoosesTheRows(t *testing.T) {
+	t.Parallel()
+	testdb.Each(t, testdb.SQL, func(t *testing.T, e *testdb.Engine) {
+		idp := newIssuer(t)
+		s := e2e.HTTP(t, e2e.YAML(t, idp.config()+source(e.New(t, shopScript))+`    queries:
+      mine: {sql: "SELECT count(*) AS n FROM orders WHERE tenant IN (:orgs)", params: {orgs: {type: integer, list: true, attribute: orgs}}}
+      one: {sql: "SELECT count(*) AS n FROM orders WHERE note <> :org", params: {org: {type: string, attribute: orgs}}}
+agents:
+  user:
+    claims: {sub: ann}
+    attributes: {orgs: {claim: orgs}}
+    sources: {db: {policy: {rowFilters: {orders: "tenant IN (:orgs)"}}}}
+`))
+		for rows, orgs := range map[string]any{`"n":2`: []int{7, 8}, `"n":1`: 8, `"n":0`: []int{9}} {
+			token := idp.token(t, claims{"orgs": orgs})
+			holds(t, query(s, token, "SELECT count(*) AS n FROM orders").Text, rows)
+			holds(t, call(s, token, "db_mine", nil).Text, rows)
+		}
+		call(s, idp.token(t, claims{"orgs": []int{7, 8}}), "db_one", nil).WantError(t, "forbidden.policy", "orgs")
+	})
+}
