@@ -55,3 +55,13 @@ func BenchmarkFleet(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkSmallConfig is what the loader adds to the start of a server.
+func BenchmarkSmallConfig(b *testing.B) {
+	text := []byte("sources: {db: {kind: sqlite, url: a.db, scopes: [tables:read, query:raw], policy: {denyColumns: [t.b]}}}")
+	for b.Loop() {
+		if _, err := schema.LoadBytes("c.yaml", text, schema.Options{}); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

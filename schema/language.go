@@ -2,7 +2,6 @@ package schema
 
 import (
 	"embed"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -18,13 +17,8 @@ var CUE = joinLanguageFiles()
 
 var configLanguage = sync.OnceValue(func() *language.Language { return language.New(CUE) })
 
-// Prepare compiles the schema, which takes a few milliseconds. A program may do so while it starts; Load does it if need be.
-func Prepare() { configLanguage().Compile() }
-
 // JSONSchema returns the schema of a whole config as JSON Schema, made from the CUE one.
 func JSONSchema() ([]byte, error) { return configLanguage().JSONSchema() }
-
-var importLine = regexp.MustCompile(`(?m)^import ".*"\n`)
 
 func joinLanguageFiles() string {
 	names := []string{"config.cue"}
@@ -39,8 +33,15 @@ func joinLanguageFiles() string {
 		text, _ := languageFiles.ReadFile(name)
 		texts[i] = string(text)
 	}
-	joined := strings.Join(texts, "\n")
 	// In one file, all imports stand before the first declaration.
-	imports := slices.Compact(slices.Sorted(slices.Values(importLine.FindAllString(joined, -1))))
-	return strings.Replace(importLine.ReplaceAllString(joined, ""), "\n#Config\n", "\n"+strings.Join(imports, "")+"#Config\n", 1)
+	var imports, rest []string
+	for line := range strings.Lines(strings.Join(texts, "\n")) {
+		if !strings.HasPrefix(line, "import ") {
+			rest = append(rest, line)
+		} else if !slices.Contains(imports, line) {
+			imports = append(imports, line)
+		}
+	}
+	first := slices.IndexFunc(rest, func(line string) bool { return strings.HasPrefix(line, "#Config") })
+	return strings.Join(slices.Insert(rest, first, imports...), "")
 }

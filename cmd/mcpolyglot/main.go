@@ -10,9 +10,6 @@ import (
 	"strings"
 
 	"github.com/alecthomas/kong"
-
-	"github.com/mcpolyglot/mcpolyglot/connectors/contain"
-	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
 // version is set for releases, with -ldflags "-X main.version=1.2.3".
@@ -52,10 +49,7 @@ type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
-func main() {
-	contain.Go(schema.Prepare) // on another core, while the command line is read
-	os.Exit(run(os.Args[1:]))
-}
+func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) int {
 	err := dispatch(args)

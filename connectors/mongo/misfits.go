@@ -159,7 +159,7 @@ func (s *session) filterSlips(ctx context.Context, c *collection, p *policy.Poli
 					return nil, ctx.Err()
 				}
 				if slips := spelling.Slips(path, stored.paths()); len(slips) > 0 {
-					misfits = append(misfits, filter.Misfit(layer, path, slips))
+					misfits = append(misfits, policy.Slip("the row filter's field", path, layer, filter.Origin, slips))
 				}
 			}
 		}

@@ -71,3 +71,33 @@ func (o *operation) replyPaths() []string {
 	}
 	return paths
 }
+
+// headerMisfits returns the source's fixed headers that no operation declares, while one declares nearly that name.
+// The caller could then set the header that was meant, such as its tenant's.
+func (c *connector) headerMisfits(s *spec, p *policy.Policy) []policy.Misfit {
+	if len(c.source.Headers) == 0 {
+		return nil
+	}
+	var declared, settable []string
+	for _, o := range s.operations {
+		for _, parameter := range slices.Concat(o.item.get("parameters").all(), o.node.get("parameters").all()) {
+			if n, _ := s.resolve(parameter); n.get("in").text() == "header" {
+				name := n.get("name").text()
+				declared = append(declared, parameterKey("header", name))
+				if !c.reserved(s, "header", name) {
+					settable = append(settable, name)
+				}
+			}
+		}
+	}
+	slices.Sort(settable)
+	settable = slices.Compact(settable)
+	var misfits []policy.Misfit
+	for _, fixed := range c.source.Headers {
+		slips := spelling.Slips(fixed.Name, settable)
+		if len(slips) > 0 && !slices.Contains(declared, parameterKey("header", fixed.Name)) {
+			misfits = append(misfits, policy.Slip("the header", fixed.Name, p.Source(), c.source.Origin, slips))
+		}
+	}
+	return misfits
+}

@@ -51,7 +51,7 @@ func (r route) mayBeat(other route) bool {
 }
 
 func (c *connector) newView(s *spec, p *policy.Policy) *view {
-	v := &view{spec: s, refused: map[*operation]string{}, misfits: s.misfits(p)}
+	v := &view{spec: s, refused: map[*operation]string{}, misfits: slices.Concat(s.misfits(p), c.headerMisfits(s, p))}
 	for _, o := range s.operations {
 		rule, _ := p.Access(policy.Name{Table: o.id})
 		switch {

@@ -220,10 +220,9 @@ func (r *FieldRule) Misfit(weight Weight, paths []string) Misfit {
 	return m.excused()
 }
 
-// Misfit reports that the filter tests a field which looks like a slip for another.
-func (f Filter) Misfit(layer *Layer, field string, meant []string) Misfit {
-	return Misfit{What: "the row filter's field", Written: field, Layer: layer, Origin: f.Origin, Weight: Blocking,
-		nearest: func() []string { return meant }}
+// Slip reports a name that the source does not have, and that looks like a slip for one that it has.
+func Slip(what, written string, layer *Layer, origin Origin, meant []string) Misfit {
+	return Misfit{What: what, Written: written, Layer: layer, Origin: origin, Weight: Blocking, nearest: func() []string { return meant }}
 }
 
 // MatchesAny reports whether the rule bears on one of the paths.

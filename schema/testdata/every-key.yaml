@@ -12,7 +12,7 @@ audit: {console: false, path: audit.log, webhookUrl: "https://log.example/in"}
 rateLimit: {defaultPerMinute: 60, maxConcurrent: 8}
 security: {wrapMode: "off", key: 0123456789abcdef0123456789abcdef}
 approvers:
-  ann: {tokens: [{hash: "a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9"}]}
+  ann: {tokens: [{hash: "a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9"}], sources: [shop]}
 approvals: {ttlMinutes: 30, webhookUrl: "https://chat.example/hook"}
 state: {url: "redis://cache.example"}
 metrics: {listen: "127.0.0.1:9464"}
@@ -40,6 +40,9 @@ sources:
       denyColumns: [customers.pin]
       maskColumns: [customers.phone]
       masks: {customers.email: [hash, lookup], customers.born: year}
+      allowColumns: {countries: [code, name]}
+      writes: {orders: {verbs: [update], columns: [status]}}
+      maxWritesPerHour: 100
       maxApprovedWrites: 0
       rowFilters: {"*": NOT deleted}
       unfiltered: [countries]

@@ -29,7 +29,7 @@ func TestABareNameThatIsASlipRefusesCalls(t *testing.T) {
 	api := newMock(t)
 	for _, source := range []string{
 		`policy: {denyColumns: [sns]}`, `policy: {denyColumns: ["%ssn%"]}`, `policy: {denyColumns: ["ssn email"]}`,
-		`policy: {allowColumns: {getUsr: [id]}}`, `redact: {columns: [getUser.sns]}`,
+		`policy: {allowColumns: {getUsr: [id]}}`, `redact: {columns: [getUser.sns]}`, `headers: {X-Tracee: "7"}`,
 	} {
 		call(t, e2e.Stdio(t, api.config(t, shopSpec(), source)), getUser).WantError(t, "forbidden.policy", "matches nothing")
 	}

@@ -21,7 +21,7 @@ func (l *Language) Check(root *tree.Node, references *References, report *proble
 		}
 	}
 	// CUE stops at the first fault of a source, and speaks of disjunctions. The outline finds them all, in plain words.
-	newWording(l.schema().Context(), report).check(root, l.config)
+	newWording(l.cue, report).check(root, l.config)
 	if report.Failed() {
 		return
 	}

@@ -36,7 +36,7 @@ type jsonSchema struct {
 
 // JSONSchema returns the schema of a whole config as JSON Schema, made from the CUE one.
 func (l *Language) JSONSchema() ([]byte, error) {
-	o := readOutline(l.text, parser.ParseComments)
+	o := outlineOf(parse(l.text, parser.ParseComments))
 	config := o.named("#Config")
 	w := &schemaWriter{outline: o, names: map[*Shape]string{}, definitions: map[string]*jsonSchema{}}
 	for name, s := range o.shapes {

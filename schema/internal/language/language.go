@@ -9,7 +9,9 @@ import (
 	"sync"
 
 	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/cuecontext"
+	"cuelang.org/go/cue/parser"
 
 	"github.com/mcpolyglot/mcpolyglot/schema/internal/tree"
 )
@@ -20,29 +22,44 @@ type Language struct {
 	outline *outline
 	config  *Shape
 
-	mu     sync.Mutex // of CUE's context
-	schema func() cue.Value
+	mu          sync.Mutex // of all that follows, and of the outline's syntax, which CUE annotates
+	cue         *cue.Context
+	definitions *ast.StructLit
+	compiled    map[string]cue.Value
 }
 
 // New reads a schema whose #Config is a whole config.
 func New(text string) *Language {
-	l := &Language{text: text, schema: sync.OnceValue(func() cue.Value { return compile(text) })}
-	l.outline = readOutline(text)
+	// Under `cue vet` a reference is text, but Check has replaced it by its value.
+	syntax := parse(strings.ReplaceAll(text, " | #Ref", ""))
+	l := &Language{text: text, outline: outlineOf(syntax), cue: cuecontext.New(), definitions: &ast.StructLit{}, compiled: map[string]cue.Value{}}
 	l.config = l.outline.named("#Config")
+
+	for _, decl := range syntax.Decls {
+		switch decl.(type) {
+		case *ast.Field, *ast.LetClause:
+			l.definitions.Elts = append(l.definitions.Elts, decl)
+		}
+	}
 	return l
 }
 
-// Compile does the costly part of the first Check ahead of time.
-func (l *Language) Compile() { l.schema() }
-
-// compile leaves out what serves only `cue vet`: there a reference is text, but Check has replaced it by its value.
-func compile(text string) cue.Value {
-	text = strings.NewReplacer(" | #Ref", "", "\n#Config\n", "\n").Replace(text)
-	schema := cuecontext.New().CompileString(text, cue.Filename("schema.cue"))
-	if err := schema.Err(); err != nil {
+func parse(text string, options ...parser.Option) *ast.File {
+	syntax, err := parser.ParseFile("schema.cue", text, options...)
+	if err != nil {
 		panic(err)
 	}
-	return schema
+	return syntax
+}
+
+// unify returns definition & value.
+func (l *Language) unify(definition string, value ast.Expr) cue.Value {
+	if _, known := l.compiled[definition]; !known {
+		// Built as {definitions}.#Name, only what is used is evaluated, which halves the time of a small config.
+		// The & must stay outside that expression: inside it, CUE would let unknown keys pass.
+		l.compiled[definition] = l.cue.BuildExpr(ast.NewSel(l.definitions, definition), cue.InferBuiltins(true))
+	}
+	return l.compiled[definition].Unify(l.cue.BuildExpr(value))
 }
 
 // IsItself reports whether a file is the schema, as `mcpolyglot schema` prints it.

@@ -6,7 +6,6 @@ import (
 
 	"cuelang.org/go/cue/ast"
 	"cuelang.org/go/cue/literal"
-	"cuelang.org/go/cue/parser"
 	"cuelang.org/go/cue/token"
 
 	"github.com/mcpolyglot/mcpolyglot/schema/internal/tree"
@@ -19,11 +18,7 @@ type outline struct {
 	shapes      map[string]*Shape
 }
 
-func readOutline(text string, options ...parser.Option) *outline {
-	file, err := parser.ParseFile("schema.cue", text, options...)
-	if err != nil {
-		panic(err)
-	}
+func outlineOf(file *ast.File) *outline {
 	o := &outline{map[string]*ast.Field{}, map[string]*Shape{}}
 	for _, decl := range file.Decls {
 		if f, ok := decl.(*ast.Field); ok && o.definitions[labelOf(f)] == nil {

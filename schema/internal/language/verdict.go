@@ -11,9 +11,8 @@ import (
 
 // judge unifies a value with a definition. If it is valid, it gains the defaults.
 func (l *Language) judge(root *tree.Node, name string) error {
-	definition := l.schema().LookupPath(cue.MakePath(cue.Def(name)))
 	for _, view := range newViewer(root).viewsOf(root, l.outline.shapes[name]) {
-		value := definition.Unify(definition.Context().BuildExpr(view.syntax()))
+		value := l.unify(name, view.syntax())
 		// A reference that was not read has no value, so concreteness is left to takeDefaults.
 		if err := value.Validate(cue.Final(), cue.All()); err != nil {
 			return err
