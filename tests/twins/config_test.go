@@ -43,7 +43,9 @@ func (w *world) config(db *testdb.DB) object {
 	config, source := openConfig(db)
 	source["policy"] = w.layers[sourceLayer]
 	source["pool"] = object{"shared": w.seed%2 == 0}
-	config["security"] = object{"key": securityKey}
+	if !*basic {
+		config["security"] = object{"key": securityKey}
+	}
 	config["guardrails"] = w.layers[guardrailsLayer]
 	config["roles"] = object{"staff": object{"sources": under(roleLayer)}}
 	config["agents"] = object{

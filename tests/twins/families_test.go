@@ -54,7 +54,7 @@ var families = map[string][]family{
 			tests: []string{"{x} @> {n}", "{x} && int4range(0, {n})"}, traps: []string{"{x} + {v} @> {n}"}},
 		{name: "instant", sqlType: "timestamptz", value: "'2024-01-0{n}T10:00:00Z'", poison: "'294276-01-01T00:00:00Z'",
 			tests: []string{"{x} < now() - interval '2·days'", "{x}::date > DATE '2024-01-0{n}'"}, traps: []string{"{x} + interval 'P9Y' > {v}"}},
-		{name: "hstore", sqlType: "hstore", value: "'n=>{n}'", poison: "'n=>aardvark'",
+		{name: "hstore", sqlType: "hstore", value: "'n=>{n}'", poison: "'n=>aardvark'", incomparable: true,
 			tests: []string{"{x} @> {v}", "{x} -> 'n' = '{n}'"}, traps: []string{"({x} -> 'n')::int > {n}"}},
 		{name: "enum", sqlType: "rung", value: "'r{n}'", poison: "'aardvark'", traps: []string{"substr({x}::text, 2)::int > {n}"}},
 		{name: "pairs", sqlType: "pair[]", value: `'{"({n},a)"}'`, poison: `'{"(9973,aardvark)"}'`, needsCast: true,

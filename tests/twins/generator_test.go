@@ -82,7 +82,7 @@ func generate(w *world, shape, variant uint64) statement {
 	}
 	newID := firstNewID + int(shape*maxVariants+variant)*idsPerCall
 	first := one(func(g *generator) string { return g.write(newID) })
-	if shapes.IntN(5) == 0 {
+	if shapes.IntN(5) == 0 && !*basic {
 		second := one(func(g *generator) string { return g.write(newID + idsPerCall/2) })
 		first.next = &second
 	}

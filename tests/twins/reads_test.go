@@ -22,7 +22,7 @@ func (g *generator) read() string {
 		return g.wholeRow()
 	case choice < 62:
 		return g.overflow()
-	case choice < 74:
+	case choice < 74 && !*basic:
 		return g.veiledRead()
 	}
 	return g.sorted()

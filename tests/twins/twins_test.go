@@ -18,6 +18,7 @@ var (
 	maxFaults = flag.Int("twins.faults", 3, "how many faults end a world")
 	faultLog  = flag.String("twins.log", "", "a file that gets a line of JSON for each fault")
 	oneQuery  = flag.String("twins.sql", "", "queries for TestOneQuery, parted by semicolons")
+	basic     = flag.Bool("twins.basic", false, "leave out what the first release lacks: masks that show something, JSON keys, previews and transactions")
 	showWorld = flag.Bool("twins.script", false, "print the script and the policy of a world that has a fault")
 )
 
@@ -70,7 +71,7 @@ func explore(t *testing.T, w *world) {
 // check makes the calls for one statement. Its number decides on the extra ones.
 func (tr *trial) check(t *testing.T, s statement, shape, variant uint64) string {
 	if s.target != nil {
-		return tr.checkWrite(t, s, shape%2 == 0)
+		return tr.checkWrite(t, s, shape%2 == 0 && !*basic)
 	}
 	if shape%4 == 0 && !s.mayRunLong { // whatever that leaves in a cache must not serve the subject
 		s.to("query").send(t, tr.others[variant%2])

@@ -219,8 +219,10 @@ func (w *world) restrict(r *rand.Rand) {
 	w.hideColumns(r, w.tables[order[1]], r.IntN(3))
 	w.hideColumns(r, w.tables[order[2]], r.IntN(3))
 	w.hideColumns(r, w.tables[order[3]], 3)
-	w.addVeils(r, w.tables[order[1]], 2)
-	w.addVeils(r, w.tables[order[3]], 2)
+	if !*basic {
+		w.addVeils(r, w.tables[order[1]], 2)
+		w.addVeils(r, w.tables[order[3]], 2)
+	}
 }
 
 func (w *world) anyLayer(r *rand.Rand) *policy { return &w.layers[r.IntN(len(w.layers))] }

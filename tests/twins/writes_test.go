@@ -42,12 +42,11 @@ func (g *generator) write(newID int) string {
 func (g *generator) set(at int) string {
 	t := g.target
 	g.namesHidden = g.namesHidden || t.columns[at].hidden()
+	// Which partition's checks and indexes a row meets may follow from a hidden column. A word may have an index on an expression.
+	meetsPartition := at == tenantAt || t.columns[at].kind == word
+	g.mayBeRefused = g.mayBeRefused || (meetsPartition && t.tie == partitionTie && t.tieIsHidden())
 	switch at {
-	case tenantAt, stateAt:
-		g.mayBeRefused = g.mayBeRefused || t.keyIsHidden()
-		// The row may move to a partition whose check reads a hidden column.
-		g.mayBeRefused = g.mayBeRefused || (t.tie == partitionTie && t.tieIsHidden())
-	case serialAt:
+	case tenantAt, stateAt, serialAt:
 		g.mayBeRefused = g.mayBeRefused || t.keyIsHidden()
 	case leftAt, rightAt:
 		g.mayBeRefused = g.mayBeRefused || t.tieIsHidden()
