@@ -23,7 +23,8 @@ type Snapshotter interface {
 // A StatementJudge is a connector that can try a statement of a config's tests.
 type StatementJudge interface {
 	// Try returns the error that the statement would get before any row is read, or nil.
-	Try(ctx context.Context, grant *schema.Grant, attributes map[string]schema.Scalar, statement string) error
+	// A doubt says why that outcome may not be what the test's author takes it for.
+	Try(ctx context.Context, grant *schema.Grant, attributes map[string]schema.Scalar, statement string) (doubt string, err error)
 }
 
 // WriteSnapshot encodes a snapshot.

@@ -46,6 +46,7 @@ type TableFacts struct {
 type Trial struct {
 	Allowed, Refused bool
 	Why              string
+	Doubt            string // why the outcome may prove less than it seems to
 }
 
 // readTests reads the tests block, and runs what needs no schema unless that is left to the caller.
@@ -275,6 +276,9 @@ func (r *testRun) checkStatement(e expectation) {
 		r.fail(e, "the statement is refused: %s", trial.Why)
 	case !trial.Allowed && !trial.Refused:
 		r.fail(e, "the statement fails, but not by the policy: %s", trial.Why)
+	case trial.Doubt != "":
+		e.at.Warning, e.at.Message = true, "this statement may test nothing: "+trial.Doubt
+		r.problems = append(r.problems, e.at)
 	}
 }
 

@@ -42,6 +42,8 @@ type Verdict struct {
 	ByName bool
 	// Guessed says that the verdict relies on there being no function or column of some name.
 	Guessed bool
+	// UnknownColumn is a name that the catalog lacks. Unless it means something else to the database, the statement will fail.
+	UnknownColumn string
 	// LookedUp holds the real values of masked columns that the statement finds rows by.
 	LookedUp []string
 
@@ -87,6 +89,7 @@ func (v *Verdict) describe(s *resolve.Statement, rewritten *rewrite.Result) {
 	v.LookedUp, v.times = s.LookedUp, timesOf(s)
 	v.rely(s.Dependencies())
 	v.Pure = len(s.Binder.Policy.Functions) == 0 && !slices.ContainsFunc(v.Tables, isView)
+	v.UnknownColumn = s.UnknownColumn
 	v.runsUserCode = len(s.Calls.Impure) > 0
 	v.Guessed = s.Calls.Guessed || (s.Unresolved && s.Dialect().UncheckedSchema)
 	// A new column could also take a name from a filter's subquery.

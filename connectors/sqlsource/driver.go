@@ -23,6 +23,8 @@ type Driver struct {
 	SelectValues func(Values) string
 	// Connect's errors hold no part of a password.
 	Connect func(context.Context) (Conn, error)
+
+	offline bool // its connections answer from a lock
 }
 
 // Conn is one connection. What the database itself refuses is a *connectors.Error or an *UnknownName.

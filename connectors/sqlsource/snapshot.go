@@ -77,6 +77,7 @@ func (s *Source) Offline(snapshot jsontext.Value) (connectors.Connector, error) 
 	}
 	opened.Others = locked.Others
 	driver := Driver{Name: s.driver.Name, Dialect: s.driver.Dialect, SelectValues: s.driver.SelectValues}
+	driver.offline = true
 	driver.Connect = func(context.Context) (Conn, error) { return lockedConn{catalog: opened}, nil }
 	return New(s.config, driver, s.log)
 }

@@ -106,7 +106,10 @@ func (c *Comparison) source(ctx context.Context, src *schema.Source, changes map
 	if err != nil {
 		return err
 	}
-	s := &sourceComparison{Comparison: c, source: src, names: inspect.NewIndex(seen), sameSchema: !hadLock || sameJSON(c.old.Lock.Of(old), c.now.Lock.Of(src))}
+	s := &sourceComparison{Comparison: c, source: src, names: inspect.NewIndex(seen), sameSchema: !hadLock}
+	if hadLock && sameJSON(c.old.Lock.Of(old), c.now.Lock.Of(src)) {
+		s.sameSchema, s.lockUnchanged = true, true
+	}
 	for who, grants := range c.grants(old, src) {
 		if changes[who], err = s.grant(ctx, who, grants[0], grants[1], changes[who]); err != nil {
 			return err
@@ -149,9 +152,10 @@ func grantsOf(config *schema.Resolved, src *schema.Source) map[subject]*schema.G
 
 type sourceComparison struct {
 	*Comparison
-	source     *schema.Source
-	names      *inspect.Index // of the new schema
-	sameSchema bool
+	source *schema.Source
+	names  *inspect.Index // of the new schema
+	// sameSchema also holds when the lock is new, and so judges both sides.
+	sameSchema, lockUnchanged bool
 }
 
 // grant returns one caller's changes: those by the schema, and those by the keys that the schema does not settle.
@@ -213,7 +217,7 @@ func (s *sourceComparison) settles(c review.Change, said map[string]bool) bool {
 	}
 	// A pull request could edit the lock to excuse itself, so a changed lock can only restate a certain widening.
 	certainWidening := c.Direction == review.Widened && !c.Guess
-	return said[strings.ToLower(name)] || s.sameSchema || !certainWidening
+	return said[strings.ToLower(name)] || s.lockUnchanged || !certainWidening
 }
 
 // lockedName returns what the schema calls the table or SQL column of a change.

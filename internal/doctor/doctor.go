@@ -93,7 +93,7 @@ func (c *checkup) tests(ctx context.Context) {
 	}
 	c.ok(1, "valid: %d source(s), %d agent(s), %d test(s)%s", len(c.config.Sources), len(c.config.Agents), len(c.config.Tests), outcome)
 	for _, failure := range verified.Tests.Sorted() {
-		c.finding(1, connectors.Finding{Origin: failure.Origin, Message: failure.Message})
+		c.finding(1, connectors.Finding{Warning: failure.Warning, Origin: failure.Origin, Message: failure.Message})
 	}
 }
 

@@ -189,7 +189,7 @@ bob: 6 calls: 3 allowed (1 dry run, 1 preview), 2 refused, 1 failed
 
 Refused
   700 calls of (no agent): unauthorized
-    last: "2027-01-04T00:00:09Z: invalid_token\x1b[2J"
+    last: 2027-01-04T00:00:09Z: invalid_token\x1b[2J
   2 calls of bob: forbidden.policy
     rule: guardrails at g.yaml:2
     last: 2027-01-04T00:00:08Z eu.shop.query public.users: No column "ssn".

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/mcpolyglot/mcpolyglot/internal/inspect"
+	"github.com/mcpolyglot/mcpolyglot/schema/review"
 )
 
 // Summary says who used what, and what was refused by which rule.
@@ -146,12 +147,12 @@ func (s *Summary) Text() string {
 		out.WriteString("\nRefused\n")
 	}
 	for _, r := range s.Refusals {
-		fmt.Fprintf(&out, "  %s of %s: %s\n", Counted(r.Count, "call"), agentName(r.Agent), oneLine(r.Code))
+		fmt.Fprintf(&out, "  %s of %s: %s\n", Counted(r.Count, "call"), agentName(r.Agent), review.OneLine(r.Code))
 		if r.Rule != "" {
-			fmt.Fprintf(&out, "    rule: %s\n", oneLine(r.Rule))
+			fmt.Fprintf(&out, "    rule: %s\n", review.OneLine(r.Rule))
 		}
 		call := strings.Fields(Moment(r.Last) + " " + r.Tool + " " + strings.Join(r.Tables, ", "))
-		fmt.Fprintf(&out, "    last: %s\n", oneLine(strings.Join(call, " ")+": "+r.Reason))
+		fmt.Fprintf(&out, "    last: %s\n", review.OneLine(strings.Join(call, " ")+": "+r.Reason))
 	}
 	return out.String() + NotesText(s.Notes)
 }

@@ -24,6 +24,4 @@ func Moment(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
 func agentName(id string) string { return cmp.Or(inspect.Printable(id), "(no agent)") }
 
-func oneLine(text string) string { return inspect.Printable(strings.Join(strings.Fields(text), " ")) }
-
 func listed(names []string) string { return inspect.Printable(strings.Join(names, ", ")) }

@@ -36,6 +36,10 @@ func (in *Inspector) Verify(ctx context.Context) *Verification {
 	}
 	tally := connectors.Tally{}
 	for _, src := range in.Config.Sources {
+		if in.Basis(src) == Unknown && in.Config.HasLock {
+			v.Misfits = append(v.Misfits, schema.Problem{Origin: src.Origin, Path: schema.KeyPath("sources", src.ID), Warning: true,
+				Message: in.Config.LockPath + " has no schema of this source; run `mcpolyglot snapshot`"})
+		}
 		if in.Basis(src) == Unknown {
 			continue
 		}
@@ -139,11 +143,11 @@ func (in *Inspector) Try(ctx context.Context, g *schema.Grant, statement string)
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	judge := in.sources[g.Source].connector.(connectors.StatementJudge)
-	err := judge.Try(ctx, g, attributesOf(in.Config.Agent(g.Agent)), statement)
+	doubt, err := judge.Try(ctx, g, attributesOf(in.Config.Agent(g.Agent)), statement)
 	if err == nil {
-		return schema.Trial{Allowed: true}
+		return schema.Trial{Allowed: true, Doubt: doubt}
 	}
-	trial := schema.Trial{Refused: strings.HasPrefix(connectors.CodeOf(err), "forbidden."), Why: err.Error()}
+	trial := schema.Trial{Refused: strings.HasPrefix(connectors.CodeOf(err), "forbidden."), Why: err.Error(), Doubt: doubt}
 	if coded, ok := errors.AsType[*connectors.Error](err); ok && coded.Rule != "" {
 		trial.Why += " (" + coded.Rule + ")"
 	}

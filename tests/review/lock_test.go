@@ -111,6 +111,13 @@ func TestTestsWithSQL(t *testing.T) {
 			f.write("extra.yaml", "tests: ["+test+"]")
 			holds(t, f.offline(1, "validate", "-c", "mcpolyglot.yaml", "-c", "extra.yaml"), "extra.yaml:1", want)
 		}
+		f.write("extra.yaml", `tests: [{agent: support, allow: [SELECT nope FROM countries], refuse: [SELEC 1]}]`)
+		holds(t, f.offline(0, "validate", "-c", "mcpolyglot.yaml", "-c", "extra.yaml"), `"nope", which is no column in the lock`, "cannot be parsed")
+		holds(t, f.live(1, "validate", "--live", "-c", "mcpolyglot.yaml", "-c", "extra.yaml"), "not by the policy")
+		f.write("extra.yaml", "sources: {more: {kind: sqlite, url: more.db}}")
+		f.write("untested.yaml", shopConfig(db))
+		holds(t, f.offline(1, "validate", "--strict", "-c", "untested.yaml", "-c", "extra.yaml"), "has no schema of this source")
+
 		f.replace("mcpolyglot.yaml", "users.phone", "users.phon")
 		holds(t, f.offline(1, "validate"), "users.phon", "mcpolyglot snapshot")
 	})

@@ -95,6 +95,9 @@ func (w *walker) unknownColumn(e *syntax.Expr, s *scope, m match) value {
 		w.WholeRows = true
 	}
 	w.refuseGuess(e, m)
+	if !m.unsure {
+		w.UnknownColumn = e.Name
+	}
 	if !m.unsure || w.dialect.RowsAreValues {
 		w.Unresolved = true
 	}

@@ -57,6 +57,8 @@ type Doubts struct {
 	Expands    bool // a star, a natural join or column aliases depend on which columns exist
 	WholeRows  bool
 	Unresolved bool // some name was left to the database
+	// UnknownColumn is one such name, which no table of the catalog could have.
+	UnknownColumn string
 }
 
 // DependsOnShape reports whether the statement may read columns that it does not name.

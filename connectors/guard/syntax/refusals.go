@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -145,4 +146,10 @@ func (d *Dialect) VerbOf(sql, refusal string) string {
 		return strings.ToLower(t.At(verb))
 	}
 	return Select
+}
+
+// IsUnreadable reports whether a statement was refused because it could not be parsed.
+func IsUnreadable(err error) bool {
+	refusal, ok := errors.AsType[*connectors.Error](err)
+	return ok && strings.HasPrefix(refusal.Message, unreadable)
 }
