@@ -158,6 +158,11 @@ func hasCode(err error, code int) bool {
 }
 
 func isTransient(err error) bool {
+	// The pool is cleared, and fails those who wait on it, when another operation finds its connection dropped.
+	var cleared interface{ Retryable() bool }
+	if errors.As(err, &cleared) && cleared.Retryable() {
+		return true
+	}
 	return err != nil && (driver.IsNetworkError(err) || slices.ContainsFunc(transient, func(code int) bool { return hasCode(err, code) }))
 }
 
