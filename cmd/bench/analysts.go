@@ -74,26 +74,35 @@ func (b *bench) timeQueries(e *testdb.Engine, queries []analystQuery, filtered, 
 	}
 }
 
+// A form is one way to ask a query, and what came of it.
+type form struct {
+	name    string
+	session *session
+	sql     string
+	payload string
+	times   []time.Duration
+}
+
 // timePair runs a query's two forms turn about, so that any other load falls on both, and returns their median times.
 // The first turn warms the caches, and does not count.
 func timePair(filtered, open *session, template string, budget time.Duration) (guarded, byHand time.Duration, err error) {
-	plain, withFilter := withoutFilter(template), withFilterByHand(template)
-	var guardedTimes, byHandTimes []time.Duration
-	for began := time.Now(); len(guardedTimes) < 2 || time.Since(began) < budget; {
-		got, guardedTime, err := filtered.timeQuery(plain)
-		if err != nil {
-			return 0, 0, err
+	a := &form{name: "under the filter", session: filtered, sql: withoutFilter(template)}
+	b := &form{name: "with the filter by hand", session: open, sql: withFilterByHand(template)}
+	order := []*form{a, b}
+	for began := time.Now(); len(a.times) < 3 || time.Since(began) < budget; {
+		for _, f := range order {
+			payload, took, err := f.session.timeQuery(f.sql)
+			if err != nil {
+				return 0, 0, fmt.Errorf("%s: %w", f.name, err)
+			}
+			f.payload, f.times = payload, append(f.times, took)
 		}
-		want, byHandTime, err := open.timeQuery(withFilter)
-		if err != nil {
-			return 0, 0, fmt.Errorf("with the filter by hand: %w", err)
+		if a.payload != b.payload {
+			return 0, 0, fmt.Errorf("the rows differ:\n%.600s\n%.600s", a.payload, b.payload)
 		}
-		if got != want {
-			return 0, 0, fmt.Errorf("the rows differ:\n%.600s\n%.600s", got, want)
-		}
-		guardedTimes, byHandTimes = append(guardedTimes, guardedTime), append(byHandTimes, byHandTime)
+		slices.Reverse(order) // the second finds the rows in the processor's cache
 	}
-	return median(guardedTimes[1:]), median(byHandTimes[1:]), nil
+	return median(a.times[1:]), median(b.times[1:]), nil
 }
 
 // timeQuery returns the payload of a reply that has at least one row, and the time until it had arrived.
