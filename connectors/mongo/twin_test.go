@@ -29,13 +29,21 @@ type twinPolicy struct {
 	name           string
 	denied, masked []string
 	filtered       bool
+	// written holds other keys of the source's policy that deny just the same fields.
+	written map[string]any
 }
 
 var twinPolicies = []twinPolicy{
-	{"paths", []string{"users.ssn", "users.card.number", "users.profile.ssn", "orders.cost"}, []string{"users.phone", "users.card.pin"}, true},
-	{"wildcards", []string{"*.ssn", "*.card.number", "*.cost"}, []string{"*.phone", "*.pin"}, true},
-	{"fields", []string{"*.ssn", "users.card.number"}, []string{"orders.cost"}, false},
-	{"rows", nil, nil, true},
+	{"paths", []string{"users.ssn", "users.card.number", "users.profile.ssn", "orders.cost"}, []string{"users.phone", "users.card.pin"}, true, nil},
+	{"wildcards", []string{"*.ssn", "*.card.number", "*.cost"}, []string{"*.phone", "*.pin"}, true, nil},
+	{"fields", []string{"*.ssn", "users.card.number"}, []string{"orders.cost"}, false, nil},
+	{"rows", nil, nil, true, nil},
+	{"patterns", []string{"*.ssn", "users.card.number", "orders.cost"}, nil, false,
+		map[string]any{"denyColumns": []string{"us*.s*n", "*.*->ssn", "users.card->num*", "o*.c*st"}}},
+	{"allowed", []string{"users.ssn", "users.card.number", "orders.cost"}, nil, true, map[string]any{"allowColumns": map[string]any{
+		"users":  strings.Fields("_id tenant name age status code phone boss profile card.kind card.p* user total j x"),
+		"orders": strings.Fields("_id tenant user total code status profile name age boss card j x"),
+	}}},
 }
 
 func (p twinPolicy) agent() map[string]any {
@@ -165,6 +173,10 @@ func newTwins(t *testing.T, p twinPolicy, seed uint64) twins {
 		dbs[i] = db
 	}
 	source := map[string]any{"tables": map[string]any{"secrets": "none"}, "denyColumns": append([]string{}, p.denied...)}
+	if p.written != nil {
+		delete(source, "denyColumns")
+		maps.Copy(source, p.written)
+	}
 	return twins{serve(t, dbs[0], source, p.agent()), serve(t, dbs[1], source, p.agent()), serve(t, dbs[2], map[string]any{}, map[string]any{})}
 }
 
