@@ -138,7 +138,7 @@ type Source struct {
 	// Grant is what a caller who is no agent gets: guardrails & source.
 	Grant *Grant
 
-	Origin Origin
+	Origin policy.Origin
 	// WrittenURL is url or spec as the config has it: with its references, and maybe relative.
 	WrittenURL     Secret
 	home           string // see homeSchema
@@ -148,7 +148,7 @@ type Source struct {
 // Description says what a table or a column means.
 type Description struct {
 	Name, Text string
-	Origin     Origin
+	Origin     policy.Origin
 }
 
 // Limits bound every call of one source.
@@ -197,7 +197,7 @@ type Query struct {
 	Statements        []QueryStatement
 	Listed            bool // they were written as a list, so the reply has a result for each
 	Params            []QueryParam
-	Origin            Origin
+	Origin            policy.Origin
 }
 
 // QueryStatement is one statement of a Query.
@@ -229,9 +229,9 @@ type Agent struct {
 	Attributes map[string]Attribute
 	RateLimit  RateLimit
 	Grants     []*Grant // in the order of Resolved.Sources
-	Origin     Origin
+	Origin     policy.Origin
 
-	rateReasons [2]Reason
+	rateReasons [2]policy.Reason
 }
 
 // Grant returns the agent's use of a source, or nil if it does not have it.
@@ -268,7 +268,7 @@ type Grant struct {
 	Source *Source
 	Agent  string // empty for Source.Grant
 	Scopes Scopes
-	Policy *Policy // never nil. It is the source's own pointer when no role or agent narrows it
+	Policy *policy.Policy // never nil. It is the source's own pointer when no role or agent narrows it
 	// Queries are the named queries that the caller was given, before its policy is applied to them.
 	Queries []*Query
 

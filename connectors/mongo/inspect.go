@@ -81,7 +81,7 @@ func (s *session) inspectAccount(ctx context.Context, found *connectors.Inspecti
 
 func (s *session) inspectCollection(ctx context.Context, c *collection, found *connectors.Inspection) error {
 	name, layers := nameOf(c.name), s.grant.Policy.Layers
-	resource := connectors.Resource{Name: name, Kind: "collection", Access: schema.Read}
+	resource := connectors.Resource{Name: name, Kind: "collection", Access: policy.Read}
 	if c.view {
 		resource.Kind = "view"
 	}
@@ -94,7 +94,7 @@ func (s *session) inspectCollection(ctx context.Context, c *collection, found *c
 		return err
 	}
 	if resource.Reason != "" {
-		if resource.Access = schema.None; name.System {
+		if resource.Access = policy.None; name.System {
 			return nil
 		}
 	}
@@ -137,7 +137,7 @@ func (s *session) inspectCollection(ctx context.Context, c *collection, found *c
 			resource.Filters = append(resource.Filters, filter.Text)
 		}
 	}
-	if err := s.tryFilters(ctx, c); err != nil && resource.Access != schema.None {
+	if err := s.tryFilters(ctx, c); err != nil && resource.Access != policy.None {
 		report(connectors.Finding{Message: messageOf(s.explain(err)), Fix: "Mend the filter in policy.rowFilters: it is a query document, as find takes."})
 	}
 	found.Resources = append(found.Resources, resource)

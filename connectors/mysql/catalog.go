@@ -241,7 +241,7 @@ func addIndexColumn(t *catalog.Table, row []string) {
 // readKeys reads a database's foreign keys. For a source that writes it also reads those that point at it
 // from anywhere, which is slow on a server with many databases.
 func (r *reader) readKeys(database string) {
-	in, writes := quote(database), sqlsource.MayWrite(r.source.Grant.Policy)
+	in, writes := quote(database), r.source.Grant.Policy.MayWrite()
 	scope := "TABLE_SCHEMA = " + in
 	if writes {
 		scope = "(" + scope + " OR REFERENCED_TABLE_SCHEMA = " + in + ")"

@@ -43,7 +43,7 @@ func newSandbox(ctx context.Context, source *schema.Source) (*sandbox, error) {
 
 func (s *sandbox) open(ctx context.Context) error {
 	path, flags := s.source.URL.Reveal(), sqlite3.OPEN_READONLY
-	if sqlsource.MayWrite(s.source.Grant.Policy) && !s.source.Connection.File.ReadOnly {
+	if s.source.Grant.Policy.MayWrite() && !s.source.Connection.File.ReadOnly {
 		flags = sqlite3.OPEN_READWRITE
 	}
 	file, err := os.Stat(path)

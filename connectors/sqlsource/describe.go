@@ -132,7 +132,7 @@ func (d description) writeHeading() {
 	writeComment(d.w, d.Comment)
 	access := d.Access
 	if !d.scopes.Has(schema.TablesWrite) {
-		access = schema.Read
+		access = policy.Read
 	}
 	d.w.Raw(`,"access":"` + access.String() + `"`)
 	if len(d.Filters) > 0 {
@@ -147,7 +147,7 @@ func (d description) writeHeading() {
 func (d description) writeColumn(i int) {
 	c := d.Shown[i]
 	openColumn(d.w, c)
-	if c.Visibility == schema.Masked {
+	if c.Visibility == policy.Masked {
 		if form := c.Mask.Form(); form != 0 {
 			d.w.Raw(`,"mask":"` + form.String() + `"`)
 		}
@@ -163,7 +163,7 @@ func (d description) writeColumn(i int) {
 		d.writeSQL(text)
 	}
 	writeComment(d.w, c.Comment)
-	if c.Visibility != schema.Masked {
+	if c.Visibility != policy.Masked {
 		writeList(d.w, "enum", c.Enum, d.w.String)
 	}
 	d.w.Byte('}')

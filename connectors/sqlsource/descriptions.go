@@ -8,6 +8,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/spelling"
 )
 
 // applyDescriptions puts the config's descriptions in the place of a fresh catalog's comments.
@@ -66,10 +67,10 @@ func nearestNames(c *catalog.Catalog, name string) []string {
 		for _, column := range t.Columns {
 			candidates = append(candidates, column.Name)
 		}
-		return schema.Nearest(name[dot+1:], candidates)
+		return spelling.Nearest(name[dot+1:], candidates)
 	}
 	for _, t := range c.Tables {
 		candidates = append(candidates, c.ShortName(t))
 	}
-	return schema.Nearest(name, candidates)
+	return spelling.Nearest(name, candidates)
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
-	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // Details is what the schema tools say of a table and the guard does not need. The catalog goes without,
@@ -117,7 +117,7 @@ func (t detailedTable) mayShow(sql string) bool {
 }
 
 func (t detailedTable) showsInFull(column int) bool {
-	return t.Visibility(column) == schema.Visible && len(t.Shown[column].HiddenKeys) == 0
+	return t.Visibility(column) == policy.Visible && len(t.Shown[column].HiddenKeys) == 0
 }
 
 // notShown stands for a default that the column has, and whose text is withheld or was not read.

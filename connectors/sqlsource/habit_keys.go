@@ -8,7 +8,7 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
-	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // A constraint is a key all of whose columns show.
@@ -25,7 +25,7 @@ func primaryKeyOf(b *bind.Table) []string {
 		if !c.PrimaryKey || c.Pseudo {
 			continue
 		}
-		if b.Visibility(i) == schema.Denied {
+		if b.Visibility(i) == policy.Denied {
 			return nil
 		}
 		columns = append(columns, c.Name)

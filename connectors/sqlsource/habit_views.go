@@ -12,7 +12,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
-	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // A systemView stands in for one of a database's own. It has the columns that models ask for, of all engines.
@@ -222,7 +222,7 @@ func (s shownSchema) columnRows() iter.Seq[viewRow] {
 			if slices.Contains(primary, c.Name) {
 				row.set("column_key Key", "PRI")
 			}
-			if b.Visibility(i) == schema.Masked {
+			if b.Visibility(i) == policy.Masked {
 				row.set("extra Extra", "masked")
 			}
 			rows = append(rows, row)

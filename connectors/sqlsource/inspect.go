@@ -47,7 +47,7 @@ func (s *Source) Inspect(ctx context.Context, grant *schema.Grant) (*connectors.
 		if b.Fault != nil {
 			report(*b.Fault)
 		}
-		if len(b.Filters) > 0 && b.Access > schema.None && !t.Partition {
+		if len(b.Filters) > 0 && b.Access > policy.None && !t.Partition {
 			filtered = append(filtered, b)
 		}
 		r := resourceOf(b, grant.Policy, isOwn)

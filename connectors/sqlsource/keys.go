@@ -15,6 +15,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource/clauses"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // Only keys that the caller can read in full are used to tell rows apart, so the outcome depends on nothing hidden.
@@ -42,7 +43,7 @@ func (o *observer) declaredKey() (names []string) {
 func (o *observer) canRead(names []string) bool {
 	for _, name := range names {
 		shows := func(c bind.Column) bool {
-			return strings.EqualFold(c.Name, name) && c.InStar() && c.Visibility == schema.Visible && len(c.HiddenKeys) == 0
+			return strings.EqualFold(c.Name, name) && c.InStar() && c.Visibility == policy.Visible && len(c.HiddenKeys) == 0
 		}
 		if !slices.ContainsFunc(o.table.Shown, shows) {
 			return false

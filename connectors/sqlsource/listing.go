@@ -10,7 +10,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
-	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 var (
@@ -27,7 +27,7 @@ const (
 
 // usable reports whether both the policy and the database let the caller use a table.
 func usable(g *guard.Guard, t *catalog.Table) bool {
-	return !t.Ungranted && g.Bind(t).Access > schema.None
+	return !t.Ungranted && g.Bind(t).Access > policy.None
 }
 
 // usableParent returns the table through which a child's rows can be read too, or nil.
@@ -172,7 +172,7 @@ func writeName(w *connectors.Writer, t *catalog.Table) {
 func shownColumns(b *bind.Table) []int {
 	var shown []int
 	for i, c := range b.Columns {
-		if b.Visibility(i) != schema.Denied && !c.Pseudo {
+		if b.Visibility(i) != policy.Denied && !c.Pseudo {
 			shown = append(shown, i)
 		}
 	}
@@ -189,7 +189,7 @@ func openColumn(w *connectors.Writer, c bind.Column) {
 	w.Bool(c.Nullable)
 	w.Raw(`,"primaryKey":`)
 	w.Bool(c.PrimaryKey)
-	if c.Visibility == schema.Masked {
+	if c.Visibility == policy.Masked {
 		w.Raw(`,"masked":true`)
 	}
 }
@@ -222,7 +222,7 @@ func findVisible(g *guard.Guard, name string) *bind.Table {
 	tables := append([]*catalog.Table{g.Catalog.Lookup("", name), g.Catalog.Lookup(parts.Schema, parts.Table)}, g.Catalog.Matching(name)...)
 	if t, err := g.Catalog.Dialect.Tokenize(name); err == nil && len(t.Tokens) > 0 && t.NameEnd(0) == len(t.Tokens)-1 {
 		last := len(t.Tokens) - 1
-		tables = append(tables, g.Catalog.Matching(schema.Name{Schema: t.Name(last - 2), Table: t.Name(last)}.String())...)
+		tables = append(tables, g.Catalog.Matching(policy.Name{Schema: t.Name(last - 2), Table: t.Name(last)}.String())...)
 	}
 	for _, t := range tables {
 		if t != nil && usable(g, t) {

@@ -131,7 +131,7 @@ func (s *session) namedTool(q *namedQuery) *connectors.Tool {
 				return false
 			}
 		}
-		return !q.writes() || MayWrite(s.grant.Policy)
+		return !q.writes() || s.grant.Policy.MayWrite()
 	}
 	tool.Run = func(ctx context.Context, call *connectors.Call) error { return s.runNamed(ctx, q, call) }
 	return tool

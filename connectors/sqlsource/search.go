@@ -15,7 +15,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
-	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // wordIndex lists where each word of a catalog stands, hidden or not. A search skips what its caller cannot see.
@@ -124,7 +124,7 @@ func (index *wordIndex) search(g *guard.Guard, query string) []*hit {
 			for i := 0; closeness > 0 && i < len(places); i++ {
 				p := places[i]
 				h := hits[g.Catalog.Tables[p.table]]
-				if h == nil || p.column >= 0 && h.Visibility(int(p.column)) == schema.Denied {
+				if h == nil || p.column >= 0 && h.Visibility(int(p.column)) == policy.Denied {
 					continue
 				}
 				if best[h] = max(best[h], closeness*float64(p.weight)); p.column >= 0 {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/schema"
-	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // session is a source as one grant uses it.
@@ -44,7 +43,7 @@ func (s *Source) Tools(g *schema.Grant) []*connectors.Tool {
 		Description: fmt.Sprintf("Run one %s SELECT, for up to %d rows. Bind params as %s.", s.driver.Name, g.RowCap(), placeholders),
 		Params:      []connectors.Param{sqlParam, paramsParam, connectors.LimitFor(g), dryRunParam},
 	}}
-	if MayWrite(g.Policy) {
+	if g.Policy.MayWrite() {
 		tools = append(tools, c.executeTool())
 	}
 	tools = append(tools, &connectors.Tool{
@@ -62,6 +61,3 @@ func (s *Source) Tools(g *schema.Grant) []*connectors.Tool {
 	}
 	return tools
 }
-
-// MayWrite reports whether some table could be writable, whatever the database holds.
-func MayWrite(p *policy.Policy) bool { return p.MayWrite() }

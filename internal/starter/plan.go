@@ -15,6 +15,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/internal/scan"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 	"github.com/mcpolyglot/mcpolyglot/schema/draft"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // Plan is what a source holds, and what a first policy will do with it.
@@ -67,7 +68,7 @@ func (p *Plan) take(seen *connectors.Inspection, result *scan.Result) {
 			p.Unsampled = append(p.Unsampled, name.String())
 		}
 	}
-	found := map[schema.Name][]scan.Finding{}
+	found := map[policy.Name][]scan.Finding{}
 	for _, f := range result.Findings {
 		found[f.Table] = append(found[f.Table], f)
 	}
@@ -76,9 +77,9 @@ func (p *Plan) take(seen *connectors.Inspection, result *scan.Result) {
 	for _, resource := range seen.Resources {
 		table := &Table{Resource: resource}
 		switch {
-		case resource.Access == schema.None && resource.Kind == "view":
+		case resource.Access == policy.None && resource.Kind == "view":
 			table.LeftOut = unsafeView
-		case resource.Access == schema.None:
+		case resource.Access == policy.None:
 			table.LeftOut = resource.Reason
 		case unnameable.MatchString(table.Name.String()) || slices.ContainsFunc(found[table.Name], cannotSpell):
 			table.LeftOut = "a policy cannot spell its name, or that of a field to deny"
@@ -132,10 +133,10 @@ func (p *Plan) LeaveOutViews(ctx context.Context) error {
 	}
 	trial := draft.NewMap("policy", hidden)
 	scan.AddRules(trial, p.rules())
-	shown := map[schema.Name]bool{}
+	shown := map[policy.Name]bool{}
 	err := p.inspect(ctx, trial, func(_ *inspect.Inspector, _ *schema.Resolved, seen *connectors.Inspection) error {
 		for _, resource := range seen.Resources {
-			shown[resource.Name] = resource.Access > schema.None
+			shown[resource.Name] = resource.Access > policy.None
 		}
 		return nil
 	})
@@ -195,7 +196,7 @@ func Serve(ctx context.Context, address string, log zerolog.Logger) (*schema.Res
 // patternsSuffice is false when a name is so odd that only a list of all that is open can hide it.
 func (p *Plan) patternsSuffice() bool {
 	for _, table := range p.Tables {
-		if table.LeftOut != "" && table.Access > schema.None {
+		if table.LeftOut != "" && table.Access > policy.None {
 			return false
 		}
 		for _, g := range table.Guarded {

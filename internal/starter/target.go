@@ -15,6 +15,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/schema"
 	"github.com/mcpolyglot/mcpolyglot/schema/connstring"
 	"github.com/mcpolyglot/mcpolyglot/schema/draft"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // Target is the source that a user named.
@@ -182,7 +183,7 @@ func (t *Target) resolve(policy *draft.Node) (*schema.Resolved, error) {
 	config, err := schema.LoadBytes("arguments.cue", text, schema.Options{})
 	if problems, ok := errors.AsType[schema.Problems](err); ok {
 		for i := range problems {
-			problems[i].Origin, problems[i].Column = schema.Origin{}, 0
+			problems[i].Origin, problems[i].Column = policy.Origin{}, 0
 		}
 	}
 	return config, err
