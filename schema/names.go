@@ -126,7 +126,7 @@ func (s *Source) Names(tableKey string, schemas []string) []policy.Name {
 	for _, schema := range schemas {
 		system := slices.Contains(systemSchemas[s.Kind], schema)
 		if s.Kind == Postgres {
-			names = append(names, policy.Name{Schema: schema, Table: table, System: system}, Name{Schema: schema, Table: table, Elsewhere: true, System: system})
+			names = append(names, policy.Name{Schema: schema, Table: table, System: system}, policy.Name{Schema: schema, Table: table, Elsewhere: true, System: system})
 			continue
 		}
 		// MySQL's bare names lead to one database, and all others are closed like system schemas.

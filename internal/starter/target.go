@@ -178,8 +178,8 @@ func (t *Target) source(address string, more ...*draft.Node) *draft.Node {
 const replyBytes = 48 << 10
 
 // resolve loads a config of this source alone, which exists only in memory.
-func (t *Target) resolve(policy *draft.Node) (*schema.Resolved, error) {
-	text, _ := draft.NewMap("", draft.NewMap("sources", t.source(t.address, draft.NewMap("limits", draft.NewInt("maxBytes", replyBytes)), policy))).Source()
+func (t *Target) resolve(rules *draft.Node) (*schema.Resolved, error) {
+	text, _ := draft.NewMap("", draft.NewMap("sources", t.source(t.address, draft.NewMap("limits", draft.NewInt("maxBytes", replyBytes)), rules))).Source()
 	config, err := schema.LoadBytes("arguments.cue", text, schema.Options{})
 	if problems, ok := errors.AsType[schema.Problems](err); ok {
 		for i := range problems {
