@@ -11,6 +11,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // Driver opens connections to one database.
@@ -97,11 +98,11 @@ func largestFor(room int) int { return 4*room + 64<<10 }
 const WorthDraining = 4 << 20
 
 // NamedTables returns the tables that a source's own policy opens by name. Only these can be system tables.
-func NamedTables(source *schema.Source) []schema.Name {
-	var names []schema.Name
+func NamedTables(source *schema.Source) []policy.Name {
+	var names []policy.Name
 	for _, layer := range source.Grant.Policy.Layers {
 		for key, rule := range layer.Tables {
-			if layer.Level == schema.SourceLevel && rule.Access > schema.None {
+			if layer.Level == policy.SourceLevel && rule.Access > policy.None {
 				names = append(names, splitName(key))
 			}
 		}

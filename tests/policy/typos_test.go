@@ -102,3 +102,10 @@ func TestTheTypeScriptToolsDeniedColumnsAreRemovedFromJSON(t *testing.T) {
 		"scopes": ["tables:read", "query:raw"], "policy": {"denyColumns": ["users.password_hash"]}}]}`)
 	serve(t, file).wantRows(t, "SELECT payload->>'who' FROM events", "[[{}]]")
 }
+
+func TestATestOnAPartitionKnowsItsParent(t *testing.T) {
+	db := testdb.Postgres15.New(t, `CREATE TABLE events (at int) PARTITION BY RANGE (at);
+		CREATE TABLE events_2026 PARTITION OF events FOR VALUES FROM (0) TO (9)`)
+	file := config(t, db, "policy: {defaultAccess: none, tables: {events: write}}", "tests: [{tables: {events_2026: none}}]")
+	wantOutput(t, "validate --live", file, 1, "events_2026 is write, not none")
+}
