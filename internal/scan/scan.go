@@ -110,9 +110,12 @@ func judgeTable(r connectors.Resource, rows []any, documents bool) (findings []F
 			if !f.IsKey() { // a key can only be removed
 				f.Mask = v.category.maskFor(v.field.class)
 			}
-			repeats := func(other Finding) bool { return strings.EqualFold(other.Field(), f.Field()) }
-			if !slices.ContainsFunc(findings, repeats) {
+			// One rule covers a key at every depth. It counts as a secret if it is one anywhere.
+			same := slices.IndexFunc(findings, func(other Finding) bool { return strings.EqualFold(other.Field(), f.Field()) })
+			if same < 0 {
 				findings = append(findings, f)
+			} else if f.Category.Secret {
+				findings[same] = f
 			}
 		}
 	}

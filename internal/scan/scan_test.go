@@ -38,7 +38,7 @@ func TestNames(t *testing.T) {
 	for want, columns := range map[*Category]string{
 		credential: `t.password t.user_pass t.PASSWD t.pwd t.passwordHash t.passwordhash t.encrypted_password2 t.client_secret t.AccessToken t.accesstoken
 			t.refresh_tokens t.hash t.pin_hash t.salt t.otp_code t.totp t.mfa_seed t.api_key t.apikey t.APIKey t.stripeApiKey t.private_key t.hmac_key
-			t.portal_password t.secret_key_base t.otp_backup_codes:json t.pin:integer api_keys.value auth_tokens.digest t.token_key`,
+			t.portal_password t.secret_key_base t.otp_backup_codes:json t.pin:integer api_keys.value auth_tokens.digest access_tokens.sha256 t.token_key`,
 		socialID:    `t.ssn t.userSSN t.SSNLast4 t.social_security_number t.socialsecurity t.ssn:bigint`,
 		paymentCard: `t.cvv t.cvv2 t.card_number t.cardnumber t.creditCardNumber cards.number`,
 		email:       `t.email t.billing_email t.emailAddress t.email_normalized t.bcc_emails:text[]`,
@@ -128,6 +128,13 @@ func TestKeysInsideJSON(t *testing.T) {
 		if strings.Join(got, " ") != c.want {
 			t.Errorf("%s: got %q, want %s", c.values, got, c.want)
 		}
+	}
+}
+
+func TestAKeyIsASecretIfItIsOneAnywhere(t *testing.T) {
+	const document = `{"contact": {"value": "ann@example.com"}, "header": {"name": "Authorization", "value": "x"}}`
+	if findings := judgeColumn(t, "t.doc:json", document); len(findings) != 1 || !findings[0].Category.Secret {
+		t.Errorf("got %+v", findings)
 	}
 }
 

@@ -1,7 +1,6 @@
 package scan
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 )
@@ -91,8 +90,6 @@ func (ws words) endsIn(l list) bool {
 
 // is reports whether the whole name is in the list.
 func (ws words) is(l list) bool { return l.has(strings.Join(ws, "")) }
-
-func (ws words) then(more words) words { return slices.Concat(ws, more) }
 
 // A list is words that are parted by white space. Being a constant, it costs other commands nothing at start.
 type list string
