@@ -2,6 +2,7 @@ package splice
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -16,6 +17,8 @@ type SQL struct {
 	Args []schema.Scalar
 	// Sources says where each of Args comes from.
 	Sources []*Value
+	// Spelled holds the attributes that stand in Text as literals.
+	Spelled map[string]schema.Scalar
 }
 
 // Renderer places the values of one call.
@@ -78,6 +81,10 @@ func (o *output) value(v *Value) {
 		o.text.WriteString(v.Literal)
 		return
 	}
+	if literal, ok := o.attributeLiteral(v); ok {
+		o.spell(v.Attribute, literal)
+		return
+	}
 	for i, number := range o.numbersOf(v) {
 		if i > 0 {
 			o.text.WriteString(", ")
@@ -88,6 +95,35 @@ func (o *output) value(v *Value) {
 			o.text.WriteString(o.Dialect.IntegerCast)
 		}
 	}
+}
+
+var (
+	onlyDigits  = regexp.MustCompile(`^[0-9]{1,18}$`)
+	onlyKeyText = regexp.MustCompile(`^[\w.@:+-]{1,100}$`)
+)
+
+// attributeLiteral returns an attribute as a literal, where each value needs a plan of its own. The database can then
+// keep that plan. Only a whole number qualifies, or a string in which no character has a meaning between quotes.
+func (o *output) attributeLiteral(v *Value) (literal string, ok bool) {
+	if v.Attribute == "" || v.InList || o.Lift || o.Unbound || !o.Dialect.KeepsOnePlan {
+		return "", false
+	}
+	scalar := o.Scalars(v)[0]
+	switch v.Class {
+	case syntax.Integer:
+		return scalar.Text, onlyDigits.MatchString(scalar.Text)
+	case syntax.String, syntax.Key:
+		return "'" + scalar.Text + "'", onlyKeyText.MatchString(scalar.Text)
+	}
+	return "", false
+}
+
+func (o *output) spell(attribute, literal string) {
+	if o.sql.Spelled == nil {
+		o.sql.Spelled = map[string]schema.Scalar{}
+	}
+	o.sql.Spelled[attribute] = o.Attributes[attribute]
+	o.text.WriteString(" " + literal + " ")
 }
 
 // numbersOf returns the placeholders of a value: one, or one for each element of a list.
