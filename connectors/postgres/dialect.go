@@ -26,7 +26,7 @@ var Dialect = &syntax.Dialect{
 	Masking: syntax.Masking{Mask: masked, WithoutKeys: withoutKeys},
 	Planner: syntax.Planner{
 		Barrier: " OFFSET 0", HideStatistics: hideStatistics, Indexes: syntax.BySettings, WithoutChildren: "ONLY ",
-		KeepsOnePlan: true, ParallelNeedsLimit: true,
+		Lateral: true, KeepsOnePlan: true, ParallelNeedsLimit: true,
 	},
 	Writing: syntax.Writing{Returning: true, ForeignKeyCode: "23503"},
 }

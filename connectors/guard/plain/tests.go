@@ -30,6 +30,10 @@ type Test struct {
 	Rest   splice.Fragment
 	// Pin is the value, if that comparison is an equality.
 	Pin splice.Fragment
+	// Bounds says that it keeps the column within a range or a list.
+	Bounds bool
+	// Pattern says that it may tell apart two values that are equal, as LIKE does.
+	Pattern bool
 	// LooksUp is set if it passes only rows that have one of some given values in this masked column.
 	LooksUp *bind.Column
 }
@@ -139,6 +143,7 @@ func (l *language) comparison(e *syntax.Expr) *Test {
 		rest = splice.Format(" "+op+" %s", values[0])
 	}
 	test := subject.followedBy(rest)
+	test.Bounds = subject.bare && op != "<>" && !e.Negated
 	if op == "=" && subject.bare {
 		test.Pin = values[0]
 	}
@@ -155,7 +160,9 @@ func (l *language) like(e *syntax.Expr) *Test {
 	if !isOperand || !isPattern || !isText {
 		return nil
 	}
-	return subject.followedBy(splice.Format(not(e)+" "+e.Name+" %s", pattern.SQL))
+	test := subject.followedBy(splice.Format(not(e)+" "+e.Name+" %s", pattern.SQL))
+	test.Pattern = true
+	return test
 }
 
 const maxPattern = 200

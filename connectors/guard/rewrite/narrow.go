@@ -12,7 +12,7 @@ import (
 )
 
 // A barrier keeps the statement's conditions away from a table, and so from its indexes. The tests that every
-// row must pass to affect the result are therefore copied inside it. The originals stay where they are.
+// row must pass to affect the result are therefore copied inside it.
 
 // fact is such a test. Exactly one of test, outer and via is set.
 type fact struct {
@@ -20,9 +20,10 @@ type fact struct {
 	// travels marks a test from WHERE, which holds for any column that a join makes equal to this one.
 	travels bool
 
-	column *bind.Column
-	outer  resolve.Field // column must equal this one of an enclosing query
-	via    resolve.Field // column must be among this one's values, in the rows that its own table's facts leave
+	column  *bind.Column
+	outer   resolve.Field // column must equal this one of an enclosing query
+	lateral bool          // that one is of the same query instead
+	via     resolve.Field // column must be among this one's values, in the rows that its own table's facts leave
 }
 
 // facts holds what is known of each table's rows.
@@ -53,6 +54,11 @@ func (r *rewriter) narrow() facts {
 	}
 	if r.analysis.Plain {
 		return known
+	}
+	for _, l := range links {
+		if r.followsTopRows(l) && !known.selective(l.to.Relation) {
+			known[l.to.Relation] = append(known[l.to.Relation], fact{column: l.to.Stored, outer: l.from, lateral: true})
+		}
 	}
 	for range farthest {
 		r.carry(known, links)
@@ -97,14 +103,14 @@ func (r *rewriter) carry(known facts, links []link) {
 	for _, l := range links {
 		from, to := l.from.Relation, l.to.Relation
 		r.budget.Spend(len(known[from]) + len(known[to]))
-		if _, taken := found[to]; taken || from == r.Target || to == r.Target || known.selective(to) {
+		if _, taken := found[to]; taken || from == r.Target || to == r.Target || known.selective(to) || known.lateral(to) {
 			continue
 		}
 		if test := known.travelling(l); test != nil {
-			moved := &plain.Test{Relation: to, Strict: true, Column: l.to.Stored, Rest: test.Rest, Pin: test.Pin}
+			moved := &plain.Test{Relation: to, Strict: true, Column: l.to.Stored, Rest: test.Rest, Pin: test.Pin, Bounds: test.Bounds}
 			moved.SQL = slices.Concat(r.columnOfRow(l.to.Stored), test.Rest)
 			found[to] = fact{test: moved, travels: true}
-		} else if known.selective(from) && leadsIndex(to.Table, l.to.Stored.Name) && !r.correlates(l) {
+		} else if known.needsKeys(l) && leadsIndex(to.Table, l.to.Stored.Name) && !r.correlates(l) {
 			found[to] = fact{column: l.to.Stored, via: l.from}
 		}
 	}
@@ -113,10 +119,15 @@ func (r *rewriter) carry(known facts, links []link) {
 	}
 }
 
+// needsKeys reports whether a link's second table is best found by the keys of its first.
+func (known facts) needsKeys(l link) bool {
+	return known.selective(l.from.Relation) || (known.bounded(l.from.Relation) && !known.bounded(l.to.Relation))
+}
+
 // travelling returns a test of the link's first column that its second does not have yet.
 func (known facts) travelling(l link) *plain.Test {
 	tests := func(column *bind.Column) func(fact) bool {
-		return func(f fact) bool { return f.test != nil && f.travels && f.test.Column == column }
+		return func(f fact) bool { return f.test != nil && f.travels && f.test.Column == column && !f.test.Pattern }
 	}
 	i := slices.IndexFunc(known[l.from.Relation], tests(l.from.Stored))
 	alike := plain.Join{l.from, l.to}.SameType()
@@ -124,6 +135,22 @@ func (known facts) travelling(l link) *plain.Test {
 		return nil
 	}
 	return known[l.from.Relation][i].test
+}
+
+func (known facts) lateral(rel *resolve.Relation) bool {
+	return slices.ContainsFunc(known[rel], func(f fact) bool { return f.lateral })
+}
+
+// holds reports whether a test is among a table's facts.
+func (known facts) holds(rel *resolve.Relation, test *plain.Test) bool {
+	return slices.ContainsFunc(known[rel], func(f fact) bool { return f.test == test })
+}
+
+// bounded reports whether an index finds the rows that a table's facts leave, be they few or not.
+func (known facts) bounded(rel *resolve.Relation) bool {
+	return known.selective(rel) || slices.ContainsFunc(known[rel], func(f fact) bool {
+		return f.travels && f.test.Bounds && leadsIndex(rel.Table, f.test.Column.Name)
+	})
 }
 
 // selective reports whether the facts probably leave few rows of a table: one pins an indexed column.

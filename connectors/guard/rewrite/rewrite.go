@@ -62,6 +62,7 @@ func Rewrite(s *resolve.Statement, analysis *plain.Analysis, options Options) (r
 	for _, rel := range s.Tables {
 		if in := standIns[rel]; in != nil {
 			r.replace(in)
+			r.disarmRepeats(in)
 		} else {
 			r.pinTable(rel)
 		}

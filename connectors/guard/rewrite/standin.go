@@ -125,6 +125,9 @@ func (r *rewriter) replace(in *standIn) {
 	ref, t := in.From.Table, in.Table
 	from := splice.Text(r.source(in.Relation) + "AS " + syntax.RowAlias + r.hints(in.Relation))
 	sql := splice.Format(" (SELECT %s FROM%s", r.selectList(in), from)
+	if len(in.conditions) > 0 && r.known.lateral(in.Relation) {
+		sql = slices.Concat(splice.Text(" LATERAL"), sql)
+	}
 	if len(t.Filters) > 0 || len(in.conditions) > 0 {
 		sql = append(sql, splice.Format(" WHERE %s", where(t, syntax.RowAlias, in.conditions))...)
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 )
 
-// topRows repeats a query's ORDER BY inside a barrier, where an index can give it. If the database would
-// store the whole subquery first, it also repeats the LIMIT, or else nothing.
+// topRows repeats a query's ORDER BY inside a barrier, where an index can give it, and also its LIMIT if it can.
+// If not, and the database would store the whole subquery first, it repeats nothing.
 func (r *rewriter) topRows(rel *resolve.Relation) (order, limit string) {
 	q := rel.Block.Query
 	if q == nil || q.Limit == nil || len(q.GroupBy) > 0 || rel.Nullable {
@@ -29,18 +29,27 @@ func (r *rewriter) topRows(rel *resolve.Relation) (order, limit string) {
 	if len(keys) > 0 {
 		order = " ORDER BY " + strings.Join(keys, ", ")
 	}
-	if r.dialect.StoresBarriers {
-		rows, known := r.rowsNeeded(rel)
-		if !known || len(keys) < len(q.OrderBy) {
-			return "", ""
-		}
+	if rows, known := r.rowsNeeded(rel); known && len(keys) == len(q.OrderBy) {
 		return order, " LIMIT " + strconv.Itoa(rows)
 	}
 	// Without an index, the sort is better left outside, where it need keep only the first rows.
-	if len(keys) == 0 || !leadsIndex(rel.Table, rel.Block.SortKeys[0].Stored.Name) {
+	if r.dialect.StoresBarriers || len(keys) == 0 || !leadsIndex(rel.Table, rel.Block.SortKeys[0].Stored.Name) {
 		return "", ""
 	}
 	return order, ""
+}
+
+// followsTopRows reports whether a link's second table is best read anew for each row of its first: a query
+// takes only that one's top rows, by an index.
+func (r *rewriter) followsTopRows(l link) bool {
+	from, to := l.from.Relation, l.to.Relation
+	block := from.Block
+	if !r.dialect.Lateral || to.Block != block || block.Query == nil || block.Query.Limit == nil || len(block.Query.GroupBy) > 0 {
+		return false
+	}
+	drives := len(block.SortKeys) > 0 && block.SortKeys[0].Relation == from && !from.Nullable && leadsIndex(from.Table, block.SortKeys[0].Stored.Name)
+	comesLater := slices.Index(block.Relations, to) > slices.Index(block.Relations, from)
+	return drives && comesLater && !l.from.Stored.Implicit && len(from.From.Columns) == 0 && leadsIndex(to.Table, l.to.Stored.Name)
 }
 
 func (r *rewriter) sortKey(c *bind.Column, key syntax.SortKey) string {

@@ -167,6 +167,8 @@ type Planner struct {
 	Barrier string
 	// StoresBarriers says that such a subquery is read in full before any row of it is used.
 	StoresBarriers bool
+	// Lateral says that it may be marked LATERAL, and then runs for each row of the tables before it.
+	Lateral bool
 	// FunctionsNeedBarrier says that a table function cannot take a column of a subquery that has been merged.
 	FunctionsNeedBarrier bool
 	// HideStatistics is set where the planner tries conditions on sampled values, even through a barrier.
