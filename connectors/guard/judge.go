@@ -90,6 +90,7 @@ func (g *Guard) Judge(request Request) (v *Verdict, err error) {
 	analysis := plain.Analyse(s, values.Params)
 	rewritten := syntax.Must(rewrite.Rewrite(s, analysis, rewrite.Options{Unindexed: request.Unindexed}))
 	values.Lift = rewritten.Lifted
+	values.SingleUse = s.Dialect().LosesOuterColumns && s.IsCorrelated()
 	v.describe(s, rewritten)
 
 	var final splice.Fragment

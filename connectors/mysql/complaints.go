@@ -82,6 +82,9 @@ var listed = map[guard.Subject][]uint16{
 
 var namedColumn = regexp.MustCompile("(?i)(?:column|field) (?:`[^`]*`\\.|'[^'.]*\\.)*['`]?([^'`]*)['`](?: at row \\d+|[a-z ']*\\.?)$")
 
+// rowNumber counts every row that was read, filtered out or not.
+var rowNumber = regexp.MustCompile(`(?i) at row \d+`)
+
 func complaintOf(refusal *mysql.MySQLError) guard.Complaint {
 	c := guard.Complaint{Code: strconv.Itoa(int(refusal.Number)), Message: refusal.Message}
 	for subject, numbers := range listed {
@@ -98,5 +101,6 @@ func complaintOf(refusal *mysql.MySQLError) guard.Complaint {
 	if name := namedColumn.FindStringSubmatch(c.Message); name != nil {
 		c.Column = name[1]
 	}
+	c.Message = rowNumber.ReplaceAllString(c.Message, "")
 	return c
 }

@@ -151,9 +151,9 @@ func literal(v *ast.ValueExprBase) *syntax.Expr {
 	case int64, uint64:
 		e.Class, e.Name = syntax.Integer, fmt.Sprint(value)
 	case *ast.MyDecimal:
-		e.Class = syntax.Decimal
+		e.Class, e.Name = syntax.Decimal, value.String()
 	case float64:
-		e.Class = syntax.Float
+		e.Class, e.Name = syntax.Float, fmt.Sprint(value)
 	}
 	return e
 }

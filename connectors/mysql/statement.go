@@ -44,6 +44,9 @@ func (c *conn) prepare(sql splice.SQL) (driver.Stmt, []driver.NamedValue, error)
 		types[i] = byte(reflect.ValueOf(args[i].Value).Kind())
 	}
 	key := c.agent + " " + string(types) + sql.Text
+	if sql.SingleUse {
+		c.prepared.Remove(key)
+	}
 	if stmt, ok := c.prepared.Get(key); ok {
 		return stmt, args, nil
 	}

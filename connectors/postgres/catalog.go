@@ -43,7 +43,7 @@ var columnsSQL = `SELECT attrelid, attname, pg_catalog.format_type(atttypid, att
 	CASE WHEN attgenerated <> '' THEN ` + columnsIn("adbin::text", "adrelid", "false") + ` END,
 	attgenerated = '' AND (adbin IS NOT NULL OR attidentity <> '' OR (SELECT typdefaultbin IS NOT NULL FROM pg_catalog.pg_type WHERE oid = atttypid)),
 	attidentity <> '' OR EXISTS (SELECT FROM pg_catalog.regexp_matches(adbin::text, ':funcid (\d+)', 'g') AS called (id)
-		JOIN pg_catalog.pg_proc p ON p.oid = id[1]::oid WHERE provolatile = 'v')
+		JOIN pg_catalog.pg_proc p ON p.oid = id[1]::oid WHERE provolatile = 'v' AND proname ~ '` + makesNewValues + `')
 	FROM pg_catalog.pg_attribute LEFT JOIN pg_catalog.pg_attrdef ON adrelid = attrelid AND adnum = attnum
 	WHERE attrelid IN (SELECT oid FROM c) AND attnum > 0 AND NOT attisdropped ORDER BY attrelid, attnum`
 
@@ -265,3 +265,6 @@ func checkedColumns(t *catalog.Table, listed []string, validated bool) []string 
 	}
 	return all
 }
+
+// makesNewValues matches the functions that never give the same value twice.
+const makesNewValues = `^(nextval|gen_random_uuid|gen_random_bytes|uuidv[47]|uuid_generate_v(1|1mc|4|7))$`

@@ -11,7 +11,10 @@ var Dialect = &syntax.Dialect{
 		PlaceholderSigns: "$", NumberedPlaceholders: true, ArrayParameters: true,
 		RereadsSubqueries: true,
 	},
-	Naming: syntax.Naming{LowersBareNames: true, BuiltinSchema: "pg_catalog", IsSystem: isSystem},
+	Naming: syntax.Naming{
+		LowersBareNames: true, BuiltinSchema: "pg_catalog", IsSystem: isSystem,
+		SystemColumns: syntax.Set("ctid tableoid xmin xmax cmin cmax"), LockColumn: "xmax", StorageFunctions: syntax.Set("pg_column_size"),
+	},
 	Scoping: syntax.Scoping{
 		CTEs: syntax.SeesAllIfRecursive, RowsAreValues: true, NearestQualifierDecides: true, KeysDetermineColumns: true, DerivedSeesOuter: true,
 	},
@@ -26,7 +29,7 @@ var Dialect = &syntax.Dialect{
 	Masking: syntax.Masking{Mask: masked, WithoutKeys: withoutKeys},
 	Planner: syntax.Planner{
 		Barrier: " OFFSET 0", HideStatistics: hideStatistics, Indexes: syntax.BySettings, WithoutChildren: "ONLY ",
-		Lateral: true, KeepsOnePlan: true, ParallelNeedsLimit: true,
+		AsBytes: `%s::pg_catalog.text COLLATE "C"`, Lateral: true, KeepsOnePlan: true, ParallelNeedsLimit: true,
 	},
 	Writing: syntax.Writing{Returning: true, ForeignKeyCode: "23503"},
 }

@@ -35,6 +35,13 @@ func shownIf(text, condition, shown string) string {
 // removedMember stands, for a moment, for all of an object's hidden members.
 const removedMember = `"` + syntax.RemovedKey + `": 0`
 
+// json may hold a null character or half a surrogate pair, which jsonb rejects. Under a hidden key, that error would tell
+// of the value. So such an escape is disguised while the value is jsonb.
+const (
+	unreadableEscape = `\\u(0000|[dD][89abAB]..(?!\\u[dD][c-fC-F])|(?<!\\u[dD][89abAB]..\\u)[dD][c-fC-F]..)`
+	escapeMark       = `\u0001` + syntax.ReservedPrefix
+)
+
 // withoutKeys returns SQL for a JSON column without some keys. Postgres has no function that removes a key at any depth.
 // But of equal keys jsonb keeps the last. So each hidden key is renamed to one name, and each object gets a last member of
 // that name. Reading that as jsonb drops the hidden values, and leaves members that are easy to find.
@@ -54,6 +61,9 @@ func withoutKeys(column, typeName string, class syntax.Class, keys []string) str
 	name, _, _ := strings.Cut(removedMember, " ")
 	hidden := mask.KeyPattern(keys, mask.AsPrinted, "[^"+end+"]*")
 	value := column + "::pg_catalog.jsonb"
+	if typeName == "json" {
+		value = call("regexp_replace", "("+column+`::pg_catalog.text COLLATE "C")`, literal(unreadableEscape), literal(`\`+escapeMark+`\1`), "'g'") + "::pg_catalog.jsonb"
+	}
 	text := "(" + value + `::pg_catalog.text COLLATE "C")`
 
 	sql := call("regexp_replace", text, literal(`"(?:[^"\\]|\\.)*"|\}`), literal(start+`\&`+end), "'g'")
@@ -66,7 +76,7 @@ func withoutKeys(column, typeName string, class syntax.Class, keys []string) str
 	mayHold := text + " ~ " + literal(`"`+mask.KeyPattern(keys, mask.AsPrinted, ".*")+`":`)
 	sql = "(CASE WHEN " + mayHold + " THEN " + sql + "::pg_catalog.jsonb ELSE " + value + " END)"
 	if typeName == "json" {
-		return sql + "::pg_catalog.json"
+		return replace(sql+"::pg_catalog.text", escapeMark, `\u`) + "::pg_catalog.json"
 	}
 	return sql
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -108,7 +109,7 @@ func (r *reader) table(name string) *catalog.Table {
 	for _, row := range r.pragma("table_xinfo", name) {
 		column := &catalog.Column{Name: row[1], Type: cmp.Or(row[2], "ANY"), Class: classOf(row[2]), Nullable: row[3] == "0", PrimaryKey: row[5] != "0"}
 		if !strings.EqualFold(row[4], "null") {
-			column.Default, column.Fresh = row[4], strings.Contains(strings.ToLower(row[4]), "random")
+			column.Default, column.Fresh = row[4], makesNewValues.MatchString(row[4])
 		}
 		t.Columns = append(t.Columns, column)
 		if row[6] == "1" {
@@ -220,3 +221,5 @@ func (r *reader) foreignKeys(t *catalog.Table, byName map[string]*catalog.Table)
 	}
 	return keys
 }
+
+var makesNewValues = regexp.MustCompile(`(?i)\brandom(blob)?\s*\(`)

@@ -53,21 +53,31 @@ func readDefinition(table *catalog.Table, create string, columns []string) (hasR
 
 // contentOf returns a query for what a full-text table indexes. One with no content gives none, since it could be anything.
 func contentOf(t *syntax.Text, columns []string) string {
-	for i := range t.Tokens {
-		if !strings.EqualFold(t.Name(i), "content") || t.At(i+1) != "=" {
-			continue
-		}
-		source := strings.Trim(t.At(i+2), "'\"`[]")
-		if source == "" {
-			return ""
-		}
-		list := "rowid"
-		for _, column := range columns {
-			list += ", " + Dialect.Quote(column)
-		}
-		return "SELECT " + list + " FROM " + Dialect.Quote(source)
+	source, external := optionOf(t, "content")
+	switch {
+	case !external:
+		return "SELECT 1"
+	case source == "":
+		return ""
 	}
-	return "SELECT 1"
+	list := "rowid"
+	if key, given := optionOf(t, "content_rowid"); given {
+		list = Dialect.Quote(key)
+	}
+	for _, column := range columns {
+		list += ", " + Dialect.Quote(column)
+	}
+	return "SELECT " + list + " FROM " + Dialect.Quote(source)
+}
+
+// optionOf returns the value of a virtual table's option.
+func optionOf(t *syntax.Text, name string) (value string, given bool) {
+	for i := range t.Tokens {
+		if strings.EqualFold(t.Name(i), name) && t.At(i+1) == "=" {
+			return strings.Trim(t.At(i+2), "'\"`[]"), true
+		}
+	}
+	return "", false
 }
 
 func readColumns(table *catalog.Table, t *syntax.Text) (hasRowID bool) {

@@ -22,7 +22,7 @@ var Dialect = &syntax.Dialect{
 		JSONFunctions: syntax.Set("json json_group_array json_group_object json_object json_array json_set json_insert json_replace json_remove"),
 	},
 	Masking: syntax.Masking{Mask: masked, WithoutKeys: withoutKeys},
-	Planner: syntax.Planner{Barrier: " LIMIT -1 OFFSET 0", Indexes: syntax.ByRetry},
+	Planner: syntax.Planner{Barrier: " LIMIT -1 OFFSET 0", Indexes: syntax.ByRetry, AsBytes: "quote(%s)"},
 	Writing: syntax.Writing{Returning: true, ReturningSeesOnlyTarget: true, SourcesSeeTarget: true, ForeignKeyCode: "SQLITE_CONSTRAINT_FOREIGNKEY"},
 }
 

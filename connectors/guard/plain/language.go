@@ -24,7 +24,7 @@ import (
 
 func (l *language) statement() bool {
 	switch {
-	case l.Unresolved || l.WholeRows:
+	case l.Unresolved || l.WholeRows || l.Converted != nil:
 		return false
 	case l.Tree.Write != nil:
 		return false
@@ -167,7 +167,8 @@ func (l *language) columnsCompare(a, b resolve.Field) bool {
 
 // column returns the column that an expression surely names, or an empty Field.
 func (l *language) column(e *syntax.Expr) resolve.Field {
-	if ref := l.Reference(e); ref != nil && !ref.Unsure {
+	mayBeMerged := e.Table == "" && slices.Contains(l.Converted, l.dialect.Fold(e.Name))
+	if ref := l.Reference(e); ref != nil && !ref.Unsure && !mayBeMerged {
 		return ref.Field
 	}
 	return resolve.Field{}

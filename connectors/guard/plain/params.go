@@ -70,6 +70,12 @@ func (l *language) takesTypeOf(v Value, class syntax.Class) bool {
 	return use.places == 1 || use.compared[class] == use.places
 }
 
+// OtherPlaces counts where a parameter stands, other than in a comparison with a column of this class.
+func (a *Analysis) OtherPlaces(param int, class syntax.Class) int {
+	use := a.language.use(param)
+	return use.places - use.compared[class]
+}
+
 func (l *language) use(param int) *paramUse {
 	if l.uses == nil {
 		l.countUses()

@@ -98,6 +98,7 @@ func (w *walker) unknownColumn(e *syntax.Expr, s *scope, m match) value {
 	if !m.unsure {
 		w.UnknownColumn = e.Name
 	}
+	w.checkLockColumn(e)
 	if !m.unsure || w.dialect.RowsAreValues {
 		w.Unresolved = true
 	}
@@ -124,8 +125,9 @@ func (w *walker) refuseGuess(e *syntax.Expr, m match) {
 		w.refuseMissingColumn(e.Name)
 	case w.inFilter && e.Table == "" && !jsonEachColumns[w.dialect.Fold(e.Name)]:
 		syntax.Abort(connectors.Errorf(connectors.NotFound, "There is no column %q. If it is a table function's, write that alias before it.", e.Name))
-	case m.unsure || w.protected == nil || !w.protected.Table.Restricted():
-	case w.dialect.RowsAreValues && e.Name == "xmax": // RETURNING xmax = 0 tells an insert from an update
+	case w.protected == nil || !w.protected.Table.Restricted():
+	case m.unsure && !w.dialect.SystemColumns[e.Name]:
+	case e.Name == w.dialect.LockColumn: // see checkLockColumn
 	default:
 		w.refuseMissingColumn(e.Name)
 	}

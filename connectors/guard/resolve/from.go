@@ -68,7 +68,7 @@ func (w *walker) table(rel *Relation) {
 	w.Refused = nil
 	w.Tables = append(w.Tables, rel)
 	rel.Columns = w.columnsOf(rel.Table)
-	checkTableOptions(rel.From, rel.Table)
+	checkTableOptions(w.Text, rel.From, rel.Table)
 	// Any column may be the key of a partition.
 	if ref.Suffix != "" {
 		w.WholeRows = true
@@ -89,7 +89,7 @@ func (w *walker) columnsOf(t *bind.Table) []Column {
 }
 
 // checkTableOptions refuses the ways of reading a table that go round its columns and rows.
-func checkTableOptions(from *syntax.From, t *bind.Table) {
+func checkTableOptions(text *syntax.Text, from *syntax.From, t *bind.Table) {
 	ref := from.Table
 	if from.Calls != nil && t.Restricted() {
 		refuse("Searching %q in this way would cover its hidden parts. Search a visible column with LIKE.", ref.Name)
@@ -100,8 +100,10 @@ func checkTableOptions(from *syntax.From, t *bind.Table) {
 	if ref.Suffix != "" && t.HidesColumns {
 		refuse("The partition that a row of %q lies in may tell of its hidden columns. Leave PARTITION out, and use WHERE.", ref.Name)
 	}
-	if ref.Sampled && len(t.Filters) > 0 {
-		refuse("TABLESAMPLE depends on where hidden rows lie, so it cannot be used on %q. Use ORDER BY random() with a LIMIT.", ref.Name)
+	// Hidden values decide where a row lies too. That shows in a sample of whole pages, or one that can be repeated.
+	byChance := text.Mentions("bernoulli") && !text.Mentions("system", "system_rows", "system_time", "repeatable")
+	if ref.Sampled && (len(t.Filters) > 0 || (t.HidesColumns && !byChance)) {
+		refuse("TABLESAMPLE depends on where hidden data lies, so it cannot be used on %q. Use ORDER BY random() with a LIMIT.", ref.Name)
 	}
 }
 

@@ -100,6 +100,9 @@ func (w *walker) merge(f *syntax.From, left, right side, narrows []*Relation, s 
 			continue
 		}
 		w.joinOn(left.fields[i], right.fields[j], narrows, s)
+		if mayConvert(left.fields[i], right.fields[j]) {
+			w.Converted = append(w.Converted, key)
+		}
 		merged := mergedField(f.Join, left.fields[i], right.fields[j])
 		right.fields = slices.Delete(right.fields, j, j+1)
 		if w.dialect.MergedColumnsStay {
@@ -157,6 +160,14 @@ func mergedField(kind syntax.JoinKind, left, right Field) Field {
 		return Field{Column: &Column{Name: left.Name, key: left.key, Hidden: uniteMasks(left.Hidden, right.Hidden)}}
 	}
 	return left
+}
+
+func mayConvert(left, right Field) bool {
+	if !left.OfTable() || !right.OfTable() {
+		return true
+	}
+	integers := left.Class == syntax.Integer && right.Class == syntax.Integer
+	return !integers && left.Stored.Type != right.Stored.Type
 }
 
 // nameMerged lets USING (…) AS name qualify the merged columns.

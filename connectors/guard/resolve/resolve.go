@@ -45,6 +45,7 @@ func Resolve(binder *bind.Binder, text *syntax.Text, tree *syntax.Statement, par
 		w.markPassing(s.Top)
 	}
 	w.checkLookups()
+	w.checkStorageFunctions()
 	return s, nil
 }
 

@@ -3,6 +3,8 @@
 package resolve
 
 import (
+	"slices"
+
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
@@ -38,6 +40,8 @@ type Statement struct {
 	Operations []*syntax.Expr
 	Calls      Calls
 	Lookups    []Lookup
+	// Converted names the columns of USING whose two sides may differ in type, so that the merged one is computed.
+	Converted []string
 	// LookedUp holds the real values that the lookups name.
 	LookedUp []string
 	// ReadValues says that the work depended on what a literal or a parameter holds.
@@ -63,6 +67,11 @@ type Doubts struct {
 
 // DependsOnShape reports whether the statement may read columns that it does not name.
 func (d Doubts) DependsOnShape() bool { return d.Expands || d.WholeRows || d.Unresolved }
+
+// IsCorrelated reports whether a subquery may read a column of a query around it.
+func (s *Statement) IsCorrelated() bool {
+	return (s.Unresolved && len(s.Blocks) > 1) || slices.ContainsFunc(s.References, func(ref *Reference) bool { return ref.Outer })
+}
 
 // Dialect returns the dialect that the statement is written in.
 func (s *Statement) Dialect() *syntax.Dialect { return s.Binder.Catalog.Dialect }

@@ -35,7 +35,7 @@ type link struct {
 	outer    *resolve.Reference // set if from belongs to an enclosing query
 }
 
-// farthest is how many joins a fact is carried along.
+// farthest is how often facts are carried along the joins.
 const farthest = 3
 
 func (r *rewriter) narrow() facts {
@@ -99,29 +99,34 @@ func (r *rewriter) correlates(l link) bool {
 
 // carry takes facts one step along the joins.
 func (r *rewriter) carry(known facts, links []link) {
-	found := map[*resolve.Relation]fact{}
+	found := map[*resolve.Relation]bool{}
 	for _, l := range links {
 		from, to := l.from.Relation, l.to.Relation
 		r.budget.Spend(len(known[from]) + len(known[to]))
-		if _, taken := found[to]; taken || from == r.Target || to == r.Target || known.selective(to) || known.lateral(to) {
+		if found[to] || from == r.Target || to == r.Target || known.selective(to) || known.lateral(to) {
 			continue
 		}
 		if test := known.travelling(l); test != nil {
 			moved := &plain.Test{Relation: to, Strict: true, Column: l.to.Stored, Rest: test.Rest, Pin: test.Pin, Bounds: test.Bounds}
 			moved.SQL = slices.Concat(r.columnOfRow(l.to.Stored), test.Rest)
-			found[to] = fact{test: moved, travels: true}
+			known[to], found[to] = append(known[to], fact{test: moved, travels: true}), true
 		} else if known.needsKeys(l) && leadsIndex(to.Table, l.to.Stored.Name) && !r.correlates(l) {
-			found[to] = fact{column: l.to.Stored, via: l.from}
+			known[to], found[to] = append(known[to], fact{column: l.to.Stored, via: l.from}), true
 		}
-	}
-	for rel, f := range found {
-		known[rel] = append(known[rel], f)
 	}
 }
 
 // needsKeys reports whether a link's second table is best found by the keys of its first.
 func (known facts) needsKeys(l link) bool {
-	return known.selective(l.from.Relation) || (known.bounded(l.from.Relation) && !known.bounded(l.to.Relation))
+	from, to := l.from.Relation, l.to.Relation
+	return (known.selective(from) || (known.bounded(from) && !known.bounded(to))) && !known.foundBy(from, to)
+}
+
+// foundBy reports whether one table's rows are found by the keys of another, at any remove.
+func (known facts) foundBy(rel, other *resolve.Relation) bool {
+	return slices.ContainsFunc(known[rel], func(f fact) bool {
+		return f.via.Column != nil && (f.via.Relation == other || known.foundBy(f.via.Relation, other))
+	})
 }
 
 // travelling returns a test of the link's first column that its second does not have yet.
@@ -213,7 +218,10 @@ func (r *rewriter) conditions(rel *resolve.Relation, row string) []splice.Fragme
 		case f.test != nil && (f.travels || !nested):
 			conditions = append(conditions, f.test.SQL.Named(row))
 		case f.outer.Column != nil && !nested:
-			outer := splice.Text(r.dialect.Quote(f.outer.Relation.Name) + "." + r.dialect.Quote(f.outer.Name))
+			outer := splice.Text(r.qualified(f.outer))
+			if f.outer.Relation == r.Target {
+				outer = splice.Text(r.TargetName(rel.From.Table.Span.Start) + "." + r.dialect.Quote(f.outer.Name))
+			}
 			conditions = append(conditions, splice.Format("%s = %s", r.columnOfRow(f.column).Named(row), outer))
 		case f.via.Column != nil:
 			conditions = append(conditions, splice.Format("%s IN (%s)", r.columnOfRow(f.column).Named(row), r.keysOf(f.via, row+"_via")))

@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -55,7 +56,11 @@ func (r *rewriter) keepOffHiddenIndexes(rel *resolve.Relation) (sort bool) {
 	if write := r.Tree.Write; rel == r.Target && write != nil && write.Limit != nil && !oneRow && (chosen || storedInHiddenOrder(t)) {
 		syntax.Abort(syntax.Refusal("Which rows of %q a LIMIT leaves would depend on a hidden column. Name the rows by their key instead.", t.Name.Table))
 	}
-	return storedInHiddenOrder(t) && !oneRow
+	sort = storedInHiddenOrder(t) && !oneRow
+	if write := r.Tree.Write; rel == r.Target && sort && write != nil && write.Verb != syntax.Insert && len(write.Returning) > 0 {
+		syntax.Abort(syntax.Refusal("RETURNING would give the rows of %q in the order of a hidden column. Leave it out, or name one row by a unique key.", t.Name.Table))
+	}
+	return sort
 }
 
 // keepViewOff is for a view over a table with hidden columns, which it does not show. No hint reaches through a view.
@@ -79,7 +84,20 @@ func (r *rewriter) keepViewOff(rel *resolve.Relation) (sort bool) {
 		}
 		sort = sort || storedInHiddenOrder(t)
 	}
+	if sort && slices.ContainsFunc(r.Binder.WithSources(nil, rel.Table.Table), r.showsOrder) {
+		syntax.Abort(syntax.Refusal("The view %q could show the order of a hidden column. Query its tables instead, or have it listed in the policy.", rel.Table.Name.Table))
+	}
 	return sort && !r.sortsItself(rel.Table)
+}
+
+// showsOrder reports whether a view's values may depend on the order in which it reads rows, so that sorting them is no help.
+func (r *rewriter) showsOrder(view *catalog.Table) bool {
+	text, err := r.dialect.Tokenize(view.Definition)
+	if !view.View || err != nil {
+		return view.View
+	}
+	ordered := text.Mentions("limit", "over", "group_concat", "string_agg", "array_agg", "json_agg", "jsonb_agg", "json_arrayagg", "json_group_array")
+	return ordered && !text.Mentions("order")
 }
 
 // sortsItself reports whether a view has an ORDER BY, which sorting its rows again would undo.
@@ -132,6 +150,11 @@ func (r *rewriter) visibleOrder(rel *resolve.Relation) string {
 	}
 	if keys == nil {
 		return ""
+	}
+	for _, c := range r.selected(rel) {
+		if c.ShowsAsStored() && c.Class != syntax.Integer {
+			keys = append(keys, fmt.Sprintf(r.dialect.AsBytes, syntax.RowAlias+"."+r.dialect.Quote(c.Name)))
+		}
 	}
 	return " ORDER BY " + strings.Join(keys, ", ")
 }

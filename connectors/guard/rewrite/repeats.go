@@ -12,7 +12,7 @@ import (
 // disarmRepeats makes each comparison of WHERE that a barrier repeats true outside it. A planner would
 // count it twice, expect too few rows, and join them by a nested loop.
 func (r *rewriter) disarmRepeats(in *standIn) {
-	if !in.barrier || in.Nullable {
+	if !in.barrier || in.Nullable || r.dialect.StoresBarriers {
 		return
 	}
 	for _, c := range in.Block.Conditions {

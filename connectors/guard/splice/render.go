@@ -17,6 +17,8 @@ type SQL struct {
 	Args []schema.Scalar
 	// Sources says where each of Args comes from.
 	Sources []*Value
+	// SingleUse says that it must be prepared anew each time.
+	SingleUse bool
 	// Spelled holds the attributes that stand in Text as literals.
 	Spelled map[string]schema.Scalar
 }
@@ -31,6 +33,8 @@ type Renderer struct {
 	Key        *mask.Key // nil where no statement is run
 	// Lift makes literals parameters, so that statements which differ only in them share one prepared plan.
 	Lift bool
+	// SingleUse is passed on to all that is rendered.
+	SingleUse bool
 }
 
 const maxRewritten, maxArgs = 8 << 20, 32_000
@@ -71,7 +75,7 @@ func (o *output) render(f Fragment) SQL {
 			syntax.Abort(syntax.TooComplex("with the policy applied it would be longer than the limit"))
 		}
 	}
-	o.sql.Text = o.text.String()
+	o.sql.Text, o.sql.SingleUse = o.text.String(), o.SingleUse
 	return o.sql
 }
 

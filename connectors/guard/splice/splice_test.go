@@ -56,7 +56,12 @@ func TestAttributesArePlacedByTheirType(t *testing.T) {
 		value   splice.Value
 		want    string // empty for a refusal
 	}{
-		{"postgres", text("1"), splice.Value{Class: syntax.Integer}, "$1 $1"},
+		{"postgres", text("1"), splice.Value{Class: syntax.Integer}, " 1   1 "},
+		{"postgres", text("-1"), splice.Value{Class: syntax.Integer}, "$1 $1"},
+		{"postgres", text("a-1"), splice.Value{Class: syntax.String}, " 'a-1'   'a-1' "},
+		{"postgres", text("a' OR '1"), splice.Value{Class: syntax.String}, "$1 $1"},
+		{"postgres", text("a\\"), splice.Value{Class: syntax.String}, "$1 $1"},
+		{"postgres", text("a\n"), splice.Value{Class: syntax.String}, "$1 $1"},
 		{"mysql", text("1"), splice.Value{Class: syntax.Integer}, "? ?"},
 		{"mysql", text("1abc"), splice.Value{Class: syntax.Integer}, ""},
 		{"mysql", text("1.50"), splice.Value{Class: syntax.Decimal}, "CAST(? AS DECIMAL(3, 2)) CAST(? AS DECIMAL(3, 2))"},

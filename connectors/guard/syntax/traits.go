@@ -57,6 +57,12 @@ type Naming struct {
 	BuiltinSchema string
 	// SchemasAreDatabases makes every schema but the connection's own foreign to the source.
 	SchemasAreDatabases bool
+	// SystemColumns are those that every table has and no catalog lists.
+	SystemColumns map[string]bool
+	// LockColumn is the one of them that tells who has locked a row, as another table's foreign key does.
+	LockColumn string
+	// StorageFunctions tell how a value is stored, which depends on the rest of its row.
+	StorageFunctions map[string]bool
 	// IsSystem reports whether a name lies among the system tables. The schema may be empty.
 	IsSystem func(schemaName, table string) bool
 
@@ -181,6 +187,13 @@ type Planner struct {
 	KeepsOnePlan bool
 	// ParallelNeedsLimit says that a result which is read only in part gets no parallel workers.
 	ParallelNeedsLimit bool
+	// Unfolded is the format of a condition that the planner will not simplify by what the rest of WHERE says.
+	// It is set where that can happen inside CASE.
+	Unfolded string
+	// LosesOuterColumns says that a prepared statement with a correlated subquery may go wrong when it is run again.
+	LosesOuterColumns bool
+	// AsBytes is the format of a sort key that tells apart values which the database holds equal, such as a and A.
+	AsBytes string
 	// RunsOneRowSubqueries while it plans, even for EXPLAIN.
 	RunsOneRowSubqueries bool
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/verify"
+	"github.com/mcpolyglot/mcpolyglot/schema"
 	"github.com/mcpolyglot/mcpolyglot/tests/guardtest"
 )
 
@@ -53,8 +54,8 @@ func TestAFilterWithAnotherCallersValueIsRefused(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		v.Args[0].Text = "8"
-		in := verify.Input{SQL: v.SQL, Values: splice.Renderer{Dialect: d, Attributes: guardtest.Attributes}}
+		another := map[string]schema.Scalar{"tenant": {Kind: schema.Number, Text: "8"}}
+		in := verify.Input{SQL: v.SQL, Values: splice.Renderer{Dialect: d, Attributes: another}}
 		guardtest.WantRefusal(t, v.Text, verify.Check(g.Binder, in), "without its row filter")
 	})
 }

@@ -77,6 +77,9 @@ func (r *reader) ownCondition(w *syntax.Write, target mention) *syntax.Expr {
 	guarded := conditions[len(conditions)-1]
 	require(r.startsWithFilter(guarded, target.Table, target.name), "something that can fail may run on filtered-out rows")
 	for _, condition := range conditions[1 : len(conditions)-1] {
+		if r.startsWithFilter(condition, target.Table, target.name) {
+			condition = condition.Args[1]
+		}
 		r.test(condition, target)
 	}
 	return guarded.Args[1]
@@ -87,7 +90,15 @@ func (r *reader) startsWithFilter(e *syntax.Expr, t *bind.Table, row string) boo
 	if e.Kind != syntax.Case || len(e.Args) != 3 || e.Args[2].Class != syntax.NullClass {
 		return false
 	}
-	return r.marks.holds(e.Args[0].Conjuncts()[0], t, row)
+	return r.marks.holds(unwrapped(e.Args[0]).Conjuncts()[0], t, row)
+}
+
+// unwrapped returns the condition of EXISTS (SELECT 1 WHERE condition), and any other as it is.
+func unwrapped(e *syntax.Expr) *syntax.Expr {
+	if q := e.Query; e.Kind == syntax.Exists && q.Where != nil && len(q.From) == 0 && len(q.Items) == 1 && q.Items[0].Expr.Kind == syntax.Literal {
+		return q.Where
+	}
+	return e
 }
 
 // returned gives the items of RETURNING that the caller gets. New rows of a filtered table must be tested before them.

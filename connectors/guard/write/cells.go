@@ -42,8 +42,39 @@ func (p *planner) constantCell(c *catalog.Column, v plain.Value) cell {
 	if asksCounter {
 		return p.defaultCell(c)
 	}
-	exact := null || p.dialect.CastsAsStored || isStoredAsGiven(c, scalar, p.dialect)
+	exact := null || (p.dialect.CastsAsStored && p.takesTypeOf(c, v)) || (!p.dialect.CastsAsStored && isStoredAsGiven(c, scalar, p.dialect))
 	return cell{sql: v.SQL, text: scalar.Text, exact: exact, given: true, null: null}
+}
+
+// takesTypeOf reports whether a value is read in the write as it is in a check. A parameter has one type
+// wherever it stands, so elsewhere it may only be a column's value, or be compared with a column of this class.
+func (p *planner) takesTypeOf(c *catalog.Column, v plain.Value) bool {
+	if v.Param() == 0 {
+		return true
+	}
+	if p.givenParams == nil {
+		p.countGivenParams()
+	}
+	return p.analysis.OtherPlaces(v.Param(), c.Class) <= p.givenParams[v.Param()]
+}
+
+func (p *planner) countGivenParams() {
+	var values []*syntax.Expr
+	for _, assignment := range p.write.Set {
+		values = append(values, assignment.Value)
+	}
+	if q := p.write.Rows; q != nil {
+		values = append(values, slices.Concat(q.Rows...)...)
+		for _, item := range q.Items {
+			values = append(values, item.Expr)
+		}
+	}
+	p.givenParams = map[int]int{}
+	for _, e := range values {
+		if e.Kind == syntax.Param {
+			p.givenParams[p.Text.ParamAt(e.Pos)+1]++
+		}
+	}
 }
 
 // scalarOf returns what a plain literal or a parameter holds. For any other value it is null.
@@ -70,10 +101,7 @@ func (p *planner) omittedCell(name string) cell {
 
 func (p *planner) defaultCell(c *catalog.Column) cell {
 	switch {
-	case c.Fresh:
-		// It cannot be known, but a new value meets no other row.
-		return cell{exact: true}
-	case c.Default != "" || c.Computed() || !c.Nullable || p.table.Triggers:
+	case c.Fresh || c.Default != "" || c.Computed() || !c.Nullable || p.table.Triggers:
 		return cell{}
 	}
 	return cell{sql: splice.Text("NULL"), exact: true, null: true}

@@ -26,7 +26,7 @@ func (p *planner) checkHiddenKeys() {
 }
 
 func (p *planner) insertsOnlyVisibleKeys(c *bind.Column) bool {
-	if p.write.Rows.Rows == nil {
+	if p.write.Rows.Rows == nil || p.spreadsRow() {
 		return false
 	}
 	at := p.positions([]string{c.Name})[0]

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
@@ -39,10 +38,24 @@ func (p *planner) newRows(columns []string) newRows {
 	if p.write.Verb == syntax.Update {
 		return p.updatedRows(columns)
 	}
+	if p.spreadsRow() {
+		return newRows{inexact: columns, given: slices.ContainsFunc(p.positions(columns), func(at int) bool { return at >= 0 })}
+	}
 	if p.write.Rows == nil || p.write.Rows.Rows != nil {
 		return p.listedRows(columns, p.listedCells(columns))
 	}
 	return p.selectedRows(columns)
+}
+
+// spreadsRow reports whether one of an INSERT's values stands for several, as (x).* does, so that positions mean nothing.
+func (p *planner) spreadsRow() bool {
+	q := p.write.Rows
+	if q == nil {
+		return false
+	}
+	isFields := func(e *syntax.Expr) bool { return e.Kind == syntax.Field && e.Name == "" }
+	return slices.ContainsFunc(p.Operations, isFields) || slices.ContainsFunc(p.Names, isFields) ||
+		slices.ContainsFunc(slices.Concat(q.Rows...), func(e *syntax.Expr) bool { return e.Kind == syntax.Star })
 }
 
 // describe sums rows up, and reports whether every cell of them is known.
@@ -59,7 +72,7 @@ func describe(columns []string, rows ...[]cell) (summary newRows, known bool) {
 			}
 		}
 	}
-	if !known && len(summary.inexact) > 0 {
+	if !known {
 		summary.inexact = columns
 	}
 	return summary, known
@@ -259,33 +272,49 @@ func (p *planner) selectedCell(name string, at int) cell {
 		return p.omittedCell(name)
 	}
 	hasStar := slices.ContainsFunc(q.Items, func(item syntax.Item) bool { return item.Expr.Kind == syntax.Star })
-	if at < len(q.Items) && !hasStar {
+	if at < len(q.Items) && !hasStar && !addsTotals(q) {
 		if c := p.cellOf(name, q.Items[at].Expr, tokenRange{}); c.exact {
 			return c
 		}
 	}
-	// A column that its own table's filter pins is that constant, or null.
-	if source := p.copied(name); source != nil && source.Type == p.table.Column(name).Type {
-		for _, rel := range p.Tables {
-			if pin := rel.Table.Pin(source.Name); pin != nil && rel.Table.Column(source.Name) == source.Column {
-				return cell{sql: pin, exact: true, given: true}
-			}
+	// A column that its own table's filter pins is that constant.
+	if source := p.copied(name); source.OfTable() && source.Stored.Type == p.table.Column(name).Type {
+		if pin := source.Relation.Table.Pin(source.Stored.Name); pin != nil {
+			return cell{sql: pin, exact: true, given: true}
 		}
 	}
 	return cell{given: true}
 }
 
-// copied returns the table's column that an INSERT's query copies to a column unchanged, or nil.
-func (p *planner) copied(name string) *bind.Column {
-	if p.write.Verb != syntax.Insert || p.write.Rows == nil {
-		return nil
+// copied returns the column that an INSERT's query names for one of the target's, if each new row has a visible row's
+// value of it. Only a column of the query's own FROM clause qualifies, and only if nothing can make it null.
+func (p *planner) copied(name string) resolve.Field {
+	q := p.write.Rows
+	if p.write.Verb != syntax.Insert || q == nil || q.Arms != nil || addsTotals(q) || p.spreadsRow() || p.DependsOnShape() || p.Converted != nil {
+		return resolve.Field{}
 	}
-	block, at := p.Block(p.write.Rows), p.positions([]string{name})[0]
-	if at < 0 || at >= len(block.Result.Columns) || p.Unresolved || slices.ContainsFunc(p.References, isUnsure) ||
-		slices.ContainsFunc(p.Stars, func(star resolve.Star) bool { return star.Inexact }) {
-		return nil
+	block, at := p.Block(q), p.positions([]string{name})[0]
+	if at < 0 || at >= len(q.Items) {
+		return resolve.Field{}
 	}
-	return block.Result.Columns[at].Stored
+	ref := p.Reference(q.Items[at].Expr)
+	if ref == nil || ref.Unsure || !ref.OfTable() || !ref.Stored.ShowsAsStored() || ref.Relation.Block != block || ref.Relation.Nullable {
+		return resolve.Field{}
+	}
+	// An aggregate of no rows gives one row of nulls.
+	if len(q.GroupBy) == 0 && (q.Having != nil || slices.ContainsFunc(q.Exprs(), func(e *syntax.Expr) bool { return e != q.Where && e.Contains(mayAggregate) })) {
+		return resolve.Field{}
+	}
+	return ref.Field
 }
 
-func isUnsure(ref *resolve.Reference) bool { return ref.Unsure }
+func mayAggregate(e *syntax.Expr) bool {
+	isCall := e.Kind == syntax.Call || e.Kind == syntax.Builtin
+	return e.Query != nil || (isCall && (len(e.Args) > 0 || strings.EqualFold(e.Name, "count")))
+}
+
+// addsTotals reports whether a query has rows in which a grouped value is null.
+func addsTotals(q *syntax.Query) bool {
+	isSet := func(e *syntax.Expr) bool { return e.Kind == syntax.GroupingSet }
+	return q.Rollup || slices.ContainsFunc(q.GroupBy, func(e *syntax.Expr) bool { return e.Contains(isSet) })
+}

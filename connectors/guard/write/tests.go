@@ -108,7 +108,7 @@ func (p *planner) shown(columns []string) []string {
 // copiesKey reports whether an INSERT takes a key straight from the visible rows of the table that it refers to.
 func (p *planner) copiesKey(key *catalog.ForeignKey) bool {
 	source := p.copied(key.Columns[0])
-	return len(key.Columns) == 1 && source != nil && source.Column == key.Target.Column(key.TargetColumns[0])
+	return len(key.Columns) == 1 && source.OfTable() && source.Stored.Column == key.Target.Column(key.TargetColumns[0])
 }
 
 // condition returns a test as a condition on a row.
@@ -202,7 +202,7 @@ func (p *planner) inKey(columns []string) bool {
 		for _, key := range member.AllKeys() {
 			names = append(names, key.Columns...)
 		}
-		return catalog.ShareName(names, columns)
+		return catalog.ShareName(names, p.table.ChangedWith(columns))
 	})
 }
 

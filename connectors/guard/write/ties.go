@@ -74,7 +74,12 @@ func (p *planner) checkInsertedKeys() {
 	}
 	for _, member := range p.table.Family() {
 		for _, key := range member.UniqueKeys() {
-			if len(p.table.Secrets(key.Names()...)) > 0 && !p.cannotConflict(key) {
+			// A partition's own key holds only among the rows that its parents send there.
+			names := key.Names()
+			for _, parent := range member.Lineage()[1:] {
+				names = slices.Concat(names, parent.SplitBy)
+			}
+			if len(p.table.Secrets(names...)) > 0 && !p.cannotConflict(key) {
 				refuse("A unique key of %q covers a hidden column, so whether a new row fits would tell what other rows hold in it. "+
 					"The column must be visible, or have no default, before an agent can insert here.", p.written())
 			}
@@ -85,11 +90,12 @@ func (p *planner) checkInsertedKeys() {
 // cannotConflict reports whether a new row's key is sure to be new or null.
 func (p *planner) cannotConflict(key *catalog.Index) bool {
 	for _, name := range p.table.Secrets(key.Columns...) {
-		if p.table.Column(name).Fresh || (p.staysNull(name) && !key.Conflicts) {
+		c := p.table.Column(name)
+		if p.takesNewValue(name) || (!c.Computed() && p.staysNull(name) && !key.Conflicts) {
 			return true
 		}
 	}
-	// An expression of nothing but nulls is the same in every new row.
+	// A key that is computed from nothing but nulls is the same in every new row, so the caller has no guess to try.
 	return !key.Partial && !key.Conflicts && !slices.ContainsFunc(key.Names(), func(name string) bool {
 		return p.table.Column(name) != nil && !p.staysNull(name)
 	})
@@ -105,5 +111,5 @@ func (p *planner) staysNull(name string) bool {
 		})
 	}
 	// IGNORE may put a zero in place of the null.
-	return len(p.table.Secrets(name)) > 0 && c.Default == "" && (c.Nullable || !p.skipsConflicts())
+	return len(p.table.Secrets(name)) > 0 && c.Default == "" && p.positions([]string{name})[0] < 0 && (c.Nullable || !p.skipsConflicts())
 }

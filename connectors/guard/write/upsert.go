@@ -57,22 +57,48 @@ func (p *planner) isInsertedValue(e *syntax.Expr, column string) bool {
 		return strings.EqualFold(e.Args[0].Name, column)
 	}
 	ref := p.Reference(e)
-	return ref != nil && ref.Relation != nil && ref.Relation.From == nil && ref.Relation.Name == p.write.InsertedName &&
+	return ref != nil && p.write.InsertedColumns == nil && ref.Relation != nil && ref.Relation.From == nil && ref.Relation.Name == p.write.InsertedName &&
 		ref.Stored != nil && ref.Stored.Name == column
 }
 
-// arbiters returns the keys on which the upsert may meet a row.
+// arbiters returns the keys on which the upsert may meet a row. Unless it names one plainly, that is any.
 func (p *planner) arbiters() []*catalog.Index {
-	w := p.write
-	return slices.DeleteFunc(p.table.UniqueKeys(), func(key *catalog.Index) bool {
-		switch {
-		case w.ConflictIndex != "":
-			return !strings.EqualFold(key.Name, w.ConflictIndex)
-		case w.ConflictKeys != nil:
-			return !covers(&catalog.Index{Columns: w.ConflictKeys}, key.Columns) || !covers(&catalog.Index{Columns: key.Columns}, w.ConflictKeys)
+	named := slices.DeleteFunc(p.table.UniqueKeys(), func(key *catalog.Index) bool { return !p.namesKey(key) })
+	if len(named) > 0 {
+		return named
+	}
+	return slices.DeleteFunc(p.table.UniqueKeys(), func(key *catalog.Index) bool { return slices.ContainsFunc(key.Columns, p.takesNewValue) })
+}
+
+func (p *planner) namesKey(key *catalog.Index) bool {
+	if p.write.ConflictIndex != "" {
+		return key.Name == p.write.ConflictIndex
+	}
+	listed := p.write.ConflictKeys
+	return listed != nil && !slices.Contains(listed, "") && covers(&catalog.Index{Columns: listed}, key.Columns) && covers(&catalog.Index{Columns: key.Columns}, listed)
+}
+
+// guardConflictUpdates keeps each DO UPDATE, and all that it computes, to a row that passes the filters.
+// checkUpsert has shown that it meets no other, so this only limits the harm of a mistake there.
+func (p *planner) guardConflictUpdates() {
+	t, edits := p.Text, p.rewritten.Edits
+	if p.write.Verb != syntax.Insert || len(p.table.Filters) == 0 {
+		return
+	}
+	filter := p.table.Condition().Named(p.rowName())
+	for do := t.Find(p.layout.afterRows, "do"); do < p.layout.returning; do = t.Find(do+1, "do") {
+		if !t.Is(do+1, "update") {
+			continue
 		}
-		return slices.ContainsFunc(key.Columns, p.takesNewValue)
-	})
+		end := min(t.Find(do, "on"), p.layout.returning)
+		last := t.Tokens[end-1]
+		if where := t.Find(do, "where"); where < end {
+			edits.Insert(t.Tokens[where].End, splice.Format(" CASE WHEN %s THEN (", filter))
+			edits.Insert(last.End, splice.Text(") END "))
+		} else {
+			edits.Insert(last.End, splice.Format(" WHERE %s ", filter))
+		}
+	}
 }
 
 func (p *planner) takesNewValue(name string) bool {

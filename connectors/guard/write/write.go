@@ -3,6 +3,8 @@
 package write
 
 import (
+	"cmp"
+
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
@@ -68,6 +70,8 @@ type planner struct {
 	table     *bind.Table
 	layout    layout
 	filled    []string // the columns that an INSERT omits and a filter pins
+	// givenParams counts, by a parameter's number, the places where it is a column's whole value.
+	givenParams map[int]int
 }
 
 // Prepare checks a write against the policy and the table's constraints, and finishes its text.
@@ -90,6 +94,7 @@ func Prepare(s *resolve.Statement, analysis *plain.Analysis, rewritten *rewrite.
 
 	// The edits below are the statement's alone, so they come after the checks have taken their parts of it.
 	p.fillPins()
+	p.guardConflictUpdates()
 	p.spellOutReturning()
 	p.SQL = p.compose(p.afterTest(tests))
 	return p.Result, nil
@@ -130,12 +135,21 @@ func (p *planner) where() splice.Fragment {
 	if len(p.table.Filters) == 0 {
 		return own
 	}
-	filter := p.table.Condition().Named(p.rowName())
-	all := filter
+	all := p.table.Condition().Named(p.rowName())
+	if len(p.write.From) > 0 && p.table.FiltersBySubquery() {
+		// As a join, the filter could come after the FROM clause's, which would then run for a hidden row.
+		all = splice.Format("%s AND %s", all, p.ifVisible(splice.Text("1 = 1")))
+	}
 	for _, test := range p.rewritten.TargetTests {
 		all = splice.Format("%s AND (%s)", all, test.Named(p.rowName()))
 	}
-	return splice.Format("%s AND CASE WHEN %s THEN (%s) END", all, filter, own)
+	return splice.Format("%s AND %s", all, p.ifVisible(own))
+}
+
+// ifVisible returns a condition that runs only on a row of the target that has passed the filters.
+func (p *planner) ifVisible(condition splice.Fragment) splice.Fragment {
+	filter := splice.Format(cmp.Or(p.dialect.Unfolded, "%s"), p.table.Condition().Named(p.rowName()))
+	return splice.Format("CASE WHEN %s THEN (%s) END", filter, condition)
 }
 
 // tokens returns the rewritten text from one token up to another.

@@ -204,6 +204,7 @@
     - query: SELECT id FROM staff WHERE dept IN (3, 4) AND abs(id) >= 0 LIMIT 5
     - query: SELECT id FROM staff LIMIT 5
     - query: SELECT id, row_number() OVER (ORDER BY dept) FROM staff WHERE dept < 2 ORDER BY id
+      on: [postgres, mysql, sqlite] # MariaDB breaks these ties by memory address, so even one database varies
     - query: SELECT (SELECT id FROM staff s WHERE s.dept = d.n LIMIT 1) FROM d ORDER BY n
     - query: SELECT s.id FROM d JOIN staff s ON s.dept = d.n WHERE d.n = 3
     - query: SELECT DISTINCT ON (dept) id FROM staff WHERE dept < 3 ORDER BY dept
