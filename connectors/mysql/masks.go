@@ -2,6 +2,8 @@ package mysql
 
 import (
 	"fmt"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -67,16 +69,42 @@ func withoutKeys(column, typeName string, class syntax.Class, keys []string) str
 	printed := func(value string) string { return asText("CAST(" + value + " AS JSON)") }
 	name, _, _ := strings.Cut(removedMember, " ")
 
-	sql := regexpReplace(printed(column), jsonString+`|\}`, start+"$0"+end)
+	// The server limits the steps of a pattern, so the usual cases go without the long ones.
+	text := printed(withoutTopKeys("CAST("+column+" AS JSON)", keys))
+	mayHold := "REGEXP_LIKE(" + text + ", " + quote(mask.KeyPattern(longestParts(keys), mask.AsPrinted, "")) + ")"
+
+	sql := regexpReplace(text, jsonString+`|\}`, start+"$0"+end)
 	sql = regexpReplace(sql, start+`"`+mask.KeyPattern(keys, mask.AsPrinted, "[^"+end+"]*")+`"`+end+":", name)
 	sql = replace(sql, "{"+start+"}"+end, "{}")
 	sql = replace(sql, start+"}"+end, ", "+removedMember+"}")
 	sql = printed(replace(replace(sql, start, ""), end, ""))
 	sql = replace(replace(replace(sql, ", "+removedMember, ""), removedMember+", ", ""), removedMember, "")
+	sql = "CASE WHEN " + mayHold + " THEN " + sql + " ELSE " + text + " END"
 	if class == syntax.JSON {
 		return "CAST(" + sql + " AS JSON)"
 	}
 	return ifValid(column, sql)
+}
+
+var simpleKey = regexp.MustCompile(`^\w+$`)
+
+// withoutTopKeys removes the keys that stand at the top of a value, spelled as the policy spells them.
+func withoutTopKeys(value string, keys []string) string {
+	for _, key := range keys {
+		if simpleKey.MatchString(key) {
+			value = "JSON_REMOVE(" + value + `, '$."` + key + `"')`
+		}
+	}
+	return value
+}
+
+// longestParts returns the longest stretch without a wildcard of each pattern. Text that has none of them has no such key.
+func longestParts(patterns []string) []string {
+	var parts []string
+	for _, pattern := range patterns {
+		parts = append(parts, slices.MaxFunc(strings.Split(pattern, "*"), func(a, b string) int { return len(a) - len(b) }))
+	}
+	return parts
 }
 
 func mayHoldJSON(typeName string, class syntax.Class) bool {

@@ -1,6 +1,8 @@
 package resolve
 
 import (
+	"strings"
+
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
@@ -11,7 +13,11 @@ import (
 func refuse(format string, args ...any) { syntax.Abort(syntax.Refusal(format, args...)) }
 
 func denied(rule string) *connectors.Error {
-	return syntax.Refusal("The statement names the denied column %q. Leave it out; describe_table lists the columns that you may use.", rule)
+	const instead = "Leave it out; describe_table lists the columns that you may use."
+	if table, byList := strings.CutPrefix(rule, "allowColumns."); byList {
+		return syntax.Refusal("The statement names a column of %q that allowColumns does not list. %s", table, instead)
+	}
+	return syntax.Refusal("The statement names the denied column %q. %s", rule, instead)
 }
 
 // refuseHidden refuses a use of a denied or masked column.

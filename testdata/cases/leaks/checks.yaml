@@ -303,8 +303,8 @@
   on: [postgres]
   setup: |
     CREATE TABLE p (id int PRIMARY KEY, j json);
-    INSERT INTO p VALUES (1, '{"a":"\u0000 \ud800 \ud83d\ude00 \\u0000","ssn":"\udc00"}')
+    INSERT INTO p VALUES (1, '{"a":"\u0000 \ud800 \ud83d\ude00 \\u0000 1e9999","b":-1.5e99999,"ssn":"\udc00"}')
   policy: {denyColumns: ["p.j->ssn"]}
   calls:
     - query: SELECT j::text FROM p
-      rows: [['{"a": "\u0000 \ud800 😀 \\u0000"}']]
+      rows: [['{"a": "\u0000 \ud800 😀 \\u0000 1e9999", "b": -1.5e99999}']]

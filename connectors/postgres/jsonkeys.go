@@ -1,0 +1,86 @@
+package postgres
+
+import (
+	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+	"github.com/mcpolyglot/mcpolyglot/connectors/mask"
+)
+
+// JSON holds no raw control character, so these can mark its tokens.
+const tokenStart, tokenEnd = `\x02`, `\x03`
+
+const jsonString = `"(?:[^"\\]|\\.)*"`
+
+// removedMember stands, for a moment, for all of an object's hidden members.
+const removedMember = `"` + syntax.RemovedKey + `": 0`
+
+// withoutKeys returns SQL for a JSON column without some keys. Postgres has no function that removes a key at any depth.
+// But of equal keys jsonb keeps the last. So each hidden key is renamed to one name, and each object gets a last member of
+// that name. Reading that as jsonb drops the hidden values, and leaves members that are easy to find.
+func withoutKeys(column, typeName string, class syntax.Class, keys []string) string {
+	if class != syntax.JSON {
+		return ""
+	}
+	name, _, _ := strings.Cut(removedMember, " ")
+	hidden := mask.KeyPattern(keys, mask.AsPrinted, "[^"+tokenEnd+"]*")
+	value := column + "::pg_catalog.jsonb"
+	if typeName == "json" {
+		value = disguised(column) + "::pg_catalog.jsonb"
+	}
+	text := "(" + value + `::pg_catalog.text COLLATE "C")`
+
+	sql := replaceMatches(text, jsonString+`|\}`, tokenStart+`\&`+tokenEnd)
+	sql = replaceMatches(sql, tokenStart+`"`+hidden+`"`+tokenEnd+":", name)
+	sql = replaceText(sql, "{"+tokenStart+"}"+tokenEnd, "{}")
+	sql = replaceText(sql, tokenStart+"}"+tokenEnd, ", "+removedMember+"}")
+	sql = builtinCall("translate", sql, escapeString(tokenStart+tokenEnd), "''") + "::pg_catalog.jsonb::pg_catalog.text"
+	sql = replaceText(replaceText(replaceText(sql, ", "+removedMember, ""), removedMember+", ", ""), removedMember, "")
+
+	mayHold := text + " ~ " + escapeString(`"`+mask.KeyPattern(keys, mask.AsPrinted, ".*")+`":`)
+	sql = "(CASE WHEN " + mayHold + " THEN " + sql + "::pg_catalog.jsonb ELSE " + value + " END)"
+	if typeName == "json" {
+		return undisguised(sql+"::pg_catalog.text") + "::pg_catalog.json"
+	}
+	return sql
+}
+
+// json may hold what jsonb rejects: a null character, half a surrogate pair, or a huge number. Under a hidden key,
+// that error would tell of the value. So each is disguised as text while the value is jsonb.
+const (
+	oddEscape  = `\\u(0000|[dD][89abAB]..(?!\\u[dD][c-fC-F])|(?<!\\u[dD][89abAB]..\\u)[dD][c-fC-F]..)`
+	hugeNumber = `[eE][-+]?[0-9]{4}|[0-9]{200}`
+	escapeMark = `\\u0001` + syntax.ReservedPrefix + "u"
+	numberMark = `\\u0001` + syntax.ReservedPrefix + "n"
+)
+
+func disguised(column string) string {
+	text := replaceMatches("("+column+`::pg_catalog.text COLLATE "C")`, oddEscape, escapeMark+`\1`)
+	sql := replaceMatches(text, jsonString+`|[-0-9][-+.0-9eE]*`, tokenStart+`\&`+tokenEnd)
+	sql = replaceMatches(sql, tokenStart+`([-.0-9]*(?:`+hugeNumber+`)[-+.0-9eE]*)`+tokenEnd, `"`+numberMark+`\1"`)
+	sql = builtinCall("translate", sql, escapeString(tokenStart+tokenEnd), "''")
+	return "(CASE WHEN " + text + " ~ " + escapeString(hugeNumber) + " THEN " + sql + " ELSE " + text + " END)"
+}
+
+func undisguised(text string) string {
+	text = replaceMatches(text, `"`+numberMark+`([-+.0-9eE]+)"`, `\1`)
+	return replaceMatches(text, escapeMark, `\\u`)
+}
+
+func builtinCall(function string, args ...string) string {
+	return "pg_catalog." + function + "(" + strings.Join(args, ", ") + ")"
+}
+
+// escapeString quotes text, and leaves the marks of tokens as the escapes that they are.
+func escapeString(text string) string {
+	escaped := strings.NewReplacer(tokenStart, tokenStart, tokenEnd, tokenEnd, `\`, `\\`, `'`, `''`).Replace(text)
+	return "E'" + escaped + "'"
+}
+
+func replaceText(text, from, to string) string {
+	return builtinCall("replace", text, escapeString(from), escapeString(to))
+}
+
+func replaceMatches(text, pattern, with string) string {
+	return builtinCall("regexp_replace", text, escapeString(pattern), escapeString(with), "'g'")
+}
