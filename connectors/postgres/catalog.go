@@ -11,6 +11,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // The catalog is read from pg_catalog, which shows keys to any role; information_schema does not.
@@ -168,7 +169,7 @@ func (r *reader) classOf(id string) syntax.Class {
 func (r *reader) readTables(rows [][]string) {
 	for _, row := range rows {
 		view := row[3] != "r" && row[3] != "p"
-		t := &catalog.Table{ID: oid(row[0]), Name: schema.Name{Schema: row[1], Table: row[2], System: isSystem(row[1], row[2])},
+		t := &catalog.Table{ID: oid(row[0]), Name: policy.Name{Schema: row[1], Table: row[2], System: isSystem(row[1], row[2])},
 			View: view, Partition: row[4] == "t", Partitioned: row[3] == "p" || row[5] == "t", Version: row[7] + scanMark + row[12], Ungranted: row[8] != "t", Triggers: row[9] == "t"}
 		t.SplitBy, t.RowSecurity = Dialect.Identifiers(row[10]), row[11] == "t"
 		t.Small = row[6] == "t" && !view && !t.Partitioned

@@ -65,7 +65,11 @@ func exceeded(bounds, lists []*policy.SetRule) *policy.SetRule {
 }
 
 func mayAllow(lists []*policy.SetRule, name string) bool {
-	return policy.IsPattern(name) || !slices.ContainsFunc(lists, func(list *policy.SetRule) bool { return !list.Names.Has(name) })
+	return policy.IsPattern(name) || allAllow(lists, name)
+}
+
+func allAllow(lists []*policy.SetRule, name string) bool {
+	return !slices.ContainsFunc(lists, func(list *policy.SetRule) bool { return !list.Names.Has(name) })
 }
 
 // allowedNames returns what all of the lists allow, as their authors wrote it.
@@ -76,7 +80,7 @@ func allowedNames(g *schema.Grant, lists []*policy.SetRule) []string {
 			// In a document, the loader adds name.* to each name.
 			parent, below := strings.CutSuffix(name, ".*")
 			implied := below && !g.Source.Kind.SQL() && list.Names.Has(parent)
-			if !implied && mayAllow(lists, name) {
+			if !implied && allAllow(lists, name) {
 				names = append(names, name)
 			}
 		}
