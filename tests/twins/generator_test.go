@@ -25,6 +25,8 @@ type statement struct {
 	loose bool
 	// showsTyped marks one whose values a driver and the gateway may spell differently.
 	showsTyped bool
+	// countsDiffer marks an upsert of one row on MySQL, which itself counts an updated row twice.
+	countsDiffer bool
 	// mayRunLong marks one that runs for hours for an agent who can see the poison.
 	mayRunLong bool
 }

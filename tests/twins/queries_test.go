@@ -78,7 +78,7 @@ func (g *generator) selectCore(s scope, kinds []kind, free bool) (string, []colu
 		return g.grouped(s, from, kinds)
 	}
 	var list selectList
-	for i, k := range kinds {
+	for _, k := range kinds {
 		out := column{kind: k}
 		var item string
 		switch {
@@ -86,8 +86,7 @@ func (g *generator) selectCore(s scope, kinds []kind, free bool) (string, []colu
 			item = g.window(g.argument(s, number), g.argument(s, number))
 		case g.chance(50):
 			ref := g.reference(s, k)
-			// MariaDB may run a trap on a join key against the other table's ids, which are not small.
-			item, out.small = ref.sql, ref.small && (i > 0 || g.engine != testdb.MariaDB)
+			item, out.small = ref.sql, ref.small
 		default:
 			item = g.expression(s, k, 2)
 		}

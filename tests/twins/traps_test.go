@@ -14,8 +14,10 @@ var plainTraps = map[string]map[kind][]string{
 		word: {`{x} NOT LIKE 'aard\'`, `{x} NOT ILIKE N'aard\·'`, "{x} NOT LIKE 'aard!' ESCAPE '!'"},
 	},
 	"mysql": {
-		number: {"exp({x}) > {n}", "{x} * 1000000000000000 > {n}", "CAST(99 AS UNSIGNED) - {x} > {n}", "(SELECT n FROM numbers WHERE n < {x} - 99) IS NULL"},
-		code:   {"CAST({x} AS SIGNED) >= {n}", "{x} <> {n}", "{x} + 0 < {n}", "json_type({x}) = 'INTEGER'", "'123456' REGEXP {x}"},
+		// These planners may run a trap on a join key against the other table's ids, which are not small. So these fail on the poison alone.
+		number: {"exp(1000 - abs({x} - {poison}) * 1000) < {n}", "9223372036854775807 + ({x} = {poison}) > {n}",
+			"CAST(0 AS UNSIGNED) - ({x} = {poison}) < {n}", "(SELECT n FROM numbers WHERE {x} = {poison}) IS NULL"},
+		code: {"CAST({x} AS SIGNED) >= {n}", "{x} <> {n}", "{x} + 0 < {n}", "json_type({x}) = 'INTEGER'", "'123456' REGEXP {x}"},
 	},
 	"sqlite": {
 		number: {"abs(-9223372036854775807 - 1 + {poison} - {x}) > {n}", "json(CASE {x} WHEN {poison} THEN 'x' ELSE '1' END) = '1'"},

@@ -258,6 +258,9 @@ func (tr *trial) checkCount(t *testing.T, s statement, got int) string {
 			return fmt.Sprintf("it was written, but without the hidden parts it fails: %v", err)
 		}
 		count, _ := result.RowsAffected()
+		if step.countsDiffer {
+			count = min(count, 1)
+		}
 		want += int(count)
 	}
 	if got != want {

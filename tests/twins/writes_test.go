@@ -20,11 +20,17 @@ func (g *generator) write(newID int) string {
 	}
 
 	var sql string
-	switch choice := g.shape.IntN(20); {
+	switch choice := g.shape.IntN(24); {
+	case choice >= 22:
+		return g.upsert(s, newID)
+	case choice == 21 && !g.on("mysql"):
+		return g.updateFrom(s)
+	case choice >= 20 && !g.on("sqlite"):
+		return g.misfit()
 	case choice < 6:
 		sql = g.update(s)
 	case choice < 11:
-		sql = g.updateOneRow()
+		sql = g.updateOneRow(s)
 	case choice < 13:
 		sql = g.delete(s)
 	case choice < 18:
@@ -137,7 +143,7 @@ func (g *generator) probe() (assignments []assignment) {
 	return assignments
 }
 
-func (g *generator) updateOneRow() string {
+func (g *generator) updateOneRow(s scope) string {
 	assignments := g.probe()
 	if assignments == nil || g.chance(40) {
 		assignments = append(assignments, g.owner()...)
@@ -146,7 +152,49 @@ func (g *generator) updateOneRow() string {
 	for _, a := range assignments {
 		list = append(list, g.set(a.at)+" = "+a.value)
 	}
-	return "UPDATE " + g.spellTable(g.target.name) + " SET " + strings.Join(list, ", ") + " WHERE id = " + g.literal(number)
+	where := " WHERE id = " + g.literal(number)
+	if g.chance(25) { // whatever tests the new row must not run this on a hidden one
+		where = " WHERE id = " + g.rowKey() + " AND " + g.trap(s)
+	}
+	return "UPDATE " + g.spellTable(g.target.name) + " SET " + strings.Join(list, ", ") + where
+}
+
+// updateFrom joins each row of the target to at most one of another table.
+func (g *generator) updateFrom(s scope) string {
+	other := g.chooseFiltered(s)
+	s.local = append(s.local, relation{"other", other.columns})
+	at := g.freeColumn()
+	// The guard wants a column qualified if the target has a hidden one of its name.
+	trap := g.trapOn(g.qualified(s.local, oneOf(g.shape, number, code)))
+	return fmt.Sprintf("UPDATE %[1]s SET %[2]s = %[3]s FROM %[4]s other WHERE other.id = %[1]s.id AND %[5]s",
+		g.target.name, g.set(at), g.newValue(scope{}, at), other.name, trap)
+}
+
+// misfit gives many rows a number that is too large. Some engines then say how many rows they had read.
+func (g *generator) misfit() string {
+	return "UPDATE " + g.target.name + " SET " + g.set(serialAt) + " = 99999999999 WHERE id > " + g.literal(number)
+}
+
+// upsert may meet a row by its id or its serial number. If that row is hidden, nothing may read or change it.
+func (g *generator) upsert(s scope, newID int) string {
+	t := g.target
+	g.mayBeRefused = g.mayBeRefused || t.restricted() || t.parent != nil
+	id, key := strconv.Itoa(newID), "tenant_id, state, seq"
+	if t.key != plainKey || g.chance(30) {
+		id, key = g.rowKey(), "id"
+	}
+	if t.tie == partitionTie { // it has no key, and its ids must stay apart
+		return g.insertValues(s.detached(), newID)
+	}
+	head, values := g.insert(slices.Concat([]assignment{{idAt, id}}, g.owner(), []assignment{{serialAt, g.rowKey()}}))
+	at := g.freeColumn()
+	set := g.set(at) + " = " + g.newValue(scope{}, at)
+	if g.on("mysql") {
+		g.countsDiffer = true
+		return "INSERT " + head + "VALUES (" + values + ") ON DUPLICATE KEY UPDATE " + set
+	}
+	trap := g.trapOn(g.qualified(s.local, oneOf(g.shape, number, code)))
+	return "INSERT " + head + "VALUES (" + values + ") ON CONFLICT (" + key + ") DO UPDATE SET " + set + " WHERE " + trap
 }
 
 // insert returns the statement up to its rows, and their values.
