@@ -11,6 +11,7 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/gateway"
+	"github.com/mcpolyglot/mcpolyglot/gateway/state"
 	"github.com/mcpolyglot/mcpolyglot/internal/inspect"
 	"github.com/mcpolyglot/mcpolyglot/internal/scan"
 	"github.com/mcpolyglot/mcpolyglot/schema"
@@ -42,6 +43,7 @@ type reportedFinding struct {
 
 // Run writes the report, and returns whether every check passed. Warnings do not fail.
 func Run(ctx context.Context, config *schema.Resolved, out io.Writer) (bool, error) {
+	location, redis := state.LocationOf(config), config.StateURL // which inspect.Open clears
 	inspector, err := inspect.Open(ctx, config)
 	if err != nil {
 		return false, err
@@ -71,6 +73,7 @@ func Run(ctx context.Context, config *schema.Resolved, out io.Writer) (bool, err
 		c.line(0, "\nAgents")
 		c.agents(ctx)
 	}
+	c.state(location, redis)
 	c.exposures()
 	c.line(0, "\nSummary")
 	if c.failures > 0 {
