@@ -23,6 +23,8 @@ type Write struct {
 	Fingerprint func() [32]byte
 	// Check, when set, says whether the policy allows the write, without running it.
 	Check func() error
+	// OnlyCounts, when set, says after Check whether the reply holds no data but counts.
+	OnlyCounts func() bool
 	// Try runs the write up to its commit, and commits only if Attempt.Permit then returns nil. Else it returns that error.
 	// Unless its own error's code is OutcomeUnknown or it sets Call.Sent, a write that fails has changed nothing.
 	Try func(Attempt) error

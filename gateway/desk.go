@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"slices"
 	"strings"
@@ -23,6 +24,7 @@ type Desk struct {
 	gateway *Gateway
 	config  *schema.Resolved
 	person  auth.Person
+	token   [32]byte // its hash
 	remote  string
 }
 
@@ -37,7 +39,7 @@ func (g *Gateway) OpenDesk(ctx context.Context, token, remote string) (*Desk, *a
 		g.auditRefusal(refusal, remote)
 		return nil, refusal
 	}
-	return &Desk{g, gen.config, person, remote}, nil
+	return &Desk{g, gen.config, person, sha256.Sum256([]byte(token)), remote}, nil
 }
 
 // Name is who has signed in.
@@ -59,6 +61,25 @@ func (d *Desk) approverOf(request *approval.Request) *schema.Approver {
 		}
 	}
 	return nil
+}
+
+// credential stands for what let the person in as an approver.
+func (d *Desk) credential(approver *schema.Approver) string {
+	if d.person.Subject != "" {
+		return digest(approver.Claims)
+	}
+	return digest(d.token)
+}
+
+// standsBy reports whether an approver's decision still counts. A token that has only expired since was good when it was used.
+func standsBy(approver *schema.Approver, request *approval.Request) bool {
+	if approver.ID != request.Approver || !approver.Covers(request.Source) {
+		return false
+	}
+	if request.ApproverSubject != "" {
+		return request.Credential == digest(approver.Claims)
+	}
+	return slices.ContainsFunc(approver.Tokens, func(t schema.Token) bool { return !t.Revoked && request.Credential == digest(t.Hash) })
 }
 
 // isOwn goes by the subject, and by an approver's id being that of the agent or the subject.
@@ -173,7 +194,7 @@ func (d *Desk) Decide(id string, approve bool, reason string) error {
 	case !d.gateway.record(gen, &entry):
 		return connectors.Errorf(connectors.Unavailable, "The audit log cannot be written, so nothing was decided.")
 	}
-	err = d.gateway.requests().Decide(id, decision)
+	err = d.gateway.requests().Decide(id, decision, d.credential(d.approverOf(request)))
 	if moved, ok := errors.AsType[approval.StatusError](err); ok {
 		return refuse(alreadyDecided(moved.Request))
 	} else if err != nil {

@@ -58,16 +58,15 @@ func (w *gatedWrite) once(ctx context.Context, write once.Write, run func() erro
 		return w.stateFailure(err)
 	}
 	if first != nil {
-		w.Out.Raw(first.Payload)
-		w.Failed, w.entry.Replayed = first.Failed, true
-		return nil
+		return w.replay(first)
 	}
 	w.claims = append(w.claims, claim)
 	err = errInternal // stands if run panics
 	defer func() {
 		switch {
 		case err == nil:
-			w.gateway.noteState(claim.Done(once.Reply{Payload: string(w.Out.Payload()), Failed: w.Failed}))
+			reply := once.Reply{Payload: string(w.Out.Payload()), Failed: w.Failed, Policy: w.tool.Grant.Policy.Digest(), Attributes: digest(w.Attributes)}
+			w.gateway.noteState(claim.Done(reply))
 		case w.mayHaveCommitted(err):
 			w.gateway.noteState(claim.Unknown())
 		default:
@@ -76,6 +75,27 @@ func (w *gatedWrite) once(ctx context.Context, write once.Write, run func() erro
 	}()
 	err = run()
 	return err
+}
+
+var (
+	errOtherAttributes = connectors.Errorf(connectors.InvalidArgument,
+		"This call was already carried out, while you had other attributes. Nothing was written now. Read the data before you send it with a new idempotencyKey.")
+	errReplyWithheld = connectors.Errorf(connectors.ForbiddenPolicy,
+		"This call was already carried out, and its write took effect unless it failed then: do not repeat it. The policy has changed since, so its reply is withheld.")
+)
+
+// replay gives the first reply, unless that could show what the caller may no longer see, or pass for the write of another tenant.
+func (w *gatedWrite) replay(first *once.Reply) error {
+	holdsData := w.OnlyCounts == nil || !w.OnlyCounts()
+	switch {
+	case first.Attributes != "" && first.Attributes != digest(w.Attributes):
+		return errOtherAttributes
+	case first.Policy != "" && first.Policy != w.tool.Grant.Policy.Digest() && holdsData:
+		return errReplyWithheld
+	}
+	w.Out.Raw(first.Payload)
+	w.Failed, w.entry.Replayed = first.Failed, true
+	return nil
 }
 
 // mayHaveCommitted reports whether a write that ended with err may have taken effect.

@@ -107,7 +107,7 @@ func (w *gatedWrite) findApproval() (*approval.Request, error) {
 		return nil, notApproved(request)
 	case request.Binding.Policy != now.Policy:
 		return nil, w.goStale("The policy has changed since the request")
-	case !slices.ContainsFunc(w.gen.config.Approvers, func(a *schema.Approver) bool { return a.ID == request.Approver && a.Covers(request.Source) }):
+	case !slices.ContainsFunc(w.gen.config.Approvers, func(a *schema.Approver) bool { return standsBy(a, request) }):
 		return nil, w.goStale("The person who approved it may no longer do so")
 	}
 	return request, nil

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource/clauses"
 )
 
@@ -20,6 +21,8 @@ type attempt struct {
 	room   int                 // bytes that may still be read of the changed rows
 	done   []*observer
 	ended  bool
+	// misnamed is the verdict on the latest statement that had an unknown name.
+	misnamed *guard.Verdict
 }
 
 // settleTimeout is the time that a commit or rollback gets. A cancel does not cut it short, since the outcome would be lost.
@@ -33,6 +36,11 @@ func (t *transaction) attempt(ctx context.Context, detail detail, start connecto
 	defer t.leave()
 	return t.run(ctx, func(conn Conn) (failed int, err error) {
 		a := &attempt{transaction: t, ctx: ctx, conn: conn, detail: detail, start: start}
+		defer func() {
+			if _, unknown := errors.AsType[*UnknownName](err); unknown && a.misnamed != nil {
+				t.steps[0].verdict = a.misnamed // whose columns are then suggested; a new attempt is judged anew
+			}
+		}()
 		failed, err = a.runAll(finish)
 		// An account that may write a table but not read it still writes, with no keys in the audit line.
 		if err == errKeysUnreadable {
@@ -162,7 +170,7 @@ func (a *attempt) send(j *job, do func(*Statement) error) error {
 		}
 	}
 	if _, unknown := errors.AsType[*UnknownName](err); unknown {
-		a.steps[0].verdict = j.verdict // whose columns are then suggested
+		a.misnamed = j.verdict
 	}
 	return err
 }

@@ -62,11 +62,12 @@ func (o *observer) pair() (changes []change) {
 
 // columnsFrom returns the columns whose new values have an origin.
 func (o *observer) columnsFrom(origin clauses.Origin) (names []string) {
-	isID := func(param int) bool {
-		return slices.ContainsFunc(o.ids, func(use clauses.IDUse) bool { return use.Param == param })
+	if o.misread {
+		return nil
 	}
+	origins := o.clauses.Origins(o.table.Table, clauses.Params{Values: o.request.Params, IDs: o.ids})
 	for _, name := range o.columns {
-		if o.clauses.OriginOf(name, o.table.Table, isID) == origin {
+		if origins[o.table.Column(name)] == origin {
 			names = append(names, name)
 		}
 	}

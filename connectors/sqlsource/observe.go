@@ -42,6 +42,7 @@ type observer struct {
 	columns []string // those that are read of each row
 	key     []string // tells the rows apart, before and after; may be empty
 	reply   *Rows
+	misread bool // the parser does not confirm the clauses
 
 	written       bool
 	changes       Changes
@@ -71,6 +72,7 @@ func (a *attempt) newObserver(s *step) *observer {
 	case keysOnly:
 		o.columns = o.primaryKey()
 	case sample, exactly:
+		o.misread = !o.clauses.Confirm()
 		o.columns, o.key = o.shownColumns(), o.steadyKey()
 	}
 	return o
@@ -85,6 +87,8 @@ func (o *observer) run() error {
 	switch {
 	case pinned != "":
 		err = o.byPinnedKey(pinned)
+	case o.misread:
+		err = unobservable("the statement's clauses cannot be told apart; quote each name that is also a keyword")
 	case len(o.columns) == 0:
 		err = unobservable("you can read none of the table's columns")
 	case o.hasReturning() && (!o.clauses.Upsert || o.a.detail == keysOnly):

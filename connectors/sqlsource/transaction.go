@@ -262,6 +262,9 @@ func (t *transaction) write(ctx context.Context, options writeOptions) error {
 	return t.call.Writes.Carry(ctx, connectors.Write{
 		Key: options.key, ApprovalID: options.approvalID, Fingerprint: t.fingerprint,
 		Check: func() error { return t.check(ctx) },
+		OnlyCounts: func() bool {
+			return !slices.ContainsFunc(t.steps, func(s *step) bool { return s.verdict.Write.Returns })
+		},
 		Try: func(gate connectors.Attempt) error {
 			detail := keysOnly
 			if gate.Shown {

@@ -32,6 +32,8 @@ func (s Status) Open() bool { return s == Pending || s == Approved }
 type Request struct {
 	Summary
 	Binding Binding `json:"binding"`
+	// Credential is a digest of the token's hash, or of the claims, by which the approver was let in.
+	Credential string `json:"credential,omitempty"`
 }
 
 // Summary is what an approver is told of a request, besides its changes.

@@ -174,8 +174,8 @@ func (r Requests) Pending() ([]*Request, error) {
 }
 
 // Decide approves or denies a pending request. Of two who decide at once, one gets a StatusError.
-func (r Requests) Decide(id string, decision Decision) error {
-	return r.advance(id, Pending, func(request *Request) { request.Decision = decision })
+func (r Requests) Decide(id string, decision Decision, credential string) error {
+	return r.advance(id, Pending, func(request *Request) { request.Decision, request.Credential = decision, credential })
 }
 
 // Close ends an approved request as Used or Stale. It succeeds only once, which is what lets a write commit.

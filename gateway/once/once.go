@@ -40,6 +40,8 @@ type Write struct {
 type Reply struct {
 	Payload string
 	Failed  bool
+	// Policy and Attributes are digests of those that it was made under. They are empty in a record of the first release.
+	Policy, Attributes string
 }
 
 var (
@@ -76,7 +78,8 @@ func Take(ctx context.Context, records state.Records, write Write) (*Claim, *Rep
 		case held.Fields["fingerprint"] != string(write.Fingerprint[:]):
 			return nil, nil, ErrReused
 		case stage == done:
-			return nil, &Reply{Payload: held.Fields["payload"], Failed: held.Fields["failed"] == "true"}, nil
+			fields := held.Fields
+			return nil, &Reply{Payload: fields["payload"], Failed: fields["failed"] == "true", Policy: fields["policy"], Attributes: fields["attributes"]}, nil
 		case stage == unknown, stage == committing && lapsed(held):
 			return nil, nil, ErrUnknown
 		}
@@ -165,6 +168,7 @@ func (c *Claim) Done(reply Reply) error {
 	close(c.ended)
 	return c.edit(func(fields map[string]string) {
 		fields["state"], fields["payload"], fields["failed"] = done, reply.Payload, strconv.FormatBool(reply.Failed)
+		fields["policy"], fields["attributes"] = reply.Policy, reply.Attributes
 	})
 }
 

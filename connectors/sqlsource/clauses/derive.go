@@ -54,7 +54,7 @@ func (w *Write) selecting(with span, s Selection) *builder {
 	b.columns(w.qualifier(), s.Columns)
 	b.write(" FROM")
 	b.copy(w.target)
-	if w.Verb == "insert" && w.name != w.text.At(w.target.end-1) {
+	if w.alias {
 		b.write("AS ", w.name)
 	}
 	b.write(" WHERE ")

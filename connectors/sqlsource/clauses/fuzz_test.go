@@ -40,7 +40,9 @@ func FuzzWrites(f *testing.F) {
 			}
 			clauses.StoredTokens(parsed.Text)
 			w.Pinned("id")
-			w.OriginOf("a", table, func(int) bool { return false })
+			if w.Confirm() {
+				w.Origins(table, clauses.Params{})
+			}
 			withIDs, _ := clauses.BindIDs(parsed.Text, dialect)
 			made := []clauses.Derived{withIDs, w.AlsoReturning(selection.Columns, true)}
 			if w.Verb == "insert" {

@@ -31,74 +31,6 @@ func (w *Write) Assigned() (columns []string) {
 	return columns
 }
 
-// Origin is where the value that a write gives a column comes from.
-type Origin uint8
-
-const (
-	// Fixed is a value that the call spells out, or that the database fills in.
-	Fixed Origin = iota
-	// Computed is a value that may depend on data, and is the same while the data is.
-	Computed
-	// Fresh is a value that is new at each run: it uses the time, a random UUID, or an id that the call generated.
-	Fresh
-)
-
-var freshWords = syntax.Set(`now current_timestamp current_date current_time localtime localtimestamp transaction_timestamp
-	statement_timestamp clock_timestamp utc_timestamp utc_date utc_time curdate curtime sysdate 'now' 'today'
-	gen_random_uuid uuid_generate_v4 uuidv4 uuidv7 uuid`)
-
-// freshWithoutArguments are functions that give the present time unless they are given another.
-var freshWithoutArguments = syntax.Set("unix_timestamp unixepoch datetime date time julianday")
-
-// OriginOf says where a column's new values come from. isFresh says which parameters hold a generated id.
-func (w *Write) OriginOf(column string, table *catalog.Table, isFresh func(param int) bool) Origin {
-	var values []span
-	for _, a := range w.assignments {
-		if catalog.HasName(a.columns, column) {
-			values = append(values, a.value)
-		}
-	}
-	origin := Fixed
-	if i := indexOfName(w.Inserted(table), column); i >= 0 {
-		if w.rows == nil {
-			origin = Computed
-		}
-		for _, row := range w.rows {
-			values = append(values, row[min(i, len(row)):min(i+1, len(row))]...)
-		}
-	}
-	readsOtherRows := false
-	for _, value := range values {
-		for i := value.first; i < value.end; i++ {
-			origin = max(origin, w.originOfToken(i, isFresh))
-			readsOtherRows = readsOtherRows || w.text.Is(i, "select")
-		}
-	}
-	if readsOtherRows { // which could change unseen under the cover of a fresh value
-		return Computed
-	}
-	return origin
-}
-
-func (w *Write) originOfToken(i int, isFresh func(param int) bool) Origin {
-	t := w.text
-	word := strings.ToLower(t.At(i))
-	isCall := t.Is(i+1, "(")
-	// Without this, a column named uuid or now would count.
-	isKeyword := strings.HasPrefix(word, "current_") || strings.HasPrefix(word, "local") || strings.HasPrefix(word, "utc_")
-	switch kind := t.Kind(i); {
-	case kind == syntax.ParamToken && isFresh(int(t.Tokens[i].Param)):
-		return Fresh
-	case freshWords[word] && (isCall || isKeyword || kind == syntax.StringToken):
-		return Fresh
-	case freshWithoutArguments[word] && isCall && t.Is(i+2, ")"):
-		return Fresh
-	case kind == syntax.QuotedToken, kind == syntax.WordToken && !t.Is(i, "null", "default", "true", "false"):
-		return Computed
-	}
-	return Fixed
-}
-
 // Pinned returns the number or placeholder that an UPDATE or a DELETE requires a column to equal, if its WHERE starts so.
 func (w *Write) Pinned(column string) (value syntax.Token, ok bool) {
 	t := w.text
@@ -114,7 +46,11 @@ func (w *Write) Pinned(column string) (value syntax.Token, ok bool) {
 	return t.Tokens[name+2], true
 }
 
+// indexOfName prefers the same spelling, since a Postgres table may have both v and "V".
 func indexOfName(names []string, name string) int {
+	if i := slices.Index(names, name); i >= 0 {
+		return i
+	}
 	return slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(n, name) })
 }
 

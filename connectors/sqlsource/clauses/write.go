@@ -19,12 +19,15 @@ type Write struct {
 	with   span
 	target span   // the table, with its alias and hints
 	name   string // by which the statement refers to the table, as written
+	alias  bool   // that name is an alias which follows the target, as in an INSERT
 
 	// Of an INSERT.
 	listed []string // its columns, if it names them
 	rows   [][]span // the values of each row; of a query, its select list if that can be told
 	query  span     // empty for VALUES
 	Upsert bool
+	// skipsConflicts marks DO NOTHING and IGNORE, once the layout is confirmed.
+	skipsConflicts bool
 
 	assignments []assignment // of an UPDATE or an upsert
 
@@ -44,6 +47,9 @@ type assignment struct {
 func Read(text *syntax.Text, dialect *syntax.Dialect) *Write {
 	w := &Write{text: text, dialect: dialect}
 	verb := text.Find(0, "insert", "update", "delete")
+	for text.Is(verb-1, "with", "recursive", ",") { // it is the name of a CTE
+		verb = text.Find(verb+1, "insert", "update", "delete")
+	}
 	w.Verb, w.with = strings.ToLower(text.At(verb)), span{0, verb}
 	w.returning = w.find(verb, len(text.Tokens), "returning")
 
@@ -60,6 +66,9 @@ func Read(text *syntax.Text, dialect *syntax.Dialect) *Write {
 		end := w.readConditions(set, "from")
 		w.assignments = w.readAssignments(span{set + 1, end})
 	default:
+		if !text.Is(first-1, "from") { // MySQL's DELETE x FROM t AS x
+			first = w.find(first, w.returning, "from") + 1
+		}
 		w.readTarget(span{first, w.readConditions(first, "using")})
 	}
 	return w
@@ -69,8 +78,9 @@ func Read(text *syntax.Text, dialect *syntax.Dialect) *Write {
 func (w *Write) find(i, end int, wanted ...string) int {
 	for depth := 0; i < end; i++ {
 		isComparison := w.text.Is(i, "from") && w.text.Is(i-1, "distinct")
+		isAlias := w.text.Kind(i) == syntax.WordToken && w.text.Is(i-1, "as")
 		switch {
-		case depth == 0 && w.text.Is(i, wanted...) && !isComparison:
+		case depth == 0 && w.text.Is(i, wanted...) && !isComparison && !isAlias:
 			return i
 		case w.text.Is(i, "(", "["):
 			depth++
@@ -110,8 +120,10 @@ func (w *Write) readTarget(target span) {
 	if t.Is(first, "only") && first+1 < target.end {
 		first++
 	}
-	name := t.NameEnd(first)
-	alias := name + 1
+	alias := t.NameEnd(first) + 1
+	if t.Is(first, "(") {
+		first, alias = first+1, t.Closer(first)+1
+	}
 	if t.Is(alias, "*") {
 		alias++
 	}
@@ -122,9 +134,22 @@ func (w *Write) readTarget(target span) {
 		alias++
 	}
 	if alias < target.end && !t.Is(alias, "indexed", "not", "use", "force", "ignore") {
-		name = alias
+		first = alias
 	}
-	w.target, w.name = target, t.At(name)
+	w.target, w.name = target, w.lastPart(first)
+}
+
+// lastPart returns the last part of the dotted name at token i, as written. U&"…" is one part of several tokens.
+func (w *Write) lastPart(i int) string {
+	last := w.text.NameEnd(i)
+	if last >= len(w.text.Tokens) {
+		return ""
+	}
+	first := last
+	for first > i && !w.text.Is(first-1, ".") {
+		first--
+	}
+	return w.text.Slice(w.text.Range(first, last))
 }
 
 // readConditions reads what says which rows an UPDATE or a DELETE meets, and returns where that starts.
@@ -150,10 +175,10 @@ func (w *Write) readAssignments(list span) (assignments []assignment) {
 func (w *Write) readInsert(first int) {
 	t := w.text
 	i := t.NameEnd(first) + 1
-	w.target, w.name = span{first, i}, t.At(i-1)
+	w.target, w.name = span{first, i}, w.lastPart(first)
 	if t.Is(i, "as") {
-		w.name = t.At(i + 1)
-		i += 2
+		w.name, w.alias = w.lastPart(i+1), true
+		i = t.NameEnd(i+1) + 1
 	}
 	if t.Is(i, "partition") {
 		i = t.Closer(i+1) + 1
@@ -194,7 +219,7 @@ func (w *Write) readRows(rows span) {
 		for _, a := range w.readAssignments(span{rows.first + 1, w.find(rows.first, rows.end, "as")}) {
 			w.listed, w.rows[0] = append(w.listed, a.columns[len(a.columns)-1]), append(w.rows[0], a.value)
 		}
-	case t.Is(rows.first, "values", "value") && !w.combinesQueries(rows):
+	case t.Is(rows.first, "values", "value") && !w.combinesQueries(rows) && !w.choosesRows(rows):
 		for _, row := range w.split(span{rows.first + 1, rows.end}) {
 			w.rows = append(w.rows, w.split(w.inside(w.find(row.first, row.end, "("))))
 		}
@@ -206,6 +231,11 @@ func (w *Write) readRows(rows span) {
 
 func (w *Write) combinesQueries(query span) bool {
 	return w.find(query.first, query.end, "union", "intersect", "except") < query.end
+}
+
+// choosesRows reports whether VALUES may give only some of its rows.
+func (w *Write) choosesRows(values span) bool {
+	return w.find(values.first, values.end, "order", "limit", "offset", "fetch") < values.end
 }
 
 func (w *Write) readSelectList(query span) {
