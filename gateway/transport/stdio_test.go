@@ -69,7 +69,7 @@ func TestBadLinesDoNotEndTheSession(t *testing.T) {
 	const echo = `{"act":"echo","text":"fine"}`
 	for _, step := range [][2]string{
 		{call("1", "db_do", echo, ""), "invalid during session initialization"},
-		{initialize("2025-03-26"), `"capabilities":{"tools":{}}`},
+		{initialize("2025-03-26"), `"capabilities":{"tools":{"listChanged":true}}`},
 		{"\r\nnot JSON", `"id":null,"error":{"code":-32700`},
 		{`{"id":2}`, `"id":2,"error":{"code":-32600`},
 		{`[]`, `"code":-32600`},

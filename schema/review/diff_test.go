@@ -60,7 +60,8 @@ func TestEachKindOfChange(t *testing.T) {
 		{"label: x", "label: y", passes, "neutral   token label", passes},
 		{"url: a.db", "url: sqlite://./a.db", passes, "No changes.", passes},
 		{"orders: write", "orders: read", passes, "narrowed  table orders: write -> read", widens},
-		{"users: read, pay: none}\n      denyColumns: [users.ssn]", "pay: none}", passes, "narrowed  table users: read -> none", widens},
+		// It may be a partition of the writable table.
+		{"users: read, pay: none}\n      denyColumns: [users.ssn]", "pay: none}", widens, "narrowed  table users: read -> none", widens},
 		{", pay: none", "", widens, "widened   table pay: none by its own key -> none by default", passes},
 		{"[users.ssn]", "['*.ssn']", passes, "narrowed  column *.ssn: read -> none", widens},
 		{"denyColumns: [users.ssn]", "maskColumns: [users.ssn]", widens, "widened   column users.ssn: none -> masked", passes},

@@ -88,11 +88,15 @@ type Entry struct {
 type Value []Entry
 
 // Lattice takes meets. It is not safe for concurrent use.
-type Lattice struct{ scope cue.Value }
+type Lattice struct {
+	context *cue.Context
+	scope   cue.Value
+}
 
 // New compiles lattice.cue.
 func New() *Lattice {
-	return &Lattice{cuecontext.New().CompileString(definitions, cue.Filename("lattice.cue"))}
+	context := cuecontext.New()
+	return &Lattice{context, context.CompileString(definitions, cue.Filename("lattice.cue"))}
 }
 
 // Meet returns the layer by itself, and above & layer. Each holds a key once.
@@ -101,7 +105,7 @@ func (l *Lattice) Meet(above, layer Value, name string) (alone, effective Value)
 	source := fmt.Sprintf("meet & {above: %s, layer: %s}", above.spell(""), layer.spell(name))
 	syntax, err := parser.ParseExpr("meet", source)
 	must(err)
-	result := l.scope.Context().BuildExpr(syntax, cue.Scope(l.scope))
+	result := l.context.BuildExpr(syntax, cue.Scope(l.scope))
 	must(result.Err())
 	return decode(field(result, "layer"), name), decode(field(result, "effective"), name)
 }
