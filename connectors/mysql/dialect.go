@@ -29,7 +29,7 @@ var Dialect = &syntax.Dialect{
 	},
 	Masking: syntax.Masking{Mask: masked, WithoutKeys: withoutKeys},
 	Planner: syntax.Planner{
-		Barrier: " LIMIT 9223372036854775807", StoresBarriers: true, Indexes: syntax.ByHints, FunctionsNeedBarrier: true, RunsOneRowSubqueries: true,
+		Barrier: " LIMIT 9223372036854775807", StoresBarriers: true, Indexes: syntax.ByHints, MergingLosesNames: true, RunsOneRowSubqueries: true,
 		Unfolded: "EXISTS (SELECT 1 FROM DUAL WHERE %s)", LosesOuterColumns: true, AsBytes: "crc32(%s)",
 	},
 	Writing: syntax.Writing{
@@ -46,7 +46,7 @@ func mariaDB(d syntax.Dialect) *syntax.Dialect {
 	d.CTEs = syntax.SeesAllIfRecursive
 	d.DerivedSeesOuter = false
 	d.WithoutKeys = withoutKeysInText
-	d.FunctionsNeedBarrier = false
+	d.MergingLosesNames = false
 	d.RunsOneRowSubqueries = false
 	return &d
 }

@@ -197,6 +197,9 @@ func (r *reader) readColumns(rows [][]string) {
 			Collation: row[6], Inputs: Dialect.Identifiers(row[7]), Fresh: row[9] == "t",
 			Enum: r.types[base].enum, Ungroupable: ungroupable[r.types[base].name],
 		}
+		if base != row[3] {
+			column.BaseType = r.types[base].name
+		}
 		if column.Collation != "" && column.Class == syntax.String { // two collations may clash when they meet
 			column.Class = syntax.Key
 		}

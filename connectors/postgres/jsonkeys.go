@@ -55,7 +55,8 @@ const (
 )
 
 func disguised(column string) string {
-	text := replaceMatches("("+column+`::pg_catalog.text COLLATE "C")`, oddEscape, escapeMark+`\1`)
+	text := replaceText("("+column+`::pg_catalog.text COLLATE "C")`, `\\`, `\u005c`) // so that every backslash starts an escape
+	text = replaceMatches(text, oddEscape, escapeMark+`\1`)
 	sql := replaceMatches(text, jsonString+`|[-0-9][-+.0-9eE]*`, tokenStart+`\&`+tokenEnd)
 	sql = replaceMatches(sql, tokenStart+`([-.0-9]*(?:`+hugeNumber+`)[-+.0-9eE]*)`+tokenEnd, `"`+numberMark+`\1"`)
 	sql = builtinCall("translate", sql, escapeString(tokenStart+tokenEnd), "''")

@@ -215,7 +215,7 @@ func (r *rewriting) copyTokens(from, to int) {
 			r.sql.WriteByte(' ')
 		}
 		if token := r.Tokens[i]; token.Kind == syntax.ParamToken {
-			r.sql.WriteString(r.bind(r.given[token.Param]))
+			r.sql.WriteString(r.rebind(token, r.given[token.Param]))
 		} else {
 			r.sql.WriteString(r.At(i))
 		}

@@ -15,6 +15,8 @@ type builder struct {
 	dialect *syntax.Dialect
 	sql     strings.Builder
 	params  []schema.Scalar
+	// numbered holds the placeholder that each of the other statement's has become, where one can stand in several places.
+	numbered map[int]string
 }
 
 func (b *builder) bind(value schema.Scalar) (placeholder string) {
@@ -23,6 +25,21 @@ func (b *builder) bind(value schema.Scalar) (placeholder string) {
 		return "$" + strconv.Itoa(len(b.params))
 	}
 	return "?"
+}
+
+// rebind keeps a placeholder that stands in several places as one, since it has one type and makes expressions equal.
+func (b *builder) rebind(token syntax.Token, value schema.Scalar) string {
+	if b.dialect.PlaceholderSigns[0] != '$' {
+		return b.bind(value)
+	}
+	if b.numbered == nil {
+		b.numbered = map[int]string{}
+	}
+	old := int(token.Param)
+	if b.numbered[old] == "" {
+		b.numbered[old] = b.bind(value)
+	}
+	return b.numbered[old]
 }
 
 func checkParamCount(t *syntax.Text, params []schema.Scalar) error {
@@ -70,7 +87,7 @@ func spreadLists(dialect *syntax.Dialect, sql string, params []schema.Scalar) (s
 // bindAt returns what stands for a value at token i. Anywhere but in these places, a list would be taken for one text.
 func (b *builder) bindAt(t *syntax.Text, i int, value schema.Scalar) (string, error) {
 	if value.Kind != schema.List {
-		return b.bind(value), nil
+		return b.rebind(t.Tokens[i], value), nil
 	}
 	elements := value.Elements()
 	quantified := t.Is(i-1, "(") && t.Is(i-2, "any", "all", "some", "unnest")

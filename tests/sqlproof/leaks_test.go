@@ -21,7 +21,8 @@ type leakCase struct {
 	Analyze   []string
 	Twins     []string
 	Policy    map[string]any
-	TimeoutMs int `yaml:"timeoutMs"`
+	Agent     map[string]any // a second layer of policy
+	TimeoutMs int            `yaml:"timeoutMs"`
 	Lacks     []string
 	Calls     []leakCall
 }
@@ -129,11 +130,18 @@ func (c leakCase) newTwins(t *testing.T, e *testdb.Engine) (twins []twin) {
 			Policy map[string]any `json:"policy"`
 		}
 		plain := configFor(db, source{Limits: limits{TimeoutMs: c.TimeoutMs}})
-		g := gateway{e2e.Stdio(t, e2e.JSON(t, map[string]any{
+		config := map[string]any{
 			"sources":   map[string]any{"db": sourceWithAnyPolicy{plain.Sources["db"], c.Policy}},
 			"rateLimit": plain.RateLimit,
 			"audit":     plain.Audit,
-		}))}
+		}
+		var args []string
+		if c.Agent != nil {
+			agent := map[string]any{"claims": map[string]any{"sub": "a"}, "sources": map[string]any{"db": map[string]any{"policy": c.Agent}},
+				"scopes": []string{"schema:read", "tables:read", "tables:write", "query:raw"}}
+			config["agents"], args = map[string]any{"a": agent}, []string{"--agent", "a"}
+		}
+		g := gateway{e2e.Stdio(t, e2e.JSON(t, config), args...)}
 		// A policy with a misspelt name refuses everything, and would pass every comparison.
 		g.wantRows(t, "SELECT 1", "1")
 		twins = append(twins, twin{g, db, value})
@@ -201,6 +209,8 @@ func (call leakCall) isMetBy(t *testing.T, reply e2e.Reply, db *testdb.DB) bool 
 		return refused || answers(db.Rows(t, call.Query))
 	case call.Expect == "refusal":
 		return refused
+	case call.Expect == "error":
+		return reply.IsError && reply.Code != "internal_error" && reply.Code != "unavailable"
 	}
 	return call.Expect == "" && reply.Code != "internal_error" && reply.Code != "unavailable"
 }

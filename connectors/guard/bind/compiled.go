@@ -79,7 +79,7 @@ func (b *Table) Condition() splice.Fragment {
 	all := b.Filters[0].Condition
 	for _, f := range b.Filters[1:] {
 		if f.MayFail {
-			all = splice.Format("%s AND CASE WHEN %s THEN %s END", all, all, f.Condition)
+			all = splice.Format("%s AND CASE WHEN %s THEN %s END", all, splice.Unfolded(b.dialect, all), f.Condition)
 		} else {
 			all = splice.Format("%s AND %s", all, f.Condition)
 		}

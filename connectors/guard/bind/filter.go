@@ -43,7 +43,7 @@ func (g *Binder) applyFilters(b *Table, layer *policy.Layer, above *Binder) {
 		filter, err := g.reader.Filter(above, b.Table, written)
 		if err == nil {
 			filter.Layer = layer
-			b.Filters = append(b.Filters, filter)
+			b.Filters, b.dialect = append(b.Filters, filter), g.Catalog.Dialect
 			continue
 		}
 		message := err.(*connectors.Error).Message

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -41,7 +42,7 @@ func (c *Column) SQL(d *syntax.Dialect) splice.Fragment {
 	case c.ShowsAsStored():
 		return column
 	case c.Visibility == policy.Visible:
-		text = d.WithoutKeys(columnHole, c.Type, c.Class, c.KeyPatterns())
+		text = d.WithoutKeys(columnHole, cmp.Or(c.BaseType, c.Type), c.Class, c.KeyPatterns())
 	case c.Mask.Form() == policy.Redact:
 		text = "'" + connectors.Mask + "'" + d.TextCast
 	default:

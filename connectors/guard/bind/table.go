@@ -6,6 +6,7 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
@@ -30,7 +31,8 @@ type Table struct {
 	HidesColumns bool // or keys inside them
 	QuotedName   string
 
-	part, key string // see By
+	part, key string          // see By
+	dialect   *syntax.Dialect // of its filters
 }
 
 // Visibility returns how much of a visible table's i-th column shows.

@@ -58,10 +58,11 @@ type Column struct {
 	Class      syntax.Class `json:"class"`
 	Nullable   bool         `json:"nullable"`
 	PrimaryKey bool         `json:"primaryKey"`
-	Default    string       `json:"default"`   // as the database prints it; empty for NULL or none
-	Generated  bool         `json:"generated"` // from a counter, as by AUTO_INCREMENT or a sequence
-	Fresh      bool         `json:"fresh"`     // its default is a new value each time, from a counter or at random
-	Stamped    bool         `json:"stamped"`   // by ON UPDATE CURRENT_TIMESTAMP
+	Default    string       `json:"default"`            // as the database prints it; empty for NULL or none
+	Generated  bool         `json:"generated"`          // from a counter, as by AUTO_INCREMENT or a sequence
+	BaseType   string       `json:"baseType,omitempty"` // where Type is a domain
+	Fresh      bool         `json:"fresh"`              // its default is a new value each time, from a counter or at random
+	Stamped    bool         `json:"stamped"`            // by ON UPDATE CURRENT_TIMESTAMP
 	Enum       []string     `json:"enum"`
 	// Inputs are the names that a computed column reads, or the column that a name such as rowid stands for.
 	Inputs []string `json:"inputs"`

@@ -58,6 +58,7 @@ func (l *language) readsAs(v Value, class syntax.Class) bool {
 type paramUse struct {
 	places   int
 	compared map[syntax.Class]int // those that compare it, all alone, with a column of this class
+	byType   map[string]int       // the same, by the column's type
 }
 
 // takesTypeOf reports whether an untyped value gets its type from a column of this class. A parameter has
@@ -70,10 +71,10 @@ func (l *language) takesTypeOf(v Value, class syntax.Class) bool {
 	return use.places == 1 || use.compared[class] == use.places
 }
 
-// OtherPlaces counts where a parameter stands, other than in a comparison with a column of this class.
-func (a *Analysis) OtherPlaces(param int, class syntax.Class) int {
+// OtherPlaces counts where a parameter stands, other than in a comparison with a column of this type.
+func (a *Analysis) OtherPlaces(param int, typeName string) int {
 	use := a.language.use(param)
-	return use.places - use.compared[class]
+	return use.places - use.byType[typeName]
 }
 
 func (l *language) use(param int) *paramUse {
@@ -91,7 +92,7 @@ func (l *language) countUses() {
 		}
 		index := int(token.Param)
 		if l.uses[index] == nil {
-			l.uses[index] = &paramUse{compared: map[syntax.Class]int{}}
+			l.uses[index] = &paramUse{compared: map[syntax.Class]int{}, byType: map[string]int{}}
 		}
 		l.uses[index].places++
 	}
@@ -100,7 +101,9 @@ func (l *language) countUses() {
 			continue
 		}
 		if column := l.column(e.Args[0]); column.OfTable() {
-			l.uses[l.Text.ParamAt(e.Args[1].Pos)].compared[column.Class]++
+			use := l.uses[l.Text.ParamAt(e.Args[1].Pos)]
+			use.compared[column.Class]++
+			use.byType[column.Stored.Type]++
 		}
 	}
 }

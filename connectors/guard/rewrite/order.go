@@ -1,7 +1,7 @@
 package rewrite
 
 import (
-	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,6 +9,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 )
 
@@ -92,13 +93,23 @@ func (r *rewriter) keepViewOff(rel *resolve.Relation) (sort bool) {
 
 // showsOrder reports whether a view's values may depend on the order in which it reads rows, so that sorting them is no help.
 func (r *rewriter) showsOrder(view *catalog.Table) bool {
-	text, err := r.dialect.Tokenize(view.Definition)
+	t, err := r.dialect.Tokenize(view.Definition)
 	if !view.View || err != nil {
 		return view.View
 	}
-	ordered := text.Mentions("limit", "over", "group_concat", "string_agg", "array_agg", "json_agg", "jsonb_agg", "json_arrayagg", "json_group_array")
-	return ordered && !text.Mentions("order")
+	sorts := t.Mentions("order")
+	for i := range t.Tokens {
+		collects := t.At(i+1) == "(" && collectingName.MatchString(t.Name(i)) && !t.Is(t.Find(i+2, "order"), "order")
+		picks := t.Is(i, "limit", "offset", "fetch", "over") || (t.Is(i, "distinct") && t.Is(i+1, "on"))
+		if collects || (picks && !sorts) {
+			return true
+		}
+	}
+	return false
 }
+
+// collectingName matches the aggregates that keep their rows' order, such as string_agg and json_group_array.
+var collectingName = regexp.MustCompile(`(?i)agg(_\w+)?$|group_|^any_value$`)
 
 // sortsItself reports whether a view has an ORDER BY, which sorting its rows again would undo.
 func (r *rewriter) sortsItself(view *bind.Table) bool {
@@ -138,25 +149,21 @@ func storedInHiddenOrder(t *bind.Table) bool {
 }
 
 // visibleOrder returns an ORDER BY of all that a stand-in shows, so that nothing else decides the order.
-func (r *rewriter) visibleOrder(rel *resolve.Relation) string {
-	var keys []string
+func (r *rewriter) visibleOrder(rel *resolve.Relation) splice.Fragment {
+	var keys, tieBreakers []splice.Fragment
 	for i, c := range r.selected(rel) {
-		switch {
-		case c.Class.Ordered() || r.dialect.TextCast == "" || !c.ShowsAsStored():
-			keys = append(keys, strconv.Itoa(i+1))
-		default:
-			keys = append(keys, syntax.RowAlias+"."+r.dialect.Quote(c.Name)+r.dialect.TextCast)
+		if c.Class.Ordered() || r.dialect.TextCast == "" {
+			keys = append(keys, splice.Text(strconv.Itoa(i+1)))
+		}
+		if c.Class != syntax.Integer {
+			tieBreakers = append(tieBreakers, splice.Format(r.dialect.AsBytes, splice.Format("(%s)", c.SQL(r.dialect))))
 		}
 	}
+	keys = append(keys, tieBreakers...)
 	if keys == nil {
-		return ""
+		return nil
 	}
-	for _, c := range r.selected(rel) {
-		if c.ShowsAsStored() && c.Class != syntax.Integer {
-			keys = append(keys, fmt.Sprintf(r.dialect.AsBytes, syntax.RowAlias+"."+r.dialect.Quote(c.Name)))
-		}
-	}
-	return " ORDER BY " + strings.Join(keys, ", ")
+	return splice.Format(" ORDER BY %s", splice.Join(keys, ", ").Named(syntax.RowAlias))
 }
 
 // hints returns what follows a table's alias.

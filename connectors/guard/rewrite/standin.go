@@ -17,7 +17,7 @@ type standIn struct {
 	barrier    bool
 	conditions []splice.Fragment // that follow the filters inside a barrier
 	found      []splice.Fragment // further items, which say whether a lookup finds the row
-	order      string            // the ORDER BY inside a barrier
+	order      splice.Fragment   // the ORDER BY inside a barrier
 	limit      string            // in place of the dialect's barrier, which it also is
 }
 
@@ -31,13 +31,14 @@ func (r *rewriter) standIns() map[*resolve.Relation]*standIn {
 			continue
 		}
 		in := &standIn{Relation: rel}
-		in.barrier = sorted || (len(t.Filters) > 0 && !r.analysis.Plain) || (rel.FeedsFunction && r.dialect.FunctionsNeedBarrier)
+		in.barrier = sorted || (len(t.Filters) > 0 && !r.analysis.Plain) || r.mustNotMerge(rel)
 		looksUp := slices.ContainsFunc(r.Lookups, func(lookup resolve.Lookup) bool { return lookup.Column.Relation == rel })
 		if in.barrier || looksUp {
 			in.conditions = r.conditions(rel, syntax.RowAlias)
 		}
 		if in.barrier {
-			in.order, in.limit = r.topRows(rel)
+			order, limit := r.topRows(rel)
+			in.order, in.limit = splice.Text(order), limit
 		}
 		if sorted {
 			in.order, in.limit = r.visibleOrder(rel), ""
@@ -45,6 +46,13 @@ func (r *rewriter) standIns() map[*resolve.Relation]*standIn {
 		all[rel] = in
 	}
 	return all
+}
+
+// mustNotMerge reports whether the database would lose a column's name by merging a stand-in into its query.
+func (r *rewriter) mustNotMerge(rel *resolve.Relation) bool {
+	hasHaving := rel.Block.Query != nil && rel.Block.Query.Having != nil
+	groupsComputed := slices.ContainsFunc(rel.Block.GroupKeys, func(f resolve.Field) bool { return f.Relation == rel && !f.Stored.ShowsAsStored() })
+	return r.dialect.MergingLosesNames && (rel.FeedsFunction || (hasHaving && groupsComputed))
 }
 
 // reachesHidden reports whether anything hidden in a table is within the statement's reach. It goes by
@@ -133,7 +141,8 @@ func (r *rewriter) replace(in *standIn) {
 	}
 	end := ") "
 	if in.barrier {
-		end = in.order + cmp.Or(in.limit, r.dialect.Barrier) + end
+		sql = append(sql, in.order...)
+		end = cmp.Or(in.limit, r.dialect.Barrier) + end
 	}
 	if in.From.Alias == "" {
 		end += "AS " + r.dialect.Quote(ref.Name) + " "

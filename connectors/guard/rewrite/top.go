@@ -66,7 +66,7 @@ func (r *rewriter) sortKey(c *bind.Column, key syntax.SortKey) string {
 // rowsNeeded returns how many rows a query takes from its only table, if it makes one row of each that passes the tests.
 func (r *rewriter) rowsNeeded(rel *resolve.Relation) (rows int, known bool) {
 	block, q := rel.Block, rel.Block.Query
-	if len(block.Relations) != 1 || q.Distinct || q.Having != nil || len(q.Windows) > 0 || len(q.DistinctOn) > 0 || r.Text.Mentions("ties") {
+	if len(block.Relations) != 1 || q.Distinct || q.Having != nil || len(q.Windows) > 0 || len(q.DistinctOn) > 0 || r.Text.Mentions("ties") || r.Calls.Guessed {
 		return 0, false
 	}
 	for _, c := range block.Conditions {

@@ -1,6 +1,7 @@
 package splice
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 
@@ -73,4 +74,9 @@ func convert(v schema.Scalar, class syntax.Class) (converted schema.Scalar, fits
 		return as(schema.String), true
 	}
 	return v, true
+}
+
+// Unfolded returns a condition for CASE to test, which the planner will not take as true because WHERE also has it.
+func Unfolded(d *syntax.Dialect, condition Fragment) Fragment {
+	return Format(cmp.Or(d.Unfolded, "%s"), condition)
 }

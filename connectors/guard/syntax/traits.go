@@ -175,8 +175,8 @@ type Planner struct {
 	StoresBarriers bool
 	// Lateral says that it may be marked LATERAL, and then runs for each row of the tables before it.
 	Lateral bool
-	// FunctionsNeedBarrier says that a table function cannot take a column of a subquery that has been merged.
-	FunctionsNeedBarrier bool
+	// MergingLosesNames says that once a subquery is merged, a table function cannot name its columns, nor HAVING its computed ones.
+	MergingLosesNames bool
 	// HideStatistics is set where the planner tries conditions on sampled values, even through a barrier.
 	// It returns an expression that equals a column, and for which there are no samples.
 	HideStatistics func(column string) string

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/plain"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema"
@@ -47,7 +48,7 @@ func (p *planner) constantCell(c *catalog.Column, v plain.Value) cell {
 }
 
 // takesTypeOf reports whether a value is read in the write as it is in a check. A parameter has one type
-// wherever it stands, so elsewhere it may only be a column's value, or be compared with a column of this class.
+// wherever it stands, so elsewhere it may only be a column's value, or be compared with a column of this type.
 func (p *planner) takesTypeOf(c *catalog.Column, v plain.Value) bool {
 	if v.Param() == 0 {
 		return true
@@ -55,7 +56,7 @@ func (p *planner) takesTypeOf(c *catalog.Column, v plain.Value) bool {
 	if p.givenParams == nil {
 		p.countGivenParams()
 	}
-	return p.analysis.OtherPlaces(v.Param(), c.Class) <= p.givenParams[v.Param()]
+	return p.analysis.OtherPlaces(v.Param(), c.Type) <= p.givenParams[v.Param()]
 }
 
 func (p *planner) countGivenParams() {
@@ -96,7 +97,12 @@ func (p *planner) omittedCell(name string) cell {
 	if slices.Contains(p.filled, name) {
 		return cell{sql: p.table.Pin(name), exact: true}
 	}
-	return p.defaultCell(p.table.Column(name))
+	c := p.table.Column(name)
+	if c.Computed() {
+		inserted := storedNames(p.table, resolve.InsertedColumns(p.write, p.table))
+		return cell{given: catalog.HasName(p.table.ChangedWith(inserted), name)}
+	}
+	return p.defaultCell(c)
 }
 
 func (p *planner) defaultCell(c *catalog.Column) cell {

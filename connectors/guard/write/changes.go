@@ -65,6 +65,9 @@ func (p *planner) followChanges() {
 				}
 				followed[key] |= action
 				cascade := p.cascade(key, action)
+				if change.Verb == syntax.Update {
+					p.checkOtherKeys(cascade, key)
+				}
 				p.Cascades, queue = append(p.Cascades, cascade), append(queue, cascade)
 			}
 		}
@@ -119,6 +122,28 @@ func (p *planner) actionOf(key *catalog.ForeignKey, change Change) catalog.Actio
 		return catalog.NoAction
 	}
 	return key.OnDelete
+}
+
+// checkOtherKeys refuses a cascade that would carry the caller's value into a second key, where that leads to restricted rows.
+func (p *planner) checkOtherKeys(cascade Change, by *catalog.ForeignKey) {
+	changed := cascade.Table.ChangedWith(cascade.Columns)
+	for _, member := range cascade.Table.Family() {
+		for _, key := range member.AllKeys() {
+			isCopy := key.Target == by.Target && slices.Equal(key.Columns, by.Columns)
+			if !isCopy && catalog.ShareName(key.Columns, changed) && (p.leadsToHidden(key) || len(p.Binder.Bind(key.Target).Filters) > 0) {
+				refuse("A foreign key would cascade from this write into another, which leads to data that you cannot read. Leave the key as it is.")
+			}
+		}
+	}
+}
+
+// leadsToHidden reports whether a foreign key refers to a hidden table or column.
+func (p *planner) leadsToHidden(key *catalog.ForeignKey) bool {
+	if key.Target == nil {
+		return true
+	}
+	target := p.Binder.Bind(key.Target)
+	return target.Access == policy.None || len(target.Secrets(key.TargetColumns...)) > 0
 }
 
 // cascade returns the change that a foreign key makes, if the caller could have made it.

@@ -106,8 +106,15 @@ func (p *planner) updatedRows(columns []string) newRows {
 		}
 	}
 	rows, known := describe(columns, row)
-	if !known {
+	switch {
+	case !known:
 		return rows
+	case p.meetsSameRows():
+	case !slices.ContainsFunc(row, func(c cell) bool { return !c.given || !c.exact }): // all are constants
+		rows.queries = []splice.Fragment{p.selectList(columns, row)}
+		return rows
+	default:
+		rows.inexact = columns
 	}
 	ref := p.write.Target.Table
 	from := splice.Text(ref.Prefix + p.table.QuotedName + ref.Suffix + " AS " + p.rowName())
@@ -118,6 +125,19 @@ func (p *planner) updatedRows(columns []string) newRows {
 	query := splice.Format("%s FROM %s WHERE %s"+p.dialect.Barrier, p.selectList(columns, row), from, where)
 	rows.queries = []splice.Fragment{query}
 	return rows
+}
+
+// meetsSameRows reports whether an UPDATE's WHERE is sure to find the same rows each time, as one with random() is not.
+func (p *planner) meetsSameRows() bool {
+	isTable := func(rel *resolve.Relation) bool {
+		return rel.Table != nil && !rel.Table.View && !rel.From.Table.Sampled
+	}
+	isPlain := func(c resolve.Condition) bool {
+		_, joins := p.analysis.Joins[c.Expr]
+		return joins || p.analysis.Tests[c.Expr] != nil
+	}
+	return !slices.ContainsFunc(p.Top.Relations, func(rel *resolve.Relation) bool { return rel.From != nil && !isTable(rel) }) &&
+		!slices.ContainsFunc(p.Top.Conditions, func(c resolve.Condition) bool { return !isPlain(c) })
 }
 
 func (p *planner) updatedCell(name string, values []tokenRange) cell {
@@ -237,7 +257,7 @@ func (p *planner) selectedRows(columns []string) newRows {
 	readsSource := false
 	for i, at := range p.positions(columns) {
 		row[i] = p.selectedCell(columns[i], at)
-		if row[i].given && !row[i].exact {
+		if row[i].given && !row[i].exact && at >= 0 {
 			row[i].sql, readsSource = splice.Text(sourceAlias+"."+sourceColumn(at)), true
 		}
 	}
@@ -278,7 +298,7 @@ func (p *planner) selectedCell(name string, at int) cell {
 		}
 	}
 	// A column that its own table's filter pins is that constant.
-	if source := p.copied(name); source.OfTable() && source.Stored.Type == p.table.Column(name).Type {
+	if source := p.copied(name); source.OfTable() {
 		if pin := source.Relation.Table.Pin(source.Stored.Name); pin != nil {
 			return cell{sql: pin, exact: true, given: true}
 		}
@@ -299,6 +319,11 @@ func (p *planner) copied(name string) resolve.Field {
 	}
 	ref := p.Reference(q.Items[at].Expr)
 	if ref == nil || ref.Unsure || !ref.OfTable() || !ref.Stored.ShowsAsStored() || ref.Relation.Block != block || ref.Relation.Nullable {
+		return resolve.Field{}
+	}
+	from, to := ref.Stored, p.table.Column(name)
+	integers := from.Class == syntax.Integer && to.Class == syntax.Integer && (p.dialect.CastsAsStored || p.dialect.ComparesAnything)
+	if !integers && (from.Type != to.Type || from.Collation != to.Collation) {
 		return resolve.Field{}
 	}
 	// An aggregate of no rows gives one row of nulls.

@@ -9,7 +9,6 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
-	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // rowTest is a rule that each new row must meet: the table's filters, or that a foreign key leads to a visible row.
@@ -74,11 +73,7 @@ func (p *planner) referenceTest(key *catalog.ForeignKey) (test rowTest, needed b
 	if allPinned { // the filter's author chose the value
 		return test, false
 	}
-	var target *bind.Table
-	if key.Target != nil {
-		target = p.Binder.Bind(key.Target)
-	}
-	hidden := target == nil || target.Access == policy.None || len(target.Secrets(key.TargetColumns...)) > 0
+	hidden := p.leadsToHidden(key)
 	test = rowTest{columns: key.Columns, key: key, rows: p.newRows(key.Columns)}
 	upserted := p.write.Upserts() && catalog.ShareName(key.Columns, p.write.SetColumns())
 	if test.rows.empty && !upserted {
@@ -91,6 +86,7 @@ func (p *planner) referenceTest(key *catalog.ForeignKey) (test rowTest, needed b
 	if hidden {
 		return test, false
 	}
+	target := p.Binder.Bind(key.Target)
 	p.Referenced = append(p.Referenced, Change{Table: target, Columns: key.TargetColumns})
 	p.rely(target.Table)
 	for _, f := range target.Filters {
@@ -214,7 +210,12 @@ func (p *planner) afterTest(tests []rowTest) splice.Fragment {
 	}
 	var references []splice.Fragment
 	for _, test := range tests {
-		if test.key != nil && (p.Blind || p.table.Triggers || p.skipsConflicts()) {
+		switch {
+		case test.key == nil:
+		case p.Blind && !p.table.Triggers && !slices.Contains(p.table.Family(), test.key.Target):
+			// A deferred key would find a missing row only at the commit, and so tell it from a hidden one.
+			references = append(references, splice.Format("(%s)", p.condition(test)))
+		case p.Blind || p.table.Triggers || p.skipsConflicts() || (p.write.Verb == syntax.Update && p.dialect.Returning):
 			references = append(references, splice.Format("NOT %s", p.refersToHidden(test.key)))
 		}
 	}

@@ -28,7 +28,9 @@ func (p *planner) checkUpsert(tests []rowTest) {
 	columns := p.table.FilterColumns()
 	rows := p.newRows(columns)
 	exact := len(rows.inexact) == 0 && len(rows.queries) > 0
-	unwatched := p.table.Triggers && !p.dialect.Returning
+	// Where nothing tests the row that is met, the filter must not tell apart two texts that the key holds equal.
+	isFreeText := func(name string) bool { return p.table.Column(name).Collation != "" && p.table.Pin(name) == nil }
+	unwatched := !p.dialect.Returning && (p.table.Triggers || slices.ContainsFunc(columns, isFreeText))
 	if !exact || unwatched || slices.ContainsFunc(p.arbiters(), func(key *catalog.Index) bool { return !covers(key, columns) }) {
 		refuse("An upsert on %q could meet a row outside its row filter. It needs a unique key that includes the filter's columns, "+
 			"given as literals or parameters. Otherwise send an UPDATE, and an INSERT if that changes no row.", p.table.Name.Table)

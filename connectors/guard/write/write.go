@@ -3,8 +3,6 @@
 package write
 
 import (
-	"cmp"
-
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
@@ -148,7 +146,7 @@ func (p *planner) where() splice.Fragment {
 
 // ifVisible returns a condition that runs only on a row of the target that has passed the filters.
 func (p *planner) ifVisible(condition splice.Fragment) splice.Fragment {
-	filter := splice.Format(cmp.Or(p.dialect.Unfolded, "%s"), p.table.Condition().Named(p.rowName()))
+	filter := splice.Unfolded(p.dialect, p.table.Condition().Named(p.rowName()))
 	return splice.Format("CASE WHEN %s THEN (%s) END", filter, condition)
 }
 
