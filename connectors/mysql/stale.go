@@ -96,24 +96,38 @@ func (c *conn) checkAfterwards(s *sqlsource.Statement, outcome error) error {
 // checkGenerated checks that no column has come to be computed from another, which may be hidden.
 // A table's CREATE statement costs a tenth as much to get as its columns, so those are read only when it has changed.
 func (c *conn) checkGenerated(s *sqlsource.Statement) error {
-	for _, t := range s.Concealing {
-		if t.View {
-			continue
-		}
-		created, err := c.rows("SHOW CREATE TABLE " + s.Catalog.QuotedName(t))
-		if err != nil && !lacksPrivilege(err) {
-			return err
-		}
-		definition := columnsPart(created)
-		if definition != "" && c.definitions[t] == definition {
+	tables := slices.DeleteFunc(slices.Clone(s.Concealing), func(t *catalog.Table) bool { return t.View })
+	definitions, err := c.definitionsOf(s.Catalog, tables)
+	if err != nil && !lacksPrivilege(err) {
+		return err
+	}
+	for i, t := range tables {
+		if definitions[i] != "" && c.definitions[t] == definitions[i] {
 			continue
 		}
 		if err := c.runChecks("", []check{generatedCheck(t)}); err != nil {
 			return err
 		}
-		c.definitions[t] = definition
+		c.definitions[t] = definitions[i]
 	}
 	return nil
+}
+
+// definitionsOf gets the tables' CREATE statements in one round trip. Those after an error are empty.
+func (c *conn) definitionsOf(of *catalog.Catalog, tables []*catalog.Table) ([]string, error) {
+	if len(tables) == 0 {
+		return nil, nil
+	}
+	commands := make([]string, len(tables))
+	for i, t := range tables {
+		commands[i] = "SHOW CREATE TABLE " + of.QuotedName(t)
+	}
+	definitions, next := make([]string, len(tables)), 0
+	err := c.results(strings.Join(commands, "; "), func(_ []string, rows [][]string) {
+		definitions[next] = columnsPart(rows)
+		next++
+	})
+	return definitions, err
 }
 
 // columnsPart returns a CREATE TABLE without its options, which hold the next generated id.

@@ -39,6 +39,8 @@ type conn struct {
 	serial   int
 	catalog  *catalog.Catalog // that the prepared statements were made under
 	probes   map[*catalog.Table]string
+	// readTimes holds when the server last read each probe of checkUnchanged.
+	readTimes map[string]string
 
 	steps   []step
 	encoder encoder

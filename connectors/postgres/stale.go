@@ -20,13 +20,50 @@ func (a *attempt) checkSchema() {
 			a.checkShape(t)
 		}
 	}
-	for _, t := range a.Tables {
-		switch {
-		case thorough:
+	if thorough {
+		for _, t := range a.Tables {
 			a.checkVersion(t, tableVersionSQL, t.Version)
-		case slices.Contains(a.Scanned, t):
-			a.checkVersion(t, scanVersionSQL, t.Version[strings.LastIndex(t.Version, scanMark)+1:])
 		}
+		return
+	}
+	if len(a.Scanned) == 0 || a.checkUnchanged() {
+		return
+	}
+	for _, t := range a.Scanned {
+		a.checkVersion(t, scanVersionSQL, t.Version[strings.LastIndex(t.Version, scanMark)+1:])
+	}
+}
+
+// checkUnchanged queues a far cheaper check, and reports whether that is enough. Postgres fixes the value of 'now'
+// when it reads a prepared statement, and reads that again after any change to a table in it, a new index included.
+func (a *attempt) checkUnchanged() (enough bool) {
+	if !a.c.direct || a.c.writes != nil {
+		return false
+	}
+	sql := "SELECT 'now'::pg_catalog.timestamptz WHERE true"
+	for _, t := range a.Scanned {
+		sql += " OR EXISTS (SELECT FROM ONLY " + a.Catalog.QuotedName(t) + ")"
+	}
+	known := a.c.readTimes[sql]
+	a.c.execute(sql, true, nil, func(row [][]byte) {
+		switch {
+		case known == "":
+			a.probe, a.probeRead = sql, string(row[0])
+		case known != string(row[0]):
+			delete(a.c.readTimes, sql)
+			a.stale, a.unsure = true, true
+		}
+	})
+	return known != ""
+}
+
+// rememberUnchanged notes when the server read the probe, once the full checks behind it have passed.
+func (a *attempt) rememberUnchanged() {
+	if len(a.c.readTimes) >= maxPrepared {
+		clear(a.c.readTimes)
+	}
+	if a.probe != "" {
+		a.c.readTimes[a.probe] = a.probeRead
 	}
 }
 

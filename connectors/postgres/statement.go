@@ -18,12 +18,14 @@ import (
 type attempt struct {
 	c *conn
 	*sqlsource.Statement
-	rows   *sqlsource.Rows
-	main   int // the step that is the statement itself
-	stale  bool
-	types  []uint32
-	unread int   // bytes of rows that came after the reply was full
-	passed int64 // written rows that passed their filter
+	rows             *sqlsource.Rows
+	main             int // the step that is the statement itself
+	stale            bool
+	unsure           bool   // stale only in that a table has changed somehow, as ANALYZE changes it
+	probe, probeRead string // see checkUnchanged
+	types            []uint32
+	unread           int   // bytes of rows that came after the reply was full
+	passed           int64 // written rows that passed their filter
 }
 
 // begin queues the start of a transaction, and the checks that the verdict's tables are as the catalog has them.
@@ -32,7 +34,7 @@ func (c *conn) begin(s *sqlsource.Statement, rows *sqlsource.Rows, command strin
 	a := &attempt{c: c, Statement: s, rows: rows}
 	if c.catalog != s.Catalog {
 		c.prepared.Purge()
-		c.catalog, c.probes = s.Catalog, map[*catalog.Table]string{}
+		c.catalog, c.probes, c.readTimes = s.Catalog, map[*catalog.Table]string{}, map[string]string{}
 	}
 	if command != "" {
 		c.execute(command, true, nil, nil)
@@ -82,7 +84,7 @@ func (a *attempt) columns(fields []pgproto3.FieldDescription) {
 	if a.Write != nil && a.Write.Tested {
 		fields = fields[1:]
 	}
-	if a.Write != nil && !a.Write.Returns {
+	if a.unsure || (a.Write != nil && !a.Write.Returns) {
 		return
 	}
 	names := make([]string, len(fields))
@@ -148,6 +150,17 @@ func (c *conn) Read(ctx context.Context, s *sqlsource.Statement, rows *sqlsource
 	if c.writes != nil {
 		return c.readAmongWrites(ctx, s, rows)
 	}
+	a, err := c.read(ctx, s, rows)
+	if a.unsure && !c.broken { // this time with the full checks
+		a, err = c.read(ctx, s, rows)
+	}
+	if err == nil && !c.broken {
+		a.rememberUnchanged()
+	}
+	return err
+}
+
+func (c *conn) read(ctx context.Context, s *sqlsource.Statement, rows *sqlsource.Rows) (*attempt, error) {
 	// What is sent at once is one transaction anyway, and on a direct connection that is read-only by default.
 	command := "BEGIN READ ONLY"
 	if c.direct && s.Pure {
@@ -167,7 +180,7 @@ func (c *conn) Read(ctx context.Context, s *sqlsource.Statement, rows *sqlsource
 		c.execute("ROLLBACK", true, nil, nil)
 	}
 	defer c.Rollback(ctx) // after an error the server skips the queued one
-	return a.send(ctx)
+	return a, a.send(ctx)
 }
 
 func (c *conn) Prepare(ctx context.Context, s *sqlsource.Statement) error {

@@ -131,3 +131,16 @@ func TestRedactedJSONKeysStayDistinct(t *testing.T) {
 		}
 	})
 }
+
+func TestANewIndexOnAHiddenColumnIsSeenByTheNextRead(t *testing.T) {
+	db := testdb.Postgres15.New(t, `CREATE TABLE staff (id int, dept int, pay int, pad text);
+		INSERT INTO staff SELECT g, g % 500, -g, repeat('x', 200) FROM generate_series(1, 5000) g`)
+	g := serve(t, db, policy{DenyColumns: []string{"staff.pay"}})
+	// ANALYZE also makes the server read its prepared statements again, but changes nothing that matters.
+	for _, change := range []string{"SELECT 1", "ANALYZE staff", "CREATE INDEX ON staff (dept, pay, id); ANALYZE staff"} {
+		db.Exec(t, change)
+		for range 3 {
+			g.wantRows(t, "SELECT id FROM staff WHERE dept = 3 LIMIT 1", "3")
+		}
+	}
+}
