@@ -87,11 +87,24 @@ func (r reader) Filter(above *bind.Binder, t *catalog.Table, written policy.Filt
 	filter.Condition = asAttributes(edits.Apply(text.Range(1, last)))
 	filter.Tables, filter.MayFail, filter.SpellsClock = s.Dependencies(), !analysis.Plain, spellsClock(s)
 	for _, c := range s.Top.Conditions {
+		filter.Ties = append(filter.Ties, columnsIn(s, c.Expr))
 		if test := analysis.Tests[c.Expr]; test != nil && test.Pin != nil && isFixed(test.Pin) {
 			filter.Pins = append(filter.Pins, bind.Pin{Column: test.Column.Column, Value: asAttributes(test.Pin)})
 		}
 	}
 	return filter, nil
+}
+
+// columnsIn returns the columns of a filter's row that a part of it may read.
+func columnsIn(s *resolve.Statement, part *syntax.Expr) []string {
+	hasSubquery := part.Contains(func(e *syntax.Expr) bool { return e.Query != nil })
+	var names []string
+	for _, ref := range s.Target.Uses {
+		if (hasSubquery && ref.Outer) || part.Contains(func(e *syntax.Expr) bool { return e == ref.Expr }) {
+			names = append(names, ref.Stored.Name)
+		}
+	}
+	return names
 }
 
 // isFixed reports whether a value is the same from one call to the next, as the time is not.

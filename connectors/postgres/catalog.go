@@ -58,7 +58,7 @@ var indexesSQL = `SELECT indrelid, i.relname, indisunique, indisprimary, indpred
 
 const (
 	constraintsSQL = `SELECT conrelid, contype, array_to_string(conkey, ' '), confrelid, array_to_string(confkey, ' '), confdeltype, confupdtype, convalidated
-		FROM pg_catalog.pg_constraint WHERE contype IN ('f', 'c') AND conrelid <> 0 ORDER BY conname`
+		FROM pg_catalog.pg_constraint WHERE (contype IN ('f', 'c') OR NOT convalidated) AND conrelid <> 0 ORDER BY conname`
 	parentsSQL  = `SELECT inhrelid, inhparent FROM pg_catalog.pg_inherits ORDER BY inhseqno`
 	commentsSQL = `SELECT objoid, objsubid, description FROM pg_catalog.pg_description WHERE objoid >= ` + firstUserOID + ` AND classoid = 1259`
 	typesSQL    = `SELECT oid, typname, typnamespace = 11, typbasetype, CASE WHEN typinput = 'array_in'::regproc THEN typelem ELSE 0 END, typdelim,
@@ -247,7 +247,7 @@ func (r *reader) readConstraints(rows [][]string) (keys []*catalog.ForeignKey) {
 	for _, row := range rows {
 		switch t := r.tables[row[0]]; {
 		case t == nil:
-		case row[1] == "c":
+		case row[1] != "f": // a check, or a NOT NULL that old rows need not meet
 			t.Checks = append(t.Checks, checkedColumns(t, r.named(row[0], row[2]), row[7] == "t"))
 		default:
 			keys = append(keys, &catalog.ForeignKey{Table: t, Columns: r.named(row[0], row[2]), Target: r.tables[row[3]],

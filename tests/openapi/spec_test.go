@@ -140,7 +140,7 @@ func TestCommands(t *testing.T) {
 	}
 	written, _ := filepath.Glob(filepath.Join(dir, "mcpolyglot.*"))
 	api.answer(200, "application/json", `{"name":"A","ssn":1,"boss":{"ssn":2,"boss":{"boss":{"ssn":3}}}}`)
-	wantJSON(t, call(t, e2e.Stdio(t, written[0]), getUser), `{"status":200,"body":{"name":"A","boss":{"boss":{"boss":{}}}},"truncated":false}`)
+	wantJSON(t, call(t, e2e.Stdio(t, written[0]), getUser), `{"status":200,"body":{"name":"[REDACTED]","boss":{"boss":{"boss":{}}}},"truncated":false}`)
 
 	checks := "\ntests: [{source: api, tables: {putUser: write, exportUsers: none}, columns: {getUser.ssn: none}}]"
 	guarded := api.config(t, shopSpec(), allMethods, "policy: {operations: {exportUsers: none, putUser: write}, denyColumns: [getUser.ssn]}", checks)

@@ -144,3 +144,10 @@ func TestANewIndexOnAHiddenColumnIsSeenByTheNextRead(t *testing.T) {
 		}
 	}
 }
+
+func TestANotNullThatOldRowsNeedNotMeetTiesEveryColumn(t *testing.T) {
+	db := testdb.PostgresNew.New(t, `CREATE TABLE staff (id int PRIMARY KEY, name text, pay int); INSERT INTO staff VALUES (1, 'ann', NULL);
+		ALTER TABLE staff ADD CONSTRAINT paid NOT NULL pay NOT VALID`)
+	g := serve(t, db, policy{DenyColumns: []string{"staff.pay"}, Tables: byTable{"staff": "write"}})
+	g.wantRefusal(t, "execute", "UPDATE staff SET name = 'bo' WHERE id = 1")
+}

@@ -2,10 +2,12 @@ package resolve
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
@@ -100,9 +102,9 @@ func checkTableOptions(text *syntax.Text, from *syntax.From, t *bind.Table) {
 	if ref.Suffix != "" && t.HidesColumns {
 		refuse("The partition that a row of %q lies in may tell of its hidden columns. Leave PARTITION out, and use WHERE.", ref.Name)
 	}
-	// Hidden values decide where a row lies too. That shows in a sample of whole pages, or one that can be repeated.
-	byChance := text.Mentions("bernoulli") && !text.Mentions("system", "system_rows", "system_time", "repeatable")
-	if ref.Sampled && (len(t.Filters) > 0 || (t.HidesColumns && !byChance)) {
+	// Hidden values decide where a row lies too, which a sample that can be repeated would map.
+	splitByHidden := func(member *catalog.Table) bool { return len(t.Secrets(member.SplitBy...)) > 0 }
+	if ref.Sampled && (len(t.Filters) > 0 || (t.HidesColumns && text.Mentions("repeatable")) || slices.ContainsFunc(t.Family(), splitByHidden)) {
 		refuse("TABLESAMPLE depends on where hidden data lies, so it cannot be used on %q. Use ORDER BY random() with a LIMIT.", ref.Name)
 	}
 }

@@ -35,6 +35,9 @@ func (r Renderer) Scalars(v *Value) []schema.Scalar {
 		syntax.Abort(syntax.Refusal("The attribute %q is a list, which a row filter can only use as IN (:%[1]s).", v.Attribute))
 	}
 	elements := slices.Clone(given.Elements())
+	if len(elements) == 0 {
+		syntax.Abort(syntax.Refusal("The attribute %q is an empty list.", v.Attribute))
+	}
 	for i, element := range elements {
 		elements[i], ok = convert(element, v.Class)
 		if !ok {

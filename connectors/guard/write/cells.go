@@ -95,7 +95,7 @@ func (p *planner) scalarOf(v plain.Value) schema.Scalar {
 
 func (p *planner) omittedCell(name string) cell {
 	if slices.Contains(p.filled, name) {
-		return cell{sql: p.table.Pin(name), exact: true}
+		return cell{sql: p.table.Pin(name), text: syntax.ReservedPrefix + name, exact: true}
 	}
 	c := p.table.Column(name)
 	if c.Computed() {
@@ -107,7 +107,9 @@ func (p *planner) omittedCell(name string) cell {
 
 func (p *planner) defaultCell(c *catalog.Column) cell {
 	switch {
-	case c.Fresh || c.Default != "" || c.Computed() || !c.Nullable || p.table.Triggers:
+	case c.Fresh || c.Default != "" || c.Computed() || !c.Nullable:
+		return cell{}
+	case p.table.Triggers && catalog.HasName(p.table.FilterColumns(), c.Name): // one may fill it in
 		return cell{}
 	}
 	return cell{sql: splice.Text("NULL"), exact: true, null: true}

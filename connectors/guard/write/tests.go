@@ -182,6 +182,7 @@ func (p *planner) checkable(test rowTest) (queries []splice.Fragment, inexact []
 	case p.write.Verb != syntax.Insert:
 	case test.key == nil && readsTarget:
 		return nil, test.columns
+	case p.skipsConflicts() || p.write.Upserts(): // so a row that is listed may never be inserted
 	case test.key != nil && slices.Contains(p.table.Family(), test.key.Target):
 		return p.withoutOwnKeys(test)
 	}

@@ -12,7 +12,7 @@ import (
 // Otherwise the write's outcome would tell of the hidden value.
 
 func refuseTie() {
-	refuse("A constraint, an index or a generated column ties a column that this statement sets to a hidden one, " +
+	refuse("A constraint, an index, a generated column or a row filter ties a column that this statement sets to a hidden one, " +
 		"so its outcome would tell of hidden data. Leave that column as it is.")
 }
 
@@ -24,6 +24,11 @@ func (p *planner) checkTies(change Change) {
 		// The test of a new row would see the table as it was, and other rows could change sides too.
 		if p.Binder.Rereads(f, t.Table, changed) {
 			refuse("The row filter of %q looks up a column that this statement sets, so rows could leave the filter. Leave that column as it is.", t.Name.Table)
+		}
+		for _, tie := range f.Ties {
+			if catalog.ShareName(tie, changed) && len(t.Secrets(tie...)) > 0 {
+				refuseTie()
+			}
 		}
 	}
 	for _, member := range t.Family() {

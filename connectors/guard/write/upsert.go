@@ -28,9 +28,7 @@ func (p *planner) checkUpsert(tests []rowTest) {
 	columns := p.table.FilterColumns()
 	rows := p.newRows(columns)
 	exact := len(rows.inexact) == 0 && len(rows.queries) > 0
-	// Where nothing tests the row that is met, the filter must not tell apart two texts that the key holds equal.
-	isFreeText := func(name string) bool { return p.table.Column(name).Collation != "" && p.table.Pin(name) == nil }
-	unwatched := !p.dialect.Returning && (p.table.Triggers || slices.ContainsFunc(columns, isFreeText))
+	unwatched := p.table.Triggers && !p.dialect.Returning
 	if !exact || unwatched || slices.ContainsFunc(p.arbiters(), func(key *catalog.Index) bool { return !covers(key, columns) }) {
 		refuse("An upsert on %q could meet a row outside its row filter. It needs a unique key that includes the filter's columns, "+
 			"given as literals or parameters. Otherwise send an UPDATE, and an INSERT if that changes no row.", p.table.Name.Table)
@@ -46,6 +44,7 @@ func (p *planner) leavesAsInserted(test rowTest) bool {
 		case !catalog.ShareName(p.table.ChangedWith(set), test.columns):
 		case len(set) == 1 && catalog.HasName(test.columns, set[0]) && p.isInsertedValue(assignment.Value, set[0]):
 			copied = append(copied, set[0])
+		case len(set) == 1 && len(test.columns) == 1 && set[0] == test.columns[0] && p.isInsertedOrOld(assignment.Value, set[0]):
 		default:
 			return false
 		}
@@ -58,9 +57,33 @@ func (p *planner) isInsertedValue(e *syntax.Expr, column string) bool {
 	if e.Kind == syntax.Inserted {
 		return strings.EqualFold(e.Args[0].Name, column)
 	}
+	if _, constant := p.analysis.Constant(e); constant {
+		return p.repeatsInserted(e, column)
+	}
 	ref := p.Reference(e)
 	return ref != nil && p.write.InsertedColumns == nil && ref.Relation != nil && ref.Relation.From == nil && ref.Relation.Name == p.write.InsertedName &&
 		ref.Stored != nil && ref.Stored.Name == column
+}
+
+// repeatsInserted reports whether a constant is the one that every listed row has in a column, as ORMs write it.
+func (p *planner) repeatsInserted(e *syntax.Expr, column string) bool {
+	if p.write.Rows == nil || p.write.Rows.Rows == nil || p.spreadsRow() {
+		return false
+	}
+	set := p.cellOf(column, e, tokenRange{})
+	return set.exact && (set.null || set.text != "") && !slices.ContainsFunc(p.listedCells([]string{column}), func(row []cell) bool {
+		return !row[0].exact || row[0].null != set.null || row[0].text != set.text
+	})
+}
+
+// isInsertedOrOld reports whether a value is a COALESCE of the column's inserted value and the one that it has.
+func (p *planner) isInsertedOrOld(e *syntax.Expr, column string) bool {
+	isCall := e.Kind == syntax.Call || e.Kind == syntax.Builtin
+	return isCall && strings.EqualFold(e.Name, "coalesce") && !p.Calls.RunsUserCode(e) && !slices.ContainsFunc(e.Args, func(arg *syntax.Expr) bool {
+		ref := p.Reference(arg)
+		isOld := ref != nil && !ref.Unsure && ref.Relation == p.target && ref.Stored.Name == column
+		return !isOld && !p.isInsertedValue(arg, column)
+	})
 }
 
 // arbiters returns the keys on which the upsert may meet a row. Unless it names one plainly, that is any.
@@ -80,14 +103,20 @@ func (p *planner) namesKey(key *catalog.Index) bool {
 	return listed != nil && !slices.Contains(listed, "") && covers(&catalog.Index{Columns: listed}, key.Columns) && covers(&catalog.Index{Columns: key.Columns}, listed)
 }
 
-// guardConflictUpdates keeps each DO UPDATE, and all that it computes, to a row that passes the filters.
-// checkUpsert has shown that it meets no other, so this only limits the harm of a mistake there.
+// guardConflictUpdates keeps an upsert's assignments, and all that they compute, to a row that passes the filters.
+// It can meet another despite checkUpsert: a counter at its end repeats itself, and a filter may be finer than a key's collation.
 func (p *planner) guardConflictUpdates() {
 	t, edits := p.Text, p.rewritten.Edits
 	if p.write.Verb != syntax.Insert || len(p.table.Filters) == 0 {
 		return
 	}
 	filter := p.table.Condition().Named(p.rowName())
+	if t.Is(p.layout.afterRows+1, "duplicate") {
+		// This form takes no condition. So a first assignment, which changes nothing, overflows on any other row.
+		column := p.column(p.write.SetColumns()[0]).Named(p.rowName())
+		guard := splice.Format(" %s = IF(EXP(CASE WHEN %s THEN 0 ELSE 1000 END) > 0, %s, NULL), ", column, filter, column)
+		edits.Insert(t.Tokens[p.layout.afterRows+3].End, guard)
+	}
 	for do := t.Find(p.layout.afterRows, "do"); do < p.layout.returning; do = t.Find(do+1, "do") {
 		if !t.Is(do+1, "update") {
 			continue
@@ -105,7 +134,14 @@ func (p *planner) guardConflictUpdates() {
 
 func (p *planner) takesNewValue(name string) bool {
 	c := p.table.Column(name)
-	return c != nil && c.Fresh && p.positions([]string{name})[0] < 0
+	if c == nil || !c.Fresh {
+		return false
+	}
+	if p.positions([]string{name})[0] < 0 {
+		return true
+	}
+	listsRows := p.write.Rows.Rows != nil && !p.spreadsRow()
+	return listsRows && !slices.ContainsFunc(p.listedCells([]string{name}), func(row []cell) bool { return row[0].given })
 }
 
 func covers(key *catalog.Index, columns []string) bool {
