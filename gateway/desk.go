@@ -15,6 +15,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/gateway/approval"
 	"github.com/mcpolyglot/mcpolyglot/gateway/audit"
 	"github.com/mcpolyglot/mcpolyglot/gateway/auth"
+	"github.com/mcpolyglot/mcpolyglot/gateway/redact"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
@@ -176,7 +177,7 @@ func (d *Desk) Decide(id string, approve bool, reason string) error {
 	decision := approval.Decision{Status: approval.Denied, Approver: d.approverOf(request).ID, ApproverSubject: d.person.Subject, Reason: reason}
 	entry := audit.Entry{
 		Start: time.Now(), Tool: "approvals.deny", Agent: request.Agent, Subject: request.Subject, Remote: d.remote,
-		ApprovalID: id, Approver: decision.Approver, ApproverSubject: decision.ApproverSubject, ApproverReason: reason,
+		ApprovalID: id, Approver: decision.Approver, ApproverSubject: decision.ApproverSubject, ApproverReason: redact.Scrub(reason),
 	}
 	if approve {
 		decision.Status, entry.Tool = approval.Approved, "approvals.approve"

@@ -156,6 +156,9 @@ func (o *observer) byReturning() (err error) {
 		return nil
 	}
 	o.after = returned
+	if o.clauses.Verb == "update" && o.a.detail == exactly && o.key == nil && o.clauses.ChoosesByChance() {
+		o.unshown = noKey
+	}
 	// The first rows that a large UPDATE returns need not be those of the sample.
 	if o.a.detail == sample && o.unshown == tooMany && len(o.before) > 0 && o.hasPlainKey() {
 		keys, _ := o.keysOf(o.before)

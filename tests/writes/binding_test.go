@@ -24,6 +24,7 @@ func TestAnApprovedWriteStoresNothingButWhatWasShown(t *testing.T) {
 		{"postgres", "INSERT INTO items (sku, order_id) SELECT 'a' AS from, balance FROM wallets", richer},
 
 		{"", "INSERT INTO items (order_id) SELECT CASE WHEN CURRENT_TIMESTAMP IS NULL THEN 0 ELSE balance END FROM wallets", richer},
+		{"", "INSERT INTO items (order_id) SELECT CASE WHEN CURRENT_TIMESTAMP IS NULL THEN 0 ELSE count(*) END FROM wallets WHERE balance > 100", richer},
 		{"postgres sqlite", "UPDATE stock SET quantity = CASE WHEN CURRENT_TIMESTAMP IS NULL THEN 0 ELSE w.balance END FROM wallets w WHERE w.id = 1", richer},
 		{"postgres sqlite", "UPDATE stock SET (quantity, touched) = (w.balance, CURRENT_TIMESTAMP) FROM wallets w WHERE w.id = 1", richer},
 		{"postgres sqlite", "INSERT INTO stock VALUES ('mug', " + balance + ", NULL) ON CONFLICT (sku) DO UPDATE SET " +
@@ -77,6 +78,16 @@ func TestTimesAndIDsBesideOtherTablesAreStillApproved(t *testing.T) {
 	})
 }
 
+// With no key, nothing shows that the rows which were read beforehand are those that the write then met.
+func TestRowsThatChanceChoosesNeedAKey(t *testing.T) {
+	onEvery(t, testdb.SQL, func(t *testing.T, e *testdb.Engine) {
+		db := newDB(t, e, "CREATE TABLE bag (v INT); INSERT INTO bag VALUES (1), (2)")
+		s := open(t, db, settings{tables: "bag: write,", policy: "maxWritesPerHour: 0, maxApprovedWrites: 100"})
+		update := "UPDATE bag SET v = 9 WHERE v = (SELECT id FROM wallets ORDER BY " + pick(e, "random()", "id", "random()") + " LIMIT 1)"
+		s.execute(t, s.sql(update)).WantError(t, "forbidden.policy", "no key")
+	})
+}
+
 func TestARevokedTokenTakesItsApprovalsWithIt(t *testing.T) {
 	t.Parallel()
 	db, usual := newDB(t, testdb.SQLite), settings{policy: "maxApprovedWrites: 100"}
@@ -127,4 +138,12 @@ func TestOnlyACommitIsAuditedWithKeys(t *testing.T) {
 		want(t, "refused", s.execute(t, call).IsError, true)
 		want(t, "the keys of a write that was rolled back", string(s.lastAudit(t).Changed), "")
 	}
+}
+
+func TestASecretInAReasonIsNotAudited(t *testing.T) {
+	t.Parallel()
+	s := open(t, newDB(t, testdb.SQLite), settings{policy: "maxApprovedWrites: 3"})
+	s.approvals(t, "ann", "deny", idOf(t, s.execute(t, s.shipAll())), "--reason", "try postgres://app:hunter2@db/shop instead")
+	holds(t, s.lastAudit(t).ApproverReason, "try ", " instead")
+	lacks(t, s.lastAudit(t).ApproverReason, "hunter2")
 }

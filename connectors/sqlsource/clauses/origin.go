@@ -35,6 +35,11 @@ var freshWords = syntax.Set(`now current_timestamp current_date current_time loc
 // freshWithoutArguments are functions that give the present time unless they are given another.
 var freshWithoutArguments = syntax.Set("unix_timestamp unixepoch datetime date time julianday")
 
+// scalarFunctions are those that commonly stand around a time or an id. They see nothing but their arguments.
+var scalarFunctions = syntax.Set(`cast coalesce ifnull nullif greatest least concat replace lower upper round floor values
+	extract date_part date_trunc date_add date_sub date_format make_interval timezone convert_tz to_char
+	strftime datetime date time julianday unixepoch unix_timestamp uuid_to_bin`)
+
 // Origins returns the origin of each column's new values. The write must have passed Confirm.
 func (w *Write) Origins(table *catalog.Table, params Params) map[*catalog.Column]Origin {
 	values := w.newValues(table)
@@ -48,7 +53,7 @@ func (w *Write) Origins(table *catalog.Table, params Params) map[*catalog.Column
 	filledIn := map[*catalog.Column]bool{}
 	for _, v := range values {
 		origins[v.column] = max(origins[v.column], w.originOf(v.span, params))
-		if v.empty() || w.hasSubquery(v.span) || (readsOtherRows && w.namesOtherColumn(v)) {
+		if v.empty() || w.hasSubquery(v.span) || (readsOtherRows && w.mayReadOtherData(v)) {
 			foreign[v.column] = true
 		} else if w.leavesToDatabase(v, params) {
 			filledIn[v.column] = true
@@ -140,14 +145,16 @@ func (w *Write) hasSubquery(value span) bool {
 	return false
 }
 
-// namesOtherColumn reports whether a value may name any column but the one that it sets. A word that is not known to be something else counts.
-func (w *Write) namesOtherColumn(v newValue) bool {
+// mayReadOtherData reports whether a value may name any column but the one that it sets, or be an aggregate.
+// A word that is not known to be something else counts.
+func (w *Write) mayReadOtherData(v newValue) bool {
 	t := w.text
 	openCases := 0
 	for i := v.first; i < v.end; i++ {
 		afterCast := t.Is(i-1, "as", "::") || (t.Is(i-1, ":") && t.Is(i-2, ":"))
 		switch {
-		case t.Name(i) == "", t.Is(i+1, "("), afterCast, w.isFresh(i, Params{}):
+		case t.Name(i) == "", afterCast, w.isFresh(i, Params{}):
+		case t.Is(i+1, "(") && scalarFunctions[strings.ToLower(t.At(i))]:
 		case t.Is(i, "case"):
 			openCases++
 		case t.Is(i, "end") && openCases > 0:
