@@ -45,6 +45,7 @@ type bench struct {
 	Rows     int            `default:"1000000" help:"Rows of the filtered table in the analysts suite."`
 	Servers  []string       `default:"${servers}" help:"MCP servers for the peers and masks suites."`
 	Cells    *regexp.Regexp `default:"" placeholder:"REGEXP" help:"Run only the cells whose name matches, such as 'join/http' or 'agents'."`
+	Runs     int            `default:"3" help:"Runs of each cell beside the peers on SQL, of which the median is reported."`
 	Duration time.Duration  `short:"d" default:"2s" help:"Measured time for each cell, after a warm-up of half as long."`
 
 	gateway string // the binary under test

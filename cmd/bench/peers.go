@@ -103,8 +103,19 @@ func (b *bench) runContests(e *testdb.Engine, entrants []entrant) (contests []co
 			if !b.wants(c.cell) {
 				continue
 			}
-			for _, en := range able(entrants, e, overHTTP) {
-				if f, err := en.measure(q.call(en.tool), overHTTP, b.Duration); b.succeeded(c.cell+" on "+en.name, err) {
+			running := able(entrants, e, overHTTP)
+			// The servers take turns, so that a change in the machine's load weighs on all.
+			runs := make([][]figures, len(running))
+			for range b.Runs {
+				for i, en := range running {
+					if f, err := en.measure(q.call(en.tool), overHTTP, b.Duration); b.succeeded(c.cell+" on "+en.name, err) {
+						runs[i] = append(runs[i], f)
+					}
+				}
+			}
+			for i, en := range running {
+				if len(runs[i]) > 0 {
+					f := medianRun(runs[i])
 					c.record(en, f)
 					out.row(append([]string{c.cell, en.name}, f.cells()...)...)
 				}
@@ -113,6 +124,12 @@ func (b *bench) runContests(e *testdb.Engine, entrants []entrant) (contests []co
 		}
 	}
 	return contests
+}
+
+// medianRun returns the run with the median number of calls a second.
+func medianRun(runs []figures) figures {
+	slices.SortFunc(runs, func(a, b figures) int { return cmp.Compare(a.callsPerSecond, b.callsPerSecond) })
+	return runs[len(runs)/2]
 }
 
 // asTenant puts the figures under a row filter and a mask in place of ours.
