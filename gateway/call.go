@@ -137,7 +137,7 @@ func (c *callState) run(ctx context.Context, rateLimit schema.RateLimit) (err er
 	}
 
 	parse := func() { c.Args, err = connectors.ParseArgs(c.tool.Params, c.entry.Args) }
-	if ended := c.gateway.Digest(ctx, c.caller, len(c.entry.Args), parse); ended != nil {
+	if ended := c.gateway.InTurn(ctx, c.caller, len(c.entry.Args), parse); ended != nil {
 		return c.blameContext(ctx, ended)
 	}
 	if err != nil {
@@ -217,7 +217,7 @@ func (c *callState) record() bool {
 
 // writeLine takes a turn, since the line has a hash of the arguments.
 func (c *callState) writeLine() (written bool) {
-	c.gateway.Digest(context.Background(), c.caller, len(c.entry.Args), func() { written = c.gateway.record(c.gen, &c.entry) })
+	c.gateway.InTurn(context.Background(), c.caller, len(c.entry.Args), func() { written = c.gateway.record(c.gen, &c.entry) })
 	return written
 }
 

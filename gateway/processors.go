@@ -33,8 +33,8 @@ func (g *Gateway) turnOf(ctx context.Context, caller Caller) turn {
 	return turn{ctx, g.processors, limit.Key{Agent: caller.Agent, Subject: caller.Subject}}
 }
 
-// Digest runs work on a message of this size, in the caller's turn if it is large. It fails only when ctx ends first.
-func (g *Gateway) Digest(ctx context.Context, caller Caller, size int, work func()) error {
+// InTurn runs work on a message of this size, in the caller's turn if it is large. It fails only when ctx ends first.
+func (g *Gateway) InTurn(ctx context.Context, caller Caller, size int, work func()) error {
 	if size > costlyBytes && g.hasOthers(caller) {
 		t := g.turnOf(ctx, caller)
 		if err := t.Enter(); err != nil {

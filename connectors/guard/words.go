@@ -93,7 +93,7 @@ func (v *Verdict) touchesHidden() bool {
 	spreads := v.Write != nil && v.Write.Spreads
 	return (spreads && v.binder.HidesAnything()) || slices.ContainsFunc(v.Tables, func(t *catalog.Table) bool {
 		bound := v.binder.Bind(t)
-		return bound.Access == policy.None || bound.Restricted() || bound.Opened || (t.RowSecurity && v.binder.HidesAnything())
+		return bound.Access == policy.None || bound.Restricted() || bound.Opened || t.RowSecurity
 	})
 }
 
@@ -140,7 +140,7 @@ func (v *Verdict) ExplainRefusal() error {
 func (v *Verdict) planTellsOfRows(t *catalog.Table) bool {
 	bound := v.binder.Bind(t)
 	splitByHidden := slices.ContainsFunc(t.Family(), func(member *catalog.Table) bool { return !bound.Shows(member.SplitBy...) })
-	return len(bound.Filters) > 0 || bound.Opened || splitByHidden || (t.RowSecurity && v.binder.HidesAnything())
+	return len(bound.Filters) > 0 || bound.Opened || splitByHidden || t.RowSecurity
 }
 
 // givesOneRow reports whether a block is a subquery that the planner may take for a constant.

@@ -60,7 +60,7 @@ func (h *HTTP) servePost(w http.ResponseWriter, r *http.Request, caller gateway.
 	}
 	var refusal []byte
 	plain := false
-	err := h.gateway.Digest(r.Context(), caller, len(x.in), func() {
+	err := h.gateway.InTurn(r.Context(), caller, len(x.in), func() {
 		if refusal = refuseNesting(x.in); refusal != nil {
 			return
 		}

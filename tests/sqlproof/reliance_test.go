@@ -151,3 +151,8 @@ func TestANotNullThatOldRowsNeedNotMeetTiesEveryColumn(t *testing.T) {
 	g := serve(t, db, policy{DenyColumns: []string{"staff.pay"}, Tables: byTable{"staff": "write"}})
 	g.wantRefusal(t, "execute", "UPDATE staff SET name = 'bo' WHERE id = 1")
 }
+
+func TestAPlanUnderRowSecurityIsRefusedWhateverThePolicy(t *testing.T) {
+	db := testdb.Postgres15.New(t, "CREATE TABLE notes (tenant int); ALTER TABLE notes ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY; CREATE POLICY own ON notes USING (tenant = 7)")
+	serve(t, db, policy{}).wantRefusal(t, "explain", "SELECT * FROM notes")
+}
