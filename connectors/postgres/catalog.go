@@ -200,6 +200,9 @@ func (r *reader) readColumns(rows [][]string) {
 		if base != row[3] {
 			column.BaseType = r.types[base].name
 		}
+		if array, ok := r.Arrays[column.TypeID]; ok {
+			column.BaseType = r.types[strconv.FormatUint(uint64(array.Element), 10)].name + "[]"
+		}
 		if column.Collation != "" && column.Class == syntax.String { // two collations may clash when they meet
 			column.Class = syntax.Key
 		}

@@ -20,6 +20,7 @@ func (w *world) script(e edition) string {
 		"INSERT INTO " + filterTable + " VALUES (1), (2), (3)",
 		"CREATE TABLE numbers (n int)",
 		"INSERT INTO numbers VALUES " + strings.Join(numbers, ", "),
+		w.engine.Analyze("numbers"), // or InnoDB counts its rows in the background, and plans differ by chance
 	}
 	var names []string
 	for _, t := range w.tables {

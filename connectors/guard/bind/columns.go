@@ -46,7 +46,7 @@ func (g *Binder) metColumns(t *catalog.Table) columnRules {
 		rule, _ := g.Policy.Column(n, name)
 		return rule
 	}
-	return columnRules{column, g.Policy.HiddenKeys, t.Family()}
+	return columnRules{column, g.Policy.HiddenKeys, t.Kin()}
 }
 
 func layerColumns(layer *policy.Layer, family []*catalog.Table) columnRules {
@@ -111,15 +111,27 @@ func computedFrom(key policy.ColumnRule) policy.ColumnRule {
 	return key
 }
 
-// inputs returns the columns that one is computed from, at any depth.
+// inputs returns the columns that one is computed from, at any depth, in the table or in any child.
 func (r columnRules) inputs(c *catalog.Column) []*catalog.Column {
+	inputs := inputsIn(r.family[0], c)
+	for _, child := range r.family[0].Descendants() {
+		same := child.Column(c.Name)
+		// Most children compute it as their parent does, and there may be thousands.
+		if same != nil && (!child.Partition || !slices.Equal(same.Inputs, c.Inputs) || slices.ContainsFunc(inputs, (*catalog.Column).Computed)) {
+			inputs = append(inputs, inputsIn(child, same)...)
+		}
+	}
+	return inputs
+}
+
+func inputsIn(t *catalog.Table, c *catalog.Column) []*catalog.Column {
 	if len(c.Inputs) == 0 {
 		return nil
 	}
 	reads := []*catalog.Column{c}
 	for i := 0; i < len(reads); i++ {
 		for _, name := range reads[i].Inputs {
-			if input := r.family[0].Column(name); input != nil && !slices.Contains(reads, input) {
+			if input := t.Column(name); input != nil && !slices.Contains(reads, input) {
 				reads = append(reads, input)
 			}
 		}
@@ -143,7 +155,7 @@ func (r columnRules) hiddenKeys(c *catalog.Column) []policy.ColumnRule {
 }
 
 func holdsJSON(c *catalog.Column) bool {
-	return c.Class == syntax.JSON || strings.Contains(strings.ToLower(c.Type), "json")
+	return c.Class == syntax.JSON || strings.Contains(strings.ToLower(c.Type+c.BaseType), "json")
 }
 
 // hiding finds a rule that hides a column, or any part of it.

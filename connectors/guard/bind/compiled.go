@@ -90,10 +90,15 @@ func (b *Table) Condition() splice.Fragment {
 
 // Rereads reports whether a filter's subqueries read one of these columns of the table that it filters.
 func (g *Binder) Rereads(f *Filter, t *catalog.Table, columns []string) bool {
-	return slices.ContainsFunc(t.Columns, func(c *catalog.Column) bool {
-		throughView := slices.ContainsFunc(f.Tables, func(view *catalog.Table) bool { return view.View && g.reader.Reach(view).reads(t, c) })
-		return catalog.HasName(columns, c.Name) && (throughView || slices.Contains(f.Others, c))
-	})
+	for _, member := range t.Kin() {
+		for _, c := range member.Columns {
+			readsIt := func(view *catalog.Table) bool { return view.View && g.reader.Reach(view).reads(member, c) }
+			if catalog.HasName(columns, c.Name) && (slices.Contains(f.Others, c) || slices.ContainsFunc(f.Tables, readsIt)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (r *Reach) reads(t *catalog.Table, c *catalog.Column) bool {

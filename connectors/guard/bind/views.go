@@ -121,7 +121,7 @@ func (g *Binder) restriction(layer *policy.Layer, t *catalog.Table, columns map[
 			return reached{what: reads, origin: filters[0].Origin}
 		}
 	}
-	rules := layerColumns(layer, t.Family())
+	rules := layerColumns(layer, t.Kin())
 	for _, c := range t.Columns {
 		if columns != nil && !columns[c] {
 			continue

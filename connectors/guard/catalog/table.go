@@ -60,7 +60,7 @@ type Column struct {
 	PrimaryKey bool         `json:"primaryKey"`
 	Default    string       `json:"default"`            // as the database prints it; empty for NULL or none
 	Generated  bool         `json:"generated"`          // from a counter, as by AUTO_INCREMENT or a sequence
-	BaseType   string       `json:"baseType,omitempty"` // where Type is a domain
+	BaseType   string       `json:"baseType,omitempty"` // where Type is a domain or an array, what that is made of
 	Fresh      bool         `json:"fresh"`              // its default is a new value each time, from a counter or at random
 	Stamped    bool         `json:"stamped"`            // by ON UPDATE CURRENT_TIMESTAMP
 	Enum       []string     `json:"enum"`
@@ -143,10 +143,17 @@ func (c *Column) Computed() bool { return len(c.Inputs) > 0 && !c.Pseudo }
 
 // ChangedWith returns the named columns and all that change with them: those that they stand for, or that are computed from them.
 func (t *Table) ChangedWith(names []string) []string {
-	changed := slices.Clone(names)
+	changed, columns := slices.Clone(names), slices.Clip(t.Columns)
+	for _, child := range t.Descendants() { // it may compute columns that its parent lacks or stores
+		for _, c := range child.Columns {
+			if c.Computed() {
+				columns = append(columns, c)
+			}
+		}
+	}
 	for i := 0; i < len(changed); i++ {
 		set := t.Column(changed[i])
-		for _, c := range t.Columns {
+		for _, c := range columns {
 			computedFromIt := c.Computed() && HasName(c.Inputs, changed[i])
 			behindIt := set != nil && set.Pseudo && HasName(set.Inputs, c.Name)
 			if (computedFromIt || behindIt) && !HasName(changed, c.Name) {
@@ -199,6 +206,22 @@ func (t *Table) Descendants() []*Table {
 
 // Family returns t, its ancestors and its descendants.
 func (t *Table) Family() []*Table { return append(t.Lineage(), t.Descendants()...) }
+
+// Kin returns Family, and the other parents of its descendants, which show some of the same rows.
+func (t *Table) Kin() []*Table {
+	kin := t.Family()
+	for _, child := range t.Descendants() {
+		if len(child.Parents) > 1 {
+			kin = append(kin, child.Lineage()...)
+		}
+	}
+	return kin
+}
+
+// HasHeirs reports whether other tables inherit from t without being its partitions. Its keys do not cover their rows.
+func (t *Table) HasHeirs() bool {
+	return slices.ContainsFunc(t.children, func(child *Table) bool { return !child.Partition })
+}
 
 // Names returns every name that the index's keys, expressions and condition read.
 func (i *Index) Names() []string { return slices.Concat(i.Columns, i.Reads) }

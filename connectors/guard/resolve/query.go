@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 const maxColumns = 4096
@@ -52,6 +53,12 @@ func (w *walker) setOperation(arms []*syntax.Query, s *scope, anchor func(Result
 	result.Columns = slices.Clone(result.Columns)
 	for _, arm := range arms[1:] {
 		w.unite(&result, w.query(arm, s))
+	}
+	// These match one query's rows with another's, as a join does, and of the masks only a pseudonym can stand that.
+	for i := range result.Columns {
+		if c := &result.Columns[i]; c.Masked() && w.form(c) != policy.Hash && w.Text.Mentions("intersect", "except") {
+			refuseHidden(c.Hidden)
+		}
 	}
 	return result
 }

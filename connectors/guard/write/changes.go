@@ -54,6 +54,7 @@ func (p *planner) followChanges() {
 		p.checkGrant(change)
 		if change.Verb == syntax.Update {
 			p.checkTies(change)
+			p.checkChildrensKeys(change)
 		}
 		for _, member := range change.Table.Family() {
 			p.rely(member)
@@ -111,8 +112,12 @@ func (p *planner) actionOf(key *catalog.ForeignKey, change Change) catalog.Actio
 		return catalog.NoAction
 	}
 	if key.Table != nil {
-		if referring := p.Binder.Bind(key.Table); referring.Access > policy.None && len(referring.Secrets(key.Columns...)) > 0 {
+		referring := p.Binder.Bind(key.Table)
+		if referring.Access > policy.None && len(referring.Secrets(key.Columns...)) > 0 {
 			refuse("A hidden column refers to %q, so whether this write succeeds would tell what it holds.", change.Table.Name.Table)
+		}
+		if referring.Access > policy.None && len(change.Table.Secrets(key.TargetColumns...)) > 0 {
+			refuse("Other rows refer to a hidden column of %q, so whether this write succeeds would tell what it holds.", change.Table.Name.Table)
 		}
 	}
 	if keyChanges && key.OnUpdate != catalog.NoAction {
@@ -130,11 +135,15 @@ func (p *planner) checkOtherKeys(cascade Change, by *catalog.ForeignKey) {
 	for _, member := range cascade.Table.Family() {
 		for _, key := range member.AllKeys() {
 			isCopy := key.Target == by.Target && slices.Equal(key.Columns, by.Columns)
-			if !isCopy && catalog.ShareName(key.Columns, changed) && (p.leadsToHidden(key) || len(p.Binder.Bind(key.Target).Filters) > 0) {
+			if !isCopy && catalog.ShareName(key.Columns, changed) && p.leadsToRestricted(key) {
 				refuse("A foreign key would cascade from this write into another, which leads to data that you cannot read. Leave the key as it is.")
 			}
 		}
 	}
+}
+
+func (p *planner) leadsToRestricted(key *catalog.ForeignKey) bool {
+	return p.leadsToHidden(key) || len(p.Binder.Bind(key.Target).Filters) > 0
 }
 
 // leadsToHidden reports whether a foreign key refers to a hidden table or column.
@@ -160,6 +169,10 @@ func (p *planner) cascade(key *catalog.ForeignKey, action catalog.Action) Change
 	}
 	if action == catalog.Cascade {
 		return Change{Table: t, Verb: syntax.Delete}
+	}
+	hasDefault := func(name string) bool { return t.Column(name).Default != "" }
+	if key.OnDelete == catalog.SetColumns && slices.ContainsFunc(key.Columns, hasDefault) && p.leadsToRestricted(key) {
+		refuse("A foreign key could take its default because of this write, and so refer to a row that you cannot read. Change the referring rows first.")
 	}
 	return Change{t, syntax.Update, key.Columns}
 }

@@ -104,7 +104,7 @@ func (p *planner) shown(columns []string) []string {
 // copiesKey reports whether an INSERT takes a key straight from the visible rows of the table that it refers to.
 func (p *planner) copiesKey(key *catalog.ForeignKey) bool {
 	source := p.copied(key.Columns[0])
-	return len(key.Columns) == 1 && source.OfTable() && source.Stored.Column == key.Target.Column(key.TargetColumns[0])
+	return len(key.Columns) == 1 && !key.Target.HasHeirs() && source.OfTable() && source.Stored.Column == key.Target.Column(key.TargetColumns[0])
 }
 
 // condition returns a test as a condition on a row.
@@ -134,6 +134,9 @@ func (p *planner) refersTo(key *catalog.ForeignKey, format string) splice.Fragme
 	}
 	conditions = append(conditions, splice.Format(format, target.Condition().Named(referenceAlias)))
 	from := splice.Text(target.QuotedName + " AS " + referenceAlias)
+	if target.HasHeirs() {
+		from = slices.Concat(splice.Text(p.dialect.WithoutChildren), from)
+	}
 	return splice.Format("EXISTS (SELECT 1 FROM %s WHERE %s)", from, splice.Join(conditions, " AND "))
 }
 
