@@ -10,6 +10,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+	"github.com/mcpolyglot/mcpolyglot/schema"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
@@ -24,6 +25,8 @@ type Input struct {
 
 // reader holds what has been found so far.
 type reader struct {
+	text    *syntax.Text
+	args    []schema.Scalar
 	binder  *bind.Binder
 	dialect *syntax.Dialect
 	marks   marks
@@ -55,6 +58,7 @@ func Check(binder *bind.Binder, in Input) (err error) {
 		tree, err = r.dialect.ParseText(text)
 	}
 	require(err == nil, "it cannot be read")
+	r.text, r.args = text, in.SQL.Args
 	if tree.Write != nil {
 		r.write(tree.Write, in.Tested)
 	} else {

@@ -104,8 +104,24 @@ func (r *reader) expr(e *syntax.Expr, ctes []string) bool {
 		r.query(e.Query, ctes)
 	}
 	countsRows := e.Query != nil && (e.Query.Limit != nil || e.Query.Offset != nil)
-	r.mayFail = r.mayFail || countsRows || (onRows && !isTestOrAggregate(e))
+	r.mayFail = r.mayFail || countsRows || (onRows && (!isTestOrAggregate(e) || r.hasRiskyValue(e)))
 	return onRows
+}
+
+// hasRiskyValue reports whether a test's constant can fail it on some rows only: it is a row or
+// the like, which is compared field by field, or a pattern that ends in its escape character.
+func (r *reader) hasRiskyValue(e *syntax.Expr) bool {
+	switch e.Kind {
+	case syntax.Compare:
+		return slices.ContainsFunc(e.Args, func(arg *syntax.Expr) bool { return arg.Kind == syntax.Opaque })
+	case syntax.Like:
+		pattern := e.Args[1].Name
+		if e.Args[1].Kind == syntax.Param && r.dialect.NumberedPlaceholders {
+			pattern = r.args[r.text.ParamAt(e.Args[1].Pos)].Text
+		}
+		return strings.HasSuffix(pattern, `\`)
+	}
+	return false
 }
 
 func readsRows(e *syntax.Expr) bool {
