@@ -27,6 +27,8 @@ func withoutKeys(column, typeName string, class syntax.Class, keys []string) str
 	value := column + "::pg_catalog.jsonb"
 	if typeName == "json" {
 		value = disguised(column) + "::pg_catalog.jsonb"
+	} else {
+		value = withoutTopKeys(value, keys)
 	}
 	text := "(" + value + `::pg_catalog.text COLLATE "C")`
 
@@ -43,6 +45,18 @@ func withoutKeys(column, typeName string, class syntax.Class, keys []string) str
 		return undisguised(sql+"::pg_catalog.text") + "::pg_catalog.json"
 	}
 	return sql
+}
+
+// withoutTopKeys removes the keys that stand at the top of an object, spelled as the policy spells them.
+// That is the usual case, which then needs none of the costly patterns.
+func withoutTopKeys(value string, keys []string) string {
+	rest := value
+	for _, key := range keys {
+		if !strings.Contains(key, "*") {
+			rest += " OPERATOR(pg_catalog.-) " + escapeString(key) + "::pg_catalog.text"
+		}
+	}
+	return "(CASE WHEN " + builtinCall("jsonb_typeof", value) + " = 'object' THEN " + rest + " ELSE " + value + " END)"
 }
 
 // json may hold what jsonb rejects: a null character, half a surrogate pair, or a huge number. Under a hidden key,
