@@ -1,0 +1,73 @@
+package write
+
+import (
+	"slices"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
+)
+
+func (p *planner) updatedRows(columns []string) newRows {
+	at := p.layout
+	values := assigned(p.Text, tokenRange{at.set + 1, at.from})
+	where := p.where()
+	row := make([]cell, len(columns))
+	for i, name := range columns {
+		row[i] = p.updatedCell(name, values)
+		// An aggregate, which the UPDATE would refuse, must not make sense in this query either.
+		if row[i].sql != nil && !row[i].exact {
+			where = splice.Format("(%s) AND CASE WHEN 1 = 0 THEN (%s) IS NULL ELSE 1 = 1 END", where, row[i].sql)
+		}
+	}
+	rows, known := describe(columns, row)
+	switch {
+	case !known:
+		return rows
+	case p.meetsSameRows():
+	case !slices.ContainsFunc(row, func(c cell) bool { return !c.given || !c.exact }): // all are constants
+		rows.queries = []splice.Fragment{p.selectList(columns, row)}
+		return rows
+	default:
+		rows.inexact = columns
+	}
+	ref := p.write.Target.Table
+	from := splice.Text(ref.Prefix + p.table.QuotedName + ref.Suffix + " AS " + p.rowName())
+	if at.from < at.where {
+		from = splice.Format("%s, %s", p.tokens(at.from+1, at.where), from)
+	}
+	// With a LIMIT, this tests more rows than will change.
+	query := splice.Format("%s FROM %s WHERE %s"+p.dialect.Barrier, p.selectList(columns, row), from, where)
+	rows.queries = []splice.Fragment{query}
+	return rows
+}
+
+// meetsSameRows reports whether an UPDATE's WHERE is sure to find the same rows each time, as one with random() is not.
+func (p *planner) meetsSameRows() bool {
+	isTable := func(rel *resolve.Relation) bool {
+		return rel.Table != nil && !rel.Table.View && !rel.From.Table.Sampled
+	}
+	isPlain := func(c resolve.Condition) bool {
+		_, joins := p.analysis.Joins[c.Expr]
+		return joins || p.analysis.Tests[c.Expr] != nil
+	}
+	return !slices.ContainsFunc(p.Top.Relations, func(rel *resolve.Relation) bool { return rel.From != nil && !isTable(rel) }) &&
+		!slices.ContainsFunc(p.Top.Conditions, func(c resolve.Condition) bool { return !isPlain(c) })
+}
+
+func (p *planner) updatedCell(name string, values []tokenRange) cell {
+	if !catalog.HasName(p.table.ChangedWith(p.write.SetColumns()), name) {
+		return cell{sql: p.column(name).Named(p.rowName()), exact: true}
+	}
+	found := cell{given: true}
+	for i, assignment := range p.write.Set {
+		switch {
+		case !slices.Contains(storedNames(p.table, assignment.Columns), name):
+		case len(assignment.Columns) > 1 || len(values) != len(p.write.Set):
+			return cell{given: true}
+		default: // of several, the last one holds
+			found = p.cellOf(name, assignment.Value, values[i])
+		}
+	}
+	return found
+}
