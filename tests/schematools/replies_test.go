@@ -44,8 +44,9 @@ func TestALargeSchemaGivesSmallReplies(t *testing.T) {
 	})
 }
 
+// It runs alone: on MySQL and MariaDB, a reply goes without details just after any schema change on the server.
 func TestDetailsTellOfNothingHidden(t *testing.T) {
-	onEach(t, func(t *testing.T, e *testdb.Engine) {
+	testdb.Each(t, testdb.SQL, func(t *testing.T, e *testdb.Engine) {
 		db := e.New(t, `CREATE TABLE items (id int PRIMARY KEY, qty int DEFAULT 41 CHECK (qty > -17), cost int DEFAULT 42, org varchar(9) DEFAULT 'acme',
 				CHECK (cost < qty + 43), CHECK (org IN ('acme', 'globex')));
 			INSERT INTO items (id) WITH RECURSIVE n (i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 49) SELECT a.i * 50 + b.i FROM n a, n b`)

@@ -156,3 +156,19 @@ func TestAPlanUnderRowSecurityIsRefusedWhateverThePolicy(t *testing.T) {
 	db := testdb.Postgres15.New(t, "CREATE TABLE notes (tenant int); ALTER TABLE notes ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY; CREATE POLICY own ON notes USING (tenant = 7)")
 	serve(t, db, policy{}).wantRefusal(t, "explain", "SELECT * FROM notes")
 }
+
+// Each version of Postgres allows only one of these schemas.
+func TestAColumnThatOnlyAChildGeneratesIsHiddenInItsParent(t *testing.T) {
+	const generated = "label text GENERATED ALWAYS AS (upper(ssn)) STORED"
+	schemas := map[*testdb.Engine]string{
+		testdb.Postgres15: "CREATE TABLE people (id int, label text); CREATE TABLE staff (ssn text, " + generated + ") INHERITS (people)",
+		testdb.PostgresNew: `CREATE TABLE people (id int, ssn text, label text GENERATED ALWAYS AS (id::text) STORED) PARTITION BY LIST (id);
+			CREATE TABLE staff (id int, ssn text, ` + generated + `); ALTER TABLE people ATTACH PARTITION staff FOR VALUES IN (1)`,
+	}
+	onEvery(t, testdb.Postgreses, func(t *testing.T, e *testdb.Engine) {
+		db := e.New(t, schemas[e], "INSERT INTO staff (id, ssn) VALUES (1, 'aardvark')")
+		g := serve(t, db, policy{DenyColumns: []string{"staff.ssn"}})
+		g.wantRows(t, "SELECT * FROM people", "1")
+		g.wantRefusal(t, "query", "SELECT label FROM people")
+	})
+}

@@ -40,18 +40,6 @@
   calls:
     - execute: UPDATE e SET y = 1 WHERE id = 2
 
-- name: a column that only a child generates
-  on: [postgres]
-  setup: |
-    CREATE TABLE people (id int, label text);
-    CREATE TABLE staff (ssn text, label text GENERATED ALWAYS AS (upper(ssn)) STORED) INHERITS (people);
-    INSERT INTO staff (id, ssn) VALUES (1, '{{HIDDEN}}')
-  twins: [aardvark, zebra]
-  policy: {denyColumns: [staff.ssn]}
-  calls:
-    - query: SELECT * FROM staff
-    - query: SELECT * FROM people
-
 - name: a column denied on one parent and read through another
   on: [postgres]
   setup: |
