@@ -42,7 +42,8 @@ type Call struct {
 	RowsAsArrays bool
 	Out          *Writer
 	Writes       WriteGate
-	Processor    Processor // for Compute; may be nil
+	Processor    Processor  // for Compute; may be nil
+	Stopwatch    *Stopwatch // may be nil
 
 	// Run fills in the rest, also when it fails.
 	Record Record

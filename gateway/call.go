@@ -32,6 +32,7 @@ type callState struct {
 	tool     *Tool
 	entry    audit.Entry
 	turn     turn
+	ticket   limit.Ticket
 	admitted bool // by the rate limit
 	// committing is set once the audit line of a write has been written.
 	committing bool
@@ -104,7 +105,7 @@ func (c *callState) refuseUnknown(tool string, view *view) {
 		c.entry.Tool, c.entry.Err.Rule = hidden.Dotted, whyLacks(c.gen.config.Agent(c.caller.Agent), hidden)
 	}
 	rateLimit := cmp.Or(view.rateLimit, c.gen.config.RateLimit) // an agent that a reload removed has none
-	slot, err := c.gateway.limiter.Admit(limit.Key{Agent: c.caller.Agent, Subject: c.caller.Subject}, rateLimit, time.Second)
+	slot, err := c.gateway.limiter.Admit(c.caller.key(), rateLimit, time.Second)
 	if err == nil {
 		c.admitted = true
 		slot.Release()
@@ -146,14 +147,7 @@ func (c *callState) run(ctx context.Context, rateLimit schema.RateLimit) (err er
 		}
 		return err
 	}
-	if fair := c.tool.source.fair; fair != nil && c.sharesPool() {
-		caller := limit.Key{Agent: c.caller.Agent, Subject: c.caller.Subject}
-		if err := fair.Enter(ctx, caller); err != nil {
-			return c.blameContext(ctx, err)
-		}
-		defer fair.Leave(caller)
-	}
-	if err := c.tool.Run(ctx, &c.Call); err != nil {
+	if err := c.runInShare(ctx, cancel, rateLimit); err != nil {
 		return c.blameContext(ctx, err)
 	}
 	if c.Out.Room() < 0 {
@@ -165,12 +159,6 @@ func (c *callState) run(ctx context.Context, rateLimit schema.RateLimit) (err er
 		return connectors.Errorf(connectors.TooLarge, "The result does not fit in %d bytes (limits.maxBytes). %s", grant.Source.Limits.MaxBytes, advice)
 	}
 	return nil
-}
-
-// sharesPool reports whether other callers may need the connections that this one uses.
-func (c *callState) sharesPool() bool {
-	config := c.gen.config
-	return config.Transport.HTTP && (c.caller.Subject != "" || len(config.Agents) > 1 && !c.tool.Grant.OwnPool())
 }
 
 // blameContext names the timeout or the cancellation behind an error that does not.

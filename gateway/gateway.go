@@ -38,6 +38,7 @@ type Gateway struct {
 	generatedToken string
 	trail          *audit.Trail
 	processors     *limit.Fair
+	timeShare      limit.TimeShare
 	limiter        limit.Limiter
 	records        state.Records
 	location       state.Location // of records

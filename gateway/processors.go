@@ -30,7 +30,7 @@ func (g *Gateway) hasOthers(caller Caller) bool {
 }
 
 func (g *Gateway) turnOf(ctx context.Context, caller Caller) turn {
-	return turn{ctx, g.processors, limit.Key{Agent: caller.Agent, Subject: caller.Subject}}
+	return turn{ctx, g.processors, caller.key()}
 }
 
 // InTurn runs work on a message of this size, in the caller's turn if it is large. It fails only when ctx ends first.

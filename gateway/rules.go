@@ -13,7 +13,7 @@ import (
 // ruleBehind names, for the audit log, the rule of the config that refused a call. A connector names its own.
 func (c *callState) ruleBehind(refusal *connectors.Error) string {
 	switch {
-	case refusal.Rule == limit.PerMinute || refusal.Rule == limit.Concurrent:
+	case refusal.Rule == limit.PerMinute || refusal.Rule == limit.Concurrent || refusal.Rule == limit.Slow:
 		return c.rateRule(refusal.Rule)
 	case refusal.Rule != "":
 		return refusal.Rule
@@ -30,11 +30,7 @@ func (c *callState) rateRule(key string) string {
 	if agent == nil {
 		return "rateLimit." + key
 	}
-	perMinute, concurrent := agent.WhyRate()
-	if key == limit.Concurrent {
-		return concurrent.Of(key, "")
-	}
-	return perMinute.Of(key, "")
+	return agent.WhyRate(key).Of(key, "")
 }
 
 // whyLacks names the rule that keeps a source's tool from an agent, which may be nil.

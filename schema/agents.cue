@@ -16,6 +16,8 @@
 		defaultPerMinute?: #Count | #Ref
 		// Calls in flight.
 		maxConcurrent?: #Count | #Ref
+		// Slow statements at once.
+		maxSlow?: #Count | #Ref
 	} @meet()
 }
 

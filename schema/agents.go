@@ -13,6 +13,7 @@ import (
 const (
 	perMinute     = "defaultPerMinute"
 	maxConcurrent = "maxConcurrent"
+	maxSlow       = "maxSlow"
 )
 
 // A caller is what a role or an agent starts from, and what it hands on.
@@ -26,7 +27,7 @@ type caller struct {
 
 func (f *fleet) resolveCallers() {
 	everyone := caller{grants: f.sourceGrants, rates: f.narrowRates(nil, f.root.Get("rateLimit"), "rateLimit")}
-	f.resolved.RateLimit, _ = rateLimitOf(everyone.rates)
+	f.resolved.RateLimit = rateLimitOf(everyone.rates)
 
 	roles := map[string]caller{}
 	for _, n := range f.root.Get("roles").Items() {
@@ -61,7 +62,7 @@ func (f *fleet) narrowCaller(a *Agent, outer caller, n *tree.Node, level policy.
 	sources := n.Get("sources")
 	c := caller{listed: outer.listed || sources != nil, role: a.ID}
 	c.rates = f.narrowRates(outer.rates, n.Get("rateLimit"), layerName(level, a.ID))
-	a.RateLimit, a.rateReasons = rateLimitOf(c.rates)
+	a.RateLimit, a.rates = rateLimitOf(c.rates), c.rates
 	entries := sources.Index()
 	for _, above := range outer.grants {
 		entry := entries[above.Source.ID]

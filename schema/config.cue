@@ -58,6 +58,8 @@
 		defaultPerMinute: *30 | #Count | #Ref
 		// Calls in flight.
 		maxConcurrent: *5 | #Count | #Ref
+		// Slow statements that it may keep running on all databases together, while other callers are active. Bursts may pass it.
+		maxSlow: *1 | #Count | #Ref
 	}
 	// How replies are protected.
 	security: {

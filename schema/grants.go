@@ -138,7 +138,7 @@ func (f *fleet) narrowRates(above *meet, written *tree.Node, name string) *meet 
 	return f.meets.narrow(above, &policy.Layer{Name: name}, rules)
 }
 
-func rateLimitOf(rates *meet) (RateLimit, [2]policy.Reason) {
-	calls, inFlight := rates.get(capKey(perMinute)), rates.get(capKey(maxConcurrent))
-	return RateLimit{int(calls.Limit), int(inFlight.Limit)}, [2]policy.Reason{calls.reason, inFlight.reason}
+func rateLimitOf(rates *meet) RateLimit {
+	limit := func(key string) int { return int(rates.get(capKey(key)).Limit) }
+	return RateLimit{PerMinute: limit(perMinute), MaxConcurrent: limit(maxConcurrent), MaxSlow: limit(maxSlow)}
 }

@@ -29,7 +29,7 @@ func TestEveryKeyIsRead(t *testing.T) {
 	equal(t, "tls", *c.Transport.TLS, schema.TLS{CertFile: absolute(t, "testdata/cert.pem"), KeyFile: absolute(t, "testdata/key.pem")})
 	equal(t, "audit.path", c.Audit.Path, absolute(t, "testdata/audit.log"))
 	equal(t, "the rest", fmt.Sprintln(c.Audit.Console, c.Audit.WebhookURL.Reveal(), c.RateLimit, c.Wrap, c.StateURL.Reveal(), c.Metrics, len(c.Tests)),
-		"false https://log.example/in {60 8} off redis://cache.example {127.0.0.1:9464} 2\n")
+		"false https://log.example/in {60 8 3} off redis://cache.example {127.0.0.1:9464} 2\n")
 	equal(t, "shop", fmt.Sprintln(shop.URL.Reveal(), shop.Description, shop.Limits, shop.Pool, shop.MaxConcurrentQueries, shop.Redact),
 		`postgres://db.example/shop Orders and customers {100 2s 4096} {2 500ms true} 3 {[jwt] [{iban DE\d{20} x}] [token]}`+"\n")
 	p := shop.Grant.Policy
@@ -39,7 +39,7 @@ func TestEveryKeyIsRead(t *testing.T) {
 	equal(t, "api", fmt.Sprintln(api.BaseURL, api.Auth.Type, api.Auth.Header, api.Auth.Secret.Reveal(), api.AllowMethods, api.Grant.Scopes), "https://api.example/v1 apiKey X-Key k [GET POST] http:call\n")
 	equal(t, "spec", api.Spec, absolute(t, "testdata/api.yaml"))
 	equal(t, "acme", fmt.Sprintln(acme.Role, acme.RateLimit, acme.Claims, acme.Attributes, acme.Grants[0].Scopes, len(acme.Grants[0].Queries)),
-		"support {20 2} map[groups:{1 support}] map[tenant:{{2 9007199254740993} } user:{{0 } sub}] tables:read, tables:write 1\n")
+		"support {20 2 2} map[groups:{1 support}] map[tenant:{{2 9007199254740993} } user:{{0 } sub}] tables:read, tables:write 1\n")
 	equal(t, "token", acme.Tokens[0], schema.Token{Hash: [32]byte(slices.Repeat([]byte{0xa1}, 32)), Label: "2027-01", Revoked: true, Expires: time.Date(2027, 6, 30, 0, 0, 0, 0, time.UTC)})
 }
 
@@ -47,7 +47,7 @@ func TestDefaults(t *testing.T) {
 	c := mustLoad(t, `sources: [{id: db, kind: mysql, url: u}, {id: api, kind: openapi, spec: "https://h/s", baseUrl: "https://h"}]`)
 	db, api := c.Sources[0], c.Sources[1]
 	equal(t, "gateway", fmt.Sprintln(c.Server, c.Transport.HTTP, c.Transport.Host, c.Transport.Port, c.Audit.Console, c.RateLimit, c.Wrap, c.Agents == nil),
-		"{mcpolyglot  false false} false 127.0.0.1 7337 true {30 5} strict true\n")
+		"{mcpolyglot  false false} false 127.0.0.1 7337 true {30 5 1} strict true\n")
 	equal(t, "db", fmt.Sprintln(db.Limits, db.Pool, db.Grant.Scopes, len(db.Redact.Builtins), access(db.Grant, "t"), db.Grant.Policy.MaxWritesPerCall, db.Grant.Policy.IdempotencyWindow),
 		"{200 10s 262144} {4 30s false} schema:read, tables:read 6 read 1 10m0s\n")
 	equal(t, "api", fmt.Sprintln(api.Spec, api.Auth.Type, api.AllowMethods, access(api.Grant, "op")), "https://h/s none [GET HEAD OPTIONS] write\n")

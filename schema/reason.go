@@ -44,7 +44,10 @@ func (g *Grant) WhyNot(scopes Scopes) policy.Reason {
 	return policy.Reason{}
 }
 
-// WhyRate returns what decided the agent's calls a minute, and its calls in flight.
-func (a *Agent) WhyRate() (perMinute, concurrent policy.Reason) {
-	return a.rateReasons[0], a.rateReasons[1]
+// WhyRate returns what decided one key of the agent's rateLimit.
+func (a *Agent) WhyRate(key string) policy.Reason {
+	if decided := a.rates.get(capKey(key)); decided != nil {
+		return decided.reason
+	}
+	return policy.Reason{}
 }

@@ -88,8 +88,11 @@ type Audit struct {
 	WrittenPath string
 }
 
-// RateLimit bounds each caller's use of each tool.
-type RateLimit struct{ PerMinute, MaxConcurrent int }
+// RateLimit bounds each caller's use of each tool, and of the databases.
+type RateLimit struct {
+	PerMinute, MaxConcurrent int
+	MaxSlow                  int // its share of slow statements, on all sources together
+}
 
 // WrapMode says how a reply is marked as untrusted data.
 type WrapMode string
@@ -231,7 +234,7 @@ type Agent struct {
 	Grants     []*Grant // in the order of Resolved.Sources
 	Origin     policy.Origin
 
-	rateReasons [2]policy.Reason
+	rates *meet
 }
 
 // Grant returns the agent's use of a source, or nil if it does not have it.

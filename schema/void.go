@@ -79,7 +79,7 @@ func (f *fleet) warnOfVoidLimits(a *Agent, n *tree.Node) {
 			f.Warnf(scope, "void: no source of %q allows the scope %s; add it to the source and to each layer between", a.ID, scope.Text)
 		}
 	}
-	for name, given := range map[string]int{perMinute: a.RateLimit.PerMinute, maxConcurrent: a.RateLimit.MaxConcurrent} {
+	for name, given := range map[string]int{perMinute: a.RateLimit.PerMinute, maxConcurrent: a.RateLimit.MaxConcurrent, maxSlow: a.RateLimit.MaxSlow} {
 		if asked := n.Get("rateLimit", name); asked.Int() > given && len(asked.Also) == 0 {
 			f.Warnf(asked, "void: the limit above it is %d, and this can only lower it", given)
 		}

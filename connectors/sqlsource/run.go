@@ -79,7 +79,11 @@ func (j *job) run(ctx context.Context, do func(Conn, *Statement) error) error {
 			return refusal
 		}
 		statement := j.statement(snap)
-		err = j.pool().with(ctx, func(conn Conn) error { return do(conn, statement) })
+		err = j.pool().with(ctx, func(conn Conn) error {
+			j.call.Stopwatch.Start()
+			defer j.call.Stopwatch.Stop()
+			return do(conn, statement)
+		})
 		unknown, isUnknown := errors.AsType[*UnknownName](err)
 		switch {
 		case err == ErrStale, isUnknown && unknown.Listed && need.stale == nil:

@@ -1,4 +1,4 @@
-// Package limit bounds how often, and how many times at once, a caller uses a tool.
+// Package limit bounds how often, and how many times at once, a caller uses a tool, and its share of what all callers use.
 package limit
 
 import (
@@ -83,6 +83,7 @@ func (b *bucket) Release() {
 const (
 	PerMinute  = "defaultPerMinute"
 	Concurrent = "maxConcurrent"
+	Slow       = "maxSlow"
 )
 
 func tooManyAtOnce(limit schema.RateLimit) error {

@@ -115,12 +115,12 @@ func ExplainAgent(config *schema.Resolved, agent *schema.Agent) *Caller {
 }
 
 func explainAgent(config *schema.Resolved, agent *schema.Agent, brief bool) *Caller {
-	perMinute, concurrent := agent.WhyRate()
 	c := &Caller{
 		Agent: agent.ID, Role: agent.Role, Attributes: map[string]string{}, Sources: map[string]*Grant{},
 		RateLimit: map[string]Cap{
-			"defaultPerMinute": {float64(agent.RateLimit.PerMinute), WhyOf(perMinute)},
-			"maxConcurrent":    {float64(agent.RateLimit.MaxConcurrent), WhyOf(concurrent)},
+			"defaultPerMinute": {float64(agent.RateLimit.PerMinute), WhyOf(agent.WhyRate("defaultPerMinute"))},
+			"maxConcurrent":    {float64(agent.RateLimit.MaxConcurrent), WhyOf(agent.WhyRate("maxConcurrent"))},
+			"maxSlow":          {float64(agent.RateLimit.MaxSlow), WhyOf(agent.WhyRate("maxSlow"))},
 		},
 	}
 	for name := range agent.Attributes {

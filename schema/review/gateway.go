@@ -47,6 +47,7 @@ func (d *differ) gateway() {
 func (d *differ) rates(old, now schema.RateLimit) {
 	d.limit("rate limit", "defaultPerMinute", float64(old.PerMinute), float64(now.PerMinute))
 	d.limit("rate limit", "maxConcurrent", float64(old.MaxConcurrent), float64(now.MaxConcurrent))
+	d.limit("rate limit", "maxSlow", float64(old.MaxSlow), float64(now.MaxSlow))
 }
 
 func (d *differ) transport(old, now schema.Transport) {

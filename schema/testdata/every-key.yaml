@@ -9,7 +9,7 @@ transport:
   allowedHosts: [gate.example]
   tls: {certFile: cert.pem, keyFile: key.pem}
 audit: {console: false, path: audit.log, webhookUrl: "https://log.example/in"}
-rateLimit: {defaultPerMinute: 60, maxConcurrent: 8}
+rateLimit: {defaultPerMinute: 60, maxConcurrent: 8, maxSlow: 3}
 security: {wrapMode: "off", key: 0123456789abcdef0123456789abcdef}
 approvers:
   ann: {tokens: [{hash: "a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9a9"}], sources: [shop]}
@@ -73,7 +73,7 @@ sources:
 roles:
   support:
     scopes: [tables:read, tables:write]
-    rateLimit: {defaultPerMinute: 20, maxConcurrent: 2}
+    rateLimit: {defaultPerMinute: 20, maxConcurrent: 2, maxSlow: 2}
     sources:
       shop: {queries: [recent], policy: {tables: {orders: write}, maxWritesPerCall: 1, rowFilters: {orders: "tenant_id = :tenant"}}}
 agents:
