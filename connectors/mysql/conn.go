@@ -58,11 +58,13 @@ type conn struct {
 	database   string
 	timeZone   string // that the URL asks for
 	mariaDB    bool
+	modes      string // the session's sql_mode
+	sealing    sealing
 	timeout    time.Duration
 	broken     bool
 	writes     *writes // nil unless Begin has been called
 
-	prepared    *simplelru.LRU[string, driver.Stmt]
+	prepared    *simplelru.LRU[string, *prepared]
 	catalog     *catalog.Catalog          // that they were prepared under
 	definitions map[*catalog.Table]string // the CREATE statements that have been found to agree with it
 }
@@ -84,9 +86,6 @@ func (s *socket) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// The server allows 16,382 prepared statements in all.
-const maxPrepared = 32
-
 // newConn logs in, and sets nothing up. at is as for dial.
 func (s *server) newConn(ctx context.Context, at net.Addr) (*conn, error) {
 	opened, err := s.dial(ctx, at)
@@ -96,7 +95,7 @@ func (s *server) newConn(ctx context.Context, at net.Addr) (*conn, error) {
 	c := &conn{session: opened.driver.(session), socket: opened.socket, server: s, source: s.source,
 		database: opened.target.database, timeZone: opened.target.timeZone, protection: opened.protection}
 	c.line.Socket = c.socket
-	c.prepared, _ = simplelru.NewLRU(maxPrepared, func(_ string, stmt driver.Stmt) { stmt.Close() })
+	c.prepared, _ = simplelru.NewLRU(maxPrepared, func(_ string, p *prepared) { p.close() })
 	return c, nil
 }
 

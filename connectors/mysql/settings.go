@@ -37,15 +37,15 @@ func (c *conn) setUp() error {
 	if err := checkVersion(version, c.mariaDB); err != nil {
 		return err
 	}
-	modes := "STRICT_ALL_TABLES"
+	c.modes = "STRICT_ALL_TABLES"
 	for mode := range strings.SplitSeq(serverModes, ",") {
 		if keptModes[mode] {
-			modes += "," + mode
+			c.modes += "," + mode
 		}
 	}
 	// A GROUP_CONCAT that is cut short is then too large for any reply, and never silently wrong.
 	settings := fmt.Sprintf("sql_mode = '%s', autocommit = 1, sql_auto_is_null = 0, sql_select_limit = %d, group_concat_max_len = %d",
-		modes, c.source.Limits.RowCap+1, max(4*c.source.Limits.MaxBytes, 16<<20))
+		c.modes, c.source.Limits.RowCap+1, max(4*c.source.Limits.MaxBytes, 16<<20))
 	if c.timeZone != "" {
 		settings += ", time_zone = " + quote(c.timeZone)
 	}

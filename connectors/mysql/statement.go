@@ -4,17 +4,12 @@ import (
 	"context"
 	"database/sql/driver"
 	"io"
-	"reflect"
 	"slices"
-	"strconv"
-	"strings"
 
-	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
-	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
 // ready brings the session in line with a statement.
@@ -32,64 +27,6 @@ func (c *conn) ready(s *sqlsource.Statement) (err error) {
 	return err
 }
 
-func (c *conn) prepare(sql splice.SQL) (driver.Stmt, []driver.NamedValue, error) {
-	args := make([]driver.NamedValue, len(sql.Args))
-	// MySQL keeps the widest type that a placeholder has had, and would convert later values to it.
-	types := make([]byte, len(args))
-	for i, arg := range sql.Args {
-		if instant, ok := c.instants[arg.Text]; ok { // the server would drop a Z, and MariaDB any offset
-			arg.Text = c.zone.wallClockAt(instant)
-		}
-		args[i] = driver.NamedValue{Ordinal: i + 1, Value: valueOf(arg)}
-		types[i] = byte(reflect.ValueOf(args[i].Value).Kind())
-	}
-	key := c.agent + " " + string(types) + sql.Text
-	if sql.SingleUse {
-		c.prepared.Remove(key)
-	}
-	if stmt, ok := c.prepared.Get(key); ok {
-		return stmt, args, nil
-	}
-	text := sql.Text
-	if c.agent != "" { // the process list and the slow log show a statement's comment
-		text = "/* " + connectors.ActivityName("mcpolyglot", c.agent) + " */ " + text
-	}
-	stmt, err := c.session.Prepare(text)
-	if err != nil {
-		return nil, nil, err
-	}
-	if c.prepared.Add(key, stmt); stmt.NumInput() != len(args) {
-		return nil, nil, connectors.Errorf(connectors.InvalidArgument, "The server finds %d placeholders in the statement, not %d.", stmt.NumInput(), len(args))
-	}
-	return stmt, args, nil
-}
-
-// valueOf sends a decimal as text; the guard has put a CAST around its placeholder.
-func valueOf(arg schema.Scalar) driver.Value {
-	switch arg.Kind {
-	case schema.Null:
-		return nil
-	case schema.Bool:
-		return arg.Text == "true"
-	case schema.Number:
-		if n, err := strconv.ParseInt(arg.Text, 10, 64); err == nil {
-			return n
-		}
-		if f, err := strconv.ParseFloat(arg.Text, 64); err == nil && strings.ContainsAny(arg.Text, "eE") {
-			return f
-		}
-	}
-	return arg.Text
-}
-
-func (c *conn) query(sql splice.SQL) (driver.Rows, error) {
-	stmt, args, err := c.prepare(sql)
-	if err != nil {
-		return nil, err
-	}
-	return stmt.(driver.StmtQueryContext).QueryContext(context.Background(), args)
-}
-
 func (c *conn) Read(ctx context.Context, s *sqlsource.Statement, rows *sqlsource.Rows) error {
 	if c.writes != nil {
 		return c.readAmongWrites(ctx, s, rows)
@@ -98,31 +35,65 @@ func (c *conn) Read(ctx context.Context, s *sqlsource.Statement, rows *sqlsource
 		if err := c.ready(s); err != nil {
 			return err
 		}
-		locks := s.Locks || !s.ByName || slices.ContainsFunc(s.Tables, func(t *catalog.Table) bool { return !slices.Contains(s.Hinted, t) })
-		if locks {
-			defer c.rollback()
-			if err := c.begin(s, c.opening("START TRANSACTION READ ONLY")); err != nil {
-				return err
-			}
+		unhinted := slices.ContainsFunc(s.Tables, func(t *catalog.Table) bool { return !slices.Contains(s.Hinted, t) })
+		if s.Locks || !s.ByName || unhinted {
+			return c.readLocked(s, rows)
 		}
-		sql := s.SQL
-		switch {
-		case s.Analyze && c.mariaDB:
-			sql.Text = "ANALYZE " + sql.Text
-		case s.Analyze:
-			sql.Text = "EXPLAIN ANALYZE " + sql.Text
-		case s.Explain:
-			sql.Text = "EXPLAIN FORMAT=TRADITIONAL " + sql.Text
-		}
-		result, err := c.query(sql)
-		if err == nil {
-			err = c.stream(result, s, rows)
-		}
-		if locks {
+		return c.readUnlocked(s, rows)
+	}))
+}
+
+// readLocked checks the statement's tables, and keeps them from changing until it has run.
+func (c *conn) readLocked(s *sqlsource.Statement, rows *sqlsource.Rows) error {
+	defer c.rollback()
+	if err := c.begin(s, c.opening("START TRANSACTION READ ONLY")); err != nil {
+		return err
+	}
+	result, err := c.query(c.asked(s))
+	if err != nil {
+		return err
+	}
+	return c.stream(result, s, rows)
+}
+
+// readUnlocked is for a statement that fails by itself after any change that matters, but for one to a generated column.
+func (c *conn) readUnlocked(s *sqlsource.Statement, rows *sqlsource.Rows) error {
+	sql := c.asked(s)
+	p, args, err := c.prepare(sql)
+	if err != nil {
+		return c.checkAfterwards(s, err)
+	}
+	if len(s.Concealing) > 0 {
+		if err := c.sealIfDue(&p.seal, sql.Text); err != nil {
 			return err
 		}
-		return c.checkAfterwards(s, err)
-	}))
+	}
+	result, err := p.runSealed(args)
+	if err == nil {
+		err = c.stream(result, s, rows)
+	}
+	if err == nil && p.seal.vouchesFor(s.Concealing) {
+		return nil
+	}
+	err = c.checkAfterwards(s, err)
+	if err == nil {
+		p.seal.passed(s.Concealing)
+	}
+	return err
+}
+
+// asked returns the statement, or the one that gives its plan.
+func (c *conn) asked(s *sqlsource.Statement) splice.SQL {
+	sql := s.SQL
+	switch {
+	case s.Analyze && c.mariaDB:
+		sql.Text = "ANALYZE " + sql.Text
+	case s.Analyze:
+		sql.Text = "EXPLAIN ANALYZE " + sql.Text
+	case s.Explain:
+		sql.Text = "EXPLAIN FORMAT=TRADITIONAL " + sql.Text
+	}
+	return sql
 }
 
 // estimates are the columns of a plan that depend on the size of whole rows.

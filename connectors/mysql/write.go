@@ -100,11 +100,11 @@ func (c *conn) write(s *sqlsource.Statement) (changes sqlsource.Changes, err err
 }
 
 func (c *conn) execute(sql splice.SQL) (changes sqlsource.Changes, err error) {
-	stmt, args, err := c.prepare(sql)
+	p, args, err := c.prepare(sql)
 	if err != nil {
 		return changes, err
 	}
-	result, err := stmt.(driver.StmtExecContext).ExecContext(context.Background(), args)
+	result, err := p.Stmt.(driver.StmtExecContext).ExecContext(context.Background(), args)
 	if err != nil {
 		return changes, err
 	}
