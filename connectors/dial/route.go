@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mcpolyglot/mcpolyglot/connectors/brief"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
@@ -76,7 +77,8 @@ func (r *Route) DialContext(ctx context.Context, network, address string) (net.C
 	if r.tunnel != nil {
 		return r.tunnel.dial(ctx, address)
 	}
-	return new(net.Dialer).DialContext(ctx, network, address)
+	conn, err := new(net.Dialer).DialContext(ctx, network, address)
+	return brief.Conn(conn), err
 }
 
 // DialFirst connects to the first address that answers. Its error is the first one's.

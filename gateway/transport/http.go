@@ -16,6 +16,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/rs/zerolog"
 
+	"github.com/mcpolyglot/mcpolyglot/connectors/brief"
 	"github.com/mcpolyglot/mcpolyglot/connectors/contain"
 	"github.com/mcpolyglot/mcpolyglot/gateway"
 	"github.com/mcpolyglot/mcpolyglot/gateway/approvalpage"
@@ -55,6 +56,7 @@ func Listen(g *gateway.Gateway, log zerolog.Logger) (*HTTP, error) {
 	if h.listener, err = net.Listen("tcp", net.JoinHostPort(config.Host, strconv.Itoa(config.Port))); err != nil {
 		return nil, err
 	}
+	h.listener = brief.Listener(h.listener)
 	address := h.listener.Addr().(*net.TCPAddr)
 	h.loopback = address.IP.IsLoopback()
 	auth := "bearer"

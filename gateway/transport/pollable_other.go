@@ -2,6 +2,9 @@
 
 package transport
 
-import "os"
+import (
+	"io"
+	"os"
+)
 
-func pollable(file *os.File) (polled *os.File, restore func()) { return file, func() {} }
+func pollable(file, _ *os.File) (polled io.ReadWriter, restore func()) { return file, func() {} }

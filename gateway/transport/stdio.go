@@ -54,17 +54,19 @@ type flight struct {
 
 // ServeStdio serves one client, as an agent or with "" as none. When the input or ctx ends,
 // it answers the requests that it has read, and returns.
-func ServeStdio(ctx context.Context, g *gateway.Gateway, agent string, in *os.File, out io.Writer) error {
-	s := &stdio{protocol: newProtocol(g, new(listed)), out: out, toSDK: make(chan jsonrpc.Message), ended: make(chan error, 1), flights: map[string]*flight{}}
+func ServeStdio(ctx context.Context, g *gateway.Gateway, agent string, in, out *os.File) error {
+	s := &stdio{protocol: newProtocol(g, new(listed)), toSDK: make(chan jsonrpc.Message), ended: make(chan error, 1), flights: map[string]*flight{}}
 	s.caller.Agent, s.landed.L = agent, &s.mu
 	s.calls, s.abort = context.WithCancelCause(context.WithoutCancel(ctx))
 	defer s.abort(nil)
 	if info, err := in.Stat(); err == nil {
 		s.inOrder = info.Mode().IsRegular()
 	}
-	input, restore := pollable(in)
-	defer restore()
-	s.in = bufio.NewReaderSize(input, 64<<10)
+	input, restoreInput := pollable(in, out)
+	defer restoreInput()
+	output, restoreOutput := pollable(out, in)
+	defer restoreOutput()
+	s.in, s.out = bufio.NewReaderSize(input, 64<<10), output
 	s.reading.start(s.read)
 
 	var err error

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package brief
+
+import "io"
+
+func streamOf(d descriptor) io.ReadWriter { return d }
