@@ -32,6 +32,7 @@ type conn struct {
 	source  *schema.Source
 	file    os.FileInfo
 	version *sqlite3.Stmt
+	planner planner
 	broken  bool
 	opening bool // Begin has been called, and the transaction is yet to start
 

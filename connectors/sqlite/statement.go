@@ -42,6 +42,9 @@ func (c *conn) authorize(action sqlite3.AuthorizerActionCode, table, column, _, 
 // prepare compiles a statement under the schema that it was judged against, and binds its values.
 // The caller resets c.version.
 func (c *conn) prepare(s *sqlsource.Statement) (*sqlite3.Stmt, error) {
+	if err := c.choosePlanner(s); err != nil {
+		return nil, err
+	}
 	if version, err := c.readVersion(); err != nil {
 		return nil, err
 	} else if version != s.Catalog.Version {
