@@ -65,18 +65,24 @@ func (p *pool) acquire(ctx context.Context) (*client, error) {
 	return p.client, nil
 }
 
-// retireIfRefused reports whether err is a refusal of a password that a command may renew. A client keeps its password,
-// so the next call gets a new one, and this one is closed once its calls have had their time.
-func (p *pool) retireIfRefused(c *client, err error) bool {
-	if _, refused := errors.AsType[*auth.Error](err); !refused || p.source.Connection.PasswordCommand == nil {
+// retireIfUseless reports whether err calls for a new client. A client keeps its password, which a command may renew;
+// and if one of its connections is lost, the others are as likely to be. It is closed once its calls have had their time.
+func (p *pool) retireIfUseless(c *client, err error) bool {
+	_, refused := errors.AsType[*auth.Error](err)
+	renewable := refused && p.source.Connection.PasswordCommand != nil
+	if !renewable && !errors.Is(err, errLost) {
 		return false
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.client == c {
-		p.client, p.refusedAt = nil, time.Now()
-		time.AfterFunc(p.source.Limits.Timeout, contain.Func(c.disconnect))
+	if p.client != c {
+		return true
 	}
+	p.client = nil
+	if refused {
+		p.refusedAt = time.Now()
+	}
+	time.AfterFunc(p.source.Limits.Timeout, contain.Func(c.disconnect))
 	return true
 }
 

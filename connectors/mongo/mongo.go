@@ -61,12 +61,12 @@ func (c *connector) poolOf(g *schema.Grant) *pool {
 	return p.(*pool)
 }
 
-// use runs work in a session that has a recent catalog. Work starts again if the password had run out.
+// use runs work in a session that has a recent catalog. Work starts again if the password had run out, or the connection was lost.
 func (c *connector) use(ctx context.Context, g *schema.Grant, p *pool, work func(*session) error) error {
 	for retried := false; ; retried = true {
-		s := &session{connector: c, grant: g, started: time.Now()}
+		s := &session{connector: c, grant: g, started: time.Now(), unwatched: retried}
 		err := s.runOn(ctx, p, work)
-		if !p.retireIfRefused(s.client, err) || retried {
+		if !p.retireIfUseless(s.client, err) || retried {
 			return s.explain(s.blameSilence(err))
 		}
 	}
@@ -101,7 +101,7 @@ func (c *connector) Tools(g *schema.Grant) []*connectors.Tool {
 			start := call.Out.Position()
 			return c.use(ctx, g, p, func(s *session) error {
 				call.Out.Rewind(start)
-				s.attributes = call.Attributes
+				s.attributes, s.stopwatch = call.Attributes, call.Stopwatch
 				if err := s.checkPolicy(ctx); err != nil {
 					return err
 				}
@@ -215,8 +215,8 @@ func (s *session) reply(ctx context.Context, call *connectors.Call, pipeline bso
 	start, count, truncated := w.Position(), 0, false
 	err := s.run(ctx, query{
 		collection: name, pipeline: pipeline, most: limit + 1, isFind: isFind,
-		record: &call.Record,
-		begin:  func() { w.Rewind(start); count, truncated = 0, false },
+		record: &call.Record, processor: call.Processor,
+		begin: func() { w.Rewind(start); count, truncated = 0, false },
 		visit: func(document bson.Raw, conceal policy.Position) bool {
 			if truncated = count == limit; truncated {
 				return false

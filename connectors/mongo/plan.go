@@ -26,6 +26,7 @@ type planner struct {
 	attempt
 	ctx     context.Context
 	session *session
+	turn    turn
 	record  *connectors.Record
 	// conceal is what is left for the encoder to hide.
 	conceal policy.Position
@@ -49,6 +50,16 @@ type reading struct {
 	joinKey string // the foreignField that the server matches first
 }
 
+// plan returns the stages of a query, and the collection's pin.
+func (p *planner) plan(q query) (stages []bson.D, pin *bson.Binary) {
+	p.takeTurn()
+	defer p.leaveTurn()
+	p.checkOperators(q.pipeline)
+	pin = p.pin(q.collection)
+	stages, _ = p.read(p.open(q.collection), scope{}, q.pipeline, reading{top: true})
+	return stages, pin
+}
+
 // pin guards against a cached catalog in which a name is still a collection, though it has become a view over
 // restricted data. It returns the UUID that the server must find under the name, or else reads the catalog again.
 func (p *planner) pin(name string) *bson.Binary {
@@ -63,7 +74,9 @@ func (p *planner) refresh() {
 	if p.err != nil || !p.unpinned && !slices.ContainsFunc(p.session.grant.Policy.Layers, (*policy.Layer).RestrictsAnything) {
 		return
 	}
-	if err := p.session.refresh(p.ctx); err != nil {
+	var err error
+	p.ask(func() { err = p.session.refresh(p.ctx) })
+	if err != nil {
 		p.fail(err)
 	}
 }
@@ -73,7 +86,9 @@ func (p *planner) open(name string) *target {
 		return nil
 	}
 	p.noteCollection(name)
-	t, err := p.session.open(p.ctx, name)
+	var t *target
+	var err error
+	p.ask(func() { t, err = p.session.open(p.ctx, name) })
 	if err == nil {
 		p.first = cmp.Or(p.first, t.collection)
 		err = t.keepCollation(p.first)
@@ -104,7 +119,8 @@ func (p *planner) read(t *target, in scope, pipeline any, how reading) ([]bson.D
 	s := &scan{planner: p, target: t, in: in, filter: slices.Clone(t.filter), joinKey: how.joinKey}
 	if len(t.rules) > 0 {
 		var err error
-		if s.indexes, err = p.session.indexes(p.ctx, t.collection); err != nil {
+		p.ask(func() { s.indexes, err = p.session.indexes(p.ctx, t.collection) })
+		if err != nil {
 			p.fail(err)
 			return nil, nil
 		}

@@ -113,7 +113,7 @@ func (s *server) clientOptions(ctx context.Context, since time.Time) (*options.C
 	if idle := s.source.Pool.IdleTimeout; idle > 0 {
 		opts.SetMaxConnIdleTime(idle)
 	}
-	opts.SetDialer(s.Route)
+	opts.SetDialer(s.Route).SetMonitor(monitor)
 	if opts.TLSConfig == nil && !s.statesTLS() {
 		if s.anyPublic(ctx, opts.Hosts) {
 			opts.SetTLSConfig(new(tls.Config))

@@ -26,11 +26,18 @@ type session struct {
 	client     *client
 	catalog    *catalog
 	started    time.Time
+	stopwatch  *connectors.Stopwatch // may be nil
+	// unwatched is for the run after a lost connection, so that a wrong guess costs a call only once.
+	unwatched bool
 }
 
 // each runs a command that opens a cursor, and visits its documents until visit returns false.
 // The driver sends ctx's deadline as maxTimeMS.
 func (s *session) each(ctx context.Context, command bson.D, visit func(bson.Raw) (bool, error)) error {
+	return s.onLine(ctx, func(ctx context.Context) error { return s.readCursor(ctx, command, visit) })
+}
+
+func (s *session) readCursor(ctx context.Context, command bson.D, visit func(bson.Raw) (bool, error)) error {
 	opts := options.RunCmd()
 	if preference := s.client.options.ReadPreference; preference != nil {
 		opts.SetReadPreference(preference)
@@ -89,7 +96,8 @@ type query struct {
 	pipeline   bson.A
 	most       int
 	isFind     bool
-	record     *connectors.Record // takes the collections and fields that it names
+	record     *connectors.Record   // takes the collections and fields that it names
+	processor  connectors.Processor // may be nil
 	// begin is called before each attempt, to forget the documents of the last.
 	begin func()
 	visit func(document bson.Raw, conceal policy.Position) (more bool)
@@ -98,10 +106,8 @@ type query struct {
 // run plans a query and runs it, again with a more careful plan whenever a tripwire says so.
 func (s *session) run(ctx context.Context, q query) error {
 	for try := (attempt{depth: firstDepth}); ; {
-		p := &planner{attempt: try, ctx: ctx, session: s, record: q.record}
-		p.checkOperators(q.pipeline)
-		pin := p.pin(q.collection)
-		stages, _ := p.read(p.open(q.collection), scope{}, q.pipeline, reading{top: true})
+		p := &planner{attempt: try, ctx: ctx, session: s, record: q.record, turn: turn{processor: q.processor}}
+		stages, pin := p.plan(q)
 		if p.err != nil {
 			return p.err
 		}

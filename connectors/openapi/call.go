@@ -32,7 +32,12 @@ func (c *connector) call(ctx context.Context, v *view, g *schema.Grant, call *co
 	}
 	call.Record.Uses = []connectors.Use{useOf(o)}
 	x := &exchange{connector: c, view: v, policy: g.Policy, operation: o, rules: g.Policy.Fields(o.id)}
-	request, path, err := c.request(ctx, v.spec, o, call.Args)
+	var request *http.Request
+	var path string
+	err = call.Compute(func() (err error) {
+		request, path, err = c.request(ctx, v.spec, o, call.Args)
+		return err
+	})
 	if err != nil {
 		return err
 	}

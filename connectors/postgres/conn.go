@@ -62,7 +62,7 @@ func (s *server) connect(ctx context.Context) (sqlsource.Conn, error) {
 	}
 	if err != nil {
 		c.Close()
-		return nil, err
+		return nil, sqlsource.AfterLogin{Cause: err}
 	}
 	return c, nil
 }

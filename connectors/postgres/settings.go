@@ -36,6 +36,8 @@ func (c *conn) setUp(ctx context.Context) error {
 		c.direct = string(row[0]) == strconv.Itoa(int(c.pg.PID()))
 		if c.direct {
 			c.line.Session = sqlsource.Session{ID: string(row[0]), Server: string(row[1])}
+		} else {
+			c.line.Session = pooledSession(string(row[1]))
 		}
 		version, _ = strconv.Atoi(string(row[2]))
 		c.inherited = inherited{
@@ -95,6 +97,9 @@ const endIfIdleSQL = `SELECT coalesce((SELECT CASE WHEN state LIKE 'idle%' AND s
 	FROM pg_catalog.pg_stat_activity WHERE pid = $1 AND usename = session_user), true)`
 
 func (c *conn) EndIfIdle(ctx context.Context, session sqlsource.Session) (ended bool, err error) {
+	if session.Pooled {
+		return c.endPooledIfIdle(ctx, session)
+	}
 	if session.Server != c.line.Session.Server {
 		return false, nil
 	}

@@ -38,7 +38,7 @@ func (c *conn) parse(sql string, types []uint32, reuse bool) (name string, s ste
 		name, s.text = "s"+strconv.Itoa(c.serial), key
 		c.prepared.Add(key, name)
 	}
-	c.pg.Frontend().SendParse(&pgproto3.Parse{Name: name, Query: sql, ParameterOIDs: types})
+	c.pg.Frontend().SendParse(&pgproto3.Parse{Name: name, Query: c.marked(sql), ParameterOIDs: types})
 	return name, s
 }
 

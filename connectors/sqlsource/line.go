@@ -22,8 +22,12 @@ type Remote interface {
 	EndIfIdle(ctx context.Context, session Session) (bool, error)
 }
 
-// Session names a connection as its server does. It is empty behind a pooler.
-type Session struct{ Server, ID string }
+// Session names a connection as its server does.
+type Session struct {
+	Server, ID string
+	// Pooled says that the server knows it only while it runs a statement. So a session also seems gone just as its reply is on the way.
+	Pooled bool
+}
 
 var (
 	// ErrSilent says that the server answers neither on a connection nor to a new one.
@@ -43,6 +47,7 @@ type Line struct {
 	waits    int // counts up
 	since    time.Time
 	nextLook time.Duration // after since; 0 while it does not wait
+	missed   bool          // in this wait, a pooled session has seemed gone
 	cut      error
 }
 
@@ -53,7 +58,7 @@ const firstLook = time.Second
 func (l *Line) Wait(ctx context.Context, exchange func()) (interrupted error) {
 	l.mu.Lock()
 	l.waits++
-	l.since, l.nextLook = time.Now(), firstLook
+	l.since, l.nextLook, l.missed = time.Now(), firstLook, false
 	l.mu.Unlock()
 
 	stop := context.AfterFunc(ctx, l.fail)
@@ -106,6 +111,20 @@ func (s suspect) cutIf(find func() error) {
 	if s.cut != nil {
 		s.fail()
 	}
+}
+
+// judge takes the server's word for a direct session. A pooled one must seem gone twice, a second apart.
+func (s suspect) judge(idle bool) error {
+	confirmed := s.missed || !s.Session.Pooled
+	s.missed = idle
+	if !idle {
+		return nil
+	}
+	if confirmed {
+		return errLost
+	}
+	s.nextLook = time.Since(s.since) + firstLook
+	return nil
 }
 
 // lineWatch looks after the lines that a pool has lent. One goroutine serves all calls, for as long as they keep coming.
@@ -161,6 +180,12 @@ type unanswered struct{ error }
 
 func (e unanswered) Unwrap() error { return e.error }
 
+// AfterLogin is the failure of a connection that was let in. However long it took, its peer is alive: it may be a full pooler.
+type AfterLogin struct{ Cause error }
+
+func (e AfterLogin) Error() string { return e.Cause.Error() }
+func (e AfterLogin) Unwrap() error { return e.Cause }
+
 func (w *lineWatch) ask(suspects []suspect) {
 	conn, err := w.connect(context.Background())
 	if errors.As(err, new(unanswered)) {
@@ -179,10 +204,8 @@ func (w *lineWatch) ask(suspects []suspect) {
 			if s.Session == (Session{}) || conn.Broken() {
 				return nil
 			}
-			if idle, _ := conn.(Remote).EndIfIdle(ctx, s.Session); idle {
-				return errLost
-			}
-			return nil
+			idle, _ := conn.(Remote).EndIfIdle(ctx, s.Session)
+			return s.judge(idle)
 		})
 	}
 }

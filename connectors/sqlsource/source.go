@@ -2,6 +2,7 @@ package sqlsource
 
 import (
 	"context"
+	"errors"
 	"math"
 	"sync"
 	"time"
@@ -89,7 +90,8 @@ func (s *Source) connect(ctx context.Context) (Conn, error) {
 	if err != nil {
 		failure := connectors.Errorf(connectors.Unavailable, "Source %q cannot be reached: %v", s.config.ID, err)
 		// With a password command, the time may have gone to that.
-		if s.config.Connection.PasswordCommand == nil && time.Since(began) >= dial.ConnectTimeout*9/10 {
+		timedOut := s.config.Connection.PasswordCommand == nil && time.Since(began) >= dial.ConnectTimeout*9/10
+		if timedOut && !errors.As(err, new(AfterLogin)) {
 			return nil, unanswered{failure}
 		}
 		return nil, failure

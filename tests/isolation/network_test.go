@@ -5,6 +5,7 @@ package isolation
 import (
 	"database/sql/driver"
 	"net/url"
+	"strconv"
 	"testing"
 	"time"
 
@@ -54,17 +55,59 @@ func TestDroppedConnectionsAreReplaced(t *testing.T) {
 	})
 }
 
+func throughPooler(t *testing.T, db *testdb.DB, settings ...string) (*gateway, *testdb.Proxy) {
+	pooler, err := url.Parse(db.PgBouncer(t, settings...))
+	must(t, err)
+	proxy := testdb.NewProxy(t, pooler.Host)
+	return serve(t, noLimit+config(db, db.URLThrough(proxy.Addr), patient)), proxy
+}
+
 func TestDroppedConnectionToAPoolerIsReplaced(t *testing.T) {
 	t.Parallel()
 	db := testdb.Postgres15.New(t, shop)
-	pooler, err := url.Parse(db.PgBouncer(t))
-	must(t, err)
-	proxy := testdb.NewProxy(t, pooler.Host)
-	g := serve(t, noLimit+config(db, db.URLThrough(proxy.Addr), patient))
+	g, proxy := throughPooler(t, db)
 	g.wantServed(t, "a")
 	proxy.Forget()
+	promptly(t, "a read on a connection that was just used", func() { g.wantServed(t, "a") })
+	proxy.Forget()
 	time.Sleep(2 * time.Second)
-	promptly(t, "a read", func() { g.wantServed(t, "a") })
+	promptly(t, "a read on an idle connection", func() { g.wantServed(t, "a") })
+
+	// The first try gets the row's lock, and its answer is lost.
+	release := hold(t, db, hit)
+	waiting := together(1, func() answer { return g.execute("a", hit) })
+	awaitWaiters(t, db, 1)
+	proxy.Forget()
+	release()
+	promptly(t, "a write", func() { holds(t, (<-waiting).Text, `"rowsAffected":1`) })
+	want(t, "writes", db.Value(t, "SELECT sum(hits) FROM orders"), "1")
+}
+
+func TestAWaitBehindAPoolerIsNotTakenForADeadPeer(t *testing.T) {
+	t.Parallel()
+	for name, size := range map[string]int{"with room to ask": 4, "with the pooler full": 1} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			db := testdb.Postgres15.New(t, shop)
+			g, proxy := throughPooler(t, db, "default_pool_size = "+strconv.Itoa(size))
+			g.wantServed(t, "a")
+			release := hold(t, db, hit)
+			first := together(1, func() answer { return g.execute("a", hit) })
+			awaitWaiters(t, db, 1)
+			proxy.FreezeAt("UPDATE") // a second try would get no answer
+			time.Sleep(8 * time.Second)
+			release()
+			holds(t, (<-first).Text, `"rowsAffected":1`)
+		})
+	}
+}
+
+// awaitWaiters returns once n statements wait for a lock in a Postgres database.
+func awaitWaiters(t *testing.T, db *testdb.DB, n int) {
+	t.Helper()
+	e2e.Eventually(t, "the statements wait", func() bool {
+		return db.Value(t, "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'") == strconv.Itoa(n)
+	})
 }
 
 // hold runs statements in a transaction that keeps its locks until release.

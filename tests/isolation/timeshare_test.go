@@ -9,7 +9,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mcpolyglot/mcpolyglot/tests/e2e"
 	"github.com/mcpolyglot/mcpolyglot/tests/testdb"
 )
 
@@ -28,14 +27,10 @@ func newCrowd(t *testing.T, rateLimit string) crowd {
 	return crowd{g, db}
 }
 
-// send returns once all n statements are in the database at once, or one has been answered.
+// send leaves n statements waiting in the database until release.
 func (c crowd) send(t *testing.T, n int) (answers <-chan answer, release func()) {
 	release = hold(t, c.db, "LOCK TABLE gate")
 	answers = together(n, func() answer { return c.query("a", "SELECT count(*) AS n FROM gate") })
-	e2e.Eventually(t, "the statements wait", func() bool {
-		return len(answers) > 0 || c.db.Value(t, "SELECT count(*) FROM pg_locks WHERE relation = 'gate'::regclass AND NOT granted "+
-			"AND database = (SELECT oid FROM pg_database WHERE datname = current_database())") == strconv.Itoa(n)
-	})
 	return answers, release
 }
 
@@ -43,6 +38,7 @@ func (c crowd) send(t *testing.T, n int) (answers <-chan answer, release func())
 func (c crowd) wantAnswered(t *testing.T, n int, slowFor time.Duration) {
 	t.Helper()
 	answers, release := c.send(t, n)
+	awaitWaiters(t, c.db, n)
 	time.Sleep(slowFor)
 	release()
 	for range n {
@@ -84,6 +80,19 @@ func TestAHogIsHeldToItsShare(t *testing.T) {
 	log, err := os.ReadFile(filepath.Join(filepath.Dir(c.config), "audit.log"))
 	must(t, err)
 	holds(t, string(log), "maxSlow")
+}
+
+func TestAHogOnMongoDBIsHeldToItsShare(t *testing.T) {
+	t.Parallel()
+	m := newMongoShop(t, testdb.MongoDB.Private(t, withFailPoints).New(t))
+	g := m.serve(t, patient+", pool: {max: "+strconv.Itoa(crowdSize)+"}")
+	keepActive(t, func() answer { return g.find("b") })
+	m.delayAggregates(t, 50*time.Second)
+	answers := together(crowdSize, func() answer { return g.aggregate("a") })
+	for range crowdSize - 1 {
+		(<-answers).WantError(t, "rate_limited", "only 1 at once")
+	}
+	m.proxy.Drop() // ends the last
 }
 
 func TestALoneCallerIsNotHeld(t *testing.T) {
