@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -39,8 +38,8 @@ func WithoutKeys(value []byte, patterns []string) (rest []byte, found bool, err 
 }
 
 func fitsAny(patterns []string, name string) bool {
-	name = strings.ToLower(name)
-	return slices.ContainsFunc(patterns, func(pattern string) bool { return policy.Match(pattern, name) })
+	name = policy.FoldKey(name)
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return policy.Match(policy.FoldKey(pattern), name) })
 }
 
 // KeyPattern returns a regular expression for the names that fit any of the patterns, as JSON spells them between
@@ -65,18 +64,9 @@ func KeyPattern(patterns []string, character func(rune) string, anything string)
 // AsPrinted returns a regular expression for a character in any case, as a database prints it in JSON.
 func AsPrinted(r rune) string {
 	var spellings []string
-	for _, c := range Cases(r) {
+	for _, c := range policy.Cases(r) {
 		quoted, _ := jsontext.AppendQuote(nil, string(c))
 		spellings = append(spellings, regexp.QuoteMeta(string(quoted[1:len(quoted)-1])))
 	}
 	return "(?:" + strings.Join(spellings, "|") + ")"
-}
-
-// Cases returns a character in each of its cases.
-func Cases(r rune) []rune {
-	all := []rune{r}
-	for c := unicode.SimpleFold(r); c != r; c = unicode.SimpleFold(c) {
-		all = append(all, c)
-	}
-	return all
 }

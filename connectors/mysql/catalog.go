@@ -143,9 +143,18 @@ func (r *reader) readDatabase(database string, named []policy.Name) {
 			t.Unreadable = "the database account lacks SHOW VIEW on it"
 		}
 	})
+	var generated []func() // each waits for all of its table's columns
 	r.each(`SELECT TABLE_SCHEMA, TABLE_NAME, COLUMN_NAME, COLUMN_TYPE, DATA_TYPE, IS_NULLABLE, COLLATION_NAME, EXTRA, GENERATION_EXPRESSION, COLUMN_COMMENT,
 CASE WHEN COLUMN_DEFAULT = '' THEN '''''' ELSE COLUMN_DEFAULT END
-		FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = `+in+` ORDER BY ORDINAL_POSITION`, addColumn)
+		FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = `+in+` ORDER BY ORDINAL_POSITION`, func(t *catalog.Table, row []string) {
+		column := r.addColumn(t, row)
+		if row[6] != "" {
+			generated = append(generated, func() { column.Inputs = namesIn(t, r.expression(row[6])) })
+		}
+	})
+	for _, readInputs := range generated {
+		readInputs()
+	}
 	r.each("SELECT EVENT_OBJECT_SCHEMA, EVENT_OBJECT_TABLE FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA = "+in, func(t *catalog.Table, _ []string) {
 		t.Triggers = true
 	})
@@ -154,16 +163,16 @@ CASE WHEN COLUMN_DEFAULT = '' THEN '''''' ELSE COLUMN_DEFAULT END
 		usable, expression, checks = "IGNORED = 'NO'", "NULL", ""
 	}
 	r.each("SELECT TABLE_SCHEMA, TABLE_NAME, INDEX_NAME, NON_UNIQUE, COLUMN_NAME, "+expression+", "+usable+" AND COMMENT <> 'disabled', SUB_PART"+
-		" FROM information_schema.STATISTICS WHERE TABLE_SCHEMA = "+in+" ORDER BY INDEX_NAME, SEQ_IN_INDEX", addIndexColumn)
+		" FROM information_schema.STATISTICS WHERE TABLE_SCHEMA = "+in+" ORDER BY INDEX_NAME, SEQ_IN_INDEX", r.addIndexColumn)
 	r.each("SELECT DISTINCT TABLE_SCHEMA, TABLE_NAME, PARTITION_EXPRESSION, SUBPARTITION_EXPRESSION FROM information_schema.PARTITIONS WHERE TABLE_SCHEMA = "+in+
 		" AND TABLE_NAME IN ("+strings.Join(partitioned, ", ")+")", func(t *catalog.Table, row []string) {
-		t.SplitBy = identifiers(row[0] + " " + row[1])
+		t.SplitBy = namesIn(t, row[0]+" "+row[1])
 	})
 	for _, t := range r.Tables {
 		t.StoredBy = clusteredKey(t)
 	}
 	r.each("SELECT CONSTRAINT_SCHEMA, TABLE_NAME, CHECK_CLAUSE FROM information_schema.CHECK_CONSTRAINTS "+checks+" WHERE CONSTRAINT_SCHEMA = "+in, func(t *catalog.Table, row []string) {
-		names := identifiers(row[0])
+		names := namesIn(t, r.expression(row[0]))
 		t.Checks = append(t.Checks, names)
 		// This is all that marks MariaDB's JSON columns.
 		if len(names) == 2 && names[0] == "json_valid" && t.Column(names[1]) != nil {
@@ -184,11 +193,6 @@ func parsable(definition string) string {
 	return rollupInternals.Replace(jsonTableString.ReplaceAllString(definition, " $1 "))
 }
 
-// identifiers reads an expression as information_schema gives it, where MySQL escapes the quotes once more.
-func identifiers(expression string) []string {
-	return Dialect.Identifiers(strings.ReplaceAll(expression, `\'`, `'`))
-}
-
 var classes = map[string]syntax.Class{
 	"tinyint": syntax.Integer, "smallint": syntax.Integer, "mediumint": syntax.Integer, "int": syntax.Integer, "bigint": syntax.Integer,
 	"decimal": syntax.Decimal, "float": syntax.Float, "double": syntax.Float, "date": syntax.Time, "datetime": syntax.Time, "timestamp": syntax.Time,
@@ -200,12 +204,15 @@ var makesNewValues = regexp.MustCompile(`(?i)\b(uuid\w*|sys_guid|rand|random_byt
 
 var enumValue = regexp.MustCompile(`'((?:[^']|'')*)'`)
 
-func addColumn(t *catalog.Table, row []string) {
+func (r *reader) addColumn(t *catalog.Table, row []string) *catalog.Column {
 	column := &catalog.Column{Name: row[0], Type: row[1], Class: classes[row[2]], Nullable: row[3] == "YES", Collation: row[4], Comment: row[7],
 		Generated: strings.Contains(row[5], "auto_increment"), Stamped: strings.Contains(strings.ToLower(row[5]), "on update"),
-		Implicit: strings.Contains(row[5], "INVISIBLE"), Inputs: identifiers(row[6])}
+		Implicit: strings.Contains(row[5], "INVISIBLE")}
 	if row[8] != "NULL" { // which is how MariaDB prints none
 		column.Default = row[8]
+	}
+	if strings.Contains(row[5], "DEFAULT_GENERATED") {
+		column.Default = r.expression(column.Default)
 	}
 	column.Fresh = column.Generated || makesNewValues.MatchString(column.Default)
 	if row[2] == "enum" || row[2] == "set" {
@@ -214,14 +221,15 @@ func addColumn(t *catalog.Table, row []string) {
 		}
 	}
 	t.Columns = append(t.Columns, column)
+	return column
 }
 
-func addIndexColumn(t *catalog.Table, row []string) {
+func (r *reader) addIndexColumn(t *catalog.Table, row []string) {
 	if n := len(t.Indexes); n == 0 || t.Indexes[n-1].Name != row[0] {
 		t.Indexes = append(t.Indexes, &catalog.Index{Name: row[0], Unique: row[1] == "0", Unusable: row[4] != "1"})
 	}
 	index := t.Indexes[len(t.Indexes)-1]
-	index.Columns, index.Reads = append(index.Columns, row[2]), append(index.Reads, identifiers(row[3])...)
+	index.Columns, index.Reads = append(index.Columns, row[2]), append(index.Reads, namesIn(t, r.expression(row[3]))...)
 	index.Loose = index.Loose || row[5] != ""
 	column := t.Column(row[2])
 	if column != nil && row[0] == "PRIMARY" {

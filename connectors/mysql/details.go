@@ -27,19 +27,14 @@ func (c *conn) Details(ctx context.Context, t *catalog.Table) (*sqlsource.Detail
 	c.broken = c.broken || err != nil
 	details := new(sqlsource.Details)
 	for _, row := range rows {
-		switch {
-		case row[0] == "rows":
+		if row[0] == "rows" {
 			details.Rows, _ = strconv.ParseInt(row[1], 10, 64)
-		case c.mariaDB:
-			details.Checks = append(details.Checks, row[1])
-		default: // MySQL escapes the text once more
-			details.Checks = append(details.Checks, unescaped.Replace(row[1]))
+		} else if check := c.expression(row[1]); quotesOnlyColumns(t, check) {
+			details.Checks = append(details.Checks, check)
 		}
 	}
 	return details, err
 }
-
-var unescaped = strings.NewReplacer(`\'`, `'`, `\\`, `\`)
 
 const (
 	// A value holds rowsInChunk rows, since each row is cut out of it by a scan from its start.

@@ -62,7 +62,8 @@ func withoutKeys(column, typeName string, class syntax.Class, keys []string) str
 	if !mayHoldJSON(typeName, class) {
 		return ""
 	}
-	const start, end = "\x02", "\x03" // JSON holds no raw control character, so these can mark its tokens
+	const start, end = "\x02", "\x03"                 // JSON holds no raw control character, so these can mark its tokens
+	const isName = "(?=[^" + end + "]*+" + end + ":)" // so that no wildcard backtracks through a value
 	replace := func(text, from, to string) string {
 		return "REPLACE(" + text + ", " + quote(from) + ", " + quote(to) + ")"
 	}
@@ -74,7 +75,7 @@ func withoutKeys(column, typeName string, class syntax.Class, keys []string) str
 	mayHold := "REGEXP_LIKE(" + text + ", " + quote(mask.KeyPattern(longestParts(keys), mask.AsPrinted, "")) + ")"
 
 	sql := regexpReplace(text, jsonString+`|\}`, start+"$0"+end)
-	sql = regexpReplace(sql, start+`"`+mask.KeyPattern(keys, mask.AsPrinted, "[^"+end+"]*")+`"`+end+":", name)
+	sql = regexpReplace(sql, start+isName+`"`+mask.KeyPattern(keys, mask.AsPrinted, "[^"+end+"]*")+`"`+end+":", name)
 	sql = replace(sql, "{"+start+"}"+end, "{}")
 	sql = replace(sql, start+"}"+end, ", "+removedMember+"}")
 	sql = printed(replace(replace(sql, start, ""), end, ""))
@@ -120,22 +121,25 @@ func withoutKeysInText(column, typeName string, class syntax.Class, keys []strin
 		value       = `(` + jsonString + `|[\[{](?:[^"\[\]{}]++|(?1))*+[\]}]|[^,\]}"\[{]++)`
 		skipStrings = `|` + jsonString + `(*SKIP)(*FAIL)`
 	)
-	key := `"` + mask.KeyPattern(keys, asWritten, `(?:[^"\\]|\\.)*`) + `"\s*:`
-	sql := regexpReplace(asText(column), key+`\s*`+value+`\s*,?`+skipStrings, "")
-	sql = regexpReplace(sql, `,(?=\s*\})`+skipStrings, "")
-	// Past its limits a pattern matches nothing, in silence. So a value that still has such a key is made invalid.
-	sql = regexpReplace(sql, `(?<!\\)`+key, "!")
+	// Only a name is tried against the wildcards. Once one fits, its value goes with it, or the pass ends there.
+	key := `(?=` + jsonString + `\s*+:)"` + mask.KeyPattern(keys, asWritten, `(?:[^"\\]|\\.)*`) + `"\s*+:(*COMMIT)`
+	sql := removeAll(asText(column), key+`\s*+`+value+`\s*+,?+`+skipStrings)
+	sql = removeAll(sql, `,(?=\s*+\})`+skipStrings)
 	// Printing it afresh leaves no trace of where a key stood.
 	return ifValid(column, "JSON_LOOSE("+sql+")")
 }
 
-// asWritten returns a regular expression for a character in any case, and however JSON may escape it.
+// removeAll removes a pattern's matches from JSON text on MariaDB, which past its limits stops matching in silence.
+// So the text gets an ending that makes it invalid, and that only a pass which gets that far removes.
+func removeAll(text, pattern string) string {
+	return regexpReplace("CONCAT("+text+", ' !')", `(?s-x)`+pattern+`|!\z`, "")
+}
+
+// asWritten returns a regular expression for a character in any case, and however MariaDB lets JSON escape it.
 func asWritten(r rune) string {
 	spellings := mask.AsPrinted(r)
-	if r == '/' {
-		spellings += `|\\/`
-	}
-	for _, c := range mask.Cases(r) {
+	spellings += `|\\(?![bfnrtu"\\])` + spellings
+	for _, c := range policy.Cases(r) {
 		spellings += "|"
 		for _, unit := range utf16.AppendRune(nil, c) {
 			spellings += fmt.Sprintf(`\\u(?i:%04x)`, unit)

@@ -105,7 +105,7 @@ func (c *conn) checkGenerated(s *sqlsource.Statement) error {
 		if definitions[i] != "" && c.definitions[t] == definitions[i] {
 			continue
 		}
-		if err := c.runChecks("", []check{generatedCheck(t)}); err != nil {
+		if err := c.runChecks("", []check{c.generatedCheck(t)}); err != nil {
 			return err
 		}
 		c.definitions[t] = definitions[i]
@@ -139,12 +139,12 @@ func columnsPart(created [][]string) string {
 	return definition
 }
 
-func generatedCheck(t *catalog.Table) check {
+func (c *conn) generatedCheck(t *catalog.Table) check {
 	sql := "SELECT COLUMN_NAME, GENERATION_EXPRESSION FROM information_schema.COLUMNS" + whereTable(t) + " ORDER BY ORDINAL_POSITION"
 	return check{sql, func(_ []string, rows [][]string) bool {
 		own := slices.DeleteFunc(slices.Clone(t.Columns), func(c *catalog.Column) bool { return c.Pseudo })
-		return slices.EqualFunc(own, rows, func(c *catalog.Column, row []string) bool {
-			return c.Name == row[0] && slices.Equal(c.Inputs, identifiers(row[1]))
+		return slices.EqualFunc(own, rows, func(column *catalog.Column, row []string) bool {
+			return column.Name == row[0] && slices.Equal(column.Inputs, namesIn(t, c.expression(row[1])))
 		})
 	}}
 }

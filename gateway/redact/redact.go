@@ -2,10 +2,11 @@
 package redact
 
 import (
-	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // A finder returns the first match that starts at or after from, or -1.
@@ -48,7 +49,7 @@ var builtins = []builtin{
 type Rules struct {
 	builtins []builtin
 	patterns []schema.Pattern
-	keys     [][]byte
+	keys     []string // in lower case
 }
 
 // New makes the rules of a source.
@@ -60,14 +61,14 @@ func New(config schema.Redact) *Rules {
 		}
 	}
 	for _, key := range config.Keys {
-		r.keys = append(r.keys, []byte(key))
+		r.keys = append(r.keys, strings.ToLower(key))
 	}
 	return r
 }
 
 // DropsKey reports whether members of JSON values with this name are removed.
 func (r *Rules) DropsKey(name []byte) bool {
-	return slices.ContainsFunc(r.keys, func(key []byte) bool { return bytes.EqualFold(key, name) })
+	return slices.ContainsFunc(r.keys, func(key string) bool { return policy.SameName(key, string(name)) })
 }
 
 // Redact appends text to dst with each match replaced, and counts them. With no match it returns dst as it was.

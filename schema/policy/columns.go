@@ -156,7 +156,7 @@ func (p *Policy) JSONKey(n Name, column, key string) ColumnRule {
 		return far
 	}
 	for _, rule := range p.HiddenKeys(n, column) {
-		if Match(rule.JSONKey(), strings.ToLower(key)) {
+		if Match(FoldKey(rule.JSONKey()), FoldKey(key)) {
 			return rule
 		}
 	}

@@ -49,3 +49,59 @@
     - query: SELECT pg_column_size(phone) FROM t
     - query: SELECT id FROM t WHERE phone = '***0100' AND born = '1984-**-**'
       rows: [["1"]]
+
+- name: a hidden key behind a long value that looks like it
+  on: [mariadb, mysql]
+  setup: |
+    CREATE TABLE t (id int, doc json);
+    INSERT INTO t VALUES (1, concat('{"a": "', repeat('my token ', 2000), '", "api_token": "{{HIDDEN}}"}'))
+  twins: &animals [aardvark, zebra]
+  policy: {denyColumns: ["t.doc->*token*"]}
+  calls:
+    - {query: "SELECT right(doc, 8) FROM t", rows: [['token "}']]}
+
+- name: a hidden key behind a name that exhausts the pattern
+  on: [mariadb]
+  setup: |
+    CREATE TABLE t (id int, doc json);
+    INSERT INTO t VALUES (1, concat('{"', repeat('ab', 3000), '": 1, "abc": "{{HIDDEN}}"}'))
+  twins: *animals
+  policy: {denyColumns: ["t.doc->*a*b*c"]}
+  lacks: *animals
+  calls:
+    - query: SELECT right(doc, 30) FROM t
+    # What a pass that was cut short leaves behind.
+    - {query: "SELECT coalesce(json_loose('{\"a\": 1}  !'), json_loose('[{}]  !')) IS NULL", rows: [["1"]]}
+
+- name: a hidden key with an escape that only MariaDB takes
+  on: [mariadb]
+  setup: |
+    CREATE TABLE t (id int, doc json);
+    INSERT INTO t VALUES (1, '{"\\ssn": "{{HIDDEN}}", "ss\\n": 1}')
+  twins: *animals
+  policy: *key
+  calls:
+    - {query: "SELECT json_length(doc), json_value(doc, '$.ssn') IS NULL FROM t", rows: [["1", "1"]]}
+
+- name: a hidden key whose letters have odd cases
+  setup: |
+    CREATE TABLE t (id int, doc json);
+    INSERT INTO t VALUES (1, '{"İban": "{{HIDDEN}}", "n": {"κωδικος": "{{HIDDEN}}", "ΚΩΔΙΚΟΣ": "{{HIDDEN}}", "İBAN": "{{HIDDEN}}"}}')
+  twins: *animals
+  policy: {denyColumns: [t.doc->İban, t.doc->ΚΩΔΙΚΟΣ]}
+  lacks: *animals
+  calls:
+    - query: SELECT doc FROM t
+
+- name: a generated column whose text is easy to misread
+  setup: |
+    CREATE TABLE t (id int, x_s varchar(20), x_é varchar(20), x_密 varchar(20),
+      a varchar(60) GENERATED ALWAYS AS (replace('it''s', 's', replace(x_s, 'it''s', ''))) STORED,
+      b varchar(60) GENERATED ALWAYS AS (replace('\\', '\\', x_é)) STORED,
+      c varchar(60) GENERATED ALWAYS AS (lower(x_密)) STORED,
+      é int, d varchar(60) GENERATED ALWAYS AS (CASE WHEN é > 0 THEN 'it''s' END) STORED);
+    INSERT INTO t (id, x_s, x_é, x_密, é) VALUES (1, '{{HIDDEN}}', '{{HIDDEN}}', '{{HIDDEN}}', 2)
+  twins: *animals
+  policy: {denyColumns: ["t.x_*"]}
+  calls:
+    - {query: SELECT * FROM t, rows: [["1", "2", "it's"]]}
