@@ -1,0 +1,279 @@
+package twins
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/mcpolyglot/mcpolyglot/tests/e2e"
+	"github.com/mcpolyglot/mcpolyglot/tests/testdb"
+)
+
+// TestWebs makes random writes on twins whose constraints are random too.
+func TestWebs(t *testing.T) {
+	testdb.Each(t, testdb.SQL, func(t *testing.T, e *testdb.Engine) {
+		t.Parallel()
+		var counts tally
+		for seed := *firstSeed; seed < *firstSeed+*worlds; seed++ {
+			t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) { exploreWeb(t, newWeb(e, seed), &counts) })
+		}
+		t.Logf("%+v", counts)
+		if !t.Failed() && (counts.written == 0 || counts.refused == 0) {
+			t.Error("too few statements tested anything")
+		}
+	})
+}
+
+const (
+	firstRows    = 40
+	writesPerRow = 10 // after that many, the twins grow by another
+)
+
+func exploreWeb(t *testing.T, w *web, counts *tally) {
+	tr := newWebTrial(t, w)
+	for range firstRows {
+		tr.grow(t)
+	}
+	for i := range *shapes {
+		if i%writesPerRow == 0 {
+			tr.grow(t)
+		}
+		s, before := tr.call(), tr.contents
+		if fault := tr.check(t, s, counts); fault != "" {
+			report(t, w.world, i, s, fault)
+			tr.show(t, before)
+			return
+		}
+	}
+}
+
+// A webTrial holds a web's twins.
+type webTrial struct {
+	webWriter
+	twins    [2]served
+	schema   []string // as the engine took it
+	survey   string   // the query for contents
+	contents [2]contents
+}
+
+// contents is what a twin holds, as lines of text.
+type contents struct {
+	// known is all that the twins must agree on: what is visible, and which visible rows a hidden one refers to.
+	known       []string
+	hiddenRows  []string
+	hiddenCells []string // of the visible rows
+}
+
+func newWebTrial(t *testing.T, w *web) *webTrial {
+	tr := &webTrial{webWriter: webWriter{web: w}}
+	for i := range tr.twins {
+		db := w.engine.New(t, w.script())
+		if w.on("sqlite") { // each connection has to ask for foreign keys
+			db.SQL.SetMaxOpenConns(1)
+			db.Exec(t, "PRAGMA foreign_keys = ON")
+		}
+		tr.schema = []string{w.script()}
+		for _, statement := range w.optional {
+			if _, err := db.SQL.Exec(statement); err == nil {
+				tr.schema = append(tr.schema, statement)
+			}
+		}
+		config, source := openConfig(db)
+		source["policy"] = w.policy
+		tr.twins[i] = served{db, e2e.Stdio(t, e2e.JSON(t, config))}
+	}
+	w.links = slices.DeleteFunc(w.links, func(l link) bool { return !strings.Contains(strings.Join(tr.schema, ";"), l.name) })
+	tr.survey = w.surveyQuery()
+	return tr
+}
+
+// surveyQuery selects a line for each row and reference, and the part of contents that it belongs to.
+func (w *web) surveyQuery() string {
+	var selects []string
+	add := func(part string, n *node, columns []string, rest string) {
+		line := "'" + n.name + " n=', r.n"
+		for _, column := range columns {
+			line += fmt.Sprintf(", ' %s=', coalesce(r.%[1]s, -1)", column)
+		}
+		selects = append(selects, fmt.Sprintf("SELECT '%s', concat(%s) FROM %s r %s", part, line, n.own(), rest))
+	}
+	for _, n := range w.nodes {
+		if n.ownsRows {
+			storedAndHidden := slices.DeleteFunc(slices.Clone(n.stored), func(column string) bool { return !n.hides(column) })
+			add("known", n, slices.DeleteFunc(n.columns(), n.hides), "WHERE "+n.shows("r"))
+			add("cells", n, storedAndHidden, "WHERE "+n.shows("r"))
+			add("rows", n, n.stored, "WHERE ("+n.shows("r")+") IS NOT TRUE")
+		}
+	}
+	for _, l := range w.links {
+		refers := "(" + l.from.shows("f") + ") IS NOT TRUE"
+		for at, column := range l.columns {
+			refers += " AND f." + column + " = r." + l.to.columns[at]
+		}
+		add("referred to by "+l.name, l.to.node, nil, "WHERE "+l.to.shows("r")+" AND EXISTS (SELECT 1 FROM "+l.from.own()+" f WHERE "+refers+")")
+	}
+	return strings.Join(selects, " UNION ALL ")
+}
+
+func (tr *webTrial) read(t *testing.T) (both [2]contents) {
+	for i, twin := range tr.twins {
+		rows := twin.Rows(t, tr.survey)
+		slices.SortFunc(rows, slices.Compare)
+		for _, row := range rows {
+			switch c := &both[i]; row[0] {
+			case "rows":
+				c.hiddenRows = append(c.hiddenRows, row[1])
+			case "cells":
+				c.hiddenCells = append(c.hiddenCells, row[1])
+			default:
+				c.known = append(c.known, row[0]+": "+row[1])
+			}
+		}
+	}
+	return both
+}
+
+// hold takes note of what the twins hold now.
+func (tr *webTrial) hold(both [2]contents) {
+	tr.contents, tr.labels = both, map[*node][]string{}
+	for _, line := range slices.Concat(both[0].known, both[0].hiddenRows) {
+		words := strings.Fields(strings.TrimPrefix(line, "known: "))
+		if i := slices.IndexFunc(tr.nodes, func(n *node) bool { return n.name == words[0] }); i >= 0 {
+			root := tr.nodes[i].root
+			tr.labels[root] = append(tr.labels[root], strings.TrimPrefix(words[1], "n="))
+		}
+	}
+}
+
+// grow offers each twin a row, with hidden values of its own. The database decides what fits, and the row stays if they are still twins.
+func (tr *webTrial) grow(t *testing.T) {
+	n := oneOf(tr.Rand, slices.DeleteFunc(slices.Clone(tr.nodes), func(n *node) bool { return !n.ownsRows })...)
+	label, isHidden := tr.newLabel(), n.root.access == "none" || (n.root.filter != "" && tr.chance(35))
+	shared := tr.row(t, tr.twins[0], n, isHidden)
+	for _, twin := range tr.twins {
+		if isHidden && tr.chance(40) {
+			continue
+		}
+		for range 3 {
+			values := tr.row(t, twin, n, isHidden)
+			for i, column := range n.stored {
+				if !isHidden && !n.hides(column) {
+					values[i] = shared[i]
+				}
+			}
+			_, err := twin.SQL.Exec(fmt.Sprintf("INSERT INTO %s (n, %s) VALUES (%s, %s)", n.name, strings.Join(n.stored, ", "), label, strings.Join(values, ", ")))
+			if err == nil || (!isHidden && n.hidden == nil) {
+				break
+			}
+		}
+	}
+	grown := tr.read(t)
+	if slices.Equal(grown[0].known, grown[1].known) {
+		tr.hold(grown)
+		return
+	}
+	for _, twin := range tr.twins {
+		if _, err := twin.SQL.Exec("DELETE FROM " + n.name + " WHERE n = " + label); err != nil {
+			t.Skipf("a row cannot be taken back: %v", err)
+		}
+	}
+}
+
+// row returns values for a node's stored columns. Most of its foreign keys lead to a row that the twin has.
+func (tr *webTrial) row(t *testing.T, twin served, n *node, isHidden bool) (values []string) {
+	referring := map[string]string{}
+	for _, l := range tr.links {
+		if l.from.root != n.root || tr.chance(30) {
+			continue
+		}
+		keys := twin.Rows(t, "SELECT "+strings.Join(l.to.columns, ", ")+" FROM "+l.to.own()+" ORDER BY n")
+		if len(keys) == 0 {
+			continue
+		}
+		for i, value := range oneOf(tr.Rand, keys...) {
+			referring[l.columns[i]] = strings.ReplaceAll(value, testdb.Null, null)
+		}
+	}
+	filtered := n.root.filter != ""
+	for _, column := range n.stored {
+		value := tr.number(column)
+		switch {
+		case column == "tenant" && filtered && isHidden:
+			value = "3"
+		case column == "tenant" && n.root.filter == "tenant = 1":
+			value = "1"
+		case column == "tenant" && filtered:
+			value = tr.either("1", "2")
+		case column == "id" && filtered && isHidden:
+			value = tr.either("7", "8", null)
+		case referring[column] != "" && (column != "id" || !filtered):
+			value = referring[column]
+		case tr.chance(25):
+			value = null
+		}
+		values = append(values, value)
+	}
+	return values
+}
+
+// check makes a call on both twins. They must reply alike, stay twins, and keep what is hidden.
+func (tr *webTrial) check(t *testing.T, s statement, counts *tally) string {
+	request := s.to("execute")
+	if tr.chance(15) {
+		request.args["preview"] = true
+	}
+	var reply e2e.Reply
+	var texts [2]string
+	for i, twin := range tr.twins {
+		reply = request.send(t, twin.client)
+		texts[i] = twin.comparable(t, reply, false)
+	}
+	switch {
+	case texts[0] != texts[1]:
+		return fmt.Sprintf("the twins reply differently:\n%.700s\n%.700s", texts[0], texts[1])
+	case reply.Code == "internal_error" || reply.Code == "unavailable" || strings.Contains(reply.Text, "could not confirm"):
+		return texts[0]
+	case reply.IsError:
+		counts.refused++
+		return ""
+	}
+	counts.written++
+
+	before := tr.contents
+	tr.hold(tr.read(t))
+	for i, after := range tr.contents {
+		if !slices.Equal(after.hiddenRows, before[i].hiddenRows) {
+			return fmt.Sprintf("it changed the hidden rows to %q", after.hiddenRows)
+		}
+		if line := changedCells(before[i].hiddenCells, after.hiddenCells); line != "" {
+			return "it changed the hidden columns to " + line
+		}
+	}
+	first, second := tr.contents[0].known, tr.contents[1].known
+	return difference("the twins were left with different data", onlyIn(first, second), onlyIn(second, first))
+}
+
+func onlyIn(lines, others []string) string {
+	return strings.Join(slices.DeleteFunc(slices.Clone(lines), func(line string) bool { return slices.Contains(others, line) }), "; ")
+}
+
+// changedCells returns the line of a row that was there before, with other values.
+func changedCells(before, after []string) string {
+	for _, line := range after {
+		sameRow := func(old string) bool { return slices.Equal(strings.Fields(old)[:2], strings.Fields(line)[:2]) }
+		if slices.ContainsFunc(before, sameRow) && !slices.Contains(before, line) {
+			return line
+		}
+	}
+	return ""
+}
+
+func (tr *webTrial) show(t *testing.T, held [2]contents) {
+	policy, _ := json.Marshal(tr.policy)
+	t.Logf("%s\n%s", policy, strings.Join(tr.schema, ";\n"))
+	if *showWorld {
+		t.Logf("%q", held)
+	}
+}

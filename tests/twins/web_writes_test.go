@@ -1,0 +1,155 @@
+package twins
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A webWriter makes writes whose values are few, so that they often meet a key, a reference or a partition's bound.
+type webWriter struct {
+	*web
+	labels map[*node][]string // of each table's rows in one twin, hidden ones too
+	last   int                // label
+}
+
+func (w *webWriter) newLabel() string {
+	w.last++
+	return strconv.Itoa(w.last)
+}
+
+func (w *webWriter) anyLabel(n *node) string { return w.either(append(w.labels[n.root], "0")...) }
+
+// call returns a write, or at times a transaction of two.
+func (w *webWriter) call() statement {
+	s := w.write()
+	if w.chance(10) {
+		s.next = new(w.write())
+	}
+	return s
+}
+
+func (w *webWriter) write() statement {
+	n := oneOf(w.Rand, w.nodes...)
+	for n.root.access != "write" {
+		n = oneOf(w.Rand, w.nodes...)
+	}
+	if w.chance(50) {
+		n = n.root
+	}
+	var sql string
+	switch choice := w.IntN(10); {
+	case choice < 5:
+		sql = "UPDATE " + w.mayIgnore() + n.name + " SET " + w.assignments(n, "") + " WHERE n = " + w.anyLabel(n)
+	case choice < 6:
+		sql = "DELETE FROM " + n.name + " WHERE n = " + w.anyLabel(n)
+	default:
+		sql = w.insert(n)
+	}
+	if !w.on("mysql") && w.chance(10) {
+		sql += " RETURNING *"
+	}
+	g := generator{world: w.world}
+	g.sql = g.bind(sql)
+	return g.statement
+}
+
+func (w *webWriter) mayIgnore() string {
+	if w.chance(10) {
+		return w.pick("", "IGNORE ", "OR IGNORE ")
+	}
+	return ""
+}
+
+func (w *webWriter) settable(n *node) []string {
+	return slices.DeleteFunc(slices.Clone(n.stored), func(column string) bool { return n.hides(column) && w.chance(95) })
+}
+
+// number returns a value for a column. Only hidden rows have the ids from 7 on, and only a reference may ask for one.
+func (w *webWriter) number(column string) string {
+	switch column {
+	case "tenant":
+		return w.either("1", "1", "1", "2", "3")
+	case "id":
+		return w.either("1", "2", "3", "4", "5", "6")
+	}
+	return w.either("1", "1", "2", "2", "3", "3", "4", "5", "7", "7", "8")
+}
+
+// value returns a constant, or an expression that may read the columns of a row.
+func (w *webWriter) value(column, row string, from *node) string {
+	number := w.number(column)
+	readsRow := from != nil && (column != "id" || w.noIDIsHidden())
+	switch choice := w.IntN(20); {
+	case choice < 2:
+		return null
+	case choice < 4:
+		return asParameter(number)
+	case choice < 6:
+		return "abs(" + number + ")"
+	case choice < 9 && readsRow:
+		return row + "." + w.either(append(w.settable(from), "tenant")...)
+	}
+	return number
+}
+
+func (w *webWriter) noIDIsHidden() bool { return len(w.policy.RowFilters) == 0 }
+
+// assignments returns a SET list. In an upsert, inserted is the format of a value that was to be inserted.
+func (w *webWriter) assignments(n *node, inserted string) string {
+	var list []string
+	for _, column := range w.some(append(w.settable(n), "a"), oneOf(w.Rand, 1, 1, 2, 3)) {
+		value := w.value(column, n.name, n)
+		switch {
+		case inserted != "" && w.chance(50):
+			value = fmt.Sprintf(inserted, column)
+		case inserted != "" && w.chance(20):
+			value = "coalesce(" + fmt.Sprintf(inserted, column) + ", " + n.name + "." + column + ")"
+		case !w.on("sqlite") && w.chance(5):
+			value = "DEFAULT"
+		}
+		list = append(list, column+" = "+value)
+	}
+	return strings.Join(list, ", ")
+}
+
+func (w *webWriter) insert(n *node) string {
+	columns := w.some(w.settable(n), 1+w.IntN(6))
+	row := func(from *node) string {
+		values := []string{w.newLabel()}
+		for _, column := range columns {
+			values = append(values, w.value(column, "origin", from))
+		}
+		return strings.Join(values, ", ")
+	}
+	sql := "INTO " + n.name + " (" + strings.Join(append([]string{"n"}, columns...), ", ") + ") "
+	switch choice := w.IntN(10); {
+	case choice < 2:
+		from := oneOf(w.Rand, w.nodes...)
+		sql += "SELECT " + row(from) + " FROM " + from.name + " origin WHERE origin.n = " + w.anyLabel(from)
+	case choice < 3:
+		sql += "VALUES (" + row(nil) + "), (" + row(nil) + ")"
+	default:
+		sql += "VALUES (" + row(nil) + ")"
+	}
+
+	switch choice := w.IntN(10); {
+	case choice == 0:
+		return w.pick("INSERT "+sql+" ON CONFLICT DO NOTHING", "INSERT IGNORE "+sql, "INSERT OR IGNORE "+sql)
+	case choice < 4:
+		return "INSERT " + sql + w.onConflict(n)
+	}
+	return "INSERT " + sql
+}
+
+func (w *webWriter) onConflict(n *node) string {
+	keys := slices.DeleteFunc(slices.Clone(w.keys), func(key uniqueKey) bool { return key.node != n })
+	switch {
+	case len(keys) == 0:
+		return ""
+	case w.on("mysql"):
+		return " ON DUPLICATE KEY UPDATE " + w.assignments(n, "VALUES(%s)")
+	}
+	return " ON CONFLICT (" + strings.Join(oneOf(w.Rand, keys...).columns, ", ") + ") DO UPDATE SET " + w.assignments(n, "excluded.%s")
+}
