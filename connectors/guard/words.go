@@ -102,7 +102,8 @@ func (v *Verdict) showsWritten(column string) bool {
 		return true
 	}
 	target := v.binder.Bind(v.Write.Target)
-	return target.Column(column) != nil && target.Shows(column)
+	// Such a message also names the partition that the row lies in.
+	return target.Column(column) != nil && target.Shows(column) && !target.SplitByHidden()
 }
 
 func (v *Verdict) filterMayFail() bool {
@@ -113,8 +114,8 @@ func (v *Verdict) filterMayFail() bool {
 
 func (v *Verdict) checksHidden() bool {
 	target := v.binder.Bind(v.Write.Target)
-	return slices.ContainsFunc(target.Family(), func(member *catalog.Table) bool {
-		return !target.Shows(member.SplitBy...) || slices.ContainsFunc(member.Checks, func(check []string) bool { return !target.Shows(check...) })
+	return target.SplitByHidden() || slices.ContainsFunc(target.Family(), func(member *catalog.Table) bool {
+		return slices.ContainsFunc(member.Checks, func(check []string) bool { return !target.Shows(check...) })
 	})
 }
 
@@ -139,8 +140,7 @@ func (v *Verdict) ExplainRefusal() error {
 
 func (v *Verdict) planTellsOfRows(t *catalog.Table) bool {
 	bound := v.binder.Bind(t)
-	splitByHidden := slices.ContainsFunc(t.Family(), func(member *catalog.Table) bool { return !bound.Shows(member.SplitBy...) })
-	return len(bound.Filters) > 0 || bound.Opened || splitByHidden || t.RowSecurity
+	return len(bound.Filters) > 0 || bound.Opened || bound.SplitByHidden() || t.RowSecurity
 }
 
 // givesOneRow reports whether a block is a subquery that the planner may take for a constant.

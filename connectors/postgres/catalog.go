@@ -57,7 +57,7 @@ var indexesSQL = `SELECT indrelid, i.relname, indisunique, indisprimary, indpred
 	FROM pg_catalog.pg_index x JOIN pg_catalog.pg_class i ON i.oid = indexrelid WHERE indrelid IN (SELECT oid FROM c) ORDER BY 2`
 
 const (
-	constraintsSQL = `SELECT conrelid, contype, array_to_string(conkey, ' '), confrelid, array_to_string(confkey, ' '), confdeltype, confupdtype, convalidated
+	constraintsSQL = `SELECT conrelid, contype, array_to_string(conkey, ' '), confrelid, array_to_string(confkey, ' '), confdeltype, confupdtype, convalidated, conparentid <> 0
 		FROM pg_catalog.pg_constraint WHERE (contype IN ('f', 'c') OR NOT convalidated) AND conrelid <> 0 ORDER BY conname`
 	parentsSQL  = `SELECT inhrelid, inhparent FROM pg_catalog.pg_inherits ORDER BY inhseqno`
 	commentsSQL = `SELECT objoid, objsubid, description FROM pg_catalog.pg_description WHERE objoid >= ` + firstUserOID + ` AND classoid = 1259`
@@ -254,7 +254,7 @@ func (r *reader) readConstraints(rows [][]string) (keys []*catalog.ForeignKey) {
 			t.Checks = append(t.Checks, checkedColumns(t, r.named(row[0], row[2]), row[7] == "t"))
 		default:
 			keys = append(keys, &catalog.ForeignKey{Table: t, Columns: r.named(row[0], row[2]), Target: r.tables[row[3]],
-				TargetColumns: r.named(row[3], row[4]), OnDelete: actions[row[5]], OnUpdate: actions[row[6]]})
+				TargetColumns: r.named(row[3], row[4]), OnDelete: actions[row[5]], OnUpdate: actions[row[6]], Copy: row[8] == "t"})
 		}
 	}
 	return keys

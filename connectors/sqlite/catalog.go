@@ -210,16 +210,21 @@ func (r *reader) foreignKeys(t *catalog.Table, byName map[string]*catalog.Table)
 		}
 	}
 	for _, key := range keys {
-		if key.Target == nil || key.TargetColumns != nil {
-			continue
-		}
-		for _, column := range key.Target.Columns {
-			if column.PrimaryKey {
-				key.TargetColumns = append(key.TargetColumns, column.Name)
-			}
+		if key.Target != nil && key.TargetColumns == nil {
+			key.TargetColumns = r.primaryKey(key.Target)
 		}
 	}
 	return keys
+}
+
+// primaryKey returns the columns of a table's primary key in the key's own order.
+func (r *reader) primaryKey(t *catalog.Table) (names []string) {
+	rows := slices.DeleteFunc(r.pragma("table_xinfo", t.Name.Table), func(row []string) bool { return row[5] == "0" })
+	slices.SortFunc(rows, func(a, b []string) int { return cmp.Or(len(a[5])-len(b[5]), cmp.Compare(a[5], b[5])) })
+	for _, row := range rows {
+		names = append(names, row[1])
+	}
+	return names
 }
 
 var makesNewValues = regexp.MustCompile(`(?i)\brandom(blob)?\s*\(`)

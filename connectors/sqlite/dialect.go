@@ -23,7 +23,9 @@ var Dialect = &syntax.Dialect{
 	},
 	Masking: syntax.Masking{Mask: masked, WithoutKeys: withoutKeys},
 	Planner: syntax.Planner{Barrier: " LIMIT -1 OFFSET 0", Indexes: syntax.ByRetry, AsBytes: "quote(%s)"},
-	Writing: syntax.Writing{Returning: true, ReturningSeesOnlyTarget: true, SourcesSeeTarget: true, ForeignKeyCode: "SQLITE_CONSTRAINT_FOREIGNKEY"},
+	Writing: syntax.Writing{
+		Returning: true, ReturningSeesOnlyTarget: true, SourcesSeeTarget: true, AsReference: "+", ForeignKeyCode: "SQLITE_CONSTRAINT_FOREIGNKEY",
+	},
 }
 
 // asStored gives a value the affinity of its column, where a cast does that.

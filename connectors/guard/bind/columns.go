@@ -74,6 +74,28 @@ func (g *Binder) bindColumns(b *Table) {
 		}
 		b.HidesColumns = b.HidesColumns || !shown.ShowsAsStored()
 	}
+	b.hiddenBelow = g.hiddenInChildren(b.Table)
+	// A table with no columns has no rule to blame for showing none.
+	b.HidesColumns = b.HidesColumns || (b.hiddenBelow != nil && len(b.Shown) > 0)
+}
+
+// hiddenInChildren returns the hidden columns that a table's children add to it.
+func (g *Binder) hiddenInChildren(t *catalog.Table) (names []string) {
+	for _, child := range t.Descendants() {
+		if child.Partition {
+			continue
+		}
+		rules := g.metColumns(child)
+		for _, c := range child.Columns {
+			if t.Column(c.Name) != nil || slices.Contains(names, c.Name) {
+				continue
+			}
+			if _, hidden := rules.hiding(c); hidden {
+				names = append(names, c.Name)
+			}
+		}
+	}
+	return names
 }
 
 // own returns the meet of the rules that name a column.

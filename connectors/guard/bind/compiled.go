@@ -68,6 +68,11 @@ func (b *Table) Secrets(names ...string) []string {
 			secrets = append(secrets, c.Name)
 		}
 	}
+	for _, name := range b.hiddenBelow {
+		if catalog.HasName(names, name) {
+			secrets = append(secrets, name)
+		}
+	}
 	return secrets
 }
 

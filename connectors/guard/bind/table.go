@@ -28,8 +28,12 @@ type Table struct {
 
 	// Shown says how much of each of Columns shows. It is empty if the table is hidden.
 	Shown        []Column
-	HidesColumns bool // or keys inside them
+	HidesColumns bool // or keys inside them, or columns that only a child has
 	QuotedName   string
+
+	// hiddenBelow names the hidden columns that only its children have. No statement on it can
+	// read them, but they order, size and constrain the rows that it shows.
+	hiddenBelow []string
 
 	part, key string          // see By
 	dialect   *syntax.Dialect // of its filters
@@ -40,14 +44,18 @@ func (b *Table) Visibility(i int) policy.Visibility { return b.Shown[i].Visibili
 
 // Shows reports whether all of the named columns are fully visible. Names that are no column are ignored.
 func (b *Table) Shows(names ...string) bool {
-	return !b.HidesColumns || !slices.ContainsFunc(b.Shown, func(c Column) bool {
-		return !c.ShowsAsStored() && catalog.HasName(names, c.Name)
-	})
+	isHidden := func(c Column) bool { return !c.ShowsAsStored() && catalog.HasName(names, c.Name) }
+	return !b.HidesColumns || (!slices.ContainsFunc(b.Shown, isHidden) && !catalog.ShareName(b.hiddenBelow, names))
 }
 
 // ShowsIndex reports whether an index reads only visible columns.
 func (b *Table) ShowsIndex(index *catalog.Index) bool {
 	return b.Shows(index.Columns...) && b.Shows(index.Reads...) && b.Shows(index.Carries...)
+}
+
+// SplitByHidden reports whether a hidden column helps to decide which partition a row lies in.
+func (b *Table) SplitByHidden() bool {
+	return slices.ContainsFunc(b.Family(), func(member *catalog.Table) bool { return !b.Shows(member.SplitBy...) })
 }
 
 // Restricted reports whether any of the table's columns or rows are hidden.

@@ -102,6 +102,13 @@ type ForeignKey struct {
 	TargetColumns []string `json:"targetColumns"`
 	OnDelete      Action   `json:"onDelete"`
 	OnUpdate      Action   `json:"onUpdate"`
+	// Copy marks a key that the database made for a partition, at either end, from a key of its parent's.
+	Copy bool `json:"copy,omitempty"`
+}
+
+// SameEnds reports whether two keys lead from the same columns to the same columns of one table.
+func (key *ForeignKey) SameEnds(other *ForeignKey) bool {
+	return key.Target == other.Target && slices.Equal(key.Columns, other.Columns) && slices.Equal(key.TargetColumns, other.TargetColumns)
 }
 
 // Action is what a foreign key does to the referring rows.
@@ -192,6 +199,19 @@ func (t *Table) Lineage() []*Table {
 		tables = append(tables, parent.Lineage()...)
 	}
 	return tables
+}
+
+// Within reports whether t is whole, or one of its partitions at any depth. Only then do the keys of whole cover its rows.
+func (t *Table) Within(whole *Table) bool {
+	return t == whole || (t.Partition && slices.ContainsFunc(t.Parents, func(parent *Table) bool { return parent.Within(whole) }))
+}
+
+// ChosenBy returns the names in the partition keys above t, which decide whether a row lies in it.
+func (t *Table) ChosenBy() (names []string) {
+	for _, parent := range t.Lineage()[1:] {
+		names = append(names, parent.SplitBy...)
+	}
+	return names
 }
 
 // Descendants returns the partitions and children whose rows t shows.

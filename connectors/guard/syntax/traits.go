@@ -215,6 +215,8 @@ type Writing struct {
 	UncountedCascades bool
 	// UncheckedSchema says that keys and triggers cannot be checked along with the write, so it needs a fresh catalog.
 	UncheckedSchema bool
+	// AsReference goes before a column, so that it is compared as a foreign key compares it: by the type of what it refers to.
+	AsReference string
 	// ForeignKeyCode is the database's code for a reference to a missing row.
 	ForeignKeyCode string
 }

@@ -12,7 +12,7 @@ type Census struct {
 	splice.SQL
 	// Grows says that the count must grow by the rows that are inserted. Otherwise it must stay.
 	Grows bool
-	// AfterOnly says that it finds only generated keys, so the count before is 0.
+	// AfterOnly takes the count before for 0: it finds only generated keys, or only rows that must not exist.
 	AfterOnly bool
 	// MayGain says that the write may also mend rows that were not as required.
 	MayGain bool
@@ -37,8 +37,16 @@ func (p *planner) addCensuses(references []splice.Fragment) {
 	if len(p.table.Filters) > 0 && filterMayChange {
 		p.Censuses = append(p.Censuses, p.census(p.table.Condition()))
 	}
-	if references != nil {
-		census := p.census(splice.Join(append([]splice.Fragment{p.table.Condition()}, references...), " AND "))
+	referring := splice.Join(references, " AND ")
+	switch {
+	case references == nil:
+	case p.Blind && p.write.Verb == syntax.Update:
+		// A row that broke the rule before would leave a count of the good ones as it was. So none may break it afterwards.
+		census := p.census(splice.Format("%s AND CASE WHEN %s THEN 0 ELSE 1 END = 1", p.table.Condition(), referring))
+		census.AfterOnly = true
+		p.Censuses = append(p.Censuses, census)
+	default:
+		census := p.census(splice.Format("%s AND %s", p.table.Condition(), referring))
 		census.MayGain = true
 		p.Censuses = append(p.Censuses, census)
 	}

@@ -56,20 +56,23 @@ func (p *planner) followChanges() {
 			p.checkTies(change)
 			p.checkChildrensKeys(change)
 		}
+		if movesRows(change) {
+			p.checkMove(change)
+		}
 		for _, member := range change.Table.Family() {
 			p.rely(member)
 			p.Spreads = p.Spreads || member.Triggers
-			for _, key := range member.ReferencedBy() {
+			for _, key := range declared(member.ReferencedBy()) {
 				action := p.actionOf(key, change)
-				if action == catalog.NoAction || followed[key]&action != 0 {
+				if action == catalog.NoAction {
 					continue
 				}
-				followed[key] |= action
 				cascade := p.cascade(key, action)
-				if change.Verb == syntax.Update {
-					p.checkOtherKeys(cascade, key)
+				p.checkCascadedValues(cascade, key, change.Verb)
+				if followed[key]&action == 0 {
+					followed[key] |= action
+					p.Cascades, queue = append(p.Cascades, cascade), append(queue, cascade)
 				}
-				p.Cascades, queue = append(p.Cascades, cascade), append(queue, cascade)
 			}
 		}
 	}
@@ -111,12 +114,11 @@ func (p *planner) actionOf(key *catalog.ForeignKey, change Change) catalog.Actio
 	if change.Verb != syntax.Delete && !keyChanges {
 		return catalog.NoAction
 	}
-	if key.Table != nil {
-		referring := p.Binder.Bind(key.Table)
-		if referring.Access > policy.None && len(referring.Secrets(key.Columns...)) > 0 {
+	if referring := p.readThrough(key.Table); referring != nil {
+		if endIsSecret(referring, key.Table, key.Columns) {
 			refuse("A hidden column refers to %q, so whether this write succeeds would tell what it holds.", change.Table.Name.Table)
 		}
-		if referring.Access > policy.None && len(change.Table.Secrets(key.TargetColumns...)) > 0 {
+		if endIsSecret(change.Table, key.Target, key.TargetColumns) {
 			refuse("Other rows refer to a hidden column of %q, so whether this write succeeds would tell what it holds.", change.Table.Name.Table)
 		}
 	}
@@ -129,14 +131,23 @@ func (p *planner) actionOf(key *catalog.ForeignKey, change Change) catalog.Actio
 	return key.OnDelete
 }
 
-// checkOtherKeys refuses a cascade that would carry the caller's value into a second key, where that leads to restricted rows.
-func (p *planner) checkOtherKeys(cascade Change, by *catalog.ForeignKey) {
-	changed := cascade.Table.ChangedWith(cascade.Columns)
-	for _, member := range cascade.Table.Family() {
-		for _, key := range member.AllKeys() {
-			isCopy := key.Target == by.Target && slices.Equal(key.Columns, by.Columns)
-			if !isCopy && catalog.ShareName(key.Columns, changed) && p.leadsToRestricted(key) {
-				refuse("A foreign key would cascade from this write into another, which leads to data that you cannot read. Leave the key as it is.")
+// checkCascadedValues refuses a cascade that stores a value in a key which leads to restricted rows, where no test sees it.
+// Only two values are known to be safe: NULL, and in the cascading key itself the new key of the row that it refers to.
+func (p *planner) checkCascadedValues(cascade Change, by *catalog.ForeignKey, cause syntax.Verb) {
+	if cascade.Verb != syntax.Update {
+		return
+	}
+	t, changed := cascade.Table, cascade.Table.ChangedWith(cascade.Columns)
+	follows := cause == syntax.Update && by.OnUpdate == catalog.Cascade
+	hasDefault := slices.ContainsFunc(by.Columns, func(name string) bool { return t.Column(name).Default != "" })
+	for _, member := range t.Family() {
+		for _, key := range declared(member.AllKeys()) {
+			switch {
+			case !catalog.ShareName(key.Columns, changed) || !p.leadsToRestricted(key):
+			case follows && key.SameEnds(by):
+			case !follows && !hasDefault && catalog.ShareName(key.Columns, by.Columns):
+			default:
+				refuse("A foreign key would cascade from this write, and so could make a row refer to data that you cannot read. Change the referring rows first.")
 			}
 		}
 	}
@@ -169,10 +180,6 @@ func (p *planner) cascade(key *catalog.ForeignKey, action catalog.Action) Change
 	}
 	if action == catalog.Cascade {
 		return Change{Table: t, Verb: syntax.Delete}
-	}
-	hasDefault := func(name string) bool { return t.Column(name).Default != "" }
-	if key.OnDelete == catalog.SetColumns && slices.ContainsFunc(key.Columns, hasDefault) && p.leadsToRestricted(key) {
-		refuse("A foreign key could take its default because of this write, and so refer to a row that you cannot read. Change the referring rows first.")
 	}
 	return Change{t, syntax.Update, key.Columns}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/mask"
 )
@@ -26,7 +27,7 @@ func (p *planner) checkHiddenKeys() {
 }
 
 func (p *planner) insertsOnlyVisibleKeys(c *bind.Column) bool {
-	if p.write.Rows.Rows == nil || p.spreadsRow() {
+	if p.write.Rows.Rows == nil || p.spreadsRow() || catalog.HasName(p.write.SetInPart, c.Name) {
 		return false
 	}
 	at := p.positions([]string{c.Name})[0]

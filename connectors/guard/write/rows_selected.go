@@ -77,7 +77,7 @@ func (p *planner) copied(name string) resolve.Field {
 		return resolve.Field{}
 	}
 	block, at := p.Block(q), p.positions([]string{name})[0]
-	if at < 0 || at >= len(q.Items) {
+	if at < 0 || at >= len(q.Items) || slices.Contains(p.write.SetInPart, name) {
 		return resolve.Field{}
 	}
 	ref := p.Reference(q.Items[at].Expr)

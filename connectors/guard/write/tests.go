@@ -42,29 +42,16 @@ func (p *planner) sets(columns []string) bool {
 	return p.write.Verb == syntax.Insert || catalog.ShareName(columns, p.table.ChangedWith(p.write.SetColumns()))
 }
 
-// foreignKeys returns the keys that the write sets, on the table or a partition, without the copies that partitions have.
-func (p *planner) foreignKeys() []*catalog.ForeignKey {
-	var all, keys []*catalog.ForeignKey
-	for _, member := range p.table.Family() {
-		all = append(all, member.AllKeys()...)
-	}
-	for _, key := range all {
-		ours := !slices.ContainsFunc(key.Columns, func(name string) bool { return p.table.Column(name) == nil })
-		repeated := slices.ContainsFunc(keys, func(other *catalog.ForeignKey) bool {
-			return other.Target == key.Target && slices.Equal(other.Columns, key.Columns)
-		})
-		if ours && !repeated && p.sets(key.Columns) && !leadsToPartition(key, all) {
-			keys = append(keys, key)
+// foreignKeys returns the keys that the write sets, on the table or a part of it.
+func (p *planner) foreignKeys() (keys []*catalog.ForeignKey) {
+	for _, member := range p.holders() {
+		for _, key := range declared(member.AllKeys()) {
+			if hasColumnsOf(p.table, key) && p.sets(key.Columns) && !slices.ContainsFunc(keys, key.SameEnds) {
+				keys = append(keys, key)
+			}
 		}
 	}
 	return keys
-}
-
-// leadsToPartition reports whether a key is the copy, for one partition, of a key that leads to their parent.
-func leadsToPartition(key *catalog.ForeignKey, all []*catalog.ForeignKey) bool {
-	return key.Target != nil && slices.ContainsFunc(all, func(other *catalog.ForeignKey) bool {
-		return slices.Contains(key.Target.Parents, other.Target) && slices.Equal(other.Columns, key.Columns)
-	})
 }
 
 // referenceTest returns the test of a foreign key, if the rows that it may lead to are restricted.
@@ -75,7 +62,7 @@ func (p *planner) referenceTest(key *catalog.ForeignKey) (test rowTest, needed b
 	}
 	hidden := p.leadsToHidden(key)
 	test = rowTest{columns: key.Columns, key: key, rows: p.newRows(key.Columns)}
-	upserted := p.write.Upserts() && catalog.ShareName(key.Columns, p.write.SetColumns())
+	upserted := p.write.Upserts() && catalog.ShareName(key.Columns, p.table.ChangedWith(p.write.SetColumns()))
 	if test.rows.empty && !upserted {
 		return test, false
 	}
@@ -130,7 +117,7 @@ func (p *planner) refersTo(key *catalog.ForeignKey, format string) splice.Fragme
 	target := p.Binder.Bind(key.Target)
 	var conditions []splice.Fragment
 	for i, name := range key.Columns {
-		conditions = append(conditions, splice.Format("%s = %s", p.column(key.TargetColumns[i]).Named(referenceAlias), p.column(name)))
+		conditions = append(conditions, splice.Format("%s = "+p.dialect.AsReference+"%s", p.column(key.TargetColumns[i]).Named(referenceAlias), p.column(name)))
 	}
 	conditions = append(conditions, splice.Format(format, target.Condition().Named(referenceAlias)))
 	from := splice.Text(target.QuotedName + " AS " + referenceAlias)
@@ -186,7 +173,7 @@ func (p *planner) checkable(test rowTest) (queries []splice.Fragment, inexact []
 	case test.key == nil && readsTarget:
 		return nil, test.columns
 	case p.skipsConflicts() || p.write.Upserts(): // so a row that is listed may never be inserted
-	case test.key != nil && slices.Contains(p.table.Family(), test.key.Target):
+	case test.key != nil && p.table.Within(test.key.Target):
 		return p.withoutOwnKeys(test)
 	}
 	return test.rows.queries, test.rows.inexact
@@ -216,10 +203,10 @@ func (p *planner) afterTest(tests []rowTest) splice.Fragment {
 	for _, test := range tests {
 		switch {
 		case test.key == nil:
-		case p.Blind && !p.table.Triggers && !slices.Contains(p.table.Family(), test.key.Target):
-			// A deferred key would find a missing row only at the commit, and so tell it from a hidden one.
+		case p.Blind:
+			// A key that is deferred, or that only a part of the table has, would let a missing row by, and so tell it from a hidden one.
 			references = append(references, splice.Format("(%s)", p.condition(test)))
-		case p.Blind || p.table.Triggers || p.skipsConflicts() || (p.write.Verb == syntax.Update && p.dialect.Returning):
+		case p.table.Triggers || p.skipsConflicts() || (p.write.Verb == syntax.Update && p.dialect.Returning):
 			references = append(references, splice.Format("NOT %s", p.refersToHidden(test.key)))
 		}
 	}

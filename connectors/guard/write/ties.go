@@ -3,7 +3,6 @@ package write
 import (
 	"slices"
 
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 )
@@ -33,7 +32,7 @@ func (p *planner) checkTies(change Change) {
 	}
 	for _, member := range t.Family() {
 		for _, tie := range ties(member) {
-			if catalog.ShareName(tie, changed) && p.holdsSecret(t, member, tie) {
+			if catalog.ShareName(tie, changed) && len(t.Secrets(tie...)) > 0 {
 				refuseTie()
 			}
 		}
@@ -42,34 +41,46 @@ func (p *planner) checkTies(change Change) {
 
 // ties returns each group of columns that one constraint, index, generated column or partition key reads.
 func ties(t *catalog.Table) [][]string {
-	all := slices.Clone(t.Checks)
+	all := append(slices.Clone(t.Checks), t.SplitBy)
 	for _, index := range t.UniqueKeys() {
 		all = append(all, index.Names())
 	}
 	for _, index := range t.Indexes {
 		all = append(all, index.Reads)
 	}
-	for _, key := range t.AllKeys() {
+	for _, key := range declared(t.AllKeys()) {
 		all = append(all, key.Columns)
 	}
 	for _, c := range t.Columns {
 		if c.Computed() {
 			all = append(all, c.Inputs)
 		}
-	}
-	// Whether a partition's own constraint applies depends on what chose the partition.
-	for _, parent := range t.Lineage()[1:] {
-		for i := range all {
-			all[i] = slices.Concat(all[i], parent.SplitBy)
+		if t.Partition && len(t.Parents) > 0 && !storesAsParent(t, c) {
+			all = append(all, []string{c.Name})
 		}
 	}
-	return append(all, t.SplitBy)
+	// Whether any of a partition's applies depends on what chose the partition.
+	chosenBy := t.ChosenBy()
+	for i := range all {
+		all[i] = slices.Concat(all[i], chosenBy)
+	}
+	return all
 }
 
-// holdsSecret reports whether any of a family member's columns is hidden. A child may have columns of its own.
-func (p *planner) holdsSecret(t *bind.Table, member *catalog.Table, names []string) bool {
-	own := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return t.Column(name) != nil })
-	return len(t.Secrets(names...)) > 0 || len(p.Binder.Bind(member).Secrets(own...)) > 0
+var fixedSize = []syntax.Class{syntax.Integer, syntax.Float, syntax.Boolean, syntax.Time}
+
+// storesAsParent reports whether a partition takes just the values in a column that its parent does.
+// An index of its own would refuse a long one.
+func storesAsParent(t *catalog.Table, c *catalog.Column) bool {
+	parent := t.Parents[0]
+	isOwnIndex := func(index *catalog.Index) bool {
+		inherited := slices.ContainsFunc(parent.Indexes, func(other *catalog.Index) bool {
+			return slices.Equal(other.Names(), index.Names()) && slices.Equal(other.Carries, index.Carries)
+		})
+		return !inherited && slices.Contains(slices.Concat(index.Columns, index.Carries), c.Name)
+	}
+	sizeMatters := !slices.Contains(fixedSize, c.Class) && slices.ContainsFunc(t.Indexes, isOwnIndex)
+	return c.Nullable == parent.Column(c.Name).Nullable && !sizeMatters
 }
 
 // checkInsertedKeys refuses an INSERT whose hidden columns, taking their defaults, could meet another row's in a key.
@@ -77,13 +88,10 @@ func (p *planner) checkInsertedKeys() {
 	if p.write.Verb != syntax.Insert {
 		return
 	}
-	for _, member := range p.table.Family() {
+	for _, member := range p.holders() {
 		for _, key := range member.UniqueKeys() {
 			// A partition's own key holds only among the rows that its parents send there.
-			names := key.Names()
-			for _, parent := range member.Lineage()[1:] {
-				names = slices.Concat(names, parent.SplitBy)
-			}
+			names := slices.Concat(key.Names(), member.ChosenBy())
 			if len(p.table.Secrets(names...)) > 0 && !p.cannotConflict(key) {
 				refuse("A unique key of %q covers a hidden column, so whether a new row fits would tell what other rows hold in it. "+
 					"The column must be visible, or have no default, before an agent can insert here.", p.written())
