@@ -44,6 +44,7 @@ func (v *Verdict) Tell(c Complaint) *connectors.Error {
 	if v != nil && v.serves != nil {
 		return v.serves.Tell(c)
 	}
+	c.Message = strings.ReplaceAll(c.Message, syntax.CTEPrefix, "")
 	message := c.Message
 	switch {
 	case c.About == AboutReference:
@@ -160,6 +161,7 @@ func givesOneRow(s *resolve.Statement, b *resolve.Block) bool {
 
 // PlanText returns a part of a plan as the caller may see it: with no index on a hidden column, and no name of the guard's.
 func (v *Verdict) PlanText(text string) string {
+	text = strings.ReplaceAll(text, syntax.CTEPrefix, "")
 	text = strings.ReplaceAll(text, syntax.ReservedPrefix, "")
 	for _, t := range v.Concealing {
 		bound := v.binder.Bind(t)

@@ -20,7 +20,7 @@ var Dialect = &syntax.Dialect{
 		OutputsNamedByText: true, RespellsOutputs: true, UnknownValuesNames: true,
 	},
 	Scoping: syntax.Scoping{
-		CTEScopeVaries: true, AliasesInExpressions: true, AliasesWinAfterGrouping: true, DerivedSeesOuter: true, RightJoinSwapsSides: true,
+		AliasesInExpressions: true, AliasesWinAfterGrouping: true, DerivedSeesOuter: true, RightJoinSwapsSides: true,
 	},
 	Values: syntax.Values{
 		DecimalsNeedCast: true, DropsZones: true, AsStored: asStored,

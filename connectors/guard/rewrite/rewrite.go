@@ -6,7 +6,6 @@ package rewrite
 
 import (
 	"slices"
-	"strconv"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/plain"
@@ -111,52 +110,6 @@ func (r *rewriter) pinCalls() {
 		if e.Kind == syntax.Call && e.Name == resolve.TypeOf {
 			opener := r.Text.NameEnd(r.Text.Index(e.Pos)) + 1
 			r.Edits.Insert(r.Text.Range(opener, r.Text.Closer(opener)).End, splice.Text(r.dialect.TextCast+" "))
-		}
-	}
-}
-
-// pinCTEs renames each CTE that shares a table's name. Should the server scope it otherwise than we do,
-// it then finds nothing, and not that table.
-func (r *rewriter) pinCTEs() {
-	if !r.dialect.CTEScopeVaries {
-		return
-	}
-	var renamed []string
-	for _, from := range r.CTEUses {
-		name := from.Table.Name
-		if len(r.Binder.Catalog.Named(name)) == 0 {
-			continue
-		}
-		r.budget.Spend(len(renamed))
-		n := slices.IndexFunc(renamed, func(other string) bool { return r.Binder.Catalog.SameCTE(other, name) })
-		if n < 0 {
-			n = len(renamed)
-			renamed = append(renamed, name)
-			r.renameDefinitions(name, cteName(n))
-		}
-		use := cteName(n)
-		if from.Alias == "" {
-			use += "AS " + r.dialect.Quote(name) + " "
-		}
-		r.Edits.ReplaceText(from.Table.Span, use)
-	}
-}
-
-func cteName(n int) string { return " " + syntax.ReservedPrefix + "with" + strconv.Itoa(n) + " " }
-
-func (r *rewriter) renameDefinitions(name, to string) {
-	t := r.Text
-	r.budget.Spend(len(t.Tokens))
-	for i, token := range t.Tokens {
-		if !t.Is(i-1, "with", "recursive", ",") || !r.Binder.Catalog.SameCTE(t.Name(i), name) {
-			continue
-		}
-		as := i + 1
-		if t.At(as) == "(" {
-			as = t.Closer(as) + 1
-		}
-		if t.Is(as, "as") && t.At(as+1) == "(" {
-			r.Edits.ReplaceText(token.Span, to)
 		}
 	}
 }

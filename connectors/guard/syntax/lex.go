@@ -33,6 +33,8 @@ type lexer struct {
 	afterEscape bool // the last token was an E'' string, which a further string continues
 }
 
+const byteOrderMark = "\uFEFF"
+
 var errOpenQuote = errors.New("a quote is not closed")
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
@@ -86,6 +88,8 @@ func (l *lexer) next() error {
 	case isSpace(c):
 		l.pos++
 		return nil
+	case strings.HasPrefix(l.SQL[l.pos:], byteOrderMark): // SQLite skips one before any token
+		return l.blank(l.pos + len(byteOrderMark))
 	case l.atEscapeString():
 		return l.escapeString()
 	case isLetter(c):

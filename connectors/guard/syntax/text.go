@@ -151,6 +151,17 @@ func (t *Text) Name(i int) string {
 	return ""
 }
 
+// Identifier is Name as the parser has it, where only a name can stand.
+func (t *Text) Identifier(i int) string {
+	switch {
+	case t.Kind(i) == StringToken: // SQLite takes one for a name
+		return unquote(t.At(i))
+	case t.Kind(i) == WordToken && t.dialect.LowersBareNames:
+		return lowerASCII(t.At(i))
+	}
+	return t.Name(i)
+}
+
 func unquote(quoted string) string {
 	quote := quoted[len(quoted)-1:]
 	return strings.ReplaceAll(quoted[1:len(quoted)-1], quote+quote, quote)

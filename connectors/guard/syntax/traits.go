@@ -89,8 +89,6 @@ const (
 // Scoping says what a name can see.
 type Scoping struct {
 	CTEs CTEScope
-	// CTEScopeVaries between versions, so a CTE that shares a table's name is renamed.
-	CTEScopeVaries bool
 
 	// RowsAreValues makes a table's name a value and a type, and lets t.f mean f(t).
 	RowsAreValues bool

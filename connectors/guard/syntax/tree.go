@@ -199,6 +199,9 @@ func (q *Query) Exprs() []*Expr {
 // ReservedPrefix starts the names that the rewrite brings in. No statement may use it, so none can capture them.
 const ReservedPrefix = "mcpolyglot_"
 
+// CTEPrefix is put before the name of each common table expression.
+const CTEPrefix = ReservedPrefix + "with_"
+
 // RemovedKey is the name that hidden JSON keys get while they are being removed.
 const RemovedKey = ReservedPrefix + "removed"
 

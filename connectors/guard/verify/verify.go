@@ -62,7 +62,7 @@ func Check(binder *bind.Binder, in Input) (err error) {
 	if tree.Write != nil {
 		r.write(tree.Write, in.Tested)
 	} else {
-		r.query(tree.Query, nil)
+		r.query(tree.Query)
 	}
 	require(!r.unbarriered || !r.mayFail, "something that can fail may run on filtered-out rows")
 	for _, m := range r.inPlace {

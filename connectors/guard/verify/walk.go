@@ -9,62 +9,50 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 )
 
-// query reads a query of the caller's. ctes holds the names that are common table expressions there.
-func (r *reader) query(q *syntax.Query, ctes []string) {
+// query reads a query of the caller's.
+func (r *reader) query(q *syntax.Query) {
 	if isStandIn(q) {
 		r.standIn(q, false)
 		return
 	}
-	ctes = r.with(q.With, ctes)
+	r.with(q.With)
 	plainClauses := q.With.CTEs == nil && q.Arms == nil && q.Having == nil && len(q.Windows) == 0 && !q.Rollup
 	r.mayFail = r.mayFail || !plainClauses
 	for _, arm := range q.Arms {
-		r.query(arm, ctes)
+		r.query(arm)
 	}
 	for _, from := range q.From {
-		r.from(from, ctes)
+		r.from(from)
 	}
 	for _, item := range q.Items {
 		r.readsShape = r.readsShape || item.Expr.Kind == syntax.Star
 	}
-	r.exprs(q.Exprs(), ctes)
+	r.exprs(q.Exprs())
 }
 
-func (r *reader) with(with syntax.With, outer []string) []string {
-	all := slices.Clone(outer)
+func (r *reader) with(with syntax.With) {
 	for _, cte := range with.CTEs {
-		all = append(all, cte.Name)
+		r.query(cte.Query)
+		r.exprs(cte.Marks)
 	}
-	for i, cte := range with.CTEs {
-		seen := all[:len(outer)+i]
-		switch scope := r.dialect.CTEs; {
-		case scope == syntax.SeesAll, scope == syntax.SeesAllIfRecursive && with.Recursive:
-			seen = all
-		case with.Recursive:
-			seen = all[:len(outer)+i+1]
-		}
-		r.query(cte.Query, seen)
-		r.exprs(cte.Marks, seen)
-	}
-	return all
 }
 
-func (r *reader) from(f *syntax.From, ctes []string) {
-	r.exprs(f.Calls, ctes)
+func (r *reader) from(f *syntax.From) {
+	r.exprs(f.Calls)
 	r.mayFail = r.mayFail || f.Calls != nil
 	switch {
 	case f.Left != nil:
-		r.from(f.Left, ctes)
-		r.from(f.Right, ctes)
-		r.exprs([]*syntax.Expr{f.On}, ctes)
+		r.from(f.Left)
+		r.from(f.Right)
+		r.exprs([]*syntax.Expr{f.On})
 		r.readsShape = r.readsShape || f.Natural || f.Alias != ""
 		for _, name := range f.Using {
 			r.names = append(r.names, syntax.Node(syntax.ColumnOf, name))
 		}
 	case f.Query != nil:
 		r.mayFail = r.mayFail || !isStandIn(f.Query)
-		r.query(f.Query, ctes)
-	case f.Table != nil && !r.isCTE(f.Table, ctes):
+		r.query(f.Query)
+	case f.Table != nil && !isCTE(f.Table):
 		t := r.table(f.Table)
 		require(len(t.Filters) == 0, "a table is read without its row filter")
 		r.mayFail = r.mayFail || t.View
@@ -75,33 +63,34 @@ func (r *reader) from(f *syntax.From, ctes []string) {
 	}
 }
 
-func (r *reader) isCTE(ref *syntax.TableRef, ctes []string) bool {
-	return ref.Schema == "" && slices.ContainsFunc(ctes, func(name string) bool { return r.binder.Catalog.SameCTE(name, ref.Name) })
+// isCTE needs no model of scopes: no table has such a name.
+func isCTE(ref *syntax.TableRef) bool {
+	return ref.Schema == "" && strings.HasPrefix(ref.Name, syntax.CTEPrefix)
 }
 
-func (r *reader) exprs(exprs []*syntax.Expr, ctes []string) {
+func (r *reader) exprs(exprs []*syntax.Expr) {
 	for _, e := range exprs {
 		if e != nil {
-			r.expr(e, ctes)
+			r.expr(e)
 		}
 	}
 }
 
 // expr reads an expression, and reports whether it depends on any row.
-func (r *reader) expr(e *syntax.Expr, ctes []string) bool {
+func (r *reader) expr(e *syntax.Expr) bool {
 	onRows := readsRows(e)
 	if column := lookedUpIn(e); column != nil {
 		r.lookups[column] = true
 	}
 	for _, arg := range e.Args {
-		argOnRows := r.expr(arg, ctes)
+		argOnRows := r.expr(arg)
 		onRows = onRows || argOnRows
 	}
 	if e.Kind == syntax.ColumnOf || e.Kind == syntax.Star || e.Kind == syntax.Field {
 		r.names = append(r.names, e)
 	}
 	if e.Query != nil {
-		r.query(e.Query, ctes)
+		r.query(e.Query)
 	}
 	countsRows := e.Query != nil && (e.Query.Limit != nil || e.Query.Offset != nil)
 	r.mayFail = r.mayFail || countsRows || (onRows && (!isTestOrAggregate(e) || r.hasRiskyValue(e)))

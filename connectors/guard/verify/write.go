@@ -17,31 +17,31 @@ func (r *reader) write(w *syntax.Write, tested bool) {
 	r.requireWritable(w, t)
 
 	// Some parts cannot see the target's row, so the names in them cannot mean its columns.
-	ctes := r.with(w.With, nil)
+	r.with(w.With)
 	if w.Rows != nil {
-		r.query(w.Rows, ctes)
+		r.query(w.Rows)
 	}
 	var seeing []*syntax.From
 	for _, from := range w.From {
 		if from.Query != nil && !from.Lateral {
-			r.from(from, ctes)
+			r.from(from)
 		} else {
 			seeing = append(seeing, from)
 		}
 	}
 	firstSeeing := len(r.names)
 	for _, from := range seeing {
-		r.from(from, ctes)
+		r.from(from)
 	}
 	for _, assignment := range w.Set {
-		r.exprs([]*syntax.Expr{assignment.Value}, ctes)
+		r.exprs([]*syntax.Expr{assignment.Value})
 	}
-	r.exprs(w.Rest, ctes)
-	r.exprs([]*syntax.Expr{r.ownCondition(w, target)}, ctes)
+	r.exprs(w.Rest)
+	r.exprs([]*syntax.Expr{r.ownCondition(w, target)})
 	for _, item := range r.returned(w, target, tested) {
 		require(item.Expr.Kind != syntax.Star || item.Expr.Table != "" || !t.HidesColumns, "a table with hidden columns is read whole")
 		r.readsShape = r.readsShape || item.Expr.Kind == syntax.Star
-		r.exprs([]*syntax.Expr{item.Expr}, ctes)
+		r.exprs([]*syntax.Expr{item.Expr})
 	}
 	if !t.HidesColumns {
 		return

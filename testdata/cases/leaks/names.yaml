@@ -1,0 +1,36 @@
+- name: a WITH clause that SQLite drops
+  on: [sqlite]
+  setup: |
+    CREATE TABLE secret (v text); INSERT INTO secret VALUES ('{{HIDDEN}}');
+    CREATE TABLE t (id int PRIMARY KEY, note text); INSERT INTO t VALUES (1, '');
+    CREATE TABLE o (v text, tenant int); INSERT INTO o VALUES ('{{HIDDEN}}', 2);
+    CREATE TABLE {{HIDDEN}} (v text)
+  twins: [aardvark, zebra]
+  policy: {defaultAccess: none, tables: {t: write, o: read}, rowFilters: {o: tenant = 1}}
+  calls:
+    - execute: INSERT INTO t (id, note) WITH secret AS (SELECT 'x' AS v) VALUES (2, (SELECT v FROM secret)) RETURNING note
+    - query: WITH o AS (SELECT 'x' AS v) SELECT 1 UNION SELECT 2 FROM main.o ORDER BY 1 COLLATE nocase LIMIT (SELECT count(*) FROM o WHERE v = 'zebra')
+    - query: WITH o AS (SELECT 'x' AS v) SELECT 1 UNION SELECT 2 FROM main.o ORDER BY 1 COLLATE nocase LIMIT (SELECT json_extract('{}', v) FROM o)
+    - query: WITH sqlite_schema AS (SELECT 'x' AS name) SELECT 1 UNION SELECT 2 ORDER BY 1 COLLATE nocase LIMIT (SELECT json_extract('{}', max(name)) FROM sqlite_schema)
+
+- name: every way to name a CTE
+  setup: |
+    CREATE TABLE t (id int, tenant int); INSERT INTO t VALUES (1, 1), (2, 1)
+  policy: {rowFilters: {t: tenant = 1}}
+  calls:
+    - {query: "WITH Own AS (SELECT id FROM t), t (n) AS (SELECT 7) SELECT Own.id, t.n FROM Own, t ORDER BY 1", on: [postgres, mysql, mariadb], expect: own}
+    - {query: "WITH a AS (SELECT id FROM t) SELECT id, (SELECT max(id) FROM a) FROM a ORDER BY 1", expect: own}
+    - {query: "WITH a AS (SELECT id FROM t) SELECT sum(id) OVER a AS s FROM a WINDOW b AS (), a AS (ORDER BY id) ORDER BY 1", expect: own}
+    - {query: "WITH a_name_that_is_as_long_as_those_which_tools_make_up_number_1 AS (SELECT 1 AS n), a_name_that_is_as_long_as_those_which_tools_make_up_number_2 AS (SELECT 2 AS n) SELECT n FROM a_name_that_is_as_long_as_those_which_tools_make_up_number_2", expect: own}
+    - {query: "WITH a AS NOT MATERIALIZED (VALUES (1)), b AS MATERIALIZED (SELECT 2 AS n) SELECT * FROM A, B", on: [postgres, sqlite], expect: own}
+    - {query: 'WITH "A" AS (SELECT 1 AS n), a AS (TABLE "A") SELECT a, "A".n FROM a, "A"', on: [postgres], expect: own}
+    - {query: "WITH 'a' AS (SELECT 1) SELECT id FROM t WHERE id IN a", on: [sqlite], expect: own}
+
+- name: a byte order mark before a token
+  setup: |
+    CREATE TABLE t (id int, phone text); INSERT INTO t VALUES (1, '555-0100')
+  policy: {tables: {t: write}, masks: {t.phone: last4}}
+  calls:
+    - {query: "SELECT \uFEFFmcpolyglot_mask(1, 'abcdefg') AS a", expect: refusal}
+    - {execute: "WITH x AS (SELECT 1) \uFEFFUPDATE t SET id = 2 WHERE id = 1", on: [postgres, mysql, sqlite], rowsAffected: 1}
+    - {query: "\uFEFFSELECT 1 AS one", rows: [["1"]]}
