@@ -35,6 +35,13 @@ func (c *conn) Read(ctx context.Context, s *sqlsource.Statement, rows *sqlsource
 		if err := c.ready(s); err != nil {
 			return err
 		}
+		if s.Epochs != nil {
+			restore, err := c.keepInstants()
+			if err != nil {
+				return err
+			}
+			defer restore()
+		}
 		unhinted := slices.ContainsFunc(s.Tables, func(t *catalog.Table) bool { return !slices.Contains(s.Hinted, t) })
 		if s.Locks || !s.ByName || unhinted {
 			return c.readLocked(s, rows)
@@ -105,13 +112,13 @@ func (c *conn) stream(result driver.Rows, s *sqlsource.Statement, rows *sqlsourc
 	for i := range names {
 		encoders[i] = encoderFor(result.(driver.RowsColumnTypeDatabaseTypeName).ColumnTypeDatabaseTypeName(i))
 	}
-	rows.Columns(names)
+	rows.Columns(names[:len(names)-len(s.Epochs)])
 	for more := true; more; {
 		c.socket.allowance = s.LargestRow()
 		if err = result.Next(values); err != nil || !rows.Begin() {
 			break
 		}
-		for i, value := range values {
+		for i, value := range c.zone.resolve(values, s.Epochs) {
 			if s.Explain && len(s.Concealing) > 0 && estimates[names[i]] {
 				value = nil
 			}

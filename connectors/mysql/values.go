@@ -48,6 +48,8 @@ func (e encoder) write(w *connectors.Writer, rows *sqlsource.Rows, column int, v
 		w.Float(v, 64)
 	case []byte:
 		e.writeBytes(w, rows, column, v, z)
+	case resolved:
+		w.Verbatim(v)
 	default:
 		w.Null()
 	}
@@ -75,6 +77,10 @@ func (e encoder) writeBytes(w *connectors.Writer, rows *sqlsource.Rows, column i
 		w.Verbatim(bytes.Replace(value, []byte(" "), []byte("T"), 1))
 	case timestamp:
 		var iso [32]byte
-		w.Verbatim(z.appendUTC(iso[:0], value))
+		spelled, zoned := z.appendUTC(iso[:0], value)
+		w.Verbatim(spelled)
+		if !zoned {
+			rows.NoteZoneless()
+		}
 	}
 }

@@ -83,6 +83,9 @@ func (c *conn) write(s *sqlsource.Statement) (changes sqlsource.Changes, err err
 	if err := c.join(s); err != nil {
 		return changes, err
 	}
+	if err := c.refuseShiftedInstants(s); err != nil {
+		return changes, err
+	}
 	if !s.Write.Spreads {
 		return c.execute(s.SQL)
 	}

@@ -33,19 +33,27 @@ func (z zone) wallClockAt(instant time.Time) string {
 	return instant.UTC().Add(time.Duration(z[i].offset) * time.Second).Format(wallClock)
 }
 
-// appendUTC respells a TIMESTAMP as ISO 8601 in UTC. One that names no single instant is given with no zone.
-func (z zone) appendUTC(iso, value []byte) []byte {
+func (z zone) showsTwice(instant time.Time) bool {
+	wall, _ := time.Parse(wallClock, z.wallClockAt(instant))
+	_, single := z.instantOf(wall)
+	return !single
+}
+
+const isoSeconds = "2006-01-02T15:04:05"
+
+// appendUTC respells a TIMESTAMP as ISO 8601 in UTC. One that names no single instant is given with no zone, and false.
+func (z zone) appendUTC(iso, value []byte) (_ []byte, zoned bool) {
 	const seconds = len(time.DateTime)
 	wall, err := time.Parse(time.DateTime, string(value[:min(seconds, len(value))]))
 	if instant, single := z.instantOf(wall); err == nil && single {
-		iso = instant.AppendFormat(iso, "2006-01-02T15:04:05")
-		return append(append(iso, value[seconds:]...), 'Z')
+		iso = instant.AppendFormat(iso, isoSeconds)
+		return append(append(iso, value[seconds:]...), 'Z'), true
 	}
 	iso = append(iso, strings.Replace(string(value), " ", "T", 1)...)
 	if err != nil { // the zero TIMESTAMP, which is the same in every zone
-		iso = append(iso, 'Z')
+		return append(iso, 'Z'), true
 	}
-	return iso
+	return iso, false
 }
 
 var learntZones sync.Map // server and names → zone

@@ -63,6 +63,8 @@ type Statement struct {
 	Types   []ParamType // of the first arguments, when a named query declares them
 	// Instants holds, by their text, the arguments that are times with a zone.
 	Instants map[string]time.Time
+	// Epochs names the outputs whose instants the statement selects after them. See guard.WithEpochs.
+	Epochs []int
 	// Session holds the caller's value for each of the source's session settings.
 	Session  []string
 	Timeout  time.Duration

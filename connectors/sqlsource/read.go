@@ -78,11 +78,11 @@ func (j *job) read(ctx context.Context, limit int, what reading) error {
 	}
 	rows := newRows(j.call, limit)
 	rows.adviseOnRest(j.call.Args.JSON(sqlParam.Name) != nil && !explain)
-	err := j.run(ctx, func(conn Conn, s *Statement) error {
+	read := func(conn Conn, s *Statement) error {
 		if s.Write != nil {
 			return connectors.Errorf(connectors.ForbiddenReadOnly, "This tool only reads. Send the %s to the execute tool.", strings.ToUpper(j.request.Verb()))
 		}
-		rows.restart(s.Outputs)
+		rows.restart(s.Outputs[:len(s.Outputs)-len(s.Epochs)])
 		if explain {
 			refusal := s.ExplainRefusal
 			if what == theAnalyzedPlan {
@@ -94,7 +94,11 @@ func (j *job) read(ctx context.Context, limit int, what reading) error {
 			s.Explain, rows.outputs, rows.plan = true, nil, s.Verdict
 		}
 		return conn.Read(ctx, s, rows)
-	})
+	}
+	err := j.run(ctx, read)
+	if err == nil && rows.zoneless {
+		err = j.readWithEpochs(ctx, read)
+	}
 	if err != nil {
 		return err
 	}

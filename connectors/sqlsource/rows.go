@@ -24,6 +24,7 @@ type Rows struct {
 	truncated bool
 	oversized bool
 	overflow  bool   // a row did not fit
+	zoneless  bool   // see NoteZoneless
 	advice    string // on how to get the rest, if the reply is truncated
 }
 
@@ -113,6 +114,9 @@ func (r *Rows) Text(i int, text []byte) {
 		r.w.Text(text)
 	}
 }
+
+// NoteZoneless records that a time was written without the zone that it should have.
+func (r *Rows) NoteZoneless() { r.zoneless = true }
 
 // Fits reports whether a value of this size is worth encoding. If not, End drops its row.
 func (r *Rows) Fits(size int) bool {

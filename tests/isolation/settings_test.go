@@ -5,6 +5,7 @@ package isolation
 import (
 	"database/sql"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -70,7 +71,67 @@ func TestMySQLTimestampsAreExactAcrossSummerTime(t *testing.T) {
 			holds(t, all, fmt.Sprintf(`{"id":%d,"at":%q}`, i, at))
 			holds(t, g.call("a", "db_at", e2e.Args{"at": at}).Text, fmt.Sprintf(`[{"id":%d}]`, i))
 		}
-		holds(t, all, `{"id":99,"at":"2024-10-27T02:30:00"}`) // the clock showed that twice
+		holds(t, all, `{"id":99,"at":"2024-10-27T00:30:00Z"}`) // the clock showed 02:30 twice
+	})
+}
+
+// Not parallel, likewise.
+func TestMySQLTimestampsAreExactInTheRepeatedHour(t *testing.T) {
+	t.Setenv("TZ", "Europe/Berlin")
+	const first, second = "2024-10-27T00:30:00", "2024-10-27T01:30:00"
+	testdb.Each(t, testdb.MySQLs, func(t *testing.T, e *testdb.Engine) {
+		db := e.Private(t, "--default-time-zone=SYSTEM").New(t, `SET time_zone = '+00:00';
+			CREATE TABLE events (id int PRIMARY KEY, at timestamp NULL, fine timestamp(3) NULL, wall datetime, KEY (at));
+			INSERT INTO events VALUES (1, '`+first+`', '`+second+`.250', NULL), (2, '`+second+`', NULL, NULL);
+			CREATE TABLE guarded (id int PRIMARY KEY, secret timestamp NULL, masked timestamp NULL, at timestamp NULL);
+			INSERT INTO guarded SELECT id, at, at, at FROM events; INSERT INTO guarded VALUES (3, NULL, NULL, '`+first+`')`)
+		const policy = `{tables: {events: write, guarded: read}, denyColumns: [guarded.secret], maskColumns: [guarded.masked], rowFilters: {guarded: "id < 3"}}`
+		g := serve(t, strings.Replace(eventsConfig(db, db.URL), "{tables: {events: write}}", policy, 1))
+
+		// Each shape has both instants, since the server's guess is right for one of them.
+		both := regexp.MustCompile(`"at":"` + first + `Z".*"at":"` + second + `Z"`)
+		for _, table := range []string{"events", "guarded"} {
+			for _, shape := range []string{
+				"SELECT*FROM % ORDER BY id",
+				"SELECT e.at FROM % e ORDER BY 1 LIMIT 5",
+				"SELECT DISTINCT at, id FROM % ORDER BY id",
+				"SELECT at, count(*) FROM % GROUP BY id + 0, at ORDER BY id + 0",
+				"SELECT at, count(DISTINCT id) FROM % GROUP BY id, at",
+				"SELECT at, max(id), rank() OVER (ORDER BY id) FROM % GROUP BY id, at ORDER BY id",
+				"SELECT at, sum(id) OVER (ORDER BY -id ROWS 1 PRECEDING), count(*) OVER () FROM % ORDER BY id",
+				"SELECT b.at FROM events a LEFT JOIN % b ON a.id + 0 = b.id + 0 ORDER BY a.id + b.id",
+				"WITH c AS (SELECT id FROM events) SELECT * FROM c JOIN % USING (id) ORDER BY id",
+			} {
+				sql := strings.Replace(shape, "%", table, 1)
+				if reply := g.query("a", sql); !both.MatchString(reply.Text) || strings.Contains(reply.Text, "UNIX") {
+					t.Errorf("%s gives %s", sql, reply.JSON)
+				}
+			}
+		}
+		for sql, rows := range map[string]string{
+			"SELECT * FROM events WHERE id = 1":  `[{"id":1,"at":"` + first + `Z","fine":"` + second + `.250Z","wall":null}]`,
+			"SELECT * FROM guarded WHERE id = 2": `[{"id":2,"masked":"[REDACTED]","at":"` + second + `Z"}]`,
+			// What the server computes or copies has only the clock's time, and gets no zone that could be wrong.
+			"SELECT at, coalesce(at, at) c FROM events WHERE id = 2":        `[{"at":"` + second + `Z","c":"2024-10-27T02:30:00"}]`,
+			"SELECT at FROM events GROUP BY id, at WITH ROLLUP":             `[{"at":"2024-10-27T02:30:00"},`,
+			"SELECT at FROM (SELECT at FROM events LIMIT 1) d":              `[{"at":"2024-10-27T02:30:00"}]`,
+			"SELECT at FROM events UNION ALL SELECT at FROM events LIMIT 1": `[{"at":"2024-10-27T02:30:00"}]`,
+		} {
+			holds(t, g.query("a", sql).Text, rows)
+		}
+		holds(t, g.call("a", "db_query", e2e.Args{"sql": "SELECT ? AS p, at FROM events WHERE id = ?", "params": []any{"x", 2}}).Text, `[{"p":"x","at":"`+second+`Z"}]`)
+
+		stored := 0
+		for at, epoch := range map[string]string{first: "1729989000", second: "1729992600"} {
+			holds(t, g.execute("a", "UPDATE events SET wall = '"+at+"Z' WHERE id = 1").Text, "rowsAffected")
+			if reply := g.execute("a", "UPDATE events SET at = '"+at+"Z' WHERE id = 1"); reply.IsError {
+				reply.WantError(t, "invalid_argument", "timezone=Z")
+				continue
+			}
+			stored++
+			want(t, "the stored instant", db.Value(t, "SELECT unix_timestamp(at) FROM events WHERE id = 1"), epoch)
+		}
+		want(t, "instants that the clock can name", stored, 1)
 	})
 }
 
