@@ -235,8 +235,8 @@ func (r *reader) addIndexColumn(t *catalog.Table, row []string) {
 	if column != nil && row[0] == "PRIMARY" {
 		column.PrimaryKey = true
 	}
-	// _rowid is another name for an integer key.
-	if column != nil && index.Unique && column.Class == syntax.Integer {
+	// _rowid is another name for a key that is stored as an integer, as a year and bits are too.
+	if column != nil && index.Unique && (column.Class == syntax.Integer || column.Class == syntax.Other) {
 		if t.Column("_rowid") == nil {
 			t.Columns = append(t.Columns, &catalog.Column{Name: "_rowid", Class: syntax.Integer, Implicit: true, Pseudo: true})
 		}

@@ -214,13 +214,24 @@ func (r *rewriting) copyTokens(from, to int) {
 		if i == from || r.Tokens[i].Start > r.Tokens[i-1].End {
 			r.sql.WriteByte(' ')
 		}
-		if token := r.Tokens[i]; token.Kind == syntax.ParamToken {
+		switch token := r.Tokens[i]; {
+		case token.Kind == syntax.ParamToken:
 			r.sql.WriteString(r.rebind(token, r.given[token.Param]))
-		} else {
+		case r.startsFullColumnName(i): // the view has become a subquery, which has no schema
+			i += 2
+			r.sql.WriteString(r.driver.Dialect.Quote(strings.ToLower(r.Name(i))))
+		default:
 			r.sql.WriteString(r.At(i))
 		}
 	}
 	r.sql.WriteByte(' ')
+}
+
+// startsFullColumnName reports whether a token is the first of a name such as information_schema.tables.table_name.
+func (h *habit) startsFullColumnName(i int) bool {
+	return h.Is(i+1, ".") && h.Is(i+3, ".") && slices.ContainsFunc(h.mentions, func(m mention) bool {
+		return h.Is(m.first+1, ".") && strings.EqualFold(h.Name(m.first), h.Name(i)) && strings.EqualFold(h.Name(m.first+2), h.Name(i+2))
+	})
 }
 
 // usedColumns leaves out the columns that the statement cannot be reading: all of them are megabytes on a large schema.

@@ -41,6 +41,7 @@ var habits = map[string]string{
 	"SELECT column_name FROM information_schema.columns WHERE table_name = 'secret_keys'":                                                      `[]`,
 	"SELECT column_name, ordinal_position, character_maximum_length FROM information_schema.columns WHERE table_name = 'customers' ORDER BY 2": `[["id",1,null],["name",2,40],["phone",3,20]]`,
 	"SELECT numeric_precision, numeric_scale FROM information_schema.columns WHERE columns.column_name = 'total' AND table_name = 'orders'":    `[[8,2]]`,
+	"SELECT count(*) FROM information_schema.tables WHERE INFORMATION_SCHEMA.TABLES.table_name = 'orders'":                                     `[[1]]`,
 	"SELECT 1 FROM information_schema.columns WHERE table_name = 'orders' AND column_default LIKE '%new%'":                                     `[[1]]`,
 	`SELECT t.table_name, count(*) FROM information_schema.tables t JOIN information_schema.columns AS c USING (table_name)
 		WHERE t.table_type = 'BASE TABLE' GROUP BY t.table_name ORDER BY 1`: `[["customers",3],["orders",4]]`,

@@ -28,6 +28,9 @@ func (p *planner) cellOf(column string, e *syntax.Expr, text tokenRange) cell {
 	if v, ok := p.analysis.Constant(e); ok {
 		return p.constantCell(c, v)
 	}
+	if bytes, ok := p.hexLiteral(e); ok {
+		return cell{sql: splice.Text("x'" + bytes + "'"), text: syntax.ReservedPrefix + bytes, exact: holdsBytes(c, len(bytes)/2, p.dialect), given: true}
+	}
 	// A name among an INSERT's values can only mean a column of the row itself.
 	readsOwnRow := p.write.Verb == syntax.Insert && e.Contains(func(part *syntax.Expr) bool { return part.Kind == syntax.ColumnOf })
 	if readsOwnRow {
@@ -43,8 +46,34 @@ func (p *planner) constantCell(c *catalog.Column, v plain.Value) cell {
 	if asksCounter {
 		return p.defaultCell(c)
 	}
+	if null && !c.Nullable && p.skipsConflicts() { // IGNORE may put a zero in its place
+		return cell{given: true}
+	}
 	exact := null || (p.dialect.CastsAsStored && p.takesTypeOf(c, v)) || (!p.dialect.CastsAsStored && isStoredAsGiven(c, scalar, p.dialect))
 	return cell{sql: v.SQL, text: scalar.Text, exact: exact, given: true, null: null}
+}
+
+var hexText = regexp.MustCompile(`^(?i)(?:x'((?:[0-9a-f]{2})*)'|0x((?:[0-9a-f]{2})+)\b)`)
+
+// hexLiteral returns the digits of a string of bytes. Where values have fixed types, x'ab' is bits.
+func (p *planner) hexLiteral(e *syntax.Expr) (digits string, ok bool) {
+	if e.Kind != syntax.Literal || e.Class != syntax.Other || e.Pos < 0 || p.dialect.CastsAsStored {
+		return "", false
+	}
+	found := hexText.FindStringSubmatch(p.Text.SQL[e.Pos:])
+	if found == nil {
+		return "", false
+	}
+	return strings.ToLower(found[1] + found[2]), true
+}
+
+// holdsBytes reports whether a column stores so many bytes as they are, with no padding.
+func holdsBytes(c *catalog.Column, count int, d *syntax.Dialect) bool {
+	if d.ComparesAnything {
+		return c.Class == syntax.Other
+	}
+	size := declaredSizeOf(c)
+	return (strings.HasPrefix(c.Type, "binary(") && count == size) || (strings.HasPrefix(c.Type, "varbinary(") && count <= size)
 }
 
 // takesTypeOf reports whether a value is read in the write as it is in a check. A parameter has one type
@@ -136,11 +165,16 @@ func isStoredAsGiven(c *catalog.Column, v schema.Scalar, d *syntax.Dialect) bool
 	case c.Class == syntax.Key:
 		return true
 	}
+	return c.Class == syntax.String && c.Collation != "" && utf8.RuneCountInString(v.Text) <= declaredSizeOf(c) && !strings.HasSuffix(v.Text, " ")
+}
+
+// declaredSizeOf returns the 20 of varchar(20), or else the least that a type of text holds.
+func declaredSizeOf(c *catalog.Column) int {
 	size := 255
 	if declared := declaredSize.FindStringSubmatch(c.Type); declared != nil {
 		size, _ = strconv.Atoi(declared[1])
 	}
-	return c.Class == syntax.String && c.Collation != "" && utf8.RuneCountInString(v.Text) <= size && !strings.HasSuffix(v.Text, " ")
+	return size
 }
 
 func fitsInteger(c *catalog.Column, text string, d *syntax.Dialect) bool {

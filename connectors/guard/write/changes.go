@@ -39,8 +39,11 @@ func storedNames(t *bind.Table, names []string) []string {
 	for i, name := range names {
 		c := t.Column(name)
 		stored[i] = c.Name
-		if c.Pseudo && len(c.Inputs) == 1 {
+		switch {
+		case c.Pseudo && len(c.Inputs) == 1:
 			stored[i] = c.Inputs[0]
+		case c.Pseudo && len(c.Inputs) > 1:
+			refuse("It is not known which key %q stands for. Set that column by its own name.", name)
 		}
 	}
 	return stored
@@ -80,14 +83,14 @@ func (p *planner) followChanges() {
 
 func (p *planner) rely(t *catalog.Table) { p.Relied = p.Binder.WithSources(p.Relied, t) }
 
-// checkGrant applies policy.writes. A rule on a partition or a parent holds for the others too.
+// checkGrant applies policy.writes. A rule on any table that shows some of the same rows holds too.
 func (p *planner) checkGrant(change Change) {
 	t := change.Table
 	cause := ""
 	if t != p.table {
 		cause = "A foreign key would cascade from this write. "
 	}
-	for _, member := range t.Family() {
+	for _, member := range t.Kin() {
 		if rule := p.Binder.Policy.ForbidsVerb(member.Name, change.Verb); rule != nil {
 			refusal := syntax.Refusal("%sYou may not %s rows of %q. You may: %s.", cause, change.Verb, t.Name.Table, list(rule.Names))
 			syntax.Abort(refusal.By(ruleOf(rule, change.Verb)))

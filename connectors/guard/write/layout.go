@@ -22,7 +22,7 @@ func layoutOf(t *syntax.Text, w *syntax.Write) layout {
 	at := layout{verb: t.Find(0, w.Verb), returning: len(t.Tokens)}
 	afterTarget := t.Index(w.Target.Table.Span.End)
 	if len(w.Returning) > 0 {
-		at.returning = t.Find(afterTarget, "returning")
+		at.returning = findKeyword(t, afterTarget, "returning")
 	}
 	if w.Verb == syntax.Insert {
 		at.locateRows(t, w, afterTarget)
@@ -67,6 +67,15 @@ func startsUpsert(t *syntax.Text, i int) bool {
 		return t.Is(i+1, "key")
 	}
 	return t.Is(i, "conflict") && t.Is(i+1, "(", "do", "on")
+}
+
+// findKeyword is Text.Find, but passes over a word that follows AS, which is a name.
+func findKeyword(t *syntax.Text, i int, keywords ...string) int {
+	i = t.Find(i, keywords...)
+	for t.Is(i-1, "as") && t.Is(i, keywords...) {
+		i = t.Find(i+1, keywords...)
+	}
+	return i
 }
 
 // split parts a range at its commas.

@@ -3,6 +3,7 @@ package write
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
@@ -46,47 +47,39 @@ func (p *planner) fillPins() {
 			p.appendTo(end, valueList)
 		}
 	}
+	if p.write.InsertedColumns != nil {
+		p.aliasPins()
+	}
+}
+
+// aliasPins lengthens the list of AS new (a, b), which must name every value.
+func (p *planner) aliasPins() {
+	t, aliases := p.Text, strings.Join(p.pinNames(), ", ")
+	opener := t.Find(p.layout.source, "as") + 2
+	switch {
+	case t.At(opener) != "(":
+		p.refuseToFill()
+	case p.layout.set > 0:
+		p.rewritten.Edits.Insert(t.Tokens[opener].End, splice.Text(aliases+", "))
+	default:
+		p.appendTo(t.Closer(opener), splice.Text(aliases))
+	}
+}
+
+// pinNames returns a name for each filled column that no statement can spell.
+func (p *planner) pinNames() []string {
+	names := make([]string, len(p.filled))
+	for i := range names {
+		names[i] = syntax.ReservedPrefix + "pin" + strconv.Itoa(i)
+	}
+	return names
+}
+
+func (p *planner) refuseToFill() {
+	refuse("This INSERT omits a column that the row filter of %q fixes, and it cannot be filled in here. Give that column too.", p.written())
 }
 
 // appendTo adds items to the list that ends before a token.
 func (p *planner) appendTo(end int, items splice.Fragment) {
 	p.rewritten.Edits.Insert(p.Text.Tokens[end-1].End, splice.Format(", %s ", items))
-}
-
-var afterSelectList = strings.Fields("from where group having window order limit offset fetch union except intersect")
-
-// rowEnds returns the token after each list of values that makes a new row: a row of VALUES, or a select list.
-func (p *planner) rowEnds() []int {
-	t, at := p.Text, p.layout
-	var ends []int
-	for _, row := range at.valueRows(t) {
-		ends = append(ends, row.end)
-	}
-	want := len(p.write.Rows.Rows)
-	if want == 0 {
-		want = countArms(p.write.Rows)
-		for i := t.Find(at.source, "select"); i < at.afterRows; i = t.Find(i+1, "select") {
-			ends = append(ends, min(selectListEnd(t, i), at.afterRows))
-		}
-	}
-	if len(ends) != want {
-		refuse("This INSERT omits a column that the row filter of %q fixes. It is filled in only after a plain VALUES or SELECT, with no brackets around it.", p.written())
-	}
-	return ends
-}
-
-func selectListEnd(t *syntax.Text, i int) int {
-	end := t.Find(i, afterSelectList...)
-	for t.Is(end-1, "distinct", "within") { // IS DISTINCT FROM, WITHIN GROUP
-		end = t.Find(end+1, afterSelectList...)
-	}
-	return end
-}
-
-func countArms(q *syntax.Query) int {
-	arms := 0
-	for _, arm := range q.Arms {
-		arms += countArms(arm)
-	}
-	return max(arms, 1)
 }

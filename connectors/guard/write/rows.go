@@ -161,9 +161,12 @@ func (p *planner) withoutOwnKeys(test rowTest) (queries []splice.Fragment, inexa
 	if p.write.Rows != nil && p.write.Rows.Rows == nil {
 		return nil, test.columns
 	}
+	if !p.insertsEachKeyAsListed(test.key) {
+		return test.rows.queries, test.rows.inexact
+	}
 	constants := func(row []cell) (key string, all bool) {
 		for _, c := range row {
-			if c.text == "" {
+			if c.text == "" || !c.exact {
 				return "", false
 			}
 			key += strconv.Quote(c.text)
@@ -181,4 +184,17 @@ func (p *planner) withoutOwnKeys(test rowTest) (queries []splice.Fragment, inexa
 	})
 	rows := p.listedRows(test.columns, rest)
 	return rows.queries, rows.inexact
+}
+
+// insertsEachKeyAsListed reports whether a reference that is spelled as a listed row's key is sure to lead to that row.
+func (p *planner) insertsEachKeyAsListed(key *catalog.ForeignKey) bool {
+	for i, name := range key.Columns {
+		from, to := p.table.Column(name), p.table.Column(key.TargetColumns[i])
+		integers := from.Class == syntax.Integer && to.Class == syntax.Integer
+		if !integers && (from.Type != to.Type || from.Collation != to.Collation) {
+			return false
+		}
+	}
+	q := p.write.Rows
+	return q == nil || (q.Limit == nil && q.Offset == nil)
 }

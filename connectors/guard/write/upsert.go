@@ -61,8 +61,14 @@ func (p *planner) isInsertedValue(e *syntax.Expr, column string) bool {
 		return p.repeatsInserted(e, column)
 	}
 	ref := p.Reference(e)
-	return ref != nil && p.write.InsertedColumns == nil && ref.Relation != nil && ref.Relation.From == nil && ref.Relation.Name == p.write.InsertedName &&
-		ref.Stored != nil && ref.Stored.Name == column
+	if ref == nil || ref.Relation == nil || ref.Relation.From != nil || ref.Relation.Name != p.write.InsertedName {
+		return false
+	}
+	if aliases := p.write.InsertedColumns; aliases != nil {
+		at := p.positions([]string{column})[0]
+		return at >= 0 && at < len(aliases) && aliases[at] == e.Name
+	}
+	return ref.Stored != nil && ref.Stored.Name == column
 }
 
 // repeatsInserted reports whether a constant is the one that every listed row has in a column, as ORMs write it.

@@ -202,3 +202,28 @@
   policy: {tables: {t: write}, denyColumns: [t.doc->is_admin]}
   calls:
     - {execute: "INSERT INTO t (id, doc['is_admin']) VALUES (2, 'true')", expect: refusal}
+
+- name: partitions at two levels
+  on: [postgres]
+  setup: |
+    CREATE TABLE e (id int, y int, ward text) PARTITION BY LIST (y);
+    CREATE TABLE e1 PARTITION OF e FOR VALUES IN (1);
+    CREATE TABLE e2 PARTITION OF e FOR VALUES IN (2) PARTITION BY LIST (ward);
+    CREATE TABLE e2x PARTITION OF e2 FOR VALUES IN ('x');
+    CREATE TABLE e3 PARTITION OF e (ward NOT NULL) FOR VALUES IN (3);
+    INSERT INTO e VALUES (1, 1, {{HIDDEN}})
+  twins: ["'x'", "NULL"]
+  policy: {tables: {e: write}, denyColumns: [e.ward]}
+  calls:
+    - execute: UPDATE e SET y = 2 WHERE id = 1
+    - execute: UPDATE e SET y = 3 WHERE id = 1
+
+- name: a grant on another parent
+  on: [postgres]
+  setup: |
+    CREATE TABLE contacts (id int, phone text); CREATE TABLE staff (id int, phone text);
+    CREATE TABLE managers () INHERITS (contacts, staff); INSERT INTO managers VALUES (1, 'a')
+  policy: {tables: {contacts: write, staff: write}, writes: {staff: {verbs: [insert]}}}
+  calls:
+    - {execute: DELETE FROM managers WHERE id = 1, expect: refusal}
+    - {execute: DELETE FROM contacts WHERE id = 1, expect: refusal}

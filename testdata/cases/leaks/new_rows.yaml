@@ -1,0 +1,111 @@
+# New rows must be stored as they were checked, whatever the statement calls things.
+
+- name: an alias that ends the select list
+  on: [sqlite, mysql, mariadb]
+  setup: |
+    CREATE TABLE t (code varchar(20), n int, tenant int, UNIQUE (tenant, code)); INSERT INTO t VALUES ('{{HIDDEN}}', 0, 2)
+  twins: [aardvark, zebra]
+  policy: {tables: {t: write}, rowFilters: {t: tenant = 1}}
+  calls:
+    - execute: INSERT INTO t (code, n) SELECT 'zebra' offset, 2
+    - execute: INSERT INTO t (code, n) SELECT 'zebra' window, 2
+
+- name: pins in one arm of two
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (code text, n int, tenant int, UNIQUE (tenant, code)); INSERT INTO t VALUES ('{{HIDDEN}}', 0, 2)
+  twins: [aardvark, zebra]
+  policy: {tables: {t: write}, rowFilters: {t: tenant = 1}}
+  calls:
+    - execute: INSERT INTO t (code, n) (SELECT 'zebra', 0, 2) UNION ALL SELECT 'a' AS select
+
+- name: a listed row that a LIMIT leaves out
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, boss int REFERENCES t, tenant int); INSERT INTO t VALUES ({{HIDDEN}}, NULL, 2)
+  twins: ["7", "8"]
+  policy: {tables: {t: write}, rowFilters: {t: tenant = 1}}
+  calls:
+    - execute: INSERT INTO t (id, boss, tenant) VALUES (1, 7, 1), (7, NULL, 1) LIMIT 1
+
+- name: a key given as _rowid
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE h (id int PRIMARY KEY); INSERT INTO h VALUES ({{HIDDEN}});
+    CREATE TABLE t (id int PRIMARY KEY, k int UNIQUE, FOREIGN KEY (id) REFERENCES h (id))
+  twins: ["7", "8"]
+  policy: {tables: {t: write, h: none}}
+  calls:
+    - execute: INSERT INTO t (id) VALUES (7)
+    - execute: INSERT INTO t (_rowid) VALUES (7)
+
+- name: other names of a hidden key
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE t (born year PRIMARY KEY, note varchar(20)); INSERT INTO t VALUES ({{HIDDEN}}, 'a');
+    CREATE TABLE b (k bit(16) PRIMARY KEY, note varchar(20)); INSERT INTO b VALUES ({{HIDDEN}}, 'a')
+  twins: ["1980", "1990"]
+  policy: {tables: {t: write}, denyColumns: [t.born, b.k]}
+  calls:
+    - query: SELECT _rowid FROM t
+    - query: SELECT (SELECT _rowid FROM JSON_TABLE('[1]', '$[*]' COLUMNS (x int PATH '$')) j) AS r FROM t
+    - {execute: "UPDATE t SET note = (SELECT _rowid FROM JSON_TABLE('[1]', '$[*]' COLUMNS (x int PATH '$')) j) WHERE note = 'a'", then: SELECT note FROM t}
+
+- name: a null that IGNORE makes zero
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE h (a int, b int, PRIMARY KEY (a, b)); INSERT INTO h VALUES (0, {{HIDDEN}});
+    CREATE TABLE t (a int NOT NULL, b int, FOREIGN KEY (a, b) REFERENCES h (a, b))
+  twins: ["7", "8"]
+  policy: {tables: {t: write, h: none}}
+  calls:
+    - execute: INSERT IGNORE INTO t (a, b) VALUES (NULL, 7)
+
+- name: a reference that is spelled as a new key and stored as another
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id numeric PRIMARY KEY, boss int REFERENCES t, tenant int); INSERT INTO t VALUES ({{HIDDEN}}, NULL, 2)
+  twins: ["7", "8"]
+  policy: {tables: {t: write}, rowFilters: {t: tenant = 1}}
+  calls:
+    - execute: INSERT INTO t (id, boss) VALUES (7.2, 7.2)
+
+- name: pins after any select list
+  setup: |
+    CREATE TABLE t (id int, n int, tenant int);
+    CREATE TABLE s (id int); INSERT INTO s VALUES (1)
+  policy: {tables: {t: write}, maxWritesPerCall: 9, rowFilters: {t: tenant = 1}}
+  calls:
+    - {rowsAffected: 1, on: [sqlite, mysql], execute: "INSERT INTO t (id, n) SELECT offset, offset + 1 FROM (SELECT 1 AS offset) x"}
+    - {rowsAffected: 1, on: [sqlite, mysql], execute: "INSERT INTO t (id, n) SELECT id offset, 2 FROM s"}
+    - {rowsAffected: 1, on: [postgres], execute: "INSERT INTO t (id, n) SELECT 9 AS returning, 1 AS limit RETURNING id"}
+    - {rowsAffected: 1, on: [postgres], execute: "INSERT INTO t (id, n) SELECT 9, (1 IS DISTINCT FROM 2)::int OFFSET 0"}
+    - {rowsAffected: 1, on: [postgres, mysql, mariadb], execute: "INSERT INTO t (id, n) (SELECT id, 2 FROM s)"}
+    - {rowsAffected: 2, on: [postgres, mysql, mariadb], execute: "INSERT INTO t (id, n) (SELECT id, 2 FROM s LIMIT 1) UNION ALL (SELECT 3, 4)"}
+    - {rowsAffected: 1, on: [postgres], execute: "INSERT INTO t (id, n) WITH w (a) AS (SELECT 1) (SELECT a, 2 FROM w)"}
+    - {rowsAffected: 2, execute: "INSERT INTO t (id, n) WITH w AS (SELECT 1 AS a) SELECT a, (SELECT 2) FROM w UNION SELECT 3, 4"}
+
+- name: upserts with aliases and bytes
+  on: [mysql, mariadb, sqlite]
+  setup: |
+    CREATE TABLE c (id binary(2) PRIMARY KEY, tenant int); INSERT INTO c VALUES (x'00a1', 1), (x'{{HIDDEN}}', 2);
+    CREATE TABLE t (id int, c_id binary(2), n int, tenant int, PRIMARY KEY (tenant, id), FOREIGN KEY (c_id) REFERENCES c (id))
+  twins: ["0700", "0800"]
+  policy: {tables: {t: write}, rowFilters: {"*": tenant = 1}}
+  calls:
+    - {rowsAffected: 1, on: [mysql], execute: "INSERT INTO t (id, n) VALUES (1, 2) AS new (a, b) ON DUPLICATE KEY UPDATE n = a + new.b"}
+    - {rowsAffected: 1, on: [mysql], execute: "INSERT INTO t SET id = 1, n = 2 AS new (a, b) ON DUPLICATE KEY UPDATE n = b"}
+    - {rowsAffected: 1, on: [mysql], execute: "INSERT INTO t (id, c_id) VALUES (1, 0x00A1) AS new (a, b) ON DUPLICATE KEY UPDATE c_id = b"}
+    - {expect: refusal, on: [mysql], execute: "INSERT INTO t (n, c_id) VALUES (1, 0x00A1) AS new (c_id, n) ON DUPLICATE KEY UPDATE c_id = new.c_id"}
+    - {rowsAffected: 1, on: [mysql, mariadb], execute: "INSERT INTO t (id, c_id) VALUES (1, x'00a1') ON DUPLICATE KEY UPDATE c_id = VALUES(c_id)"}
+    - {rowsAffected: 1, on: [sqlite], execute: "INSERT INTO t (id, c_id) VALUES (1, x'00a1') ON CONFLICT (tenant, id) DO UPDATE SET c_id = excluded.c_id"}
+    - {expect: error, execute: "INSERT INTO t (id, c_id) VALUES (1, x'0700')"}
+    - {expect: error, execute: "INSERT INTO t (id, c_id) VALUES (1, x'07')"}
+
+- name: a table in brackets
+  on: [mysql, mariadb, sqlite]
+  setup: CREATE TABLE t (id int, tenant int); INSERT INTO t VALUES (1, 1)
+  policy: {rowFilters: {t: tenant = 1}}
+  calls:
+    - {expect: own, query: SELECT id FROM (t)}
+    - {expect: own, query: SELECT a.id + 1 FROM ((t AS a)) JOIN (t) USING (id)}
