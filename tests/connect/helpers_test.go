@@ -40,7 +40,7 @@ func withNotes(t *testing.T, s *testdb.Server) *testdb.DB {
 	}
 	db := s.New(t)
 	_, err := db.Mongo.Collection("notes").InsertOne(t.Context(), map[string]string{"body": "seven"})
-	must(t, err)
+	testdb.Require(t, err)
 	return db
 }
 
@@ -77,31 +77,6 @@ func read(t *testing.T, c *e2e.Client, kind string) string {
 func query(t *testing.T, c *e2e.Client, sql string) e2e.Reply {
 	t.Helper()
 	return c.Call(t, "db_query", e2e.Args{"sql": sql})
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func holds(t *testing.T, text string, phrases ...string) {
-	t.Helper()
-	for _, phrase := range phrases {
-		if !strings.Contains(text, phrase) {
-			t.Errorf("want %q in: %.1500s", phrase, text)
-		}
-	}
-}
-
-func lacks(t *testing.T, text string, phrases ...string) {
-	t.Helper()
-	for _, phrase := range phrases {
-		if strings.Contains(text, phrase) {
-			t.Errorf("do not want %q in: %.1500s", phrase, text)
-		}
-	}
 }
 
 // eachURL checks that each URL's outcome holds its phrase, and never the password.

@@ -21,7 +21,7 @@ func setPassword(t *testing.T, db *testdb.DB, password string) {
 	case "mysql":
 		db.AdminExec(t, "ALTER USER "+db.Name+" IDENTIFIED BY "+quoted)
 	default:
-		must(t, db.Mongo.RunCommand(t.Context(), bson.D{{Key: "updateUser", Value: db.Name}, {Key: "pwd", Value: password}}).Err())
+		testdb.Require(t, db.Mongo.RunCommand(t.Context(), bson.D{{Key: "updateUser", Value: db.Name}, {Key: "pwd", Value: password}}).Err())
 	}
 }
 
@@ -33,7 +33,7 @@ func TestPasswordCommandRunsAgainWhenThePasswordHasChanged(t *testing.T) {
 	testdb.Each(t, []*testdb.Engine{testdb.Postgres15, testdb.MariaDB, testdb.MongoDB}, func(t *testing.T, e *testdb.Engine) {
 		db := withNotes(t, shared(t, e))
 		if e == testdb.MongoDB {
-			must(t, db.Mongo.RunCommand(t.Context(), bson.D{{Key: "createUser", Value: db.Name}, {Key: "pwd", Value: "x"}, {Key: "roles", Value: bson.A{"read"}}}).Err())
+			testdb.Require(t, db.Mongo.RunCommand(t.Context(), bson.D{{Key: "createUser", Value: db.Name}, {Key: "pwd", Value: "x"}, {Key: "roles", Value: bson.A{"read"}}}).Err())
 		}
 		proxy := testdb.NewProxy(t, db.Server.Addr())
 		scheme, _, _ := strings.Cut(db.URL, ":")
@@ -41,7 +41,7 @@ func TestPasswordCommandRunsAgainWhenThePasswordHasChanged(t *testing.T) {
 		beside := func(name string) string { return filepath.Join(filepath.Dir(path), name) }
 		rotate := func(password string) {
 			setPassword(t, db, password)
-			must(t, os.WriteFile(beside("token"), []byte(password+"\n"), 0o600))
+			testdb.Require(t, os.WriteFile(beside("token"), []byte(password+"\n"), 0o600))
 		}
 		runs := func() string {
 			text, _ := os.ReadFile(beside("runs"))
@@ -57,7 +57,7 @@ func TestPasswordCommandRunsAgainWhenThePasswordHasChanged(t *testing.T) {
 		if runs() != "" {
 			t.Fatal("the command ran before a source was needed")
 		}
-		holds(t, read(t, c, e.Kind), "seven")
+		e2e.Holds(t, read(t, c, e.Kind), "seven")
 		if want := db.Name + "@127.0.0.1\n"; runs() != want {
 			t.Errorf("the runs are %q, want %q", runs(), want)
 		}
@@ -65,10 +65,10 @@ func TestPasswordCommandRunsAgainWhenThePasswordHasChanged(t *testing.T) {
 		rotate("second token")
 		e2e.Eventually(t, "a new connection runs the command again", func() bool {
 			proxy.Drop()
-			holds(t, read(t, c, e.Kind), "seven")
+			e2e.Holds(t, read(t, c, e.Kind), "seven")
 			return strings.Count(runs(), "\n") >= 2
 		})
-		lacks(t, c.Process.Stderr.String(), "token")
+		e2e.Lacks(t, c.Process.Stderr.String(), "token")
 	})
 }
 
@@ -87,10 +87,10 @@ func TestAFailingPasswordCommandPrintsNothing(t *testing.T) {
 		`"vault read hush"`:                            "in brackets",
 	} {
 		got := try(t, "postgres", db.URL, "passwordCommand: "+command)
-		holds(t, got, phrase)
-		lacks(t, got, "hush")
+		e2e.Holds(t, got, phrase)
+		e2e.Lacks(t, got, "hush")
 	}
-	holds(t, try(t, "postgres", db.URL, "password: a", "passwordCommand: [b]"), "keep one")
+	e2e.Holds(t, try(t, "postgres", db.URL, "password: a", "passwordCommand: [b]"), "keep one")
 }
 
 func TestDiffCountsEveryChangeOfConnection(t *testing.T) {
@@ -108,8 +108,8 @@ func TestDiffCountsEveryChangeOfConnection(t *testing.T) {
 	} {
 		old := config(t, "postgres", "postgres://db/shop", before)
 		out := e2e.Run(t, "diff", "--fail-on-widen", old, config(t, "postgres", "postgres://db/shop", after))
-		holds(t, strings.ToLower(out.Stdout), "widen")
-		lacks(t, out.Stdout+out.Stderr+run(t, old, "resolve"), "hush")
+		e2e.Holds(t, strings.ToLower(out.Stdout), "widen")
+		e2e.Lacks(t, out.Stdout+out.Stderr+run(t, old, "resolve"), "hush")
 		if same := e2e.Run(t, "diff", "--fail-on-widen", old, config(t, "postgres", "postgres://db/shop", before)); same.Code != 0 || out.Code == 0 {
 			t.Errorf("%s: diff exits with %d for the same in another folder, and %d for a change", before, same.Code, out.Code)
 		}

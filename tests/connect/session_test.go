@@ -41,7 +41,7 @@ func TestASessionLastsOneTransaction(t *testing.T) {
 			for c, want := range map[*e2e.Client]string{seven: "seven", eight: "eight"} {
 				calls.Go(func() {
 					for range 40 {
-						holds(t, query(t, c, "SELECT string_agg(body, ',') AS bodies FROM notes").JSON, `"bodies":"`+want+`"`)
+						e2e.Holds(t, query(t, c, "SELECT string_agg(body, ',') AS bodies FROM notes").JSON, `"bodies":"`+want+`"`)
 					}
 				})
 			}
@@ -53,17 +53,17 @@ func TestASessionLastsOneTransaction(t *testing.T) {
 				"SELECT set_config('app.tenant', '8', false)", "SELECT pg_catalog.set_config('role', 'none', true), body FROM notes",
 				"SET app.tenant = 8", "RESET ROLE", "SELECT query_to_xml('SELECT set_config(''role'', ''none'', true)', true, true, '')",
 			} {
-				holds(t, query(t, seven, sql).Text, "forbidden.")
+				e2e.Holds(t, query(t, seven, sql).Text, "forbidden.")
 			}
 			execute := func(sql string) e2e.Reply { return seven.Call(t, "db_execute", e2e.Args{"sql": sql}) }
-			holds(t, execute("UPDATE notes SET body = body WHERE id > 0").JSON, `"rowsAffected":1`)
-			holds(t, execute("INSERT INTO notes VALUES (3, 8, 'theirs')").Text, "42501")
+			e2e.Holds(t, execute("UPDATE notes SET body = body WHERE id > 0").JSON, `"rowsAffected":1`)
+			e2e.Holds(t, execute("INSERT INTO notes VALUES (3, 8, 'theirs')").Text, "42501")
 		})
 	}
 	// The pooler's one connection has served all of that.
 	c := e2e.Stdio(t, config(t, "postgres", pooled))
 	db.Exec(t, "CREATE VIEW state AS SELECT current_user::text AS who, coalesce(current_setting('app.tenant', true), '') AS tenant")
-	holds(t, query(t, c, "SELECT * FROM state").Text, fmt.Sprintf(`{"who":%q,"tenant":""}`, db.Name))
+	e2e.Holds(t, query(t, c, "SELECT * FROM state").Text, fmt.Sprintf(`{"who":%q,"tenant":""}`, db.Name))
 }
 
 func TestDoctorExplainsRowSecurity(t *testing.T) {
@@ -72,13 +72,13 @@ func TestDoctorExplainsRowSecurity(t *testing.T) {
 	doctor := func(session string) string {
 		return strings.Join(strings.Fields(run(t, config(t, "postgres", db.URL, session), "doctor")), " ")
 	}
-	holds(t, doctor("session: {role: "+role+"}"), "no rows of public.notes, though it holds data")
-	lacks(t, doctor("session: {role: "+role+", settings: {app.tenant: 7}}"), "row security")
-	lacks(t, doctor("session: {role: "+role+`, settings: {app.tenant: ":tenant"}}`), "row security")
-	holds(t, doctor("session: {settings: {app.tenant: 7}}"), "row security does not bind")
-	holds(t, doctor("session: {role: postgres}"), "permission denied to set role", "FAILED")
-	holds(t, doctor("session: {settings: {search_path: other}}"), "has a dot")
+	e2e.Holds(t, doctor("session: {role: "+role+"}"), "no rows of public.notes, though it holds data")
+	e2e.Lacks(t, doctor("session: {role: "+role+", settings: {app.tenant: 7}}"), "row security")
+	e2e.Lacks(t, doctor("session: {role: "+role+`, settings: {app.tenant: ":tenant"}}`), "row security")
+	e2e.Holds(t, doctor("session: {settings: {app.tenant: 7}}"), "row security does not bind")
+	e2e.Holds(t, doctor("session: {role: postgres}"), "permission denied to set role", "FAILED")
+	e2e.Holds(t, doctor("session: {settings: {search_path: other}}"), "has a dot")
 
 	db.AdminExec(t, "REVOKE "+role+" FROM "+db.Name+"; ALTER TABLE notes FORCE ROW LEVEL SECURITY")
-	holds(t, doctor(""), "no rows of public.notes: no policy lets that role read")
+	e2e.Holds(t, doctor(""), "no rows of public.notes: no policy lets that role read")
 }

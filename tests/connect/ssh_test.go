@@ -18,14 +18,14 @@ import (
 func through(t *testing.T, s *testdb.SSHServer, addr string) string {
 	_, port, _ := net.SplitHostPort(addr)
 	known, err := os.ReadFile(s.KnownHosts)
-	must(t, err)
+	testdb.Require(t, err)
 	hosts := e2e.WriteFile(t, "known_hosts", strings.Replace(string(known), fmt.Sprintf("]:%d ", s.Port), "]:"+port+" ", 1))
 	return fmt.Sprintf("ssh: {host: 127.0.0.1, port: %s, user: %s, keyFile: %q, knownHosts: %q}", port, s.User, s.KeyFile, hosts)
 }
 
 func logins(t *testing.T, s *testdb.SSHServer) int {
 	log, err := os.ReadFile(filepath.Join(s.Dir, "server.log"))
-	must(t, err)
+	testdb.Require(t, err)
 	return strings.Count(string(log), "Accepted publickey")
 }
 
@@ -38,7 +38,7 @@ func TestOneTunnelCarriesASourceAndOpensAgain(t *testing.T) {
 		c := e2e.Stdio(t, path)
 		var calls sync.WaitGroup
 		for range 8 {
-			calls.Go(func() { holds(t, read(t, c, e.Kind), "seven") })
+			calls.Go(func() { e2e.Holds(t, read(t, c, e.Kind), "seven") })
 		}
 		calls.Wait()
 		if n := logins(t, sshd); n != 1 {
@@ -50,7 +50,7 @@ func TestOneTunnelCarriesASourceAndOpensAgain(t *testing.T) {
 			network.Forget()
 			e2e.Eventually(t, "the source is back after a silent drop", func() bool { return strings.Contains(read(t, c, e.Kind), "seven") })
 		}
-		holds(t, run(t, path, "doctor"), "url: no TLS, through SSH")
+		e2e.Holds(t, run(t, path, "doctor"), "url: no TLS, through SSH")
 	})
 }
 
@@ -60,7 +60,7 @@ func TestATimeoutStopsTheStatementThroughATunnel(t *testing.T) {
 	c := e2e.Stdio(t, config(t, "postgres", db.URL, through(t, sshd, sshd.Addr()), "limits: {timeoutMs: 2000}"))
 	e2e.Eventually(t, "the source answers", func() bool { return strings.Contains(read(t, c, "postgres"), "seven") })
 	query(t, c, "SELECT count(*) FROM generate_series(1, 100000) a, generate_series(1, 100000) b").WantError(t, "timeout")
-	holds(t, read(t, c, "postgres"), "seven")
+	e2e.Holds(t, read(t, c, "postgres"), "seven")
 }
 
 func TestSSHKeys(t *testing.T) {
@@ -71,7 +71,7 @@ func TestSSHKeys(t *testing.T) {
 	}
 	knowing := func(name string) string {
 		key, err := os.ReadFile(filepath.Join(sshd.Dir, name))
-		must(t, err)
+		testdb.Require(t, err)
 		return e2e.WriteFile(t, "known_hosts", fmt.Sprintf("[127.0.0.1]:%d %s", sshd.Port, key))
 	}
 	ours := "keyFile: " + sshd.KeyFile
@@ -83,15 +83,15 @@ func TestSSHKeys(t *testing.T) {
 		ssh("keyFile: "+filepath.Join(sshd.Dir, "host_ed25519"), sshd.KnownHosts): "unable to authenticate",
 		ssh("keyFile: "+sshd.KeyFile+".pub", sshd.KnownHosts):                     "no private key",
 	} {
-		holds(t, try(t, "postgres", db.URL, key), phrase)
+		e2e.Holds(t, try(t, "postgres", db.URL, key), phrase)
 	}
 	closed, err := testdb.FreePort()
-	must(t, err)
-	holds(t, try(t, "postgres", db.URLThrough(fmt.Sprint("127.0.0.1:", closed)), ssh(ours, sshd.KnownHosts)), "the SSH server", "cannot reach")
+	testdb.Require(t, err)
+	e2e.Holds(t, try(t, "postgres", db.URLThrough(fmt.Sprint("127.0.0.1:", closed)), ssh(ours, sshd.KnownHosts)), "the SSH server", "cannot reach")
 
 	socket := filepath.Join(sshd.Dir, "agent")
 	agent := exec.Command("ssh-agent", "-D", "-a", socket)
-	must(t, agent.Start())
+	testdb.Require(t, agent.Start())
 	defer agent.Wait()
 	defer agent.Process.Kill()
 	env := []string{"SSH_AUTH_SOCK=" + socket}
@@ -102,5 +102,5 @@ func TestSSHKeys(t *testing.T) {
 	})
 	tool, args := readNotes("postgres")
 	out := e2e.Command{Config: config(t, "postgres", db.URL, ssh("", sshd.KnownHosts)), Args: []string{"call", tool, args}, Env: env}.Run(t)
-	holds(t, out.Stdout+out.Stderr, "seven")
+	e2e.Holds(t, out.Stdout+out.Stderr, "seven")
 }

@@ -81,9 +81,9 @@ func TestPasswordsThatNeedNoEscaping(t *testing.T) {
 		db := e.New(t, notes)
 		const odd, worse = "a b[^ä 50%", `/?#@:'%41"`
 		setPassword(t, db, odd)
-		holds(t, try(t, e.Kind, strings.Replace(db.URL, testdb.Password, odd, 1)), "seven")
+		e2e.Holds(t, try(t, e.Kind, strings.Replace(db.URL, testdb.Password, odd, 1)), "seven")
 		setPassword(t, db, worse)
-		holds(t, try(t, e.Kind, db.URL, fmt.Sprintf("password: %q", worse)), "seven")
+		e2e.Holds(t, try(t, e.Kind, db.URL, fmt.Sprintf("password: %q", worse)), "seven")
 	})
 }
 
@@ -98,19 +98,19 @@ func TestSQLiteStrings(t *testing.T) {
 		"file:" + db.URL + "?vfs=unix-dotfile": `"vfs" is not supported`,
 	})
 	const write = `{"sql":"DELETE FROM notes WHERE id = 1"}`
-	holds(t, run(t, config(t, "sqlite", "file:"+db.URL+"?mode=ro", "policy: {tables: {notes: write}}"), "call", "db_execute", write), "readonly")
+	e2e.Holds(t, run(t, config(t, "sqlite", "file:"+db.URL+"?mode=ro", "policy: {tables: {notes: write}}"), "call", "db_execute", write), "readonly")
 }
 
 func TestSQLiteInWALModeWithoutItsFiles(t *testing.T) {
 	t.Parallel()
 	db := testdb.SQLite.New(t, "PRAGMA journal_mode = WAL", notes, "PRAGMA wal_checkpoint(TRUNCATE)")
 	data, err := os.ReadFile(db.URL)
-	must(t, err)
+	testdb.Require(t, err)
 	path := e2e.WriteFile(t, "copy.db", string(data))
 	// Permissions do not bind root, so a link to nowhere stands in for a folder in which no file can be made.
-	must(t, os.Symlink(filepath.Join(path+".missing", "shm"), path+"-shm"))
-	holds(t, try(t, "sqlite", path), "WAL mode", "immutable=1")
-	holds(t, try(t, "sqlite", "file:"+path+"?immutable=1"), "seven")
+	testdb.Require(t, os.Symlink(filepath.Join(path+".missing", "shm"), path+"-shm"))
+	e2e.Holds(t, try(t, "sqlite", path), "WAL mode", "immutable=1")
+	e2e.Holds(t, try(t, "sqlite", "file:"+path+"?immutable=1"), "seven")
 }
 
 func TestMongoStrings(t *testing.T) {
@@ -133,28 +133,30 @@ func TestInitTakesOtherToolsStrings(t *testing.T) {
 		dir := t.TempDir()
 		out := e2e.Command{Args: []string{"init", address}, Dir: dir}.Run(t)
 		written, _ := os.ReadFile(filepath.Join(dir, "mcpolyglot.yaml"))
-		holds(t, string(written)+out.Stderr, "notes", want)
-		lacks(t, string(written)+out.Stdout+out.Stderr, testdb.Password)
+		e2e.Holds(t, string(written)+out.Stderr, "notes", want)
+		e2e.Lacks(t, string(written)+out.Stdout+out.Stderr, testdb.Password)
 	}
 }
 
 func TestPathsAndHints(t *testing.T) {
 	t.Parallel()
 	home := t.TempDir()
-	write := func(name, text string) { must(t, os.WriteFile(filepath.Join(home, name), []byte(text), 0o600)) }
+	write := func(name, text string) {
+		testdb.Require(t, os.WriteFile(filepath.Join(home, name), []byte(text), 0o600))
+	}
 	validate := func(name string) string {
 		out := e2e.Command{Args: []string{"doctor"}, Config: "~/" + name, Env: []string{"HOME=" + home}}.Run(t)
 		return out.Stdout + out.Stderr
 	}
 	write("url", testdb.SQLite.New(t, notes).URL)
 	write("home.yaml", configText("sqlite", "${file:~/url}"))
-	holds(t, validate("home.yaml"), "READY")
+	e2e.Holds(t, validate("home.yaml"), "READY")
 
 	write(".env", "SHOP_URL=hush")
 	write("env.yaml", configText("sqlite", "${env:SHOP_URL}"))
-	holds(t, validate("env.yaml"), ".env is not read")
+	e2e.Holds(t, validate("env.yaml"), ".env is not read")
 
 	write("kind.yaml", configText("mssql", "x"))
-	holds(t, validate("kind.yaml"), "not supported")
-	lacks(t, validate("kind.yaml"), "did you mean")
+	e2e.Holds(t, validate("kind.yaml"), "not supported")
+	e2e.Lacks(t, validate("kind.yaml"), "did you mean")
 }

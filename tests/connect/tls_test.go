@@ -26,18 +26,18 @@ func TestPostgresTLS(t *testing.T) {
 		db.URL + "?sslmode=verify-ca&sslrootcert=" + other.File: "sslrootcert=FILE",
 		named + "&sslmode=verify-full":                          "sslrootcert=FILE",
 	} {
-		holds(t, run(t, config(t, "postgres", url), "doctor"), phrase)
+		e2e.Holds(t, run(t, config(t, "postgres", url), "doctor"), phrase)
 	}
-	holds(t, try(t, "postgres", testdb.Postgres15.New(t).URL+"?sslmode=require"), "refused TLS", "sslmode=disable")
+	e2e.Holds(t, try(t, "postgres", testdb.Postgres15.New(t).URL+"?sslmode=require"), "refused TLS", "sslmode=disable")
 
 	// The TypeScript tool's driver verifies under require, and so do its configs, also once imported.
 	legacy := func(query string) string {
 		return e2e.WriteFile(t, "mcpolyglot.config.json", fmt.Sprintf(`{"sources":[{"id":"db","kind":"postgres","url":%q}]}`, named+query))
 	}
-	holds(t, run(t, legacy("&sslmode=require"), "doctor"), "unknown authority")
-	holds(t, run(t, e2e.YAML(t, e2e.Run(t, "import", legacy("&sslmode=require"), "--format", "yaml").Stdout), "doctor"), "unknown authority")
-	holds(t, run(t, legacy("&sslmode=require&uselibpqcompat=true"), "doctor"), "certificate not verified")
-	holds(t, run(t, legacy("&sslmode=no-verify"), "doctor"), "certificate not verified")
+	e2e.Holds(t, run(t, legacy("&sslmode=require"), "doctor"), "unknown authority")
+	e2e.Holds(t, run(t, e2e.YAML(t, e2e.Run(t, "import", legacy("&sslmode=require"), "--format", "yaml").Stdout), "doctor"), "unknown authority")
+	e2e.Holds(t, run(t, legacy("&sslmode=require&uselibpqcompat=true"), "doctor"), "certificate not verified")
+	e2e.Holds(t, run(t, legacy("&sslmode=no-verify"), "doctor"), "certificate not verified")
 }
 
 func TestMySQLTLS(t *testing.T) {
@@ -56,14 +56,14 @@ func TestMySQLTLS(t *testing.T) {
 			"?sslaccept=strict&sslcert=" + ca.File: "certificate and name verified",
 			"?sslaccept=strict":                    "ssl-ca=FILE",
 		} {
-			holds(t, doctor(query), phrase)
+			e2e.Holds(t, doctor(query), phrase)
 		}
 		db.AdminExec(t, "ALTER USER "+db.Name+" REQUIRE SSL")
-		holds(t, doctor(""), "url: TLS")
-		holds(t, doctor("?ssl-mode=disabled"), "Access denied")
+		e2e.Holds(t, doctor(""), "url: TLS")
+		e2e.Holds(t, doctor("?ssl-mode=disabled"), "Access denied")
 		db.AdminExec(t, "ALTER USER "+db.Name+" REQUIRE X509")
-		holds(t, doctor(""), "Access denied")
-		holds(t, doctor("?ssl-cert="+client.Certificate+"&ssl-key="+client.Key), "url: TLS")
+		e2e.Holds(t, doctor(""), "Access denied")
+		e2e.Holds(t, doctor("?ssl-cert="+client.Certificate+"&ssl-key="+client.Key), "url: TLS")
 	})
 }
 
@@ -78,6 +78,6 @@ func TestMongoTLS(t *testing.T) {
 		"?tls=true&tlsInsecure=true":     "certificate not verified",
 		"?tls=true&serverSelectionTimeoutMS=1500": "tlsCAFile=FILE",
 	} {
-		holds(t, strings.ReplaceAll(run(t, config(t, "mongo", db.URL+query), "doctor"), "\n", " "), phrase)
+		e2e.Holds(t, strings.ReplaceAll(run(t, config(t, "mongo", db.URL+query), "doctor"), "\n", " "), phrase)
 	}
 }

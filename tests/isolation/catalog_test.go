@@ -18,13 +18,13 @@ func wantUnaffected(t *testing.T, g *gateway, db *testdb.DB) {
 	promptly(t, "calls beside the lock", func() {
 		name := fmt.Sprint("added", time.Now().UnixNano())
 		db.Exec(t, "CREATE TABLE "+name+" (id int)")
-		holds(t, g.call("a", "db_list_tables", e2e.Args{}).Text, name)
+		e2e.Holds(t, g.call("a", "db_list_tables", e2e.Args{}).Text, name)
 		g.wantServed(t, "a")
-		holds(t, g.execute("b", hit).Text, "rowsAffected")
+		e2e.Holds(t, g.execute("b", hit).Text, "rowsAffected")
 		serveFile(t, g.config).wantServed(t, "a")
-		holds(t, e2e.Run(t, "doctor", "-c", g.config).Stdout, "READY")
+		e2e.Holds(t, e2e.Run(t, "doctor", "-c", g.config).Stdout, "READY")
 		reloads := strings.Count(g.Stderr.String(), "config.reloaded")
-		must(t, g.Signal(syscall.SIGHUP))
+		testdb.Require(t, g.Signal(syscall.SIGHUP))
 		e2e.Eventually(t, "the config is reloaded", func() bool { return strings.Count(g.Stderr.String(), "config.reloaded") > reloads })
 		g.wantServed(t, "a")
 	})
@@ -91,7 +91,7 @@ func TestAStatementWaitsForTheLockedViewThatItNames(t *testing.T) {
 	forbidden := together(1, func() answer { return g.query("a", "SELECT * FROM leaky") })
 	time.Sleep(500 * time.Millisecond)
 	release()
-	holds(t, (<-allowed).Text, `[{"id":7}]`)
+	e2e.Holds(t, (<-allowed).Text, `[{"id":7}]`)
 	(<-forbidden).WantError(t, "forbidden.policy")
 }
 
@@ -108,10 +108,10 @@ func TestAFullPoolDoesNotHoldTheCatalogUp(t *testing.T) {
 	listing := together(1, func() answer { return g.call("a", "db_list_tables", e2e.Args{}) })
 	time.Sleep(200 * time.Millisecond)
 	promptly(t, "b's calls", func() {
-		holds(t, g.call("b", "db_list_tables", e2e.Args{}).Text, "orders")
+		e2e.Holds(t, g.call("b", "db_list_tables", e2e.Args{}).Text, "orders")
 		g.wantServed(t, "b")
 	})
-	holds(t, (<-listing).Text, "orders")
+	e2e.Holds(t, (<-listing).Text, "orders")
 	release()
 	<-stuck
 	<-stuck
@@ -125,13 +125,13 @@ func TestATableWithoutAGrantIsNotListed(t *testing.T) {
 	schema := func() string {
 		return g.call("a", "db_list_tables", e2e.Args{}).JSON + g.call("a", "db_search_schema", e2e.Args{"query": "ours orders"}).JSON
 	}
-	holds(t, schema(), "orders")
-	lacks(t, schema(), "not_ours")
+	e2e.Holds(t, schema(), "orders")
+	e2e.Lacks(t, schema(), "not_ours")
 	g.query("a", "SELECT * FROM not_ours").WantError(t, "42501", "permission denied")
-	holds(t, e2e.Run(t, "doctor", "-c", g.config).Stdout, "not_ours")
+	e2e.Holds(t, e2e.Run(t, "doctor", "-c", g.config).Stdout, "not_ours")
 
 	db.AdminExec(t, "GRANT "+db.Name+"_readers TO "+db.Name)
-	holds(t, schema(), "not_ours")
+	e2e.Holds(t, schema(), "not_ours")
 }
 
 func TestEqualPoliciesTakeTheMemoryOfOne(t *testing.T) {
@@ -149,8 +149,8 @@ func TestEqualPoliciesTakeTheMemoryOfOne(t *testing.T) {
 		}
 		g := serve(t, text)
 		for i := range agents {
-			holds(t, g.call(fmt.Sprint(i), "db_list_tables", e2e.Args{}).Text, `"total":2000`)
-			holds(t, g.query(fmt.Sprint(i), "SELECT count(*) AS n FROM t1").Text, `"n":0`)
+			e2e.Holds(t, g.call(fmt.Sprint(i), "db_list_tables", e2e.Args{}).Text, `"total":2000`)
+			e2e.Holds(t, g.query(fmt.Sprint(i), "SELECT count(*) AS n FROM t1").Text, `"n":0`)
 		}
 		return g.megabytes(t, "VmHWM")
 	}

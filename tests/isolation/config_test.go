@@ -53,32 +53,32 @@ func TestACommandRefusesAGreedyConfig(t *testing.T) {
 		}
 		for _, args := range commands {
 			out := e2e.Command{Args: args, Env: []string{lowMemory}, Wrapper: capped}.Run(t)
-			holds(t, name+": "+out.Stdout+out.Stderr, tooMuchMemory)
-			want(t, name+": the exit code", out.Code, 1)
+			e2e.Holds(t, name+": "+out.Stdout+out.Stderr, tooMuchMemory)
+			e2e.Want(t, name+": the exit code", out.Code, 1)
 		}
 	}
 	out := e2e.Command{Args: []string{"validate", "-c", e2e.WriteFile(t, "endless.cue", endless)}, Env: []string{"MCPOLYGLOT_CONFIG_SECONDS=1"}}.Run(t)
-	holds(t, out.Stdout+out.Stderr, "limit of 1s")
+	e2e.Holds(t, out.Stdout+out.Stderr, "limit of 1s")
 }
 
 // serveFolder serves a folder that holds main.yaml, and returns the address of its metrics too.
 func serveFolder(t *testing.T, env ...string) (g *gateway, metrics string) {
 	db := testdb.SQLite.New(t, shop)
 	port, err := testdb.FreePort()
-	must(t, err)
+	testdb.Require(t, err)
 	text := noLimit + fmt.Sprintf("metrics: {listen: \"127.0.0.1:%d\"}\n", port) + config(db, db.URL, "")
 	return serveFile(t, filepath.Dir(e2e.WriteFile(t, "main.yaml", text)), env...), fmt.Sprintf("http://127.0.0.1:%d/metrics", port)
 }
 
 func (g *gateway) write(t *testing.T, name, text string) {
-	must(t, os.WriteFile(filepath.Join(g.config, name), []byte(text), 0o600))
+	testdb.Require(t, os.WriteFile(filepath.Join(g.config, name), []byte(text), 0o600))
 }
 
 // revoke removes a file and agent a's token together, and waits for that to take effect.
 func (g *gateway) revoke(t *testing.T, remove string) {
 	text, err := os.ReadFile(filepath.Join(g.config, "main.yaml"))
-	must(t, err)
-	must(t, os.Remove(filepath.Join(g.config, remove)))
+	testdb.Require(t, err)
+	testdb.Require(t, os.Remove(filepath.Join(g.config, remove)))
 	g.write(t, "main.yaml", strings.Replace(string(text), e2e.Hash("a"), e2e.Hash("another"), 1))
 	e2e.Eventually(t, "the token is refused", func() bool { return g.query("a", countOrders).status == http.StatusUnauthorized })
 	g.wantServed(t, "b")
@@ -102,7 +102,7 @@ func TestANewerFileSupersedesAStuckReload(t *testing.T) {
 	g, metricsURL := serveFolder(t, "MCPOLYGLOT_CONFIG_SECONDS=600", "MCPOLYGLOT_CONFIG_MIB=4000")
 	metrics := func() string {
 		response, err := http.Get(metricsURL)
-		must(t, err)
+		testdb.Require(t, err)
 		defer response.Body.Close()
 		text, _ := io.ReadAll(response.Body)
 		return string(text)
@@ -113,8 +113,8 @@ func TestANewerFileSupersedesAStuckReload(t *testing.T) {
 	g.wantServed(t, "a")
 
 	g.revoke(t, "endless.cue")
-	holds(t, g.Stderr.String(), "config.reload_superseded")
-	holds(t, metrics(), "\nmcpolyglot_config_reload_slow 0")
+	e2e.Holds(t, g.Stderr.String(), "config.reload_superseded")
+	e2e.Holds(t, metrics(), "\nmcpolyglot_config_reload_slow 0")
 	e2e.Eventually(t, "no evaluation is left running", func() bool {
 		lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", g.Pid))
 		children := ""

@@ -61,7 +61,7 @@ func serveFile(t *testing.T, path string, env ...string) *gateway {
 	t.Helper()
 	g := &gateway{config: path, temp: t.TempDir()}
 	g.Server = e2e.Command{Config: path, Env: append(env, "PGHOST="+t.TempDir(), "TMPDIR="+g.temp)}.HTTP(t)
-	must(t, unix.Prlimit(g.Pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil))
+	testdb.Require(t, unix.Prlimit(g.Pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil))
 	return g
 }
 
@@ -115,17 +115,17 @@ func (g *gateway) execute(token, sql string) answer {
 // wantServed fails unless the agent's ordinary query is answered.
 func (g *gateway) wantServed(t *testing.T, token string) {
 	t.Helper()
-	holds(t, g.query(token, countOrders).Text, twoOrders)
+	e2e.Holds(t, g.query(token, countOrders).Text, twoOrders)
 }
 
 // megabytes reads a line of the process's status, such as VmRSS, or VmHWM for its peak.
 func (g *gateway) megabytes(t *testing.T, name string) (mb int) {
 	t.Helper()
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", g.Pid))
-	must(t, err)
+	testdb.Require(t, err)
 	_, rest, _ := strings.Cut(string(status), name+":")
 	_, err = fmt.Sscan(rest, &mb)
-	must(t, err)
+	testdb.Require(t, err)
 	return mb >> 10
 }
 
@@ -150,36 +150,4 @@ func together(n int, call func() answer) <-chan answer {
 		go func() { answers <- call() }()
 	}
 	return answers
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func want[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
-
-func holds(t *testing.T, text string, phrases ...string) {
-	t.Helper()
-	for _, phrase := range phrases {
-		if !strings.Contains(text, phrase) {
-			t.Errorf("want %q in %.1000s", phrase, text)
-		}
-	}
-}
-
-func lacks(t *testing.T, text string, phrases ...string) {
-	t.Helper()
-	for _, phrase := range phrases {
-		if strings.Contains(text, phrase) {
-			t.Errorf("found %q in %.1000s", phrase, text)
-		}
-	}
 }

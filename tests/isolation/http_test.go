@@ -28,7 +28,7 @@ func serveShop(t *testing.T, settings string) *gateway {
 func (g *gateway) open(t *testing.T, start string) net.Conn {
 	t.Helper()
 	conn, err := net.Dial("tcp", strings.TrimPrefix(g.Base, "http://"))
-	must(t, err)
+	testdb.Require(t, err)
 	t.Cleanup(func() { conn.Close() })
 	conn.SetDeadline(time.Now().Add(time.Minute))
 	conn.Write([]byte(start))
@@ -44,7 +44,7 @@ func head(method, token string, more ...string) string {
 func statusOn(t *testing.T, conn net.Conn) int {
 	t.Helper()
 	response, err := http.ReadResponse(bufio.NewReader(conn), nil)
-	must(t, err)
+	testdb.Require(t, err)
 	return response.StatusCode
 }
 
@@ -64,8 +64,8 @@ func TestUnfinishedBodiesAreBounded(t *testing.T) {
 			}
 			sending.Wait()
 			large := callBody("db_query", e2e.Args{"sql": countOrders}) + strings.Repeat(" ", 100_000)
-			want(t, "one more large body", g.post("a", large).status, http.StatusTooManyRequests)
-			holds(t, g.post("b", large).Text, twoOrders)
+			e2e.Want(t, "one more large body", g.post("a", large).status, http.StatusTooManyRequests)
+			e2e.Holds(t, g.post("b", large).Text, twoOrders)
 			g.wantServed(t, "a")
 			g.wantPeakUnder(t, 150)
 		})
@@ -78,9 +78,9 @@ func TestStreamsAreBounded(t *testing.T) {
 	for range 1100 {
 		statuses[statusOn(t, g.open(t, head("GET", "a")))]++
 	}
-	want(t, "open streams", statuses[http.StatusOK], 32)
-	want(t, "refused streams", statuses[http.StatusMethodNotAllowed], 1100-32)
-	want(t, "another's stream", statusOn(t, g.open(t, head("GET", "b"))), http.StatusOK)
+	e2e.Want(t, "open streams", statuses[http.StatusOK], 32)
+	e2e.Want(t, "refused streams", statuses[http.StatusMethodNotAllowed], 1100-32)
+	e2e.Want(t, "another's stream", statusOn(t, g.open(t, head("GET", "b"))), http.StatusOK)
 	g.wantServed(t, "b")
 }
 
@@ -95,7 +95,7 @@ func TestHeldConnectionsKeepNobodyOut(t *testing.T) {
 		client.CloseIdleConnections()
 		g.wantServed(t, "b")
 	}
-	lacks(t, g.Stderr.String(), "too many open files")
+	e2e.Lacks(t, g.Stderr.String(), "too many open files")
 }
 
 func TestUnreadRepliesAreBounded(t *testing.T) {
@@ -106,7 +106,7 @@ func TestUnreadRepliesAreBounded(t *testing.T) {
 	for i := 0; i < 30 && !refused; i++ {
 		refused = statusOn(t, g.open(t, head("POST", "a", fmt.Sprint("Content-Length: ", len(body)))+body)) == http.StatusTooManyRequests
 	}
-	want(t, "a call is refused", refused, true)
+	e2e.Want(t, "a call is refused", refused, true)
 	g.wantServed(t, "b")
 }
 
@@ -121,15 +121,15 @@ func TestRefusedCallsCannotFillTheAuditLog(t *testing.T) {
 		last.WantError(t, "rate_limited")
 		g.Stop(t)
 		log, err := os.ReadFile(filepath.Join(filepath.Dir(g.config), "audit.log"))
-		must(t, err)
+		testdb.Require(t, err)
 		lines, counted := 0, 0
 		for line := range strings.Lines(string(log)) {
 			var entry struct{ Count int }
-			must(t, json.Unmarshal([]byte(line), &entry))
+			testdb.Require(t, json.Unmarshal([]byte(line), &entry))
 			lines++
 			counted += max(entry.Count, 1)
 		}
-		want(t, "calls that the log accounts for", counted, calls)
+		e2e.Want(t, "calls that the log accounts for", counted, calls)
 		if lines > 350 {
 			t.Errorf("%d lines for %s", lines, tool)
 		}
@@ -140,11 +140,11 @@ func TestBulkyMessagesAreRefusedBeforeTheyAreDecoded(t *testing.T) {
 	g := serveShop(t, noLimit)
 	zeros := "[0" + strings.Repeat(",0", 2_000_000) + "]"
 	g.call("a", "db_query", e2e.Args{"sql": countOrders, "params": json.RawMessage(zeros)}).WantError(t, "invalid_argument", "100000 values")
-	holds(t, g.post("a", `{"jsonrpc":"2.0","id":1,"method":"tools/list","params":{"_meta":{"arguments":`+zeros+`}}}`).Text, "10000 JSON tokens")
+	e2e.Holds(t, g.post("a", `{"jsonrpc":"2.0","id":1,"method":"tools/list","params":{"_meta":{"arguments":`+zeros+`}}}`).Text, "10000 JSON tokens")
 	const list = `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`
-	holds(t, g.post("a", "["+strings.Repeat(list+",", 100)+list+"]").Text, "100 messages")
+	e2e.Holds(t, g.post("a", "["+strings.Repeat(list+",", 100)+list+"]").Text, "100 messages")
 	g.wantPeakUnder(t, 120)
 	usage, err := e2e.UsageOf(g.Pid)
-	must(t, err)
+	testdb.Require(t, err)
 	t.Logf("CPU: %v", usage.CPU)
 }

@@ -25,7 +25,7 @@ const withFailPoints = "--setParameter=enableTestCommands=1"
 
 func newMongoShop(t *testing.T, db *testdb.DB) mongoShop {
 	_, err := db.Mongo.Collection("orders").InsertOne(t.Context(), bson.D{{Key: "_id", Value: 7}})
-	must(t, err)
+	testdb.Require(t, err)
 	return mongoShop{db, testdb.NewProxy(t, db.Server.Addr())}
 }
 
@@ -52,7 +52,7 @@ func (m mongoShop) delayAggregates(t *testing.T, delay time.Duration) int {
 	data := bson.M{"failCommands": bson.A{"aggregate"}, "namespace": m.Name + ".orders", "blockConnection": true, "blockTimeMS": delay.Milliseconds()}
 	command := bson.D{{Key: "configureFailPoint", Value: "failCommand"}, {Key: "mode", Value: "alwaysOn"}, {Key: "data", Value: data}}
 	var delayed struct{ Count int }
-	must(t, m.Mongo.Client().Database("admin").RunCommand(t.Context(), command).Decode(&delayed))
+	testdb.Require(t, m.Mongo.Client().Database("admin").RunCommand(t.Context(), command).Decode(&delayed))
 	return delayed.Count
 }
 
@@ -61,13 +61,13 @@ func TestMongoDBsDeadPeersAreNoticed(t *testing.T) {
 	m := newMongoShop(t, testdb.MongoDB.New(t))
 	g := m.serve(t, patient)
 	m.proxy.Forget()
-	promptly(t, "a find on a connection that was just used", func() { holds(t, g.find("a").Text, oneOrder) })
+	promptly(t, "a find on a connection that was just used", func() { e2e.Holds(t, g.find("a").Text, oneOrder) })
 	m.proxy.Forget()
 	time.Sleep(1500 * time.Millisecond)
-	promptly(t, "a find on an idle connection", func() { holds(t, g.find("a").Text, oneOrder) })
+	promptly(t, "a find on an idle connection", func() { e2e.Holds(t, g.find("a").Text, oneOrder) })
 
 	hasty := m.serve(t, timeout(2*time.Second))
-	holds(t, g.find("a").Text, oneOrder)
+	e2e.Holds(t, g.find("a").Text, oneOrder)
 	m.proxy.Freeze()
 	soon := together(1, func() answer { return hasty.find("a") })
 	promptly(t, "the refusal", func() { g.find("a").WantError(t, "unavailable") })
@@ -79,6 +79,6 @@ func TestASlowAggregationIsNotTakenForADeadPeer(t *testing.T) {
 	m := newMongoShop(t, testdb.MongoDB.Private(t, withFailPoints).New(t))
 	g := m.serve(t, patient)
 	m.delayAggregates(t, 5*time.Second)
-	holds(t, g.aggregate("a").Text, oneOrder)
-	want(t, "tries", m.delayAggregates(t, 0), 1)
+	e2e.Holds(t, g.aggregate("a").Text, oneOrder)
+	e2e.Want(t, "tries", m.delayAggregates(t, 0), 1)
 }

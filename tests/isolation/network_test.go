@@ -46,18 +46,18 @@ func TestDroppedConnectionsAreReplaced(t *testing.T) {
 		proxy.Forget()
 		promptly(t, "a read on a connection that was just used", func() { g.wantServed(t, "a") })
 		proxy.Forget()
-		promptly(t, "a listing", func() { holds(t, g.call("b", "db_list_tables", e2e.Args{}).Text, "orders") })
+		promptly(t, "a listing", func() { e2e.Holds(t, g.call("b", "db_list_tables", e2e.Args{}).Text, "orders") })
 		g.wantServed(t, "a")
 		proxy.Forget()
 		time.Sleep(2 * time.Second)
-		promptly(t, "a write on an idle connection", func() { holds(t, g.execute("a", hit).Text, `"rowsAffected":1`) })
-		want(t, "writes", db.Value(t, "SELECT sum(hits) FROM orders"), "1")
+		promptly(t, "a write on an idle connection", func() { e2e.Holds(t, g.execute("a", hit).Text, `"rowsAffected":1`) })
+		e2e.Want(t, "writes", db.Value(t, "SELECT sum(hits) FROM orders"), "1")
 	})
 }
 
 func throughPooler(t *testing.T, db *testdb.DB, settings ...string) (*gateway, *testdb.Proxy) {
 	pooler, err := url.Parse(db.PgBouncer(t, settings...))
-	must(t, err)
+	testdb.Require(t, err)
 	proxy := testdb.NewProxy(t, pooler.Host)
 	return serve(t, noLimit+config(db, db.URLThrough(proxy.Addr), patient)), proxy
 }
@@ -79,8 +79,8 @@ func TestDroppedConnectionToAPoolerIsReplaced(t *testing.T) {
 	awaitWaiters(t, db, 1)
 	proxy.Forget()
 	release()
-	promptly(t, "a write", func() { holds(t, (<-waiting).Text, `"rowsAffected":1`) })
-	want(t, "writes", db.Value(t, "SELECT sum(hits) FROM orders"), "1")
+	promptly(t, "a write", func() { e2e.Holds(t, (<-waiting).Text, `"rowsAffected":1`) })
+	e2e.Want(t, "writes", db.Value(t, "SELECT sum(hits) FROM orders"), "1")
 }
 
 func TestAWaitBehindAPoolerIsNotTakenForADeadPeer(t *testing.T) {
@@ -97,7 +97,7 @@ func TestAWaitBehindAPoolerIsNotTakenForADeadPeer(t *testing.T) {
 			proxy.FreezeAt("UPDATE") // a second try would get no answer
 			time.Sleep(8 * time.Second)
 			release()
-			holds(t, (<-first).Text, `"rowsAffected":1`)
+			e2e.Holds(t, (<-first).Text, `"rowsAffected":1`)
 		})
 	}
 }
@@ -114,10 +114,10 @@ func awaitWaiters(t *testing.T, db *testdb.DB, n int) {
 func hold(t *testing.T, db *testdb.DB, statements ...string) (release func()) {
 	t.Helper()
 	conn, err := db.Admin.Conn(t.Context())
-	must(t, err)
+	testdb.Require(t, err)
 	for _, statement := range append([]string{"BEGIN"}, statements...) {
 		_, err = conn.ExecContext(t.Context(), statement)
-		must(t, err)
+		testdb.Require(t, err)
 	}
 	// A bad connection is closed, which frees every kind of lock.
 	release = func() { conn.Raw(func(any) error { return driver.ErrBadConn }) }
@@ -131,14 +131,14 @@ func TestASlowStatementIsNotTakenForADeadPeer(t *testing.T) {
 		t.Parallel()
 		db := e.New(t, shop)
 		g, proxy := throughProxy(t, db, patient)
-		holds(t, g.execute("a", hit).Text, "rowsAffected")
+		e2e.Holds(t, g.execute("a", hit).Text, "rowsAffected")
 		release := hold(t, db, hit)
 		waiting := together(1, func() answer { return g.execute("a", hit) })
 		time.Sleep(500 * time.Millisecond)
 		proxy.FreezeAt("UPDATE") // a second try would get no answer
 		time.Sleep(4 * time.Second)
 		release()
-		holds(t, (<-waiting).Text, `"rowsAffected":1`)
+		e2e.Holds(t, (<-waiting).Text, `"rowsAffected":1`)
 	})
 }
 
@@ -163,6 +163,20 @@ func TestAFrozenDatabaseIsUnavailable(t *testing.T) {
 	})
 }
 
+func TestAStoppedDatabaseIsUnavailable(t *testing.T) {
+	t.Parallel()
+	testdb.Each(t, servers, func(t *testing.T, e *testdb.Engine) {
+		db := e.New(t, shop)
+		g, proxy := throughProxy(t, db, patient)
+		g.wantServed(t, "a")
+		proxy.Close()
+		promptly(t, "the refusals", func() {
+			g.query("a", countOrders).WantError(t, "unavailable")
+			g.execute("b", hit).WantError(t, "unavailable")
+		})
+	})
+}
+
 func TestAVanishedReplicasLocksAreFreed(t *testing.T) {
 	t.Parallel()
 	testdb.Each(t, servers, func(t *testing.T, e *testdb.Engine) {
@@ -173,7 +187,7 @@ func TestAVanishedReplicasLocksAreFreed(t *testing.T) {
 		proxy.FreezeAt("COMMIT")
 		g.execute("a", hit).WantError(t, "outcome_unknown")
 		promptly(t, "another's update of the row", func() { db.Exec(t, hit) })
-		want(t, "writes", db.Value(t, "SELECT sum(hits) FROM orders"), "1")
+		e2e.Want(t, "writes", db.Value(t, "SELECT sum(hits) FROM orders"), "1")
 	})
 }
 
@@ -181,11 +195,11 @@ func TestADemotedMySQLIsLeft(t *testing.T) {
 	t.Parallel()
 	old, promoted := testdb.MariaDB.Private(t).New(t, shop), testdb.MariaDB.Private(t).New(t, shop)
 	g, proxy := throughProxy(t, old, patient)
-	holds(t, g.execute("a", hit).Text, "rowsAffected")
+	e2e.Holds(t, g.execute("a", hit).Text, "rowsAffected")
 	old.AdminExec(t, "SET GLOBAL read_only = 1")
 	g.execute("a", hit).WantError(t, "forbidden.read_only", "read-only")
 	g.wantServed(t, "a") // on a connection to the old primary
 	proxy.Retarget(promoted.Server.Addr())
-	holds(t, g.execute("a", hit).Text, "rowsAffected")
-	want(t, "writes on the new primary", promoted.Value(t, "SELECT sum(hits) FROM orders"), "1")
+	e2e.Holds(t, g.execute("a", hit).Text, "rowsAffected")
+	e2e.Want(t, "writes on the new primary", promoted.Value(t, "SELECT sum(hits) FROM orders"), "1")
 }

@@ -16,10 +16,10 @@ import (
 func command(t *testing.T, store *testdb.Server, name string, args ...any) {
 	t.Helper()
 	conn, err := redis.Dial("tcp", store.Addr())
-	must(t, err)
+	testdb.Require(t, err)
 	defer conn.Close()
 	_, err = conn.Do(name, args...)
-	must(t, err)
+	testdb.Require(t, err)
 }
 
 func TestPausedRedisLosesNoSlot(t *testing.T) {
@@ -37,17 +37,17 @@ func TestPausedRedisLosesNoSlot(t *testing.T) {
 		}
 		return served
 	}
-	want(t, "calls served before", fiveAtOnce(), 5)
+	e2e.Want(t, "calls served before", fiveAtOnce(), 5)
 
 	paused := together(1, func() answer { command(t, store, "DEBUG", "SLEEP", 1.5); return answer{} })
 	time.Sleep(100 * time.Millisecond)
-	want(t, "calls served during the pause", fiveAtOnce(), 5)
+	e2e.Want(t, "calls served during the pause", fiveAtOnce(), 5)
 	<-paused
 	g.awaitLog(t, "state.unavailable")
 	time.Sleep(time.Second) // until then the replica does not ask the store
 	g.wantServed(t, "a")
 	g.awaitLog(t, "state.recovered")
-	want(t, "calls served afterwards", fiveAtOnce(), 5)
+	e2e.Want(t, "calls served afterwards", fiveAtOnce(), 5)
 }
 
 func TestDemotedRedisIsLeft(t *testing.T) {
@@ -58,8 +58,8 @@ func TestDemotedRedisIsLeft(t *testing.T) {
 	write := func(key string) string {
 		return g.call("a", "db_execute", e2e.Args{"sql": hit, "idempotencyKey": key}).Text
 	}
-	holds(t, write("before"), "rowsAffected")
+	e2e.Holds(t, write("before"), "rowsAffected")
 	command(t, old, "REPLICAOF", "127.0.0.1", promoted.Port)
 	proxy.Retarget(promoted.Addr())
-	holds(t, write("after"), "rowsAffected")
+	e2e.Holds(t, write("after"), "rowsAffected")
 }

@@ -36,20 +36,20 @@ func TestMySQLKeepsItsTimeZone(t *testing.T) {
 		db := e.New(t, `CREATE TABLE events (id int PRIMARY KEY, created datetime DEFAULT now(), at timestamp(6) NULL);
 			INSERT INTO events (id, at) VALUES (1, FROM_UNIXTIME(1591012800.25))`)
 		g := serve(t, eventsConfig(db, db.URL))
-		holds(t, g.query("a", "SELECT at FROM events WHERE created <= now()").Text, "2020-06-01T12:00:00.250000Z")
-		holds(t, g.execute("a", "INSERT INTO events (id) VALUES (2)").Text, "rowsAffected")
-		want(t, "hours between the defaults", db.Value(t, "SELECT timestampdiff(HOUR, min(created), max(created)) FROM events"), "0")
+		e2e.Holds(t, g.query("a", "SELECT at FROM events WHERE created <= now()").Text, "2020-06-01T12:00:00.250000Z")
+		e2e.Holds(t, g.execute("a", "INSERT INTO events (id) VALUES (2)").Text, "rowsAffected")
+		e2e.Want(t, "hours between the defaults", db.Value(t, "SELECT timestampdiff(HOUR, min(created), max(created)) FROM events"), "0")
 		for _, at := range []string{"2020-06-01T12:00:00.25Z", "2020-06-01T21:00:00.25+09:00", "2020-06-01T17:45:00.25"} {
-			holds(t, g.call("a", "db_at", e2e.Args{"at": at}).Text, `[{"id":1}]`)
-			holds(t, g.query("a", "SELECT id FROM events WHERE at = '"+at+"'").Text, `[{"id":1}]`)
-			holds(t, g.call("a", "db_query", e2e.Args{"sql": "SELECT id FROM events WHERE at BETWEEN ? AND ?", "params": []string{at, at}}).Text, `[{"id":1}]`)
+			e2e.Holds(t, g.call("a", "db_at", e2e.Args{"at": at}).Text, `[{"id":1}]`)
+			e2e.Holds(t, g.query("a", "SELECT id FROM events WHERE at = '"+at+"'").Text, `[{"id":1}]`)
+			e2e.Holds(t, g.call("a", "db_query", e2e.Args{"sql": "SELECT id FROM events WHERE at BETWEEN ? AND ?", "params": []string{at, at}}).Text, `[{"id":1}]`)
 		}
-		holds(t, g.execute("a", "UPDATE events SET at = '2020-06-01T12:00:01Z' WHERE id = 2").Text, "rowsAffected")
-		want(t, "the stored instant", db.Value(t, "SELECT unix_timestamp(at) FROM events WHERE id = 2"), "1591012801.000000")
+		e2e.Holds(t, g.execute("a", "UPDATE events SET at = '2020-06-01T12:00:01Z' WHERE id = 2").Text, "rowsAffected")
+		e2e.Want(t, "the stored instant", db.Value(t, "SELECT unix_timestamp(at) FROM events WHERE id = 2"), "1591012801.000000")
 
 		for zone, clock := range map[string]string{"Z": "12:00", "%2B09:00": "21:00", "+09:00": "21:00", "-03:30": "08:30", "local": "17:45"} {
 			g := serve(t, eventsConfig(db, db.URL+"?timezone="+zone))
-			holds(t, g.query("a", "SELECT at, date_format(at, '%H:%i') AS clock FROM events").Text, `"2020-06-01T12:00:00.250000Z","clock":"`+clock)
+			e2e.Holds(t, g.query("a", "SELECT at, date_format(at, '%H:%i') AS clock FROM events").Text, `"2020-06-01T12:00:00.250000Z","clock":"`+clock)
 		}
 	})
 }
@@ -68,10 +68,10 @@ func TestMySQLTimestampsAreExactAcrossSummerTime(t *testing.T) {
 		g := serve(t, eventsConfig(db, db.URL))
 		all := g.query("a", "SELECT id, at FROM events").Text
 		for i, at := range instants {
-			holds(t, all, fmt.Sprintf(`{"id":%d,"at":%q}`, i, at))
-			holds(t, g.call("a", "db_at", e2e.Args{"at": at}).Text, fmt.Sprintf(`[{"id":%d}]`, i))
+			e2e.Holds(t, all, fmt.Sprintf(`{"id":%d,"at":%q}`, i, at))
+			e2e.Holds(t, g.call("a", "db_at", e2e.Args{"at": at}).Text, fmt.Sprintf(`[{"id":%d}]`, i))
 		}
-		holds(t, all, `{"id":99,"at":"2024-10-27T00:30:00Z"}`) // the clock showed 02:30 twice
+		e2e.Holds(t, all, `{"id":99,"at":"2024-10-27T00:30:00Z"}`) // the clock showed 02:30 twice
 	})
 }
 
@@ -117,21 +117,21 @@ func TestMySQLTimestampsAreExactInTheRepeatedHour(t *testing.T) {
 			"SELECT at FROM (SELECT at FROM events LIMIT 1) d":              `[{"at":"2024-10-27T02:30:00"}]`,
 			"SELECT at FROM events UNION ALL SELECT at FROM events LIMIT 1": `[{"at":"2024-10-27T02:30:00"}]`,
 		} {
-			holds(t, g.query("a", sql).Text, rows)
+			e2e.Holds(t, g.query("a", sql).Text, rows)
 		}
-		holds(t, g.call("a", "db_query", e2e.Args{"sql": "SELECT ? AS p, at FROM events WHERE id = ?", "params": []any{"x", 2}}).Text, `[{"p":"x","at":"`+second+`Z"}]`)
+		e2e.Holds(t, g.call("a", "db_query", e2e.Args{"sql": "SELECT ? AS p, at FROM events WHERE id = ?", "params": []any{"x", 2}}).Text, `[{"p":"x","at":"`+second+`Z"}]`)
 
 		stored := 0
 		for at, epoch := range map[string]string{first: "1729989000", second: "1729992600"} {
-			holds(t, g.execute("a", "UPDATE events SET wall = '"+at+"Z' WHERE id = 1").Text, "rowsAffected")
+			e2e.Holds(t, g.execute("a", "UPDATE events SET wall = '"+at+"Z' WHERE id = 1").Text, "rowsAffected")
 			if reply := g.execute("a", "UPDATE events SET at = '"+at+"Z' WHERE id = 1"); reply.IsError {
 				reply.WantError(t, "invalid_argument", "timezone=Z")
 				continue
 			}
 			stored++
-			want(t, "the stored instant", db.Value(t, "SELECT unix_timestamp(at) FROM events WHERE id = 1"), epoch)
+			e2e.Want(t, "the stored instant", db.Value(t, "SELECT unix_timestamp(at) FROM events WHERE id = 1"), epoch)
 		}
-		want(t, "instants that the clock can name", stored, 1)
+		e2e.Want(t, "instants that the clock can name", stored, 1)
 	})
 }
 
@@ -177,8 +177,8 @@ func TestAReadOnlyRoleStaysSo(t *testing.T) {
 		g.execute("a", hit).WantError(t, "forbidden.read_only", "transaction_read_only")
 		g.wantServed(t, "a")
 		db.AdminExec(t, set+"off")
-		holds(t, g.execute("a", hit).Text, "rowsAffected")
-		want(t, "writes", db.Value(t, "SELECT sum(hits) FROM orders"), "1")
+		e2e.Holds(t, g.execute("a", hit).Text, "rowsAffected")
+		e2e.Want(t, "writes", db.Value(t, "SELECT sum(hits) FROM orders"), "1")
 	})
 }
 
@@ -187,13 +187,13 @@ func TestUncheckedBytesInACommentHarmNothing(t *testing.T) {
 	db := testdb.Postgres15.New(t)
 	db.AdminExec(t, "CREATE DATABASE "+db.Name+"_ascii OWNER "+db.Name+" ENCODING 'SQL_ASCII' TEMPLATE template0")
 	owner, err := sql.Open("pgx", db.URL+"_ascii")
-	must(t, err)
+	testdb.Require(t, err)
 	defer owner.Close()
 	_, err = owner.Exec(shop + `COMMENT ON TABLE orders IS E'caf\351'; CREATE TYPE size AS ENUM (E'gro\337')`)
-	must(t, err)
+	testdb.Require(t, err)
 	g := serve(t, noLimit+config(db, db.URL+"_ascii", patient))
 	g.wantServed(t, "a")
-	holds(t, g.call("a", "db_describe_table", e2e.Args{"name": "orders"}).Text, "caf\uFFFD")
+	e2e.Holds(t, g.call("a", "db_describe_table", e2e.Args{"name": "orders"}).Text, "caf\uFFFD")
 }
 
 func TestAnOldServerIsNamed(t *testing.T) {

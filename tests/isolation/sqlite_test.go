@@ -32,8 +32,8 @@ func TestSQLiteOutOfMemoryFailsOneCall(t *testing.T) {
 	eachJournal(t, timeout(time.Minute), func(t *testing.T, g *gateway, db *testdb.DB) {
 		g.query("a", wide(10)).WantError(t, "too_large", "memory")
 		g.execute("a", hit+" RETURNING "+strings.TrimSuffix(strings.TrimPrefix(wide(10), "SELECT "), " FROM orders")).WantError(t, "too_large")
-		holds(t, g.execute("a", hit).Text, `"rowsAffected":1`)
-		want(t, "writes", db.Value(t, "SELECT sum(hits) FROM orders"), "1")
+		e2e.Holds(t, g.execute("a", hit).Text, `"rowsAffected":1`)
+		e2e.Want(t, "writes", db.Value(t, "SELECT sum(hits) FROM orders"), "1")
 		g.wantServed(t, "a")
 	})
 }
@@ -45,7 +45,7 @@ func TestSQLiteGivesMemoryBack(t *testing.T) {
 		return g.query("a", "SELECT length(hex(zeroblob(7500000 + id)) || 'x') AS n FROM orders WHERE id = 1")
 	})
 	for range 4 {
-		holds(t, (<-answers).Text, `"n":15000003`)
+		e2e.Holds(t, (<-answers).Text, `"n":15000003`)
 	}
 	answers = together(4, func() answer { return g.query("a", wide(8)) })
 	for range 4 {
@@ -62,9 +62,9 @@ func TestSQLiteAnswersDeepExpressions(t *testing.T) {
 		return g.query("a", "SELECT id"+strings.Repeat("+id", terms-1)+" AS n FROM orders WHERE id = 1")
 	}
 	for _, terms := range []int{300, 400, 600, 990} {
-		holds(t, sum(terms).Text, fmt.Sprintf(`"n":%d`, terms))
+		e2e.Holds(t, sum(terms).Text, fmt.Sprintf(`"n":%d`, terms))
 	}
-	want(t, "past SQLite's own limit, an error", sum(1100).IsError, true)
+	e2e.Want(t, "past SQLite's own limit, an error", sum(1100).IsError, true)
 	g.wantServed(t, "a")
 }
 
@@ -80,10 +80,27 @@ func TestSQLiteStopsInsideAFunction(t *testing.T) {
 		}
 		g.execute("a", "UPDATE orders SET hits = "+endless[0]+" WHERE id = 1").WantError(t, "timeout")
 		db.Exec(t, hit) // the write's lock is gone
-		want(t, "the file's state", db.Value(t, "PRAGMA integrity_check")+db.Value(t, "SELECT sum(hits) FROM orders"), "ok1")
+		e2e.Want(t, "the file's state", db.Value(t, "PRAGMA integrity_check")+db.Value(t, "SELECT sum(hits) FROM orders"), "ok1")
 		e2e.Eventually(t, "an ordinary call is answered", func() bool { return strings.Contains(g.query("a", countOrders).Text, twoOrders) })
-		want(t, "the exit code", g.Stop(t), 0)
+		e2e.Want(t, "the exit code", g.Stop(t), 0)
 	})
+}
+
+func TestSIGTERMEndsAGatewayThatIsInsideAFunction(t *testing.T) {
+	db := testdb.SQLite.New(t, shop)
+	g := serve(t, noLimit+config(db, db.URL, timeout(3*time.Second)))
+	g.wantServed(t, "a")
+	idle, err := e2e.UsageOf(g.Pid)
+	testdb.Require(t, err)
+	running := together(1, func() answer {
+		return g.query("a", "SELECT instr(printf('%.*c', 16000000, 'a'), printf('%.*c', 8000000, 'a') || 'b')")
+	})
+	e2e.Eventually(t, "the function runs", func() bool {
+		now, _ := e2e.UsageOf(g.Pid)
+		return len(running) > 0 || now.CPU > idle.CPU+200*time.Millisecond
+	})
+	e2e.Want(t, "the exit code", g.Stop(t), 0)
+	(<-running).WantError(t, "timeout")
 }
 
 // tempBytes adds up the gateway's temporary files, which have no names.
@@ -104,7 +121,7 @@ func TestSQLiteTemporaryFilesAreBounded(t *testing.T) {
 	sorted := func(where string) string {
 		return "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n " + where + ") SELECT count(*) AS n FROM (SELECT 1 FROM n GROUP BY zeroblob(20000), i)"
 	}
-	holds(t, g.query("a", sorted("WHERE i < 2000")).Text, `"n":2000`)
+	e2e.Holds(t, g.query("a", sorted("WHERE i < 2000")).Text, `"n":2000`)
 
 	answers, most := together(1, func() answer { return g.query("a", sorted("")) }), int64(0)
 	e2e.Eventually(t, "the endless sort ends", func() bool {
@@ -115,5 +132,5 @@ func TestSQLiteTemporaryFilesAreBounded(t *testing.T) {
 	if most == 0 || most > 256<<20 {
 		t.Errorf("the files held %d bytes", most)
 	}
-	want(t, "bytes left behind", g.tempBytes(), 0)
+	e2e.Want(t, "bytes left behind", g.tempBytes(), 0)
 }

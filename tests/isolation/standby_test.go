@@ -20,12 +20,12 @@ func TestOnAStandby(t *testing.T) {
 	g := serve(t, noLimit+strings.ReplaceAll(config(db, url, patient), "payroll: none", "payroll: none, slow: read"))
 
 	doctor := e2e.Run(t, "doctor", "-c", g.config)
-	holds(t, doctor.Stdout, "grants writes", "standby")
-	want(t, "doctor fails", doctor.Code != 0, true)
+	e2e.Holds(t, doctor.Stdout, "grants writes", "standby")
+	e2e.Want(t, "doctor fails", doctor.Code != 0, true)
 	g.execute("a", hit).WantError(t, "forbidden.read_only", "standby")
 
 	observer, err := sql.Open("pgx", url)
-	must(t, err)
+	testdb.Require(t, err)
 	defer observer.Close()
 	some := func(condition string) func() bool {
 		return func() bool {
@@ -36,7 +36,7 @@ func TestOnAStandby(t *testing.T) {
 	reading := together(1, func() answer { return g.query("a", "SELECT id FROM slow") })
 	e2e.Eventually(t, "the statement runs", some("pg_stat_activity WHERE wait_event = 'PgSleep'"))
 	db.Exec(t, "ALTER TABLE orders SET (fillfactor = 90); BEGIN; LOCK orders; COMMIT")
-	holds(t, (<-reading).Text, `[{"id":1}]`)
+	e2e.Holds(t, (<-reading).Text, `[{"id":1}]`)
 	g.Stop(t) // a session reports its statistics when it ends
 	e2e.Eventually(t, "the standby has counted a conflict", some("pg_stat_database_conflicts WHERE confl_lock > 0"))
 }

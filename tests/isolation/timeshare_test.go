@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mcpolyglot/mcpolyglot/tests/e2e"
 	"github.com/mcpolyglot/mcpolyglot/tests/testdb"
 )
 
@@ -42,7 +43,7 @@ func (c crowd) wantAnswered(t *testing.T, n int, slowFor time.Duration) {
 	time.Sleep(slowFor)
 	release()
 	for range n {
-		holds(t, (<-answers).Text, `[{"n":0}]`)
+		e2e.Holds(t, (<-answers).Text, `[{"n":0}]`)
 	}
 }
 
@@ -71,15 +72,15 @@ func TestAHogIsHeldToItsShare(t *testing.T) {
 	}
 	c.query("a", countOrders).WantError(t, "rate_limited", "did not get its turn")
 	release()
-	holds(t, (<-answers).Text, `[{"n":0}]`)
+	e2e.Holds(t, (<-answers).Text, `[{"n":0}]`)
 	inTurn := together(8, func() answer { return c.query("a", countOrders) })
 	for range 8 {
-		holds(t, (<-inTurn).Text, twoOrders)
+		e2e.Holds(t, (<-inTurn).Text, twoOrders)
 	}
 
 	log, err := os.ReadFile(filepath.Join(filepath.Dir(c.config), "audit.log"))
-	must(t, err)
-	holds(t, string(log), "maxSlow")
+	testdb.Require(t, err)
+	e2e.Holds(t, string(log), "maxSlow")
 }
 
 func TestAHogOnMongoDBIsHeldToItsShare(t *testing.T) {

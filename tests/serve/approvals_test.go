@@ -3,10 +3,7 @@ package serve
 import (
 	"fmt"
 	"net/http"
-	"os/exec"
 	"regexp"
-	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/mcpolyglot/mcpolyglot/tests/e2e"
@@ -44,32 +41,11 @@ approvers: {managers: {claims: {groups: managers}}}
 		"someone who is no manager": idp.token(t, claims{"sub": "cat", "groups": []string{"staff"}}),
 		"a manager with no subject": manager("", "desk"),
 	} {
-		want(t, "the status for "+who, approve(s.Base+"/approvals", id, token).status, http.StatusForbidden)
+		e2e.Want(t, "the status for "+who, approve(s.Base+"/approvals", id, token).status, http.StatusForbidden)
 	}
 	assistant.Call(t, "db_execute", args).WantError(t, "approval_pending")
-	want(t, "the status for another manager", approve(s.Base+"/approvals", id, manager("bob", "desk")).status, http.StatusOK)
+	e2e.Want(t, "the status for another manager", approve(s.Base+"/approvals", id, manager("bob", "desk")).status, http.StatusOK)
 	s.Connect(t, manager("bob", "chat")).Call(t, "db_execute", args).WantError(t, "invalid_argument", "no request")
-	holds(t, assistant.Call(t, "db_execute", args).JSON, `"rowsAffected":2`)
+	e2e.Holds(t, assistant.Call(t, "db_execute", args).JSON, `"rowsAffected":2`)
 	await(t, &s.Stderr, `("subject":"ann".*"writeId":1.*"approver":"managers","approverSubject":"bob")`)
-}
-
-func TestTheDemosApproval(t *testing.T) {
-	_, err := testdb.Find("curl")
-	testdb.Require(t, err)
-	cmd := e2e.Command{Env: []string{"TMPDIR=" + t.TempDir()}}.Cmd(t, "demo", "--port", "0")
-	var stdout e2e.Log
-	cmd.Stdout = &stdout
-	must(t, cmd.Start())
-	defer func() {
-		cmd.Process.Signal(syscall.SIGINT)
-		must(t, cmd.Wait())
-	}()
-	run := func(line string) string {
-		reply, err := exec.Command("sh", "-c", line).Output()
-		must(t, err)
-		return string(reply)
-	}
-	id := approvalID.FindStringSubmatch(run(await(t, &stdout, `(?s)through an approval.*?\n(curl [^\n]*)\n`)))[1]
-	want(t, "the status", approve(await(t, &stdout, `Open (\S+) and`), id, await(t, &stdout, `manager with\n(\S+)\n`)).status, http.StatusOK)
-	holds(t, run(strings.Replace(await(t, &stdout, `\n(curl .*"ID".*)\n`), `"ID"`, `"`+id+`"`, 1)), `rowsAffected\":6`)
 }

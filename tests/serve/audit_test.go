@@ -26,12 +26,12 @@ func TestAuditHoldsNoValues(t *testing.T) {
 		}
 		c.Call(t, "db_execute", e2e.Args{"sql": "DELETE FROM payroll WHERE salary = 987654"}).WantError(t, "forbidden.policy")
 		lines := readAudit(t, auditPath(config))
-		want(t, "lines", len(lines), 4)
-		holds(t, fmt.Sprint(lines[0].Tables), "orders", "payroll")
-		holds(t, lines[0].Statement, "SELECT note FROM orders")
-		want(t, "the write", fmt.Sprint(lines[1].Decision, lines[1].Rows, lines[1].WriteID, lines[1].Replayed), "allow1 1 false")
-		want(t, "its repeat", fmt.Sprint(lines[2].Decision, lines[2].Rows, lines[2].WriteID, lines[2].Replayed), "allow0 0 true")
-		lacks(t, fmt.Sprint(lines), "hush", "987654", "seven", "eight")
+		e2e.Want(t, "lines", len(lines), 4)
+		e2e.Holds(t, fmt.Sprint(lines[0].Tables), "orders", "payroll")
+		e2e.Holds(t, lines[0].Statement, "SELECT note FROM orders")
+		e2e.Want(t, "the write", fmt.Sprint(lines[1].Decision, lines[1].Rows, lines[1].WriteID, lines[1].Replayed), "allow1 1 false")
+		e2e.Want(t, "its repeat", fmt.Sprint(lines[2].Decision, lines[2].Rows, lines[2].WriteID, lines[2].Replayed), "allow0 0 true")
+		e2e.Lacks(t, fmt.Sprint(lines), "hush", "987654", "seven", "eight")
 	})
 }
 
@@ -53,9 +53,9 @@ func TestEveryAnsweredCallHasItsLineThroughRotationAndKill(t *testing.T) {
 		e2e.Eventually(t, "more calls are answered", func() bool { return answered.Load() > goal })
 	}
 	more()
-	must(t, os.Rename(path, path+".1"))
+	testdb.Require(t, os.Rename(path, path+".1"))
 	more()
-	must(t, s.Kill())
+	testdb.Require(t, s.Kill())
 	callers.Wait()
 	old, fresh := len(readAudit(t, path+".1")), len(readAudit(t, path))
 	if extra := old + fresh - int(answered.Load()); extra < 0 || extra > workers || fresh == 0 {
@@ -68,18 +68,18 @@ func TestNothingHappensWithoutItsLine(t *testing.T) {
 		db := e.New(t, shopScript)
 		config := e2e.YAML(t, sharedToken+auditToFile+source(db))
 		s, path := e2e.HTTP(t, config), auditPath(config)
-		must(t, os.Remove(path))
-		must(t, os.Mkdir(path, 0o700))
+		testdb.Require(t, os.Remove(path))
+		testdb.Require(t, os.Mkdir(path, 0o700))
 		keyedHit(s, "k").WantError(t, "unavailable", "audit")
-		want(t, "writes", hits(t, db), "0")
+		e2e.Want(t, "writes", hits(t, db), "0")
 		query(s, "shared", salaries).WantError(t, "unavailable", "audit")
-		want(t, "/readyz", get(s.Base+"/readyz").status, 503)
-		want(t, "/healthz", get(s.Base+"/healthz").status, 200)
+		e2e.Want(t, "/readyz", get(s.Base+"/readyz").status, 503)
+		e2e.Want(t, "/healthz", get(s.Base+"/healthz").status, 200)
 
-		must(t, os.Remove(path))
-		holds(t, keyedHit(s, "k").JSON, "rowsAffected")
-		want(t, "writes", hits(t, db), "1")
-		want(t, "/readyz", get(s.Base+"/readyz").status, 200)
+		testdb.Require(t, os.Remove(path))
+		e2e.Holds(t, keyedHit(s, "k").JSON, "rowsAffected")
+		e2e.Want(t, "writes", hits(t, db), "1")
+		e2e.Want(t, "/readyz", get(s.Base+"/readyz").status, 200)
 	})
 }
 
@@ -93,12 +93,12 @@ func TestUnconfirmedCommitCorrectsItsLineAndIsNotRepeated(t *testing.T) {
 	endStalledCommits(t, db)
 	(<-first).WantError(t, "outcome_unknown")
 	keyedHit(s, "k").WantError(t, "outcome_unknown")
-	want(t, "writes", hits(t, db), "1")
+	e2e.Want(t, "writes", hits(t, db), "1")
 	var got []string
 	for _, line := range readAudit(t, auditPath(config)) {
 		got = append(got, fmt.Sprint(line.Decision, line.WriteID))
 	}
-	want(t, "decisions and writes", strings.Join(got, " "), "allow1 error1 error0")
+	e2e.Want(t, "decisions and writes", strings.Join(got, " "), "allow1 error1 error0")
 }
 
 func TestWebhookRetriesAndDrains(t *testing.T) {
@@ -116,13 +116,13 @@ func TestWebhookRetriesAndDrains(t *testing.T) {
 	defer hook.Close()
 	s := e2e.HTTP(t, e2e.YAML(t, sharedToken+source(testdb.SQLite.New(t, shopScript))+"audit: {webhookUrl: "+hook.URL+"/hush}"))
 	for range 20 {
-		holds(t, query(s, "shared", salaries).JSON, "5000")
+		e2e.Holds(t, query(s, "shared", salaries).JSON, "5000")
 	}
 	await(t, &s.Stderr, "audit.webhook_failed")
 	up.Store(true)
-	want(t, "the exit code", s.Stop(t), 0)
-	want(t, "lines received", strings.Count(received.String(), `"tool":"db.query"`), 20)
-	lacks(t, s.Stderr.String(), "hush")
+	e2e.Want(t, "the exit code", s.Stop(t), 0)
+	e2e.Want(t, "lines received", strings.Count(received.String(), `"tool":"db.query"`), 20)
+	e2e.Lacks(t, s.Stderr.String(), "hush")
 }
 
 func TestAFloodOfBadTokensIsCountedInFewLines(t *testing.T) {
@@ -133,12 +133,12 @@ func TestAFloodOfBadTokensIsCountedInFewLines(t *testing.T) {
 		query(s, "guess", "SELECT 1")
 	}
 	query(s, "", "SELECT 1")
-	want(t, "the exit code", s.Stop(t), 0)
+	e2e.Want(t, "the exit code", s.Stop(t), 0)
 	lines, refused := readAudit(t, auditPath(config)), map[string]int{}
 	for _, line := range lines {
 		refused[line.Reason] += max(line.Count, 1)
 	}
-	want(t, "refusals", fmt.Sprint(refused), fmt.Sprint(map[string]int{"invalid_token": flood, "missing_bearer": 1}))
+	e2e.Want(t, "refusals", fmt.Sprint(refused), fmt.Sprint(map[string]int{"invalid_token": flood, "missing_bearer": 1}))
 	if len(lines) < 300 || len(lines) > flood/2 {
 		t.Errorf("%d lines for %d refusals", len(lines), flood)
 	}

@@ -62,7 +62,7 @@ sources:
 `, id, e.Kind, e.New(t, shopScript).URL, allScopes)
 	}
 	c := e2e.Stdio(t, e2e.YAML(t, config))
-	holds(t, c.Session.InitializeResult().Instructions, "pg.main (postgres): Things sold")
+	e2e.Holds(t, c.Session.InitializeResult().Instructions, "pg.main (postgres): Things sold")
 	seen, listSize := map[string]bool{}, 0
 	for _, tool := range c.Tools(t) {
 		if !regexp.MustCompile(`^[\w-]+$`).MatchString(tool.Name) || len("company-data:"+tool.Name) > 60 || seen[tool.Name] {
@@ -78,17 +78,17 @@ sources:
 		}
 		schema.check(t, tool.Name)
 		writes := regexp.MustCompile(`_(execute|insert|update|delete)`).MatchString(tool.Name)
-		want(t, tool.Name+" is read-only", tool.Annotations.ReadOnlyHint, !writes)
-		want(t, tool.Name+" is destructive", *tool.Annotations.DestructiveHint, writes && !strings.Contains(tool.Name, "insert"))
+		e2e.Want(t, tool.Name+" is read-only", tool.Annotations.ReadOnlyHint, !writes)
+		e2e.Want(t, tool.Name+" is destructive", *tool.Annotations.DestructiveHint, writes && !strings.Contains(tool.Name, "insert"))
 		if strings.HasSuffix(tool.Name, "_query") {
-			holds(t, c.Call(t, tool.Name, e2e.Args{"sql": salaries}).Text, "5000")
+			e2e.Holds(t, c.Call(t, tool.Name, e2e.Args{"sql": salaries}).Text, "5000")
 		}
 		if whole, _ := json.Marshal(tool); strings.HasPrefix(tool.Name, "pg_main_") && tool.Name != "pg_main_by_ids" {
 			listSize += len(whole) + 1
 		}
 	}
 	for _, name := range []string{"api_call", "docs_find", "pg_main_execute", "pg_main_by_ids"} {
-		want(t, name+" is listed", seen[name], true)
+		e2e.Want(t, name+" is listed", seen[name], true)
 	}
 	if listSize >= 4000 {
 		t.Errorf("one source's built-in tools list in %d bytes", listSize)
@@ -99,10 +99,10 @@ func TestCollidingNamesAreAConfigError(t *testing.T) {
 	sources := fmt.Sprintf("sources:\n  a.b: {kind: sqlite, url: %[1]q}\n  a_b: {kind: sqlite, url: %[1]q}\n", testdb.SQLite.New(t, shopScript).URL)
 	for _, command := range []string{"serve", "validate"} {
 		out := e2e.Run(t, command, "-c", e2e.YAML(t, sources))
-		want(t, command+"'s exit code", out.Code, 1)
-		holds(t, out.Stderr, "mcpolyglot.yaml:3", "collision", `"a.b"`, `"a_b"`)
+		e2e.Want(t, command+"'s exit code", out.Code, 1)
+		e2e.Holds(t, out.Stderr, "mcpolyglot.yaml:3", "collision", `"a.b"`, `"a_b"`)
 	}
-	holds(t, strings.Join(e2e.Stdio(t, e2e.YAML(t, sources+"server: {toolNames: dotted}")).ToolNames(t), " "), "a.b.list_tables", "a_b.list_tables")
+	e2e.Holds(t, strings.Join(e2e.Stdio(t, e2e.YAML(t, sources+"server: {toolNames: dotted}")).ToolNames(t), " "), "a.b.list_tables", "a_b.list_tables")
 }
 
 // node installs the packages of testdata/package.json once, and runs Node.js in their folder.
@@ -111,7 +111,7 @@ func node(t *testing.T, env []string, args ...string) string {
 	program, err := testdb.Find("node/bin/node", "node")
 	testdb.Require(t, err)
 	manifest, err := os.ReadFile("testdata/package.json")
-	must(t, err)
+	testdb.Require(t, err)
 	dir := filepath.Join(testdb.CacheDir(), "clients-"+e2e.Hash(string(manifest))[:8])
 	run := func(program string, args ...string) string {
 		cmd := exec.CommandContext(t.Context(), program, args...)
@@ -124,8 +124,8 @@ func node(t *testing.T, env []string, args ...string) string {
 		return string(out)
 	}
 	if _, err := os.Stat(filepath.Join(dir, "package-lock.json")); err != nil {
-		must(t, os.MkdirAll(dir, 0o755))
-		must(t, os.WriteFile(filepath.Join(dir, "package.json"), manifest, 0o644))
+		testdb.Require(t, os.MkdirAll(dir, 0o755))
+		testdb.Require(t, os.WriteFile(filepath.Join(dir, "package.json"), manifest, 0o644))
 		run(filepath.Join(filepath.Dir(program), "npm"), "install", "--ignore-scripts", "--no-audit", "--no-fund")
 	}
 	return run(program, args...)
@@ -134,10 +134,10 @@ func node(t *testing.T, env []string, args ...string) string {
 func TestTypeScriptClients(t *testing.T) {
 	config := e2e.YAML(t, source(testdb.SQLite.New(t, shopScript))+"agents:\n"+agent("bot", "{db: {}}"))
 	script, err := os.ReadFile("testdata/client.mjs")
-	must(t, err)
+	testdb.Require(t, err)
 	out := node(t, []string{"BINARY=" + e2e.Binary(t), "CONFIG=" + config, "MCP_URL=" + e2e.HTTP(t, config).URL}, "--input-type=module", "-e", string(script))
-	want(t, "sessions", strings.Count(out, "passed"), 6)
-	want(t, "sessions without a handshake", strings.Count(out, "passed 2026-07-28"), 2)
+	e2e.Want(t, "sessions", strings.Count(out, "passed"), 6)
+	e2e.Want(t, "sessions without a handshake", strings.Count(out, "passed 2026-07-28"), 2)
 }
 
 func TestConformance(t *testing.T) {
@@ -159,6 +159,6 @@ func TestConformance(t *testing.T) {
 	for _, scenario := range []string{
 		"server-initialize", "ping", "tools-list", "tools-call-simple-text", "tools-call-error", "server-sse-multiple-streams", "dns-rebinding-protection",
 	} {
-		holds(t, node(t, nil, "node_modules/.bin/conformance", "server", "--url", proxy.URL+"/mcp", "--scenario", scenario), " 0 failed")
+		e2e.Holds(t, node(t, nil, "node_modules/.bin/conformance", "server", "--url", proxy.URL+"/mcp", "--scenario", scenario), " 0 failed")
 	}
 }

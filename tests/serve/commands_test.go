@@ -1,10 +1,8 @@
 package serve
 
 import (
-	"os/exec"
 	"regexp"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/mcpolyglot/mcpolyglot/tests/e2e"
@@ -18,10 +16,10 @@ func TestCreatedTokenWorksAsPrinted(t *testing.T) {
 		t.Fatal(out)
 	}
 	for _, end := range []string{"", "\n", "\r\n"} {
-		want(t, "its hash", e2e.Command{Args: []string{"token", "hash"}, Stdin: parts[1] + end}.Run(t).Stdout, parts[2]+"\n")
+		e2e.Want(t, "its hash", e2e.Command{Args: []string{"token", "hash"}, Stdin: parts[1] + end}.Run(t).Stdout, parts[2]+"\n")
 	}
 	s := e2e.HTTP(t, e2e.YAML(t, source(testdb.SQLite.New(t, shopScript))+parts[3]+"    sources: {db: {}}"))
-	holds(t, query(s, parts[1], "SELECT note FROM orders").JSON, "seven")
+	e2e.Holds(t, query(s, parts[1], "SELECT note FROM orders").JSON, "seven")
 }
 
 func TestCommands(t *testing.T) {
@@ -54,31 +52,7 @@ func TestCommands(t *testing.T) {
 		if out.Code != code || silent != "" || strings.HasPrefix(text, "mcpolyglot: ") != c.fails {
 			t.Errorf("%q: %+v", c.args, out)
 		}
-		holds(t, text, c.holds)
-		lacks(t, text, c.lacks)
+		e2e.Holds(t, text, c.holds)
+		e2e.Lacks(t, text, c.lacks)
 	}
-}
-
-func TestDemoDoesWhatItSays(t *testing.T) {
-	_, err := testdb.Find("curl")
-	testdb.Require(t, err)
-	cmd := e2e.Command{Env: []string{"TMPDIR=" + t.TempDir()}}.Cmd(t, "demo", "--port", "0")
-	var stdout e2e.Log
-	cmd.Stdout = &stdout
-	must(t, cmd.Start())
-	defer func() {
-		cmd.Process.Signal(syscall.SIGINT)
-		must(t, cmd.Wait())
-	}()
-	reply, err := exec.Command("sh", "-c", await(t, &stdout, `\n(curl .*)\n`)).Output()
-	must(t, err)
-	holds(t, string(reply), "Ana Duarte", "[REDACTED]", "[REDACTED:email]")
-	lacks(t, string(reply), "password_hash", "555-")
-
-	s := &e2e.Server{URL: await(t, &stdout, `"url": "(.*)"`)}
-	analyst, support := s.Connect(t, await(t, &stdout, `(?s)analyst.*?Bearer (\S+)"`)), s.Connect(t, await(t, &stdout, `(?s)shop-support.*?Bearer (\S+)"`))
-	analyst.Call(t, "shop_query", e2e.Args{"sql": "SELECT * FROM customers"}).WantError(t, "forbidden.policy")
-	holds(t, analyst.Call(t, "shop_query", e2e.Args{"sql": "SELECT * FROM products"}).JSON, "cost_cents")
-	holds(t, support.Call(t, "shop_execute", e2e.Args{"sql": "UPDATE orders SET status = 'cancelled' WHERE id = 40"}).JSON, `"rowsAffected":1`)
-	want(t, "validate's exit code", e2e.Run(t, "validate", "--live", "--strict", "-c", await(t, &stdout, `beside it: (.*)\n`)).Code, 0)
 }

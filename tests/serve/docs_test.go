@@ -7,14 +7,15 @@ import (
 	"testing"
 
 	"github.com/mcpolyglot/mcpolyglot/tests/e2e"
+	"github.com/mcpolyglot/mcpolyglot/tests/testdb"
 )
 
 func TestConfigsInTheDocsAreValid(t *testing.T) {
 	for _, page := range []string{"deploying.md", "connecting.md", "audit.md"} {
 		text, err := os.ReadFile("../../docs/" + page)
-		must(t, err)
+		testdb.Require(t, err)
 		blocks := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(text), -1)
-		want(t, page+" has examples", len(blocks) > 0, true)
+		e2e.Want(t, page+" has examples", len(blocks) > 0, true)
 		for _, block := range blocks {
 			config := block[1]
 			if !strings.Contains(config, "sources:") {

@@ -37,27 +37,27 @@ func TestConnectionStrings(t *testing.T) {
 		try := func(address string) string {
 			out := e2e.Command{Config: e2e.YAML(t, sourceAt(db, "${env:URL}")), Env: []string{"URL=" + address},
 				Args: []string{"call", "db_query", `{"sql":"` + salaries + `"}`}}.Run(t)
-			lacks(t, out.Stdout+out.Stderr, "qq1", "qq2", "qq3", "qq4", "qq5")
+			e2e.Lacks(t, out.Stdout+out.Stderr, "qq1", "qq2", "qq3", "qq4", "qq5")
 			return out.Stdout + out.Stderr
 		}
 		account := e.Dialect + "://" + url.UserPassword(db.Name, password).String() + "@"
 		place := db.Server.Addr() + "/" + db.Name
-		holds(t, try(account+place), "5000")
+		e2e.Holds(t, try(account+place), "5000")
 		if out := try(e.Dialect + "://" + db.Name + ":" + password + "@" + place); !strings.Contains(out, "5000") {
-			holds(t, out, "%2F")
+			e2e.Holds(t, out, "%2F")
 		}
-		holds(t, strings.ToLower(try(e.Dialect+"://"+db.Name+":qq1@"+place)), "unavailable", "password")
+		e2e.Holds(t, strings.ToLower(try(e.Dialect+"://"+db.Name+":qq1@"+place)), "unavailable", "password")
 		for _, parameter := range []string{"useSSL=false", "currentSchema=public"} {
 			if out := try(account + place + "?" + parameter); !strings.Contains(out, "5000") {
 				name, _, _ := strings.Cut(parameter, "=")
-				holds(t, strings.ToLower(out), strings.ToLower(name))
+				e2e.Holds(t, strings.ToLower(out), strings.ToLower(name))
 			}
 		}
 
 		if e.Dialect == "postgres" {
-			holds(t, try(fmt.Sprintf("%s/%s?host=%s&port=%d", account, db.Name, db.Server.Dir, db.Server.Port)), "5000")
+			e2e.Holds(t, try(fmt.Sprintf("%s/%s?host=%s&port=%d", account, db.Name, db.Server.Dir, db.Server.Port)), "5000")
 		} else {
-			holds(t, try(account+"localhost/"+db.Name+"?socket="+db.Value(t, "SELECT @@socket")), "5000")
+			e2e.Holds(t, try(account+"localhost/"+db.Name+"?socket="+db.Value(t, "SELECT @@socket")), "5000")
 		}
 	})
 }
@@ -65,12 +65,12 @@ func TestConnectionStrings(t *testing.T) {
 // giveTo copies a file into a server's folder, under the account that the server runs as.
 func giveTo(t *testing.T, server *testdb.Server, path string) string {
 	text, err := os.ReadFile(path)
-	must(t, err)
+	testdb.Require(t, err)
 	copied := filepath.Join(server.Dir, filepath.Base(filepath.Dir(path))+".pem")
-	must(t, os.WriteFile(copied, text, 0o600))
+	testdb.Require(t, os.WriteFile(copied, text, 0o600))
 	folder, err := os.Stat(server.Dir)
-	must(t, err)
-	must(t, os.Chown(copied, int(folder.Sys().(*syscall.Stat_t).Uid), -1))
+	testdb.Require(t, err)
+	testdb.Require(t, os.Chown(copied, int(folder.Sys().(*syscall.Stat_t).Uid), -1))
 	return copied
 }
 
@@ -83,17 +83,17 @@ func TestPostgresVerifiesItsServer(t *testing.T) {
 		return e2e.Command{Config: e2e.YAML(t, sourceAt(db, address+"?sslmode=verify-full"+parameters)),
 			Args: []string{"call", "db_query", `{"sql":"` + salaries + `"}`}}.Run(t)
 	}
-	holds(t, try("127.0.0.1", "&sslrootcert="+cert).Stderr, "TLS")
+	e2e.Holds(t, try("127.0.0.1", "&sslrootcert="+cert).Stderr, "TLS")
 
 	for setting, path := range map[string]string{"ssl_cert_file": cert, "ssl_key_file": key} {
 		db.AdminExec(t, fmt.Sprintf("ALTER SYSTEM SET %s = '%s'", setting, giveTo(t, server, path)))
 	}
 	db.AdminExec(t, "ALTER SYSTEM SET ssl = on")
 	server.Restart(t)
-	holds(t, try("127.0.0.1", "&sslrootcert="+cert).Stdout, "5000")
-	holds(t, try("127.0.0.1", "").Stderr, "certificate")
-	holds(t, try("localhost", "&sslrootcert="+cert).Stderr, "certificate")
-	holds(t, try("127.0.0.1", "&sslrootcert="+cert+".missing").Stderr, ".missing")
+	e2e.Holds(t, try("127.0.0.1", "&sslrootcert="+cert).Stdout, "5000")
+	e2e.Holds(t, try("127.0.0.1", "").Stderr, "certificate")
+	e2e.Holds(t, try("localhost", "&sslrootcert="+cert).Stderr, "certificate")
+	e2e.Holds(t, try("127.0.0.1", "&sslrootcert="+cert+".missing").Stderr, ".missing")
 }
 
 func TestBehindPgBouncer(t *testing.T) {
@@ -109,9 +109,9 @@ func TestBehindPgBouncer(t *testing.T) {
 				s := replicas[worker%2]
 				for i := range 20 {
 					read := call(s, "shared", "db_query", e2e.Args{"sql": "SELECT at, $1::int AS n FROM moments", "params": []int{i}})
-					holds(t, read.Text, `"2020-06-01T12:00:00Z"`, fmt.Sprintf(`"n":%d}`, i))
+					e2e.Holds(t, read.Text, `"2020-06-01T12:00:00Z"`, fmt.Sprintf(`"n":%d}`, i))
 					last = call(s, "shared", "db_execute", e2e.Args{"sql": hit})
-					want(t, "a write", last.Message+last.JSON, `{"rowsAffected":1}`)
+					e2e.Want(t, "a write", last.Message+last.JSON, `{"rowsAffected":1}`)
 				}
 				return last
 			}))
@@ -119,7 +119,7 @@ func TestBehindPgBouncer(t *testing.T) {
 		for _, done := range workers {
 			<-done
 		}
-		want(t, "writes", hits(t, db), "120")
+		e2e.Want(t, "writes", hits(t, db), "120")
 	}
 }
 
@@ -130,14 +130,14 @@ func TestDatabaseGoesAndComesBack(t *testing.T) {
 		db := server.New(t, shopScript)
 		server.Stop()
 		c := e2e.Stdio(t, e2e.YAML(t, source(db)+fmt.Sprintf("  other: {kind: sqlite, url: %q}", testdb.SQLite.New(t, shopScript).URL)))
-		holds(t, strings.Join(c.ToolNames(t), " "), "db_query", "other_list_tables")
-		holds(t, c.Call(t, "other_list_tables", nil).JSON, "orders")
+		e2e.Holds(t, strings.Join(c.ToolNames(t), " "), "db_query", "other_list_tables")
+		e2e.Holds(t, c.Call(t, "other_list_tables", nil).JSON, "orders")
 		readSalary(t, c).WantError(t, "unavailable")
 
 		server.Restart(t)
-		holds(t, readSalary(t, c).Text, "5000")
+		e2e.Holds(t, readSalary(t, c).Text, "5000")
 		server.Restart(t)
-		holds(t, readSalary(t, c).Text, "5000")
+		e2e.Holds(t, readSalary(t, c).Text, "5000")
 
 		dropConnections := func() {
 			if e.Dialect == "postgres" {
@@ -148,11 +148,11 @@ func TestDatabaseGoesAndComesBack(t *testing.T) {
 		}
 		e2e.Eventually(t, "the test's own handle is back", func() bool { return db.Admin.Ping() == nil })
 		dropConnections()
-		holds(t, readSalary(t, c).Text, "5000")
+		e2e.Holds(t, readSalary(t, c).Text, "5000")
 		dropConnections()
-		holds(t, c.Call(t, "db_execute", e2e.Args{"sql": hit}).Text, "rowsAffected")
-		holds(t, c.Call(t, "db_query", e2e.Args{"sql": "SELECT hits FROM orders WHERE id = 1"}).JSON, `"hits":1`)
-		lacks(t, c.Process.Stderr.String(), testdb.Password)
+		e2e.Holds(t, c.Call(t, "db_execute", e2e.Args{"sql": hit}).Text, "rowsAffected")
+		e2e.Holds(t, c.Call(t, "db_query", e2e.Args{"sql": "SELECT hits FROM orders WHERE id = 1"}).JSON, `"hits":1`)
+		e2e.Lacks(t, c.Process.Stderr.String(), testdb.Password)
 	})
 }
 
@@ -163,10 +163,10 @@ const handshake = `{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"prot
 func TestTwoStdioServersReadAFileAndShareALog(t *testing.T) {
 	const calls = 500
 	port, err := testdb.FreePort()
-	must(t, err)
+	testdb.Require(t, err)
 	config := e2e.YAML(t, noLimit+auditToFile+source(testdb.Postgres15.New(t, shopScript))+fmt.Sprintf("metrics: {listen: \"127.0.0.1:%d\"}", port))
 	e2e.Stdio(t, config)
-	want(t, "the metrics port's status", get(fmt.Sprintf("http://127.0.0.1:%d/metrics", port)).status, 0)
+	e2e.Want(t, "the metrics port's status", get(fmt.Sprintf("http://127.0.0.1:%d/metrics", port)).status, 0)
 
 	requests := handshake
 	for id := 1; id <= calls; id++ {
@@ -174,21 +174,21 @@ func TestTwoStdioServersReadAFileAndShareALog(t *testing.T) {
 	}
 	requests = strings.TrimSuffix(requests, "\n")
 	file, err := os.Open(e2e.WriteFile(t, "requests.jsonl", requests))
-	must(t, err)
+	testdb.Require(t, err)
 	defer file.Close()
 	fromFile, fromPipe := e2e.Command{Config: config}.Cmd(t, "serve"), e2e.Command{Config: config}.Cmd(t, "serve")
 	fromFile.Stdin, fromPipe.Stdin = file, strings.NewReader(requests)
 	for _, cmd := range []*exec.Cmd{fromFile, fromPipe} {
 		cmd.Stdout = new(bytes.Buffer)
-		must(t, cmd.Start())
+		testdb.Require(t, cmd.Start())
 	}
 	for _, cmd := range []*exec.Cmd{fromFile, fromPipe} {
-		must(t, cmd.Wait())
+		testdb.Require(t, cmd.Wait())
 		replies := cmd.Stdout.(*bytes.Buffer).String()
-		want(t, "lines on stdout", strings.Count(replies, "\n"), calls+1)
-		want(t, "answers", strings.Count(replies, `salary\":5000`), calls)
+		e2e.Want(t, "lines on stdout", strings.Count(replies, "\n"), calls+1)
+		e2e.Want(t, "answers", strings.Count(replies, `salary\":5000`), calls)
 	}
-	want(t, "whole audit lines", len(readAudit(t, auditPath(config))), 2*calls)
+	e2e.Want(t, "whole audit lines", len(readAudit(t, auditPath(config))), 2*calls)
 }
 
 func TestStatementStopsInTheDatabase(t *testing.T) {
@@ -213,7 +213,7 @@ func TestStatementStopsInTheDatabase(t *testing.T) {
 			cancel()
 			e2e.Eventually(t, "the cancelled statement stops", stopped)
 			await(t, &c.Process.Stderr, `"code":"cancelled"`)
-			holds(t, readSalary(t, c).Text, "5000")
+			e2e.Holds(t, readSalary(t, c).Text, "5000")
 		}
 	})
 }

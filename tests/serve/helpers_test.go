@@ -43,38 +43,6 @@ func agent(id, sources string) string {
 	return fmt.Sprintf("  %s: {tokens: [{hash: %q}], sources: %s}\n", id, e2e.Hash(id), sources)
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func want[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
-
-func holds(t *testing.T, text string, phrases ...string) {
-	t.Helper()
-	for _, phrase := range phrases {
-		if !strings.Contains(text, phrase) {
-			t.Errorf("want %q in %.1500s", phrase, text)
-		}
-	}
-}
-
-func lacks(t *testing.T, text string, phrases ...string) {
-	t.Helper()
-	for _, phrase := range phrases {
-		if strings.Contains(text, phrase) {
-			t.Errorf("found %q in %.1500s", phrase, text)
-		}
-	}
-}
-
 // await returns the pattern's first group, once the log has it.
 func await(t *testing.T, log *e2e.Log, pattern string) string {
 	t.Helper()
@@ -158,10 +126,10 @@ func auditPath(config string) string { return filepath.Join(filepath.Dir(config)
 func readAudit(t *testing.T, path string) (lines []auditLine) {
 	t.Helper()
 	text, err := os.ReadFile(path)
-	must(t, err)
+	testdb.Require(t, err)
 	for line := range strings.Lines(string(text)) {
 		lines = append(lines, auditLine{})
-		must(t, json.Unmarshal([]byte(line), &lines[len(lines)-1]))
+		testdb.Require(t, json.Unmarshal([]byte(line), &lines[len(lines)-1]))
 	}
 	return lines
 }
@@ -170,9 +138,9 @@ func readAudit(t *testing.T, path string) (lines []auditLine) {
 func hold(t *testing.T, db *testdb.DB, statement string) (release func()) {
 	t.Helper()
 	tx, err := db.Admin.BeginTx(t.Context(), nil)
-	must(t, err)
+	testdb.Require(t, err)
 	_, err = tx.Exec(statement)
-	must(t, err)
+	testdb.Require(t, err)
 	return func() { tx.Rollback() }
 }
 

@@ -43,14 +43,14 @@ func TestHostAndOriginChecks(t *testing.T) {
 		{"Origin", "https://app.example.com", 403, 200},
 		{"Origin", "https://app.example.com.example.org", 403, 403},
 	} {
-		want(t, c.value+" by default", query(open, "shared", "SELECT 1", c.header, c.value).status, c.open)
-		want(t, c.value+" with lists", query(listed, "shared", "SELECT 1", c.header, c.value).status, c.listed)
+		e2e.Want(t, c.value+" by default", query(open, "shared", "SELECT 1", c.header, c.value).status, c.open)
+		e2e.Want(t, c.value+" with lists", query(listed, "shared", "SELECT 1", c.header, c.value).status, c.listed)
 	}
-	want(t, "a probe under any name", get(listed.Base+"/healthz", "Host", "10.1.2.3").body, `{"ok":true}`)
+	e2e.Want(t, "a probe under any name", get(listed.Base+"/healthz", "Host", "10.1.2.3").body, `{"ok":true}`)
 	preflight := send(http.DefaultClient, http.MethodOptions, listed.URL, "", "Origin", "https://app.example.com")
-	want(t, "a preflight", preflight.header.Get("Access-Control-Allow-Origin"), "https://app.example.com")
+	e2e.Want(t, "a preflight", preflight.header.Get("Access-Control-Allow-Origin"), "https://app.example.com")
 	for method, status := range map[string]int{http.MethodDelete: 200, http.MethodPut: 405} {
-		want(t, method, send(http.DefaultClient, method, open.URL, "", "Authorization", "Bearer shared").status, status)
+		e2e.Want(t, method, send(http.DefaultClient, method, open.URL, "", "Authorization", "Bearer shared").status, status)
 	}
 }
 
@@ -59,7 +59,7 @@ func certificateFiles(t *testing.T) (cert, key string) {
 	donor := httptest.NewTLSServer(nil)
 	defer donor.Close()
 	private, err := x509.MarshalPKCS8PrivateKey(donor.TLS.Certificates[0].PrivateKey)
-	must(t, err)
+	testdb.Require(t, err)
 	file := func(kind string, der []byte) string {
 		return e2e.WriteFile(t, "file.pem", string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der})))
 	}
@@ -75,22 +75,22 @@ func trustingClient() *http.Client {
 func TestTLSOnTheConfiguredPort(t *testing.T) {
 	cert, key := certificateFiles(t)
 	port, err := testdb.FreePort()
-	must(t, err)
+	testdb.Require(t, err)
 	keys := fmt.Sprintf("port: %d, tls: {certFile: %q, keyFile: %q}", port, cert, key)
 	cmd := e2e.Command{Config: e2e.YAML(t, transportWith(keys)+source(testdb.SQLite.New(t, shopScript)))}.Cmd(t, "serve", "--http")
 	var stderr e2e.Log
 	cmd.Stderr = &stderr
-	must(t, cmd.Start())
+	testdb.Require(t, cmd.Start())
 	defer cmd.Wait()
 	defer cmd.Process.Kill()
 	url := await(t, &stderr, `MCP: +(\S+)\n`)
-	want(t, "the URL", url, fmt.Sprintf("https://127.0.0.1:%d/mcp", port))
-	holds(t, send(trustingClient(), http.MethodPost, url, callLine(1, "db_query", e2e.Args{"sql": salaries}), "Authorization", "Bearer shared").JSON, "5000")
+	e2e.Want(t, "the URL", url, fmt.Sprintf("https://127.0.0.1:%d/mcp", port))
+	e2e.Holds(t, send(trustingClient(), http.MethodPost, url, callLine(1, "db_query", e2e.Args{"sql": salaries}), "Authorization", "Bearer shared").JSON, "5000")
 }
 
 func dial(t *testing.T, s *e2e.Server, start string) net.Conn {
 	conn, err := net.Dial("tcp", strings.TrimPrefix(s.Base, "http://"))
-	must(t, err)
+	testdb.Require(t, err)
 	t.Cleanup(func() { conn.Close() })
 	conn.SetDeadline(time.Now().Add(time.Minute))
 	io.WriteString(conn, start)
@@ -106,12 +106,12 @@ func TestSlowClients(t *testing.T) {
 	head := fmt.Sprintf("POST /mcp HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer bot\r\nAccept: */*\r\n"+
 		"Content-Type: application/json\r\nContent-Length: %d\r\n\r\n", len(body))
 	noHeaders, noBody, late := dial(t, s, head[:40]), dial(t, s, head+"{"), dial(t, s, head)
-	holds(t, query(s, "bot", salaries).JSON, "5000")
+	e2e.Holds(t, query(s, "bot", salaries).JSON, "5000")
 
 	logs(t, s.Process, "config.reloaded", rewrite(config, sources+"agents: []"))
 	io.WriteString(late, body)
 	status, _ := bufio.NewReader(late).ReadString('\n')
-	holds(t, status, "401")
+	e2e.Holds(t, status, "401")
 
 	for _, conn := range []net.Conn{noHeaders, noBody} {
 		if _, err := io.ReadAll(conn); err != nil {
@@ -125,18 +125,18 @@ func TestStoppingLetsCallsFinish(t *testing.T) {
 	s := e2e.HTTP(t, e2e.YAML(t, sharedToken+source(db)))
 	stream := dial(t, s, "GET /mcp HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer shared\r\nAccept: text/event-stream\r\n\r\n")
 	status, _ := bufio.NewReader(stream).ReadString('\n')
-	holds(t, status, "200")
+	e2e.Holds(t, status, "200")
 
 	release := hold(t, db, "SELECT * FROM orders FOR UPDATE")
 	running := inBackground(func() answer { return keyedHit(s, "k") })
 	awaitBlocked(t, db)
-	must(t, s.Signal(syscall.SIGTERM))
+	testdb.Require(t, s.Signal(syscall.SIGTERM))
 	e2e.Eventually(t, "the server is not ready", func() bool { return get(s.Base+"/readyz").status != 200 })
 	_, err := io.ReadAll(stream)
-	must(t, err)
+	testdb.Require(t, err)
 	release()
-	want(t, "the running call", (<-running).JSON, `{"rowsAffected":1}`)
-	want(t, "the exit code", s.Wait(t), 0)
+	e2e.Want(t, "the running call", (<-running).JSON, `{"rowsAffected":1}`)
+	e2e.Want(t, "the exit code", s.Wait(t), 0)
 }
 
 func TestMetricsAndTracesHoldNoData(t *testing.T) {
@@ -160,15 +160,15 @@ func TestMetricsAndTracesHoldNoData(t *testing.T) {
 	query(s, "hush", "SELECT 1")
 
 	metrics := scrape(t, s)
-	holds(t, metrics,
+	e2e.Holds(t, metrics,
 		`mcpolyglot_calls_total{code="",decision="allow",tool="db.query"} 1`,
 		`mcpolyglot_calls_total{code="22P02",decision="error",tool="db.query"} 1`,
 		`mcpolyglot_calls_total{code="unknown_tool",decision="deny",tool="unknown"} 1`,
 		`mcpolyglot_call_duration_seconds_count{tool="db.query"} 2`,
 		`mcpolyglot_auth_failures_total{reason="invalid_token"} 1`,
 		"mcpolyglot_calls_in_flight 0")
-	want(t, "metrics on the public port", get(s.Base+"/metrics").status, 401)
+	e2e.Want(t, "metrics on the public port", get(s.Base+"/metrics").status, 401)
 	s.Stop(t)
-	holds(t, spans.String(), "tools/call db.query", "22P02", traceID)
-	lacks(t, metrics+spans.String(), "hush", "seven", "SELECT")
+	e2e.Holds(t, spans.String(), "tools/call db.query", "22P02", traceID)
+	e2e.Lacks(t, metrics+spans.String(), "hush", "seven", "SELECT")
 }

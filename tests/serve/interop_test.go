@@ -22,8 +22,8 @@ func TestArgumentsThatN8nAddsAreIgnored(t *testing.T) {
 	c := e2e.Stdio(t, e2e.YAML(t, source(testdb.SQLite.New(t, shopScript))+
 		`    queries: {echo: {sql: "SELECT :action AS done", params: {action: {type: string}}}}`))
 	args := e2e.Args{"toolCallId": "1", "sessionId": "s", "action": "sendMessage", "chatInput": "hi"}
-	holds(t, c.Call(t, "db_list_tables", args).JSON, "orders")
-	holds(t, c.Call(t, "db_echo", args).JSON, `"done":"sendMessage"`)
+	e2e.Holds(t, c.Call(t, "db_list_tables", args).JSON, "orders")
+	e2e.Holds(t, c.Call(t, "db_echo", args).JSON, `"done":"sendMessage"`)
 	c.Call(t, "db_list_tables", e2e.Args{"chatOutput": "hi"}).WantError(t, "invalid_argument")
 }
 
@@ -43,7 +43,7 @@ func TestAClientOfTheOldTransportGetsAnError(t *testing.T) {
 			t.Errorf("the client connected to %s", path)
 		}
 	}
-	holds(t, get(s.Base+"/sse", "Authorization", "Bearer shared").body, "set the client to Streamable HTTP")
+	e2e.Holds(t, get(s.Base+"/sse", "Authorization", "Bearer shared").body, "set the client to Streamable HTTP")
 }
 
 func TestAStdioClientIsToldWhenItsToolsChange(t *testing.T) {
@@ -54,23 +54,23 @@ func TestAStdioClientIsToldWhenItsToolsChange(t *testing.T) {
 	cmd := e2e.Command{Config: config}.Cmd(t, "serve")
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	stdin, err := cmd.StdinPipe()
-	must(t, err)
-	must(t, cmd.Start())
+	testdb.Require(t, err)
+	testdb.Require(t, cmd.Start())
 	defer cmd.Wait()
 	defer stdin.Close()
 	io.WriteString(stdin, handshake+`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`+"\n")
 	await(t, &stdout, "db_execute")
-	holds(t, stdout.String(), `"listChanged":true`)
+	e2e.Holds(t, stdout.String(), `"listChanged":true`)
 
-	must(t, os.WriteFile(config, []byte(noLimit+text), 0o600))
+	testdb.Require(t, os.WriteFile(config, []byte(noLimit+text), 0o600))
 	await(t, &stderr, "config.reloaded")
 	io.WriteString(stdin, callLine(2, "db_query", e2e.Args{"sql": "SELECT 'after' AS a"})+"\n")
 	await(t, &stdout, "after")
-	lacks(t, stdout.String(), "list_changed")
+	e2e.Lacks(t, stdout.String(), "list_changed")
 
-	must(t, os.WriteFile(config, []byte(strings.Replace(text, "tables:write, ", "", 1)), 0o600))
+	testdb.Require(t, os.WriteFile(config, []byte(strings.Replace(text, "tables:write, ", "", 1)), 0o600))
 	await(t, &stdout, "notifications/tools/list_changed")
-	want(t, "notices", strings.Count(stdout.String(), "list_changed"), 1)
+	e2e.Want(t, "notices", strings.Count(stdout.String(), "list_changed"), 1)
 }
 
 func TestTracesReachAPrivateCollectorWithTheirState(t *testing.T) {
@@ -90,5 +90,5 @@ func TestTracesReachAPrivateCollectorWithTheirState(t *testing.T) {
 	send(http.DefaultClient, http.MethodPost, s.URL, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"db_list_tables",`+
 		`"_meta":{"traceparent":"`+parent+`","tracestate":"vendor=meta"}}}`, "Authorization", "Bearer shared")
 	s.Stop(t)
-	holds(t, spans.String(), "vendor=header", "vendor=meta")
+	e2e.Holds(t, spans.String(), "vendor=header", "vendor=meta")
 }

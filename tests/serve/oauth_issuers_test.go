@@ -24,9 +24,9 @@ func (i *issuer) configWith(audience, more string) string {
 
 func (i *issuer) typedToken(t *testing.T, headerType string) string {
 	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.ES256, Key: i.key.Load()}, new(jose.SignerOptions).WithType(jose.ContentType(headerType)))
-	must(t, err)
+	testdb.Require(t, err)
 	token, err := jwt.Signed(signer).Claims(claims{"iss": i.name, "aud": audience, "exp": time.Now().Add(time.Hour).Unix()}).Serialize()
-	must(t, err)
+	testdb.Require(t, err)
 	return token
 }
 
@@ -51,10 +51,10 @@ func TestOAuthTakesOnlyBearerAccessTokens(t *testing.T) {
 		"bound by DPoP":                 {claims{"cnf": claims{"jkt": "k"}}, 401},
 		"bound to a certificate":        {claims{"cnf": claims{"x5t#S256": "k"}}, 401},
 	} {
-		want(t, name, query(s, idp.token(t, c.claims), "SELECT 1").status, c.status)
+		e2e.Want(t, name, query(s, idp.token(t, c.claims), "SELECT 1").status, c.status)
 	}
 	for headerType, status := range map[string]int{"JWT": 200, "at+jwt": 200, "application/AT+JWT": 200, "logout+jwt": 401, "dpop+jwt": 401, "id_token+jwt": 401} {
-		want(t, headerType, query(s, idp.typedToken(t, headerType), "SELECT 1").status, status)
+		e2e.Want(t, headerType, query(s, idp.typedToken(t, headerType), "SELECT 1").status, status)
 	}
 }
 
@@ -67,24 +67,24 @@ agents:
   reader: {claims: {resource_access.data.example.com.roles: reader}, sources: {db: {}}}
   writer: {claims: {groups: writers, scp: data.write}, sources: {db: {}}}
 `))
-	holds(t, get(s.URL).header.Get("WWW-Authenticate"), `scope="`+read+" "+write+` offline_access"`)
-	holds(t, get(s.Base+"/.well-known/oauth-protected-resource").body, `"scopes_supported":["`+read+`","`+write+`","offline_access"]`)
+	e2e.Holds(t, get(s.URL).header.Get("WWW-Authenticate"), `scope="`+read+" "+write+` offline_access"`)
+	e2e.Holds(t, get(s.Base+"/.well-known/oauth-protected-resource").body, `"scopes_supported":["`+read+`","`+write+`","offline_access"]`)
 
 	keycloak := claims{"data": claims{}, "data.example.com": claims{"roles": []string{"reader"}}}
 	for _, held := range []claims{{"scp": "data.read"}, {"scope": "openid " + write}, {"roles": []string{"data.read"}}} {
 		held["resource_access"] = keycloak
-		want(t, fmt.Sprint(held), query(s, idp.token(t, held), "SELECT 1").status, 200)
+		e2e.Want(t, fmt.Sprint(held), query(s, idp.token(t, held), "SELECT 1").status, 200)
 	}
 	for lacked, held := range map[string]claims{
 		read + " " + write + " offline_access": {"resource_access": keycloak, "scp": "offline_access data"},
 		write:                                  {"groups": "writers", "scp": "data.read"},
 	} {
 		a := query(s, idp.token(t, held), "SELECT 1")
-		want(t, lacked, a.status, 403)
-		holds(t, a.header.Get("WWW-Authenticate"), `error="insufficient_scope"`, `scope="`+lacked+`"`, "resource_metadata=")
+		e2e.Want(t, lacked, a.status, 403)
+		e2e.Holds(t, a.header.Get("WWW-Authenticate"), `error="insufficient_scope"`, `scope="`+lacked+`"`, "resource_metadata=")
 	}
 	stranger := query(s, idp.token(t, claims{"scp": "data.read"}), "SELECT 1")
-	want(t, "the challenge when no scope would help", stranger.header.Get("WWW-Authenticate"), "")
+	e2e.Want(t, "the challenge when no scope would help", stranger.header.Get("WWW-Authenticate"), "")
 }
 
 func TestOAuthUnderAPathPrefix(t *testing.T) {
@@ -112,7 +112,7 @@ func TestOAuthUnderAPathPrefix(t *testing.T) {
 			}
 		}})
 		_, metadata, _ := strings.Cut(get(public).header.Get("WWW-Authenticate"), `resource_metadata="`)
-		holds(t, get(strings.TrimSuffix(metadata, `"`)).body, `"resource":"`+public+`"`)
+		e2e.Holds(t, get(strings.TrimSuffix(metadata, `"`)).body, `"resource":"`+public+`"`)
 	}
 }
 
@@ -122,18 +122,18 @@ func TestTheIssuerIsChecked(t *testing.T) {
 	run := func(command, issuer string) e2e.Output {
 		return e2e.Run(t, command, "-c", e2e.YAML(t, strings.Replace(idp.config(), idp.name, issuer, 1)+source(db)))
 	}
-	holds(t, run("doctor", idp.name).Stdout, "has 1 signing key(s)", "READY")
-	holds(t, run("doctor", idp.URL+"/relm").Stdout, "no token of the issuer", "404", "FAILED")
+	e2e.Holds(t, run("doctor", idp.name).Stdout, "has 1 signing key(s)", "READY")
+	e2e.Holds(t, run("doctor", idp.URL+"/relm").Stdout, "no token of the issuer", "404", "FAILED")
 
 	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprintf(w, `{"issuer":%q,"jwks_uri":%q}`, idp.name, idp.URL+"/keys")
 	}))
 	defer other.Close()
-	holds(t, run("doctor", other.URL).Stdout, fmt.Sprintf("names the issuer %q", idp.name), "FAILED")
+	e2e.Holds(t, run("doctor", other.URL).Stdout, fmt.Sprintf("names the issuer %q", idp.name), "FAILED")
 
 	// validate asks nobody.
-	holds(t, run("validate", "http://login.example.com").Stderr, "must start with https://")
-	want(t, "a private issuer", run("validate", "http://keycloak:8080/realms/a").Code, 0)
+	e2e.Holds(t, run("validate", "http://login.example.com").Stderr, "must start with https://")
+	e2e.Want(t, "a private issuer", run("validate", "http://keycloak:8080/realms/a").Code, 0)
 }
 
 func TestClaimsReachRowSecurity(t *testing.T) {
@@ -146,8 +146,8 @@ agents:
   user: {claims: {sub: ann}, sources: {db: {}}}
 `+agent("cron", "{db: {}}")))
 	const notes = "SELECT string_agg(note, ',' ORDER BY id) AS notes FROM orders"
-	holds(t, query(s, idp.token(t, claims{"orgs": []int{8}}), notes).JSON, `"notes":"eight"`)
-	holds(t, query(s, idp.token(t, claims{"orgs": []int{7, 8}}), notes).JSON, `"notes":"seven,eight"`)
+	e2e.Holds(t, query(s, idp.token(t, claims{"orgs": []int{8}}), notes).JSON, `"notes":"eight"`)
+	e2e.Holds(t, query(s, idp.token(t, claims{"orgs": []int{7, 8}}), notes).JSON, `"notes":"seven,eight"`)
 	query(s, "cron", notes).WantError(t, "forbidden.policy", "access token")
 }
 
@@ -166,8 +166,8 @@ agents:
 `))
 		for rows, orgs := range map[string]any{`"n":2`: []int{7, 8}, `"n":1`: 8, `"n":0`: []int{9}} {
 			token := idp.token(t, claims{"orgs": orgs})
-			holds(t, query(s, token, "SELECT count(*) AS n FROM orders").Text, rows)
-			holds(t, call(s, token, "db_mine", nil).Text, rows)
+			e2e.Holds(t, query(s, token, "SELECT count(*) AS n FROM orders").Text, rows)
+			e2e.Holds(t, call(s, token, "db_mine", nil).Text, rows)
 		}
 		call(s, idp.token(t, claims{"orgs": []int{7, 8}}), "db_one", nil).WantError(t, "forbidden.policy", "orgs")
 	})

@@ -66,9 +66,9 @@ func (i *issuer) tokenBy(t *testing.T, key *jose.JSONWebKey, extra claims) strin
 	maps.Copy(all, extra)
 	maps.DeleteFunc(all, func(_ string, value any) bool { return value == nil })
 	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.ES256, Key: key}, nil)
-	must(t, err)
+	testdb.Require(t, err)
 	token, err := jwt.Signed(signer).Claims(all).Serialize()
-	must(t, err)
+	testdb.Require(t, err)
 	return token
 }
 
@@ -80,10 +80,10 @@ func TestOAuthChecksTokens(t *testing.T) {
 
 	challenge := get(s.URL).header.Get("WWW-Authenticate")
 	_, metadata, _ := strings.Cut(challenge, `resource_metadata="`)
-	holds(t, get(strings.TrimSuffix(metadata, `"`)).body, `"resource":"`+audience+`"`, `"authorization_servers":["`+idp.name+`"]`)
+	e2e.Holds(t, get(strings.TrimSuffix(metadata, `"`)).body, `"resource":"`+audience+`"`, `"authorization_servers":["`+idp.name+`"]`)
 
 	first := idp.token(t, nil)
-	want(t, "a good token", query(s, first, "SELECT 1").status, 200)
+	e2e.Want(t, "a good token", query(s, first, "SELECT 1").status, 200)
 	unsigned := base64.RawURLEncoding.EncodeToString([]byte(`{"alg":"none"}`)) + "." + strings.Split(first, ".")[1] + "."
 	for token, reason := range map[string]string{
 		"no.jwt": "invalid_token",
@@ -96,29 +96,29 @@ func TestOAuthChecksTokens(t *testing.T) {
 		idp.tokenBy(t, newKey("first"), nil):                 "signature_invalid",
 	} {
 		a := query(s, token, "SELECT 1")
-		want(t, reason, a.status, 401)
-		holds(t, a.body+a.header.Get("WWW-Authenticate"), `"reason":"`+reason, `error_description="`+reason)
+		e2e.Want(t, reason, a.status, 401)
+		e2e.Holds(t, a.body+a.header.Get("WWW-Authenticate"), `"reason":"`+reason, `error_description="`+reason)
 	}
 
 	idp.key.Store(newKey("second"))
 	second := idp.token(t, nil)
-	want(t, "a token under the new key", query(s, second, "SELECT 1").status, 200)
+	e2e.Want(t, "a token under the new key", query(s, second, "SELECT 1").status, 200)
 	before, began := idp.fetches.Load(), time.Now()
 	var flood []<-chan answer
 	for range 30 {
 		flood = append(flood, inBackground(func() answer { return query(s, first, "SELECT 1") }))
 	}
 	for _, done := range flood {
-		holds(t, (<-done).body, "unknown_key")
+		e2e.Holds(t, (<-done).body, "unknown_key")
 	}
 	if fetches := idp.fetches.Load() - before; float64(fetches) > time.Since(began).Seconds()+2 {
 		t.Errorf("tokens under a withdrawn key caused %d fetches", fetches)
 	}
 
 	idp.Close()
-	want(t, "with the issuer down", query(s, idp.token(t, claims{"sub": "bob"}), "SELECT 1").status, 200)
-	want(t, "with the issuer never reached", query(e2e.HTTP(t, config), second, "SELECT 1").status, 503)
-	lacks(t, s.Stderr.String(), strings.Split(second, ".")[2])
+	e2e.Want(t, "with the issuer down", query(s, idp.token(t, claims{"sub": "bob"}), "SELECT 1").status, 200)
+	e2e.Want(t, "with the issuer never reached", query(e2e.HTTP(t, config), second, "SELECT 1").status, 503)
+	e2e.Lacks(t, s.Stderr.String(), strings.Split(second, ".")[2])
 }
 
 func TestOAuthClaimsChooseTheAgentAndItsRows(t *testing.T) {
@@ -139,13 +139,13 @@ agents:
 	const notes, header = "SELECT group_concat(note) AS notes FROM orders", "X-Mcpolyglot-Agent"
 	ann, bob, both := user("ann", 7, "customers"), user("bob", 8, "customers"), user("cy", 7, "customers", "staff")
 	for range 3 {
-		holds(t, query(s, ann, notes).JSON, `"seven"`)
+		e2e.Holds(t, query(s, ann, notes).JSON, `"seven"`)
 	}
 	query(s, ann, notes).WantError(t, "rate_limited")
-	holds(t, query(s, bob, notes).JSON, `"eight"`)
-	holds(t, query(s, both, notes, header, "customer").JSON, `"seven"`)
-	holds(t, query(s, both, notes, header, "staff").JSON, `"seven,eight"`)
-	holds(t, query(s, "cron", notes).JSON, `"seven,eight"`)
+	e2e.Holds(t, query(s, bob, notes).JSON, `"eight"`)
+	e2e.Holds(t, query(s, both, notes, header, "customer").JSON, `"seven"`)
+	e2e.Holds(t, query(s, both, notes, header, "staff").JSON, `"seven,eight"`)
+	e2e.Holds(t, query(s, "cron", notes).JSON, `"seven,eight"`)
 
 	for _, c := range [][3]string{
 		{user("dee", 7, "visitors"), "", "no_matching_agent"},
@@ -156,14 +156,14 @@ agents:
 		{user("eve", []int{}, "customers"), "", "missing_claim"},
 	} {
 		a := query(s, c[0], notes, header, c[1])
-		want(t, c[2], a.status, 403)
-		holds(t, a.body, c[2])
+		e2e.Want(t, c[2], a.status, 403)
+		e2e.Holds(t, a.body, c[2])
 	}
 
 	for _, token := range []string{ann, user("ann", 7, "customers"), user("al", 7, "customers")} {
-		holds(t, call(s, token, "db_execute", e2e.Args{"sql": hit, "idempotencyKey": "k"}).JSON, `"rowsAffected":1`)
+		e2e.Holds(t, call(s, token, "db_execute", e2e.Args{"sql": hit, "idempotencyKey": "k"}).JSON, `"rowsAffected":1`)
 	}
-	want(t, "writes by two people with one key", db.Value(t, "SELECT hits FROM orders WHERE id = 1"), "2")
+	e2e.Want(t, "writes by two people with one key", db.Value(t, "SELECT hits FROM orders WHERE id = 1"), "2")
 	line := readAudit(t, auditPath(config))[0]
-	want(t, "the audit line", line.AgentID+" "+line.Subject, "customer ann")
+	e2e.Want(t, "the audit line", line.AgentID+" "+line.Subject, "customer ann")
 }

@@ -29,7 +29,7 @@ func logs(t *testing.T, p *e2e.Process, message string, change func() error) {
 	t.Helper()
 	count := func() int { return strings.Count(p.Stderr.String(), `"msg":"`+message+`"`) }
 	before := count()
-	must(t, change())
+	testdb.Require(t, change())
 	e2e.Eventually(t, "the log has "+message, func() bool { return count() > before })
 }
 
@@ -47,7 +47,7 @@ func TestReloadFailsNoCallAndLeaksNoConnection(t *testing.T) {
 	for range 3 {
 		callers.Go(func() {
 			for !stop.Load() && !t.Failed() {
-				holds(t, query(s, "steady", salaries).body, "5000")
+				e2e.Holds(t, query(s, "steady", salaries).body, "5000")
 				time.Sleep(time.Millisecond)
 			}
 		})
@@ -60,11 +60,11 @@ func TestReloadFailsNoCallAndLeaksNoConnection(t *testing.T) {
 	awaitBlocked(t, db)
 	logs(t, s.Process, "config.reloaded", rewrite(config, base+agent("guest", "{db: {policy: {tables: {payroll: none}}}}")))
 	release()
-	holds(t, (<-slow).JSON, "seven")
+	e2e.Holds(t, (<-slow).JSON, "seven")
 	query(s, "guest", salaries).WantError(t, "forbidden.policy")
 
 	logs(t, s.Process, "config.reloaded", rewrite(config, base))
-	want(t, "a removed token", query(s, "guest", salaries).status, 401)
+	e2e.Want(t, "a removed token", query(s, "guest", salaries).status, 401)
 	for range 5 {
 		logs(t, s.Process, "config.reloaded", func() error { return s.Signal(syscall.SIGHUP) })
 	}
@@ -72,7 +72,7 @@ func TestReloadFailsNoCallAndLeaksNoConnection(t *testing.T) {
 		return db.Value(t, "SELECT (count(*) <= 4)::text FROM pg_stat_activity WHERE usename = current_user AND pid <> pg_backend_pid()") == "true"
 	})
 	lines := readAudit(t, auditPath(config))
-	want(t, "the config's hash stayed the same", lines[0].ConfigHash == lines[len(lines)-1].ConfigHash, false)
+	e2e.Want(t, "the config's hash stayed the same", lines[0].ConfigHash == lines[len(lines)-1].ConfigHash, false)
 }
 
 func TestBadConfigIsNotTaken(t *testing.T) {
@@ -92,13 +92,13 @@ func TestBadConfigIsNotTaken(t *testing.T) {
 		logs(t, s.Process, "config.reload_failed", change)
 		query(s, "shared", salaries).WantError(t, "forbidden.policy")
 	}
-	holds(t, scrape(t, s), `mcpolyglot_config_reloads_total{result="failure"} 6`, "mcpolyglot_config_last_reload_successful 0")
+	e2e.Holds(t, scrape(t, s), `mcpolyglot_config_reloads_total{result="failure"} 6`, "mcpolyglot_config_last_reload_successful 0")
 	logs(t, s.Process, "config.reloaded", rewrite(config, open+policy))
-	holds(t, scrape(t, s), "mcpolyglot_config_last_reload_successful 1")
+	e2e.Holds(t, scrape(t, s), "mcpolyglot_config_last_reload_successful 1")
 
 	// The first half is a valid config that hides nothing.
 	file, err := os.Create(config)
-	must(t, err)
+	testdb.Require(t, err)
 	logs(t, s.Process, "config.reload_waiting", func() error { _, err := file.WriteString(open); return err })
 	time.Sleep(500 * time.Millisecond)
 	query(s, "shared", salaries).WantError(t, "forbidden.policy")
@@ -110,26 +110,26 @@ func TestBadConfigIsNotTaken(t *testing.T) {
 func TestReloadFollowsAConfigMapAndKeepsState(t *testing.T) {
 	db, dir := testdb.SQLite.New(t, shopScript), t.TempDir()
 	publish := func(version, token string) error {
-		must(t, os.Mkdir(filepath.Join(dir, version), 0o700))
-		must(t, rewrite(filepath.Join(dir, version, "mcpolyglot.yaml"), source(db)+`
+		testdb.Require(t, os.Mkdir(filepath.Join(dir, version), 0o700))
+		testdb.Require(t, rewrite(filepath.Join(dir, version, "mcpolyglot.yaml"), source(db)+`
 rateLimit: {defaultPerMinute: 2}
 transport: {kind: http, auth: {type: bearer, token: "${file:token}"}}`)())
-		must(t, rewrite(filepath.Join(dir, version, "token"), token)())
-		must(t, os.Symlink(version, filepath.Join(dir, "..data_tmp")))
+		testdb.Require(t, rewrite(filepath.Join(dir, version, "token"), token)())
+		testdb.Require(t, os.Symlink(version, filepath.Join(dir, "..data_tmp")))
 		return os.Rename(filepath.Join(dir, "..data_tmp"), filepath.Join(dir, "..data"))
 	}
-	must(t, publish("..1", "one"))
+	testdb.Require(t, publish("..1", "one"))
 	for _, name := range []string{"mcpolyglot.yaml", "token"} {
-		must(t, os.Symlink("..data/"+name, filepath.Join(dir, name)))
+		testdb.Require(t, os.Symlink("..data/"+name, filepath.Join(dir, name)))
 	}
 	s := e2e.HTTP(t, dir)
 	keyed := e2e.Args{"sql": hit, "idempotencyKey": "k"}
-	holds(t, call(s, "one", "db_execute", keyed).JSON, `"rowsAffected":1`)
+	e2e.Holds(t, call(s, "one", "db_execute", keyed).JSON, `"rowsAffected":1`)
 
 	logs(t, s.Process, "config.reloaded", func() error { return publish("..2", "two") })
-	want(t, "the old token", query(s, "one", salaries).status, 401)
-	holds(t, call(s, "two", "db_execute", keyed).JSON, `"rowsAffected":1`)
-	want(t, "writes", db.Value(t, "SELECT hits FROM orders WHERE id = 1"), "1")
+	e2e.Want(t, "the old token", query(s, "one", salaries).status, 401)
+	e2e.Holds(t, call(s, "two", "db_execute", keyed).JSON, `"rowsAffected":1`)
+	e2e.Want(t, "writes", db.Value(t, "SELECT hits FROM orders WHERE id = 1"), "1")
 	call(s, "two", "db_execute", keyed).WantError(t, "rate_limited")
 
 	logs(t, s.Process, "config.reloaded", rewrite(filepath.Join(dir, "more.yaml"), "guardrails: {tables: {payroll: none}}"))
@@ -140,7 +140,7 @@ func TestStdioAgentThatIsRemovedHasNothing(t *testing.T) {
 	sources := source(testdb.SQLite.New(t, shopScript))
 	config := e2e.YAML(t, sources+"agents:\n"+agent("bot", "{db: {}}"))
 	c := e2e.Stdio(t, config, "--agent", "bot")
-	holds(t, c.Call(t, "db_query", e2e.Args{"sql": salaries}).JSON, "5000")
+	e2e.Holds(t, c.Call(t, "db_query", e2e.Args{"sql": salaries}).JSON, "5000")
 	logs(t, c.Process, "config.reloaded", rewrite(config, sources))
 	if r, err := c.Try(t.Context(), "db_query", e2e.Args{"sql": salaries}); err == nil || len(c.Tools(t)) > 0 {
 		t.Errorf("it still has tools: %s", r.Text)

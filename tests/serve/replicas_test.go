@@ -32,21 +32,21 @@ func TestReplicasShareALimitAndOutliveTheStore(t *testing.T) {
 		}
 		return codes
 	}
-	want(t, "between two replicas", strings.Join(codes(a, b, a, b, a), ","), ",,,rate_limited,rate_limited")
+	e2e.Want(t, "between two replicas", strings.Join(codes(a, b, a, b, a), ","), ",,,rate_limited,rate_limited")
 
 	store.Stop()
-	want(t, "with the store down", strings.Join(codes(a, a, a, a), ","), ",,,rate_limited")
+	e2e.Want(t, "with the store down", strings.Join(codes(a, a, a, a), ","), ",,,rate_limited")
 	keyedHit(a, "k").WantError(t, "unavailable", "nothing was written")
-	holds(t, call(a, "shared", "db_execute", e2e.Args{"sql": hit}).JSON, "rowsAffected")
-	want(t, "writes", hits(t, db), "1")
+	e2e.Holds(t, call(a, "shared", "db_execute", e2e.Args{"sql": hit}).JSON, "rowsAffected")
+	e2e.Want(t, "writes", hits(t, db), "1")
 
 	store.Restart(t)
 	e2e.Eventually(t, "the store is used again", func() bool {
 		codes(a)
 		return strings.Contains(a.Stderr.String(), "state.recovered")
 	})
-	holds(t, keyedHit(a, "k").JSON, "rowsAffected")
-	want(t, "writes", hits(t, db), "2")
+	e2e.Holds(t, keyedHit(a, "k").JSON, "rowsAffected")
+	e2e.Want(t, "writes", hits(t, db), "2")
 }
 
 func TestReplicasWriteOnceForOneKey(t *testing.T) {
@@ -60,29 +60,29 @@ func TestReplicasWriteOnceForOneKey(t *testing.T) {
 		racing = append(racing, inBackground(func() answer { return keyedHit([]*e2e.Server{survivor, victim}[i%2], "race") }))
 	}
 	for _, done := range racing {
-		want(t, "each reply", (<-done).JSON, `{"rowsAffected":1}`)
+		e2e.Want(t, "each reply", (<-done).JSON, `{"rowsAffected":1}`)
 	}
-	want(t, "writes after a race", hits(t, db), "1")
+	e2e.Want(t, "writes after a race", hits(t, db), "1")
 	call(victim, "shared", "db_execute", e2e.Args{"sql": hit + " AND tenant = 7", "idempotencyKey": "race"}).WantError(t, "invalid_argument")
 
 	killMidWrite := func(key string) {
 		lost := inBackground(func() answer { return keyedHit(victim, key) })
 		awaitBlocked(t, db)
-		must(t, victim.Kill())
-		want(t, "the killed call's status", (<-lost).status, 0)
+		testdb.Require(t, victim.Kill())
+		e2e.Want(t, "the killed call's status", (<-lost).status, 0)
 	}
 	release := hold(t, db, "SELECT * FROM orders FOR UPDATE")
 	killMidWrite("before commit")
 	release()
-	want(t, "the retry", keyedHit(survivor, "before commit").JSON, `{"rowsAffected":1}`)
-	want(t, "writes after a kill before the commit", hits(t, db), "2")
+	e2e.Want(t, "the retry", keyedHit(survivor, "before commit").JSON, `{"rowsAffected":1}`)
+	e2e.Want(t, "writes after a kill before the commit", hits(t, db), "2")
 
 	stallCommits(t, db)
 	victim = e2e.HTTP(t, config)
 	killMidWrite("during commit")
 	endStalledCommits(t, db)
 	keyedHit(survivor, "during commit").WantError(t, "outcome_unknown")
-	want(t, "writes after a kill during the commit", hits(t, db), "3")
+	e2e.Want(t, "writes after a kill during the commit", hits(t, db), "3")
 }
 
 func withAbsentStandby(t *testing.T) *testdb.DB {

@@ -10,7 +10,8 @@ import (
 
 // A Proxy stands between the gateway and a server on loopback, and fails as a network does.
 type Proxy struct {
-	Addr string
+	Addr     string
+	listener net.Listener
 
 	mu      sync.Mutex
 	target  string
@@ -30,15 +31,8 @@ func NewProxy(t testing.TB, target string) *Proxy {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	Require(t, err)
-	p := &Proxy{Addr: listener.Addr().String(), target: target}
-	t.Cleanup(func() {
-		listener.Close()
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		for _, l := range p.links {
-			l.close()
-		}
-	})
+	p := &Proxy{Addr: listener.Addr().String(), listener: listener, target: target}
+	t.Cleanup(p.Close)
 	go func() {
 		for {
 			client, err := listener.Accept()
@@ -113,6 +107,12 @@ func (p *Proxy) Drop() {
 	for _, l := range p.links {
 		l.close()
 	}
+}
+
+// Close is Drop, and new connections are refused.
+func (p *Proxy) Close() {
+	p.listener.Close()
+	p.Drop()
 }
 
 // Freeze is Forget, and new connections get no answer either until Thaw.
