@@ -48,7 +48,12 @@ func (r reader) readView(view *catalog.Table) *bind.Reach {
 	for _, rel := range s.Tables {
 		reach.Tables = append(reach.Tables, rel.Table.Table)
 	}
-	if s.Unresolved || s.WholeRows {
+	// Who has locked a row depends on every table that refers to it.
+	if lock := s.Dialect().LockColumn; slices.ContainsFunc(s.Names, func(e *syntax.Expr) bool { return lock != "" && e.Name == lock && s.Reference(e) == nil }) {
+		reach.Functions = append(reach.Functions, bind.Call{Name: lock, Kind: catalog.BlockedFunction})
+	}
+	measures := slices.ContainsFunc(s.Operations, func(e *syntax.Expr) bool { return s.Dialect().StorageFunctions[e.Name] })
+	if s.Unresolved || s.WholeRows || measures || slices.ContainsFunc(s.Tables, func(rel *resolve.Relation) bool { return !readsByName(rel) }) {
 		return reach
 	}
 	reach.Columns = map[*catalog.Column]bool{}

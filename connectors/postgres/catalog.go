@@ -87,7 +87,7 @@ func (c *conn) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 	set := tableSet(c.source)
 	results, err := pastLocks(func(definitions string) ([][][]string, error) {
 		return c.script(ctx, false, pathSQL, typesSQL, set+tablesSQL, set+columnsSQL, set+indexesSQL, constraintsSQL, parentsSQL, commentsSQL,
-			functionsSQL, overloadsSQL, typeNamesSQL, "SET LOCAL lock_timeout = 200", set+definitions)
+			functionsSQL, overloadsSQL, typeNamesSQL, lookupTypesSQL, "SET LOCAL lock_timeout = 200", set+definitions)
 	})
 	if err != nil {
 		return nil, err
@@ -111,6 +111,7 @@ func (c *conn) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 			child.Parents = append(child.Parents, parent)
 		}
 	}
+	r.markForeignParts()
 	for _, row := range results[7] {
 		if column := r.columns[[2]string{row[0], row[1]}]; column != nil {
 			column.Comment = row[2]
@@ -119,7 +120,7 @@ func (c *conn) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 		}
 	}
 	r.Functions, r.FunctionPath = readFunctions(results[8]), path
-	r.readOverloads(results[9])
+	r.readActiveTypes(results[9], results[11], results[3])
 	r.markComputing(results[8])
 	r.Types = make(map[string]bool, len(results[10]))
 	for _, row := range results[10] {
@@ -183,6 +184,18 @@ func (r *reader) readDefinitions(rows [][]string) {
 		view.Definition = row[1]
 		if view.Definition == "" {
 			view.Unreadable = sqlsource.LockedView
+		}
+	}
+}
+
+// markForeignParts makes a view of each table that shows the rows of a foreign one, which may come from anywhere.
+func (r *reader) markForeignParts() {
+	for _, t := range r.Tables {
+		if !t.View {
+			continue
+		}
+		for _, parent := range t.Lineage()[1:] {
+			parent.View, parent.Unreadable = true, "one of its partitions or children is a foreign table"
 		}
 	}
 }

@@ -13,27 +13,24 @@ const userDefined = `p.oid >= ` + firstUserOID + ` AND NOT EXISTS (SELECT FROM p
 
 // functionsSQL gives one row for the overloads of each name, schema and origin. Those that SQL cannot call are left out.
 const functionsSQL = `SELECT proname, nspname, own, immutable, unary, bodies FROM (
-		SELECT proname, pronamespace, ` + userDefined + ` AS own, bool_and(provolatile = 'i') AS immutable, bool_or(pronargs >= 1 AND pronargs - pronargdefaults <= 1) AS unary,
+		SELECT proname, pronamespace, ` + userDefined + ` AS own, bool_and(provolatile = 'i' AND NOT ` + typesOfFunction + ` && ARRAY(` + lookupArraysSQL + `)) AS immutable,
+			 bool_or(pronargs >= 1 AND pronargs - pronargdefaults <= 1) AS unary,
 			CASE WHEN bool_and(` + userDefined + ` AND ` + hasSimpleBody + `) THEN string_agg(prosrc, ' ') END AS bodies
 		FROM pg_catalog.pg_proc p WHERE prokind <> 'p' AND 2281 <> ALL (proargtypes) GROUP BY 1, 2, 3
 	) f JOIN pg_catalog.pg_namespace n ON n.oid = pronamespace`
 
-// hasSimpleBody holds for a short function in SQL or PL/pgSQL that has no word by which either reaches a table.
-const hasSimpleBody = `prolang IN (SELECT oid FROM pg_catalog.pg_language WHERE lanname IN ('sql', 'plpgsql')) AND length(prosrc) BETWEEN 1 AND 4000
-	AND prosrc !~* '[[:<:]](from|table|execute|insert|update|delete|merge|copy|call|do|fetch|explain)[[:>:]]'`
+const (
+	typesOfFunction = `(coalesce(proallargtypes, proargtypes::oid[]) || prorettype)`
+	lookupArraysSQL = `SELECT pg_catalog.unnest(ARRAY[oid, typarray]) FROM pg_catalog.pg_type WHERE oid IN (` + lookupBasesSQL + `)`
+)
 
-// overloadsSQL finds the user-defined functions behind operators and casts. A cast also runs the CHECK of each domain within its type.
-// An extension's operator is listed too if it takes a built-in type, since it may answer in place of the built-in operator.
-const overloadsSQL = `WITH RECURSIVE checked (type, code) AS (
-		SELECT contypid, refobjid FROM pg_catalog.pg_constraint c JOIN pg_catalog.pg_depend ON classid = 2606 AND objid = c.oid AND refclassid = 1255 WHERE contypid <> 0
-		UNION SELECT t.oid, code FROM checked JOIN pg_catalog.pg_type t
-			ON type IN (typbasetype, typelem) OR typrelid <> 0 AND EXISTS (SELECT FROM pg_catalog.pg_attribute WHERE attrelid = typrelid AND atttypid = type)
-	) SELECT name, (SELECT nspname FROM pg_catalog.pg_namespace WHERE oid = pronamespace), proname, ` + userDefined + `, first, second FROM (
-		SELECT oprname::text AS name, oprcode::oid AS code, oprleft AS first, oprright AS second FROM pg_catalog.pg_operator WHERE oid >= ` + firstUserOID + `
-		UNION ALL SELECT '::' || typname, castfunc, 0, castsource FROM pg_catalog.pg_cast c JOIN pg_catalog.pg_type t ON t.oid = casttarget WHERE c.oid >= ` + firstUserOID + `
-		UNION ALL SELECT '::' || typname, code, 0, 2276 FROM checked JOIN pg_catalog.pg_type t ON t.oid = type
-	) o JOIN pg_catalog.pg_proc p ON p.oid = code
-	WHERE ` + userDefined + ` OR name NOT LIKE '::%' AND first <> 0 AND least(first, second) < ` + firstUserOID
+// hasSimpleBody holds for a short function in SQL or PL/pgSQL that has no word by which either reaches a table.
+// Nothing else may run with it: its defaults are constants, and its types are enums, or built in and look nothing up.
+const hasSimpleBody = `prolang IN (SELECT oid FROM pg_catalog.pg_language WHERE lanname IN ('sql', 'plpgsql')) AND length(prosrc) BETWEEN 1 AND 4000
+	AND prosrc !~* '[[:<:]](from|table|execute|insert|update|delete|merge|copy|call|do|fetch|explain|rowtype|type)[[:>:]]'
+	AND coalesce(proargdefaults::text, '') !~ '[{](?!CONST )'
+	AND NOT EXISTS (SELECT FROM pg_catalog.pg_type WHERE oid = ANY ` + typesOfFunction + ` AND (typrelid <> 0 OR (oid >= ` + firstUserOID + ` AND typtype <> 'e')))
+	AND NOT ` + typesOfFunction + ` && ARRAY(` + lookupArraysSQL + `)`
 
 // An immutable function of Postgres's own or of an extension only computes. So do these, which depend
 // on no more than the time, a random number or the session's formats.
@@ -77,14 +74,14 @@ var identifier = regexp.MustCompile(`[\pL_][\pL\pN_$]*`)
 func (r *reader) markComputing(rows [][]string) {
 	isImpure := func(word string) bool {
 		overloads := slices.Concat(r.Functions[word], r.Functions[strings.ToLower(word)])
-		return slices.ContainsFunc(overloads, func(fn catalog.Function) bool { return fn.Kind != catalog.PureFunction })
+		return r.LookupTypes[strings.ToLower(word)] || slices.ContainsFunc(overloads, func(fn catalog.Function) bool { return fn.Kind != catalog.PureFunction })
 	}
 	for _, row := range rows {
 		name, schemaName, body := row[0], row[1], row[5]
 		computes := body != "" && !strings.Contains(body, `"`) && !slices.ContainsFunc(identifier.FindAllString(body, -1), isImpure)
 		for overloaded, overloads := range r.Overloads {
 			if slices.ContainsFunc(overloads, func(o catalog.Overload) bool { return !o.Extension }) {
-				computes = computes && !strings.Contains(strings.ToLower(body), strings.TrimPrefix(overloaded, "::"))
+				computes = computes && !maySpell(strings.ToLower(body), overloaded)
 			}
 		}
 		for i, fn := range r.Functions[name] {
@@ -95,15 +92,14 @@ func (r *reader) markComputing(rows [][]string) {
 	}
 }
 
-func (r *reader) readOverloads(rows [][]string) {
-	r.Overloads = map[string][]catalog.Overload{}
-	for _, row := range rows {
-		overload := catalog.Overload{Schema: row[1], Function: row[2], Extension: row[3] == "f"}
-		for _, id := range row[4:] {
-			if id != "0" {
-				overload.Operands = append(overload.Operands, catalog.Operand{Class: r.classOf(id), Polymorphic: strings.HasPrefix(r.types[id].name, "any")})
-			}
-		}
-		r.Overloads[row[0]] = append(r.Overloads[row[0]], overload)
+// These words run an operator that they do not spell.
+var operatorWords = regexp.MustCompile(`\b(i?like|similar|in|between|distinct|nullif|case)\b|!=`)
+
+// maySpell reports whether a function's body may run the operator or cast of some name.
+func maySpell(body, overloaded string) bool {
+	if typeName, isCast := strings.CutPrefix(overloaded, "::"); isCast {
+		return slices.Contains(identifier.FindAllString(body, -1), typeName)
 	}
+	hasWords := syntax.Mirrored[overloaded] != "" || strings.Contains(overloaded, "~")
+	return strings.Contains(body, overloaded) || (hasWords && operatorWords.MatchString(body))
 }

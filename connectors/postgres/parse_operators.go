@@ -40,6 +40,11 @@ func (c *converter) operator(v *ast.A_Expr) *syntax.Expr {
 	case ast.A_Expr_Kind_AEXPR_NULLIF:
 		as(syntax.Builtin, "nullif", false)
 	}
+	// The operator takes the array's elements, whose type is not the array's.
+	quantified := v.Kind == ast.A_Expr_Kind_AEXPR_OP_ANY || v.Kind == ast.A_Expr_Kind_AEXPR_OP_ALL
+	if quantified && e.Kind == syntax.Operator {
+		e.Args[1] = syntax.Node(syntax.Opaque, "", e.Args[1])
+	}
 	return e
 }
 

@@ -22,9 +22,6 @@ func isSystem(schemaName, table string) bool {
 		strings.HasPrefix(table, "pragma_") || table == "dbstat"
 }
 
-// These read or change the state of the connection, which agents share, or read whole tables.
-var blocked = syntax.Set("changes total_changes last_insert_rowid load_extension fts3_tokenizer fts5 rtreecheck sqlite_offset sqlite_log")
-
 // reader builds a catalog from the pragmas.
 type reader struct {
 	*conn
@@ -90,18 +87,6 @@ func (c *conn) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 	return r.catalog.Link(keys), translate(r.err, nil)
 }
 
-func readFunctions(rows [][]string) map[string][]catalog.Function {
-	functions := map[string][]catalog.Function{}
-	for _, row := range rows {
-		kind := catalog.PureFunction
-		if blocked[row[0]] {
-			kind = catalog.BlockedFunction
-		}
-		functions[row[0]] = []catalog.Function{{Kind: kind}}
-	}
-	return functions
-}
-
 func (r *reader) table(name string) *catalog.Table {
 	t := &catalog.Table{Name: policy.Name{Table: name, System: strings.HasPrefix(name, "sqlite_")}, Small: true}
 	var hidden []*catalog.Column
@@ -134,6 +119,9 @@ func (r *reader) table(name string) *catalog.Table {
 		t.Column(key[0]).Nullable, t.Column(key[0]).Fresh = false, true
 	} else {
 		key = nil
+	}
+	if rowIDMayBeColumn(r.sql[name], stored) {
+		key = stored
 	}
 	for _, alias := range []string{"rowid", "oid", "_rowid_"} {
 		if hasRowID && len(stored) > 0 && t.Column(alias) == nil {

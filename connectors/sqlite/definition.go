@@ -70,6 +70,17 @@ func contentOf(t *syntax.Text, columns []string) string {
 	return "SELECT " + list + " FROM " + Dialect.Quote(source)
 }
 
+// rowIDMayBeColumn reports whether a virtual table's rowid may be one of its columns, as an rtree's is.
+// Only a full-text table is known to number its rows apart from them.
+func rowIDMayBeColumn(create string, columns []string) bool {
+	if module := moduleOf(create); module != "fts5" {
+		return module != ""
+	}
+	t, _ := Dialect.Tokenize(create) // moduleOf has read it
+	key, given := optionOf(t, "content_rowid")
+	return given && catalog.HasName(columns, key)
+}
+
 // optionOf returns the value of a virtual table's option.
 func optionOf(t *syntax.Text, name string) (value string, given bool) {
 	for i := range t.Tokens {

@@ -35,6 +35,8 @@ type Catalog struct {
 	Overloads map[string][]Overload `json:"overloads"`
 	// Types holds the names of the types that belong to no table, where tables are types.
 	Types map[string]bool `json:"-"`
+	// LookupTypes holds the names of the types whose text, or a part of it, is looked up among the database's names.
+	LookupTypes map[string]bool `json:"lookupTypes,omitempty"`
 	// Arrays gives the element type of each array type.
 	Arrays map[uint32]ArrayType `json:"-"`
 

@@ -14,6 +14,8 @@ type Function struct {
 	Unary  bool         `json:"unary"`  // it can take one argument, so x.name may be read as a call
 	// ComputesOnly marks a user-defined function whose body shows that it reads no table.
 	ComputesOnly bool `json:"computesOnly,omitempty"`
+	// TakesCursor marks a full-text function, which reads the current row of whichever search its first argument numbers.
+	TakesCursor bool `json:"takesCursor,omitempty"`
 }
 
 // FunctionKind says whether a function may be called.
@@ -42,12 +44,18 @@ type Overload struct {
 	Operands []Operand `json:"operands"`
 	// Extension marks an extension's operator. It is allowed, but may fail where the built-in one cannot.
 	Extension bool `json:"extension,omitempty"`
+	// Check marks a domain's check, and Indirect a cast to or from a type, that the named type is or holds.
+	// Either may run with no cast written.
+	Check    bool `json:"check,omitempty"`
+	Indirect bool `json:"indirect,omitempty"`
 }
 
 // Operand is a type that an Overload takes.
 type Operand struct {
 	Class       syntax.Class `json:"class"`
 	Polymorphic bool         `json:"polymorphic"`
+	// Implicit says that values of some other type convert to it unasked.
+	Implicit bool `json:"implicit,omitempty"`
 }
 
 // Callee says what calling a name would run. The schema may be empty.

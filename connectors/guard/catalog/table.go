@@ -70,6 +70,8 @@ type Column struct {
 	Implicit bool `json:"implicit"`
 	// Pseudo marks a name, such as rowid, that is no column of the table's own.
 	Pseudo bool `json:"pseudo"`
+	// ActiveType names its type, if Catalog.LookupTypes has it, or Catalog.Overloads has a check or an indirect cast for it.
+	ActiveType string `json:"activeType,omitempty"`
 	// Ungroupable marks a type with no equality.
 	Ungroupable bool `json:"ungroupable"`
 

@@ -2,6 +2,7 @@ package plain
 
 import (
 	"regexp"
+	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
@@ -40,6 +41,20 @@ func (a *Analysis) TextOf(v Value) (text string, known bool) { return a.language
 
 var uuidText = regexp.MustCompile(`^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$`)
 
+// shortNumber fits every numeric type that it may be converted to.
+var shortNumber = regexp.MustCompile(`^-?[0-9]{1,30}(\.[0-9]{1,20})?$`)
+
+var portableText = regexp.MustCompile(`^[0-9A-Za-z !"#$%&'()*+,./:;<=>?_@-]*$`)
+
+// fitsCharset reports whether text surely converts to the character set of a collation, which happens when a row asks for it.
+func (l *language) fitsCharset(v Value, collation string) bool {
+	if strings.HasPrefix(collation, "utf8mb4_") {
+		return true
+	}
+	text, known := l.textOf(v)
+	return known && portableText.MatchString(text)
+}
+
 // readsAs reports whether a string converts to a class without complaint, where that happens as rows are read.
 func (l *language) readsAs(v Value, class syntax.Class) bool {
 	text, known := l.textOf(v)
@@ -47,7 +62,7 @@ func (l *language) readsAs(v Value, class syntax.Class) bool {
 	case !known: // an attribute, which the config's author answers for
 		return v.Param() > 0
 	case class.Numeric():
-		return splice.DecimalText.MatchString(text)
+		return shortNumber.MatchString(text)
 	case class == syntax.Time:
 		return isTime(text)
 	}

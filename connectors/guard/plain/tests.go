@@ -126,12 +126,14 @@ func (l *language) comparison(e *syntax.Expr) *Test {
 		return nil
 	}
 	var values []splice.Fragment
+	asOtherType := false
 	for _, arg := range args[1:] {
 		v, ok := l.value(arg)
 		if !ok || !l.comparesWith(subject, v, op == "IN") {
 			return nil
 		}
 		values = append(values, v.SQL)
+		asOtherType = asOtherType || (subject.class == syntax.Key && v.Class != syntax.Untyped)
 	}
 	var rest splice.Fragment
 	switch op {
@@ -143,6 +145,7 @@ func (l *language) comparison(e *syntax.Expr) *Test {
 		rest = splice.Format(" "+op+" %s", values[0])
 	}
 	test := subject.followedBy(rest)
+	test.Pattern = asOtherType // citext, for one, is compared with text as text
 	test.Bounds = subject.bare && op != "<>" && !e.Negated
 	if op == "=" && subject.bare {
 		test.Pin = values[0]
@@ -266,6 +269,11 @@ func (l *language) comparesWith(subject operand, v Value, inList bool) bool {
 		return l.takesTypeOf(v, class)
 	case v.Class == syntax.Untyped:
 		return class == syntax.String || l.readsAs(v, class)
+	case v.folded != nil && !l.dialect.ConvertsBeforeReading && !l.fitsCharset(*v.folded, subject.Stored.Collation):
+		return false
+	case class.Numeric() && v.typedParam && v.Class != class && v.Class != syntax.Integer:
+		// A plan for all values converts it on each row. So the column must be what is converted.
+		return class == syntax.Integer && !inList
 	case class.Numeric():
 		return v.Class == syntax.Integer || v.Class == syntax.Decimal || (v.Class == syntax.Float && class != syntax.Decimal)
 	case inList && class == syntax.Time: // a list is brought to one type, and a late date fits no timestamp

@@ -23,6 +23,10 @@ type Value struct {
 	Class syntax.Class
 	// steps counts the operations that a time is made of. It is 0 for any other value, and for a time that may lie far off.
 	steps int
+	// typedParam marks a parameter with a cast.
+	typedParam bool
+	// folded is the argument, if the value is lower or upper of one.
+	folded *Value
 }
 
 // Literal returns the literal that the value is, or nil.
@@ -54,14 +58,14 @@ func (l *language) value(e *syntax.Expr) (Value, bool) {
 	case e.Kind == syntax.Cast && e.SQL != "" && e.Args[0].Kind == syntax.Param:
 		// Used once, the parameter has this type, and is converted when it is bound.
 		param := l.param(e.Args[0])
-		return Value{SQL: slices.Concat(param.SQL, splice.Text("::"+e.SQL)), Class: e.Class}, l.use(param.Param()).places == 1
+		return Value{SQL: slices.Concat(param.SQL, splice.Text("::"+e.SQL)), Class: e.Class, typedParam: true}, l.use(param.Param()).places == 1
 	}
 	if sum, ok := l.sum(e); ok {
 		return sum, true
 	}
 	if name := l.builtin(e); (name == "lower" || name == "upper") && len(e.Args) == 1 {
 		text, ok := l.value(e.Args[0])
-		return Value{SQL: splice.Format(l.dialect.Builtin(name)+"(%s)", text.SQL), Class: syntax.String}, ok && text.Class == syntax.Untyped
+		return Value{SQL: splice.Format(l.dialect.Builtin(name)+"(%s)", text.SQL), Class: syntax.String, folded: &text}, ok && text.Class == syntax.Untyped
 	}
 	t, ok := l.time(e)
 	return t, ok && t.steps <= maxSteps
@@ -125,7 +129,7 @@ func isSum(e *syntax.Expr) bool {
 	return e.Kind == syntax.Operator && e.Schema == "" && len(e.Args) == 2 && (e.Name == "+" || e.Name == "-")
 }
 
-// maxSteps keeps a time within a few thousand years of today, where no arithmetic overflows.
+// maxSteps keeps a time between the years 600 and 3400, where no arithmetic overflows: no step is as long as a century.
 const maxSteps = 5
 
 var (
@@ -140,9 +144,9 @@ func (l *language) time(e *syntax.Expr) (Value, bool) {
 	name := l.builtin(e)
 	switch {
 	case clockKeywords[name] && len(e.Args) == 0 && e.Kind == syntax.Builtin:
-		return Value{splice.Text(name), syntax.Time, 1}, true
+		return Value{SQL: splice.Text(name), Class: syntax.Time, steps: 1}, true
 	case (clockKeywords[name] || clockCalls[name]) && len(e.Args) == 0:
-		return Value{splice.Text(l.dialect.Builtin(name) + "()"), syntax.Time, 1}, true
+		return Value{SQL: splice.Text(l.dialect.Builtin(name) + "()"), Class: syntax.Time, steps: 1}, true
 	case timeMakers[name] && l.dialect.ComparesAnything:
 		return l.timeOfAnything(name, e.Args)
 	case isSum(e):
@@ -169,7 +173,7 @@ func (l *language) around(before string, e *syntax.Expr, after string) (Value, b
 	if !ok || t.steps == 0 {
 		return Value{}, false
 	}
-	return Value{slices.Concat(splice.Text(before), t.SQL, splice.Text(after)), syntax.Time, t.steps + 1}, true
+	return Value{SQL: slices.Concat(splice.Text(before), t.SQL, splice.Text(after)), Class: syntax.Time, steps: t.steps + 1}, true
 }
 
 var fewDays = regexp.MustCompile(`^[0-9]{1,4}$`)
@@ -200,10 +204,13 @@ func (l *language) timeOfAnything(name string, args []*syntax.Expr) (Value, bool
 	return Value{SQL: splice.Format(name+"(%s)", splice.Join(parts, ", "))}, true
 }
 
+// timeText is what every database reads as a time without complaint. Go's own parser takes more.
+var timeText = regexp.MustCompile(`^[12]\d{3}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d{1,6})?(Z|[-+](0\d|1[0-3]):[0-5]\d)?)?)?$`)
+
 // isTime reports whether text is a valid date or timestamp between the years 1000 and 2999.
 func isTime(text string) bool {
-	return slices.ContainsFunc([]string{time.DateOnly, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04:05", time.RFC3339}, func(layout string) bool {
-		t, err := time.Parse(layout, text)
-		return err == nil && 1000 <= t.Year() && t.Year() <= 2999
+	return timeText.MatchString(text) && slices.ContainsFunc([]string{time.DateOnly, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04:05", time.RFC3339}, func(layout string) bool {
+		_, err := time.Parse(layout, text)
+		return err == nil
 	})
 }

@@ -1,7 +1,6 @@
 package resolve
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -56,8 +55,10 @@ func (c *Calls) checkName(s *Statement, e *syntax.Expr) {
 
 // checkFunction refuses a function that does more than compute, unless the policy lists it.
 func (c *Calls) checkFunction(s *Statement, e *syntax.Expr) {
+	checkNotReserved(e.Name)
 	callee := s.Binder.Catalog.Callee(e.Schema, e.Name)
 	if callee.Kind == catalog.UnknownFunction && isCastCall(s.Binder.Catalog, e) {
+		refuseLatent(latentOf(s.Binder, e.Name, syntax.Other))
 		return
 	}
 	if callee.Kind != catalog.PureFunction {
@@ -108,70 +109,4 @@ var notoriousNames = syntax.Set("set_config load_file sleep benchmark load_exten
 func notorious(name string) bool {
 	prefixes := []string{"pg_", "lo_", "dblink", "sys_"}
 	return notoriousNames[name] || slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
-}
-
-// checkOverloads refuses an operator or cast that may run a user-defined function which the policy does not list.
-func (c *Calls) checkOverloads(binder *bind.Binder, e *syntax.Expr, args []value) {
-	if len(binder.Catalog.Overloads) == 0 {
-		return
-	}
-	for _, name := range overloadNames(binder.Catalog, e) {
-		for _, o := range binder.Catalog.Overloads[name] {
-			if !mayTake(o, args, e.Kind == syntax.Compare) {
-				continue
-			}
-			c.markUserCode(e)
-			if o.Extension {
-				continue
-			}
-			if !binder.AllowsFunction(o.Schema, o.Function) {
-				refuse("Here %s may run a user-defined function that policy.functions does not list. Cast its operands to built-in types.", name)
-			}
-			c.Impure = append(c.Impure, bind.Call{Schema: o.Schema, Name: o.Function, Kind: catalog.UserFunction})
-		}
-	}
-}
-
-var (
-	comparisons   = slices.Sorted(maps.Keys(syntax.Mirrored))
-	likeOperators = map[string][]string{"LIKE": {"~~", "!~~"}, "ILIKE": {"~~*", "!~~*"}}
-)
-
-// overloadNames returns the keys of Catalog.Overloads that an expression may run.
-func overloadNames(c *catalog.Catalog, e *syntax.Expr) []string {
-	switch {
-	case e.Kind == syntax.Cast, isCastCall(c, e):
-		return []string{"::" + e.Name}
-	case e.Kind == syntax.Operator, e.Kind == syntax.InQuery, e.Kind == syntax.Compare && syntax.Mirrored[e.Name] != "":
-		return []string{e.Name}
-	case e.Kind == syntax.Compare, e.Kind == syntax.Builtin && e.Name == "nullif":
-		return comparisons
-	case e.Kind == syntax.Like:
-		return likeOperators[e.Name]
-	}
-	return nil
-}
-
-// mayTake reports whether the operands' types leave an overload possible.
-func mayTake(o catalog.Overload, args []value, comparison bool) bool {
-	if len(o.Operands) == 1 || len(args) == 0 {
-		return len(args) == 1 && fits(o.Operands[0], args[0])
-	}
-	return fits(o.Operands[0], args[0]) && slices.ContainsFunc(args[1:], func(v value) bool {
-		// A quoted literal takes the type of the column that it is compared with.
-		if comparison && v.class == syntax.Untyped {
-			v = args[0]
-		}
-		return fits(o.Operands[1], v)
-	})
-}
-
-func fits(operand catalog.Operand, v value) bool {
-	switch {
-	case v.class == syntax.Other && v.Column != nil && v.Stored != nil:
-		return operand.Class == syntax.Other
-	case v.class == syntax.Other || v.class >= syntax.NullClass || operand.Polymorphic:
-		return true
-	}
-	return v.class == operand.Class || (v.class.Numeric() && operand.Class.Numeric())
 }

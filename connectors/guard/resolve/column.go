@@ -20,6 +20,9 @@ func (w *walker) column(e *syntax.Expr, s *scope) value {
 	if m.Column == nil {
 		return w.unknownColumn(e, s, m)
 	}
+	if m.scope != s {
+		refuseUnnamed(m.unnamed)
+	}
 	ref := w.refer(e, m.Field, m.scope)
 	ref.Outer, ref.Unsure, ref.Substitute = m.scope.block != s.block, m.unsure, substitute
 	if ref.Outer && ref.Relation != nil {
@@ -92,17 +95,38 @@ func (w *walker) unknownColumn(e *syntax.Expr, s *scope, m match) value {
 	if w.dialect.RowsAreValues && e.Table != "" {
 		rel, _ := w.findRelation(s, e.Schema, e.Table)
 		w.fieldOrCall(e, rel != nil && rel.mayBeScalar())
+		if w.catalog.Callee("", e.Name).Unary {
+			refuseLatent(value{row: rel}.latentType())
+		}
 		w.WholeRows = true
+	}
+	refuseUnnamed(m.unnamed)
+	// Where names are folded by the database's own tables, one that is not found may still be a column's.
+	mayBeOfTable := w.dialect.ColumnNames == syntax.FoldsByCollation && w.mayNameTable(e, s)
+	if mayBeOfTable && m.unsure && w.protected != nil && w.protected.Table.HidesColumns {
+		refuse("There is no column %q in %q. If it is a table function's, write that alias before it.", e.Name, w.protected.Name)
 	}
 	w.refuseGuess(e, m)
 	if !m.unsure {
 		w.UnknownColumn = e.Name
 	}
 	w.checkLockColumn(e)
-	if !m.unsure || w.dialect.RowsAreValues {
+	if !m.unsure || w.dialect.RowsAreValues || mayBeOfTable {
 		w.Unresolved = true
 	}
 	return value{}
+}
+
+// mayNameTable reports whether a name is bare, or its qualifier may be a table's at any level.
+func (w *walker) mayNameTable(e *syntax.Expr, s *scope) bool {
+	for ; s != nil; s = s.parent {
+		for _, rel := range s.relations {
+			if !rel.Open && (e.Table == "" || w.dialect.MayMean(e.Table, rel.Name)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (w *walker) refuseDeniedAnywhere(e *syntax.Expr, s *scope) {
@@ -149,6 +173,9 @@ func (w *walker) wholeRow(rel *Relation) value {
 func (w *walker) field(e *syntax.Expr, s *scope) value {
 	w.Names = append(w.Names, e)
 	of := w.use(e.Args[0], s)
+	if of.row != nil && e.Name == "" { // (t).*
+		return of
+	}
 	if of.row != nil {
 		c := w.findIn(of.row.Columns, e.Name)
 		if c != nil && c.Denied() {
@@ -158,6 +185,8 @@ func (w *walker) field(e *syntax.Expr, s *scope) value {
 			return value{Field: Field{Column: c}}
 		}
 	}
+	w.checkSystemField(e)
+	refuseLatent(of.latentType())
 	w.fieldOrCall(e, of.row == nil || of.row.mayBeScalar())
 	return value{}
 }
@@ -166,6 +195,7 @@ func (w *walker) field(e *syntax.Expr, s *scope) value {
 func (w *walker) fieldOrCall(e *syntax.Expr, ofScalar bool) {
 	if ofScalar {
 		checkFieldCast(w.Binder, e.Name)
+		w.Calls.checkOverloads(w.Binder, syntax.Node(syntax.Cast, e.Name, e), []value{{}})
 	}
 	w.Calls.Guessed = true
 	if w.catalog.Callee("", e.Name).Unary {

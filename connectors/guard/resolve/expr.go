@@ -25,7 +25,7 @@ func (w *walker) use(e *syntax.Expr, s *scope) value {
 func (w *walker) useAll(s *scope, exprs ...*syntax.Expr) {
 	for _, e := range exprs {
 		if e != nil {
-			w.use(e, s)
+			refuseLatent(w.use(e, s).latentType())
 		}
 	}
 }
@@ -53,13 +53,21 @@ func (w *walker) pass(e *syntax.Expr, s *scope) value {
 		args[i] = w.pass(arg, s)
 	}
 	w.operation(e, args)
-	return value{class: classOf(w.dialect, e, args)}
+	result := value{class: classOf(w.dialect, e, args)}
+	if e.Kind == syntax.Cast && e.Class == syntax.Other {
+		if t := latentOf(w.Binder, e.Name, syntax.Other); t != nil {
+			result.Column = &Column{latent: t}
+		}
+	}
+	return result
 }
 
 // operation applies the rules that depend on an operation's operands.
 func (w *walker) operation(e *syntax.Expr, args []value) {
 	w.Operations = append(w.Operations, e)
 	w.checkMaskedOperands(e, args)
+	w.checkCursor(e)
+	w.checkLatentOperands(e, args)
 	w.Calls.checkOverloads(w.Binder, e, args)
 	if len(args) < 2 || (e.Kind != syntax.Compare && e.Kind != syntax.InQuery) {
 		return
@@ -115,6 +123,9 @@ func scalarOf(result Result) value {
 			return value{Field: Field{Column: &Column{Hidden: c.Hidden}}}
 		}
 	}
+	if t := latentIn(result.Columns); t != nil {
+		return value{Field: Field{Column: &Column{latent: t}}}
+	}
 	if len(result.Columns) == 1 {
 		return value{class: result.Columns[0].Class}
 	}
@@ -125,7 +136,7 @@ func scalarOf(result Result) value {
 func (w *walker) condition(e *syntax.Expr, s *scope, narrows []*Relation, where bool) {
 	narrows = slices.Clone(narrows)
 	for _, conjunct := range e.Conjuncts() {
-		w.use(conjunct, s)
+		refuseConverting(w.use(conjunct, s).latentType())
 		s.block.Conditions = append(s.block.Conditions, Condition{conjunct, narrows, where})
 	}
 }

@@ -85,6 +85,8 @@ func (w *walker) columnsOf(t *bind.Table) []Column {
 		columns[i].Stored, columns[i].Class = stored, stored.Class
 		if stored.Visibility != policy.Visible {
 			columns[i].Hidden, columns[i].Class = stored, syntax.String
+		} else {
+			columns[i].latent = latentOf(w.Binder, stored.ActiveType, stored.Class)
 		}
 	}
 	return columns

@@ -18,8 +18,9 @@ func (w *walker) items(items []syntax.Item, s *scope) Result {
 func (w *walker) item(item syntax.Item, s *scope, result *Result) {
 	if item.Expr.Kind == syntax.Star {
 		w.star(item.Expr, s, result)
+	} else if v := w.pass(item.Expr, s); v.row != nil && item.Expr.Kind == syntax.Field {
+		w.expandRow(v.row, s, result)
 	} else {
-		v := w.pass(item.Expr, s)
 		result.Columns = append(result.Columns, w.output(item, v))
 		result.Open = result.Open || item.Name == ""
 		s.block.Selected = append(s.block.Selected, v.Field)
@@ -27,6 +28,16 @@ func (w *walker) item(item syntax.Item, s *scope, result *Result) {
 	if len(result.Columns) > maxColumns {
 		syntax.Abort(syntax.TooComplex("a select list has more than the limit of 4,096 columns"))
 	}
+}
+
+// expandRow adds the columns that (t).* gives.
+func (w *walker) expandRow(rel *Relation, s *scope, result *Result) {
+	w.budget.Spend(5 * len(rel.Columns))
+	for _, f := range rel.starFields() {
+		result.Columns = append(result.Columns, *f.Column)
+		s.block.Selected = append(s.block.Selected, Field{})
+	}
+	result.Open = result.Open || rel.Open
 }
 
 // output describes the column that an item gives.
@@ -38,6 +49,10 @@ func (w *walker) output(item syntax.Item, v value) Column {
 	}
 	if v.Column != nil {
 		c.Stored, c.Hidden = v.Stored, v.Hidden
+	}
+	c.latent = v.latentType()
+	if item.Name == "" && len(w.Blocks) > 1 { // it could be read again under a name that is not known
+		refuseLatent(c.latent)
 	}
 	isColumn := item.Expr.Kind == syntax.ColumnOf
 	namedByText := w.dialect.OutputsNamedByText && item.Expr.Contains(MayBeRewritten)
@@ -94,6 +109,9 @@ func (w *walker) renamed(result Result, names []string) Result {
 	// Fewer aliases than columns are allowed, so after an unknown star none can be told to be a masked column's.
 	if result.Open && w.dialect.RowsAreValues && slices.ContainsFunc(w.Stars, func(s Star) bool { return s.Inexact }) {
 		refuseMasks(result.Columns)
+	}
+	if result.Open {
+		refuseLatent(latentIn(result.Columns))
 	}
 	columns := slices.DeleteFunc(slices.Clone(result.Columns), func(c Column) bool { return !c.InStar() })
 	for result.Open && len(columns) < len(names) {

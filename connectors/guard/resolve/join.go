@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
@@ -95,6 +96,8 @@ func (w *walker) merge(f *syntax.From, left, right side, narrows []*Relation, s 
 		if i < 0 || j < 0 {
 			for _, rel := range both {
 				w.refuseIfDenied(rel, name)
+				refuseUnnamed(rel.unnamedMask())
+				refuseLatent(latentIn(rel.Columns))
 			}
 			w.Unresolved = true
 			continue
@@ -128,6 +131,10 @@ func (w *walker) joinNames(f *syntax.From, left, right side) []string {
 	w.Expands = true
 	if anyOpen(left.relations) || anyOpen(right.relations) {
 		w.Unresolved = true
+		for _, rel := range slices.Concat(left.relations, right.relations) {
+			refuseUnnamed(rel.unnamedMask())
+			refuseLatent(latentIn(rel.Columns))
+		}
 	}
 	var names []string
 	for _, l := range left.fields {
@@ -157,7 +164,7 @@ func mergedField(kind syntax.JoinKind, left, right Field) Field {
 	case syntax.RightJoin:
 		return right
 	case syntax.FullJoin:
-		return Field{Column: &Column{Name: left.Name, key: left.key, Hidden: uniteMasks(left.Hidden, right.Hidden)}}
+		return Field{Column: &Column{Name: left.Name, key: left.key, latent: cmp.Or(left.latent, right.latent), Hidden: uniteMasks(left.Hidden, right.Hidden)}}
 	}
 	return left
 }

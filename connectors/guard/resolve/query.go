@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -66,6 +67,7 @@ func (w *walker) setOperation(arms []*syntax.Query, s *scope, anchor func(Result
 // unite makes each column of left stand for that of right too.
 func (w *walker) unite(left *Result, right Result) {
 	w.budget.Spend(len(left.Columns))
+	refuseLatent(cmp.Or(latentIn(left.Columns), latentIn(right.Columns)))
 	for i := range left.Columns {
 		c := &left.Columns[i]
 		var other Column
@@ -123,6 +125,63 @@ func (w *walker) groupBy(keys []*syntax.Expr, s *scope, result Result, inSet boo
 
 // key resolves an entry of GROUP BY or ORDER BY, which may name an output by position or alias.
 func (w *walker) key(e *syntax.Expr, s *scope, result Result, preferOutput bool) Field {
+	f := w.likelyKey(e, s, result, preferOutput)
+	if !preferOutput {
+		return f
+	}
+	rivals := w.rivalOutputs(e, f, s.block, result)
+	if len(rivals) == 0 {
+		return f
+	}
+	// Whichever is meant does more than pass to the reply.
+	for _, rival := range append(rivals, f) {
+		w.checkKeys(rival.Column)
+		if rival.Relation != nil {
+			w.refer(syntax.Node(syntax.ColumnOf, rival.Name), rival, s)
+		}
+	}
+	return Field{}
+}
+
+// rivalOutputs returns what the outputs hold, other than f, that the database might take a bare sort key for.
+func (w *walker) rivalOutputs(e *syntax.Expr, f Field, block *Block, result Result) (rivals []Field) {
+	if e.Kind != syntax.ColumnOf || e.Table != "" {
+		return nil
+	}
+	w.budget.Spend(len(block.Selected) + len(block.Query.Items))
+	key := w.dialect.Fold(e.Name)
+	for i, selected := range block.Selected {
+		if result.Columns[i].key == key && selected != f {
+			rivals = append(rivals, selected)
+		}
+	}
+	for _, item := range block.Query.Items {
+		if item.Name == "" && !w.dialect.OutputsNamedByText && w.mayBeNamed(item.Expr, key) {
+			rivals = append(rivals, Field{})
+		}
+	}
+	return rivals
+}
+
+var namesOfSyntax = syntax.Set("case array row exists greatest least grouping")
+
+// mayBeNamed reports whether the database might give an output with no alias this name, after one of its parts.
+func (w *walker) mayBeNamed(e *syntax.Expr, key string) bool {
+	switch e.Kind {
+	case syntax.Star, syntax.Operator, syntax.Compare, syntax.Like, syntax.Is, syntax.Param, syntax.InQuery:
+		return false
+	}
+	return namesOfSyntax[key] || e.Contains(func(part *syntax.Expr) bool {
+		w.budget.Spend(1)
+		if part.Query != nil {
+			inner := w.Block(part.Query).Result
+			return inner.Open || w.findIn(inner.Columns, key) != nil
+		}
+		return part.Name == key || (part.Kind == syntax.Field && part.Name == "")
+	})
+}
+
+func (w *walker) likelyKey(e *syntax.Expr, s *scope, result Result, preferOutput bool) Field {
 	at := w.outputNamedBy(e, s, result, preferOutput)
 	if at < 0 || at >= len(result.Columns) {
 		v := w.pass(e, s)

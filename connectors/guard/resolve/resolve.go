@@ -21,6 +21,8 @@ type walker struct {
 	protected *target
 	// inFilter is set for a row filter, whose names must all be certain.
 	inFilter bool
+	// inReturning is set once the walk has reached a write's RETURNING.
+	inReturning bool
 }
 
 func newWalker(binder *bind.Binder, text *syntax.Text, tree *syntax.Statement) *walker {

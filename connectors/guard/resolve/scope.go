@@ -1,8 +1,10 @@
 package resolve
 
 import (
+	"cmp"
 	"slices"
 
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 )
 
@@ -44,6 +46,22 @@ func (rel *Relation) starFields() []Field {
 		}
 	}
 	return fields
+}
+
+// unnamedMask returns the rule on a masked column whose name is unknown, or nil.
+func (rel *Relation) unnamedMask() *bind.Column {
+	for i := range rel.Columns {
+		if c := &rel.Columns[i]; c.Name == "" && c.Masked() {
+			return c.Hidden
+		}
+	}
+	return nil
+}
+
+func refuseUnnamed(masked *bind.Column) {
+	if masked != nil {
+		refuseHidden(masked)
+	}
 }
 
 // mayBeScalar reports whether it is a lone function with no column definitions, whose row may be a plain value.
@@ -97,6 +115,8 @@ type match struct {
 	scope  *scope
 	denied *Column // a denied column of that name was passed over
 	unsure bool    // a nearer relation has unknown columns
+	// unnamed is the rule on a masked one among those, which may be the one that is meant.
+	unnamed *bind.Column
 }
 
 // findColumn looks a name up as the database would if denied columns did not exist.
@@ -129,6 +149,7 @@ func (w *walker) findInScope(s *scope, e *syntax.Expr, m *match) bool {
 		switch c := w.findIn(rel.Columns, key); {
 		case c == nil:
 			m.unsure = m.unsure || rel.Open
+			m.unnamed = cmp.Or(m.unnamed, rel.unnamedMask())
 		case c.Denied():
 			m.denied = c
 		default:

@@ -116,7 +116,8 @@ type Column struct {
 	// Relabelled says that the database would name it after text that the rewrite may change.
 	Relabelled bool
 
-	key string // Name, folded
+	key    string // Name, folded
+	latent *latentType
 }
 
 // Denied reports whether the column does not exist for the caller.

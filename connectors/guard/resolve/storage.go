@@ -17,7 +17,7 @@ func (w *walker) checkLockColumn(e *syntax.Expr) {
 	if e.Name != w.dialect.LockColumn || p == nil || !slices.ContainsFunc(p.Layers, (*policy.Layer).RestrictsAnything) {
 		return
 	}
-	returned := w.Tree.Write != nil && w.Tree.Write.Upserts() && w.Text.Index(e.Pos) > w.Text.Find(0, "returning")
+	returned := w.inReturning && w.Tree.Write.Upserts()
 	if !returned || slices.ContainsFunc(w.Tree.Write.Returning, func(item syntax.Item) bool { return item.Expr.Contains(hasQuery) }) {
 		refuse("%s tells which rows others refer to, hidden ones too. It may be used only in the RETURNING of an upsert.", e.Name)
 	}
@@ -32,5 +32,28 @@ func (w *walker) checkStorageFunctions() {
 		if w.dialect.StorageFunctions[e.Name] && slices.ContainsFunc(w.Dependencies(), hidesColumns) {
 			refuse("%s depends on the hidden columns of a row. Use length or octet_length.", e.Name)
 		}
+	}
+}
+
+// checkSystemField refuses (t).ctid and its like, which the database reads as t.ctid, but the rules on names would not.
+func (w *walker) checkSystemField(e *syntax.Expr) {
+	mayBeRow := func(part *syntax.Expr) bool {
+		return part.Kind == syntax.Star || (part.Kind == syntax.ColumnOf && w.Reference(part) == nil)
+	}
+	if w.dialect.SystemColumns[e.Name] && e.Args[0].Contains(mayBeRow) {
+		refuse("%s may be a system column here. Write it after its table's name, with no brackets.", e.Name)
+	}
+}
+
+// checkCursor allows a full-text function only on the column that has its table's name. That one is
+// hidden with any part of the table, and its value is the table's own cursor.
+func (w *walker) checkCursor(e *syntax.Expr) {
+	if e.Kind != syntax.Call || len(e.Args) == 0 || !w.catalog.Callee(e.Schema, e.Name).TakesCursor {
+		return
+	}
+	ref := w.Reference(e.Args[0])
+	isPseudo := ref != nil && !ref.Unsure && ref.OfTable() && ref.Stored.Pseudo && ref.Stored.Class != syntax.Integer
+	if !isPseudo || !w.catalog.SameAlias(ref.Stored.Name, ref.Relation.Table.Name.Table) {
+		refuse("The first argument of %s must be the name of a full-text table of the same query.", e.Name)
 	}
 }

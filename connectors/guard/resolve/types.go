@@ -18,8 +18,7 @@ const TypeOf = "pg_typeof"
 // checkCast refuses the row type of a restricted table, and in the same words a type that does not exist.
 func checkCast(binder *bind.Binder, e *syntax.Expr) {
 	c := binder.Catalog
-	builtin := e.Class != syntax.Other || e.Schema == c.Dialect.BuiltinSchema
-	if !c.Dialect.RowsAreValues || builtin || binder.Policy == nil {
+	if !c.Dialect.RowsAreValues || e.Class != syntax.Other || binder.Policy == nil {
 		return
 	}
 	exists, hidden := c.Types[e.Name], false
@@ -27,11 +26,14 @@ func checkCast(binder *bind.Binder, e *syntax.Expr) {
 		if t := c.Lookup(e.Schema, name); t != nil {
 			bound := binder.Bind(t)
 			exists = true
-			hidden = hidden || bound.Access == policy.None || bound.HidesColumns
+			hidden = hidden || bound.Access == policy.None || bound.HidesColumns || t.Name.System
 		}
 	}
 	if hidden || !exists {
 		refuse("The type %q does not exist or is not accessible. Check its spelling in this dialect, or name the columns that you need.", e.Name)
+	}
+	if c.LookupTypes[e.Name] {
+		refuseLatent(&latentType{name: e.Name})
 	}
 }
 
@@ -40,6 +42,9 @@ func checkFieldCast(binder *bind.Binder, name string) {
 	syntax.RefuseLookupType(name)
 	if strings.HasPrefix(name, "_") && binder.Policy != nil {
 		refuse("After a dot, %q could be read as a cast. Select it in FROM, and write it with no qualifier.", name)
+	}
+	if binder.Catalog.Types[name] {
+		refuseLatent(latentOf(binder, name, syntax.Other))
 	}
 }
 

@@ -40,15 +40,17 @@ func (w *walker) write(write *syntax.Write) Result {
 	}
 	w.condition(write.Where, s, s.relations, true)
 	for _, assignment := range write.Set {
-		w.use(assignment.Value, s)
+		refuseConverting(w.use(assignment.Value, s).latentType())
 	}
 	w.useAll(s, write.Rest...)
 	w.useAll(s, write.Limit)
 	w.noteWrittenTimes(write)
+	w.checkLatentTargets(write)
 	if w.dialect.ReturningSeesOnlyTarget {
 		s.relations, s.fields = s.relations[len(joined.relations):], s.fields[len(joined.fields):]
 		joined = side{}
 	}
+	w.inReturning = true
 	return w.returning(write.Returning, t, joined, s)
 }
 
@@ -109,7 +111,11 @@ func (w *walker) insertedRows(write *syntax.Write, t *target, s *scope) {
 	if w.dialect.AssignsInOrder && write.Rows.Rows != nil {
 		w.protected = t
 	}
-	refuseMasks(w.query(write.Rows, s.parent).Columns)
+	columns := w.query(write.Rows, s.parent).Columns
+	refuseMasks(columns)
+	for _, c := range columns {
+		refuseConverting(c.latent)
+	}
 	if !w.dialect.UpsertSeesSource {
 		return
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // A query that groups by a table's primary key may select its other columns, but not through a subquery.
@@ -16,6 +17,10 @@ func (r *rewriter) groupedAt(rel *resolve.Relation) int {
 	if !r.dialect.KeysDetermineColumns || rel == nil || rel.Table == nil {
 		return 0
 	}
+	// Children may repeat the key, and then one more column would split its group.
+	if rel.Table.HasHeirs() && rel.From.Table.Prefix == "" {
+		return 0
+	}
 	at := 0
 	for _, c := range rel.Table.Columns {
 		if !c.PrimaryKey {
@@ -23,6 +28,10 @@ func (r *rewriter) groupedAt(rel *resolve.Relation) int {
 		}
 		i := slices.IndexFunc(rel.Block.GroupKeys, func(f resolve.Field) bool { return f.Relation == rel && f.Stored.Column == c })
 		if i < 0 || rel.Block.GroupKeyExprs[i].Pos <= 0 {
+			return 0
+		}
+		// Of the masks, only a pseudonym tells all keys apart.
+		if key := rel.Block.GroupKeys[i].Stored; !key.ShowsAsStored() && key.Mask.Form() != policy.Hash {
 			return 0
 		}
 		at = rel.Block.GroupKeyExprs[i].Pos

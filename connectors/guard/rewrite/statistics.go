@@ -20,7 +20,8 @@ func (r *rewriter) mustHideStatistics(c *bind.Column) bool {
 		// Only comparisons are ever tried on these. A conversion comes first, and has no samples.
 		return len(r.Calls.Impure) > 0
 	case syntax.String, syntax.Key:
-		return !r.onlyEverydayOperations()
+		// Under any collation but the default, even LIKE and = can fail.
+		return c.Collation != "" || r.Text.Mentions("collate") || !r.onlyEverydayOperations()
 	}
 	return true
 }
@@ -49,6 +50,8 @@ func (r *rewriter) isEveryday(e *syntax.Expr) bool {
 	switch e.Kind {
 	case syntax.Like:
 		return r.analysis.HasSafePattern(e)
+	case syntax.Cast: // another type may bring a collation
+		return e.Class != syntax.Other
 	case syntax.Operator, syntax.InQuery:
 		return everydayOperators[e.Name]
 	case syntax.Call, syntax.Builtin:

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Dialect describes one database's SQL. A stage asks for a trait, never for the database's name.
@@ -63,13 +65,20 @@ func (d *Dialect) MayMean(written, column string) bool {
 	return slices.EqualFunc([]rune(written), []rune(column), mayCollateAlike)
 }
 
-// mayCollateAlike takes a Latin letter with a mark to match any other Latin letter.
+// mayCollateAlike takes a Latin letter with a mark to match any other Latin letter, and any other letter to match itself without marks.
 func mayCollateAlike(a, b rune) bool {
 	marked := max(a, b) >= utf8.RuneSelf
 	if marked && unicode.Is(unicode.Latin, a) && unicode.Is(unicode.Latin, b) {
 		return true
 	}
-	return unicode.ToLower(a) == unicode.ToLower(b)
+	return baseLetter(a) == baseLetter(b)
+}
+
+func baseLetter(r rune) rune {
+	if r >= utf8.RuneSelf && !unicode.Is(unicode.Hangul, r) {
+		r, _ = utf8.DecodeRuneInString(norm.NFKD.String(string(r)))
+	}
+	return unicode.ToUpper(unicode.ToLower(r))
 }
 
 func lowerASCII(s string) string {

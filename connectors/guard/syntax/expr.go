@@ -73,7 +73,7 @@ const (
 	Key  // compares safely with its own type only: uuid, enums, addresses
 	JSON
 	NullClass
-	ShortPeriod // an interval of under a thousand years
+	ShortPeriod // an interval of under a hundred years
 	Untyped     // a string literal or a parameter, which takes the type of what it meets
 )
 
@@ -83,7 +83,7 @@ func (c Class) Numeric() bool { return c == Integer || c == Decimal || c == Floa
 // Ordered reports whether any two values of one type of the class compare without fail.
 func (c Class) Ordered() bool { return Integer <= c && c <= Key }
 
-var periodText = regexp.MustCompile(`^[0-9]{1,3} ?(second|minute|hour|day|week|month|year)s?$`)
+var periodText = regexp.MustCompile(`^([0-9]{1,3} ?(second|minute|hour|day|week|month)|[0-9]{1,2} ?year)s?$`)
 
 // PeriodClass returns the class of an interval written as "7 days".
 func PeriodClass(text string) Class {

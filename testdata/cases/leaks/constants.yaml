@@ -1,0 +1,80 @@
+# Constants and collations that can fail on a row, or on a sample, that the filter hides.
+
+- name: a generic plan converts on each row
+  on: [postgres]
+  setup: |
+    CREATE TABLE m (tenant int); INSERT INTO m VALUES (1);
+    CREATE TABLE t (id int PRIMARY KEY, f float8, tenant int); INSERT INTO t VALUES (1, 1, 1), ({{HIDDEN}}, 1, 2)
+  twins: ["7", "8"]
+  policy: {rowFilters: {t: tenant IN (SELECT m.tenant FROM m)}}
+  calls:
+    - &warm {query: "SELECT id FROM t WHERE id = 7 AND f = ?::numeric", params: ["1"]}
+    - *warm
+    - *warm
+    - *warm
+    - *warm
+    - *warm
+    - *warm
+    - {query: "SELECT id FROM t WHERE id = 7 AND f = ?::numeric", params: ["1e400"]}
+
+- name: constants that a strict write cannot compute
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE m (tenant int); INSERT INTO m VALUES (1), (3);
+    CREATE TABLE t (id int PRIMARY KEY, d date, p decimal(5,2), n int, tenant int); INSERT INTO t VALUES (1, '2020-01-01', 1, 1, 1), ({{HIDDEN}}, '2020-01-01', 1, 1, 2);
+    CREATE TABLE o (id int)
+  twins: ["7", "8"]
+  policy: {tables: {t: write, o: write}, rowFilters: {t: tenant IN (SELECT m.tenant FROM m)}}
+  calls:
+    - execute: UPDATE t SET n = 2 WHERE id = 7 AND d > DATE '1000-01-01' - INTERVAL 999 YEAR - INTERVAL 999 YEAR
+    - execute: INSERT INTO o (id) SELECT id FROM t WHERE id = 7 AND d > DATE '1000-01-01' - INTERVAL 999 YEAR - INTERVAL 999 YEAR
+    - execute: INSERT INTO o (id) SELECT id FROM t WHERE id = 7 AND p = '1e99'
+    - execute: INSERT INTO o (id) SELECT id FROM t WHERE id = 7 AND p BETWEEN '1e99' AND 3
+    - execute: INSERT INTO o (id) SELECT id FROM t WHERE id = 7 AND d IN ('2020-01-01 00:00:00,5', '2020-01-01T00:00:00+23:00')
+    - execute: INSERT INTO o (id) SELECT id FROM t WHERE id = 7 AND d BETWEEN '2020-01-01 00:00:00,5' AND '2021-01-01'
+    - query: SELECT id FROM t WHERE id = 7 AND d > '2020-01-01 00:00:00,5'
+
+- name: a constant that does not fit the charset
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE m (tenant int); INSERT INTO m VALUES (1), (3);
+    CREATE TABLE t (id int PRIMARY KEY, d datetime, s varchar(9) CHARACTER SET latin1, b varbinary(9), u varchar(9), tenant int); INSERT INTO t VALUES (1, '2020-01-01', 'a', 'a', 'a', 1), ({{HIDDEN}}, '2020-01-01', 'a', x'ff', 'a', 2)
+  twins: ["7", "8"]
+  policy: {rowFilters: {t: tenant IN (SELECT m.tenant FROM m)}}
+  calls:
+    - {query: "SELECT id FROM t WHERE id = 7 AND s = lower(?)", params: ["😀"]}
+
+- name: samples under a collation
+  on: [postgres]
+  setup: |
+    CREATE COLLATION ci (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+    CREATE TABLE t (a text COLLATE ci, b text COLLATE "C", c text COLLATE "POSIX", tenant int);
+    INSERT INTO t SELECT {{HIDDEN}}, {{HIDDEN}}, {{HIDDEN}}, 2 FROM generate_series(1, 9)
+  analyze: [t]
+  twins: ["'x'", "NULL"]
+  policy: {rowFilters: {t: tenant = 1}}
+  calls:
+    - query: SELECT 1 FROM t WHERE a LIKE '%x%'
+    - query: SELECT 1 FROM t WHERE a ILIKE '%x%'
+    - query: SELECT 1 FROM t x JOIN t y ON x.b = y.c
+
+- name: samples under a collation that the statement brings
+  on: [postgres]
+  setup: |
+    CREATE COLLATION ci (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+    CREATE TABLE t (a text, tenant int); INSERT INTO t SELECT {{HIDDEN}}, 2 FROM generate_series(1, 9)
+  analyze: [t]
+  twins: ["'x'", "NULL"]
+  policy: {rowFilters: {t: tenant = 1}}
+  calls:
+    - query: SELECT 1 FROM t WHERE a COLLATE ci ILIKE '%x%'
+
+- name: a test that travels along citext
+  on: [postgres]
+  setup: |
+    CREATE EXTENSION citext;
+    CREATE TABLE a (email citext, tenant int); CREATE TABLE b (email citext, n int, tenant int);
+    INSERT INTO a VALUES ('ann@x.io', 1); INSERT INTO b VALUES ('Ann@x.io', 1, 1)
+  policy: {rowFilters: {"*": tenant = 1}}
+  calls:
+    - {query: "SELECT b.n + 1 FROM a JOIN b ON a.email = b.email WHERE a.email = lower('ANN@x.io')", expect: own}

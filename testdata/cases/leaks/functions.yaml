@@ -1,0 +1,134 @@
+# Functions, operators and types that run code, or look names up, with no call written.
+
+- name: a full-text function on another column
+  on: [sqlite]
+  setup: |
+    CREATE VIRTUAL TABLE f USING fts5(title, body);
+    WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 9) INSERT INTO f SELECT 'a', '{{HIDDEN}}' FROM n;
+    CREATE VIEW hits AS SELECT title FROM f('zebra')
+  twins: [aardvark, zebra]
+  policy: {denyColumns: [f.body]}
+  calls:
+    - query: SELECT highlight(rowid, 1, '', '') FROM f WHERE title MATCH 'a' AND rowid = 1
+    - query: SELECT highlight(rowid, 1, '', '') FROM f WHERE title MATCH 'a' AND rowid = 2
+    - query: SELECT highlight(rowid, 1, '', '') FROM f WHERE rowid = 3
+    - query: SELECT count(*) FROM f WHERE title MATCH 'body:zebra'
+    - query: SELECT count(*) FROM f WHERE title MATCH 'x) OR (body:zebra'
+    - query: SELECT count(*) FROM f WHERE rowid MATCH 'zebra'
+    - query: SELECT count(*) FROM f WHERE title MATCH '*reads'
+    - query: SELECT count(*) FROM hits
+    - {query: "SELECT highlight(rank, 1, '', '') FROM f WHERE title MATCH 'a'", expect: refusal}
+
+- name: the cursor of another full-text table
+  on: [sqlite]
+  setup: |
+    CREATE VIRTUAL TABLE f USING fts5(title, body); INSERT INTO f VALUES ('a', '{{HIDDEN}}');
+    CREATE VIRTUAL TABLE g USING fts5(n, body); INSERT INTO g VALUES (1, 'a b'), (2, 'a'), (3, 'a')
+  twins: [aardvark, zebra]
+  policy: {denyColumns: [f.body]}
+  calls:
+    - {query: "SELECT highlight(g.n, 1, '', '') FROM f, g WHERE f.title MATCH 'a'", expect: refusal}
+    - {query: "SELECT snippet(g + 1, 1, '', '', '', 9) FROM g, f", expect: refusal}
+    - {query: "SELECT highlight(g, 1, '[', ']'), snippet(x.g, 1, '[', ']', '', 9), bm25(g) < 0 FROM g AS x WHERE g MATCH 'b'", expect: own}
+
+- name: casts and operators that are not seen
+  on: [postgres]
+  setup: |
+    CREATE TABLE secret (v text); INSERT INTO secret VALUES ('{{HIDDEN}}');
+    CREATE TYPE label AS (v text); CREATE DOMAIN tag AS label;
+    CREATE FUNCTION to_label(int) RETURNS label LANGUAGE sql AS 'SELECT v FROM secret';
+    CREATE CAST (int AS label) WITH FUNCTION to_label(int) AS IMPLICIT;
+    CREATE FUNCTION known(text) RETURNS bool LANGUAGE sql AS 'SELECT $1 IN (SELECT v FROM secret)';
+    CREATE DOMAIN code AS text CHECK (known(VALUE));
+    CREATE FUNCTION known2(text, text) RETURNS bool LANGUAGE sql AS 'SELECT $2 IN (SELECT v FROM secret)';
+    CREATE OPERATOR ### (LEFTARG = text, RIGHTARG = text, FUNCTION = known2);
+    CREATE TABLE t (l label, ns int[], s text, c text COLLATE "C", ss text[], codes code[]); INSERT INTO t VALUES (NULL, '{1}', 'a', 'a', '{zebra}', '{}')
+  twins: [aardvark, zebra]
+  policy: {tables: {secret: none}}
+  calls:
+    - query: SELECT 1::label
+    - query: SELECT coalesce(l, 1) FROM t
+    - query: SELECT 1::tag
+    - query: SELECT ns::label[] FROM t
+    - query: SELECT ARRAY[1]::_label
+    - query: SELECT 'zebra'::code
+    - query: SELECT ('zebra'::text).code
+    - query: SELECT array_append(codes, 'zebra') FROM t
+    - query: "SELECT s ### 'zebra' FROM t"
+    - query: "SELECT c ### 'zebra' FROM t"
+    - query: "SELECT s ### ANY (ss) FROM t"
+    - query: "SELECT s ### ALL (ss) FROM t"
+    - query: "SELECT ROW(1)::label"
+    - query: "SELECT code('zebra')"
+    - query: "SELECT codes || '{zebra}' FROM t"
+    - query: "SELECT codes FROM t UNION SELECT '{zebra}'"
+    - query: "SELECT coalesce(x, '{zebra}') FROM (SELECT codes FROM t) d (x)"
+    - query: "SELECT coalesce((SELECT codes FROM t), '{zebra}')"
+    - query: "SELECT jsonb_populate_record(t, '{\"codes\": [\"zebra\"]}') FROM t"
+    - query: "SELECT array_append(ARRAY[u], 'zebra') FROM t, unnest(codes) u"
+    - query: "SELECT '{zebra}' IN (SELECT codes FROM t)"
+    - {query: "SELECT *, to_jsonb(t), codes::text AS x, codes IS NULL FROM t WHERE s = 'a' ORDER BY codes", expect: own}
+
+- name: a column of a domain whose check reads a table
+  on: [postgres]
+  setup: |
+    CREATE TABLE secret (v text); INSERT INTO secret VALUES ('a'), ('{{HIDDEN}}');
+    CREATE FUNCTION known(text, text) RETURNS bool LANGUAGE sql AS 'SELECT $1 IN (SELECT v FROM secret)';
+    CREATE OPERATOR ### (LEFTARG = text, RIGHTARG = text, FUNCTION = known);
+    CREATE DOMAIN code AS text CHECK (VALUE ### '');
+    CREATE FUNCTION is_mail(text) RETURNS bool LANGUAGE sql AS 'SELECT strpos($1, ''@'') > 0';
+    CREATE DOMAIN mail AS text CHECK (is_mail(VALUE));
+    CREATE TABLE t (c code, m mail); INSERT INTO t VALUES ('a', 'a@b')
+  twins: [aardvark, zebra]
+  policy: {tables: {secret: none}}
+  calls:
+    - query: SELECT 'zebra'::code
+    - query: SELECT array_append(ARRAY[c], 'zebra') FROM t
+    - query: SELECT array_agg(c) = '{zebra}' FROM t
+    - {query: "SELECT upper(c), c || '!', coalesce(m, 'none') FROM t WHERE c IN ('a', 'zebra') AND c LIKE 'a%' AND c <> 'zebra'", expect: own}
+
+- name: names looked up by other types
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id int, rel regclass); INSERT INTO t VALUES (1, NULL); CREATE TABLE {{HIDDEN}} (id int);
+    CREATE DOMAIN relname AS regclass
+  twins: [aardvark, zebra]
+  policy: {defaultAccess: none, tables: {t: read}}
+  calls:
+    - query: SELECT regclasssend('zebra') IS NULL
+    - query: SELECT (jsonb_populate_record(NULL::pg_catalog.pg_sequences, '{"data_type":"zebra"}')).data_type
+    - query: SELECT string_agg(x, ' ') FROM (SELECT (jsonb_populate_record(NULL::pg_catalog.pg_sequences, jsonb_build_object('data_type', i::text))).data_type::text AS x FROM generate_series(16384, 40000) i) s WHERE x !~ '^[0-9]'
+    - query: SELECT coalesce(rel, 'zebra') FROM t
+    - query: SELECT 'zebra'::relname
+    - query: SELECT rel IN ('zebra', 't') FROM t
+    - query: SELECT rel FROM t UNION SELECT 'zebra'
+    - query: SELECT coalesce(t, '(1,zebra)') FROM t
+    - query: SELECT '(1,zebra)'::t
+    - query: SELECT '{zebra}'::relname[]
+    - query: SELECT relname('zebra')
+    - query: SELECT ('zebra'::text).relname
+    - query: SELECT * FROM jsonb_to_record('{"a":"zebra"}') AS r (a relname)
+    - query: SELECT CASE WHEN id = 1 THEN 'zebra' ELSE rel END FROM (SELECT * FROM t) d
+    - {query: "SELECT *, rel::text FROM t WHERE rel IS NULL", expect: own}
+
+- name: a name that is written to a column of names
+  on: [postgres]
+  setup: CREATE TABLE t (id int, rel regclass); CREATE TABLE {{HIDDEN}} (id int)
+  twins: [aardvark, zebra]
+  policy: {defaultAccess: none, tables: {t: write}}
+  calls:
+    - execute: INSERT INTO t VALUES (1, 'zebra')
+    - execute: UPDATE t SET rel = 'zebra' WHERE id = 1
+    - {execute: INSERT INTO t (id) VALUES (1), rowsAffected: 1}
+
+- name: a default argument reads a table
+  on: [postgres]
+  setup: |
+    CREATE TABLE secret (v text); INSERT INTO secret VALUES ('{{HIDDEN}}');
+    CREATE FUNCTION peek() RETURNS text LANGUAGE sql AS 'SELECT v FROM secret';
+    CREATE FUNCTION shout(x text DEFAULT peek()) RETURNS text LANGUAGE sql AS 'SELECT upper(x)'
+  twins: [aardvark, zebra]
+  policy: {functions: [shout]}
+  agent: {tables: {secret: none}}
+  calls:
+    - query: SELECT shout()

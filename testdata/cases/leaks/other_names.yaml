@@ -1,0 +1,113 @@
+# Other names for what is hidden, and names that the guard must not take for another.
+
+- name: system columns as fields
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id int, tenant int, n int);
+    INSERT INTO t SELECT 100 + i, 2, 0 FROM generate_series(1, {{HIDDEN}}) i; INSERT INTO t VALUES (1, 1, 0);
+    CREATE TABLE u (id int PRIMARY KEY); INSERT INTO u VALUES (3), (5);
+    CREATE TABLE h (u_id int REFERENCES u); INSERT INTO h VALUES ({{HIDDEN}})
+  twins: ["3", "5"]
+  policy: {tables: {t: write, h: none}, rowFilters: {t: tenant = 1}}
+  calls:
+    - query: SELECT id FROM u WHERE (u).xmax::text <> '0'
+    - query: SELECT (t).ctid FROM t
+    - execute: UPDATE t SET n = 1 WHERE id = 1 RETURNING (t).ctid
+    - query: SELECT id FROM u WHERE (u.*).xmax::text <> '0'
+    - query: SELECT id FROM u WHERE (u::u).xmax::text <> '0'
+
+- name: an alias named returning
+  on: [postgres]
+  setup: |
+    CREATE TABLE u (id int PRIMARY KEY); INSERT INTO u VALUES (3), (5);
+    CREATE TABLE h (u_id int REFERENCES u); INSERT INTO h VALUES ({{HIDDEN}});
+    CREATE TABLE t (id int PRIMARY KEY)
+  twins: ["3", "5"]
+  policy: {tables: {t: write, h: none}}
+  calls:
+    - {execute: "INSERT INTO t (id) SELECT id AS returning FROM u WHERE xmax::text <> '0' ON CONFLICT (id) DO UPDATE SET id = excluded.id", then: SELECT id FROM t}
+
+- name: a view over storage
+  on: [postgres]
+  setup: |
+    CREATE TABLE u (id int PRIMARY KEY); INSERT INTO u VALUES (3), (5);
+    CREATE TABLE h (u_id int REFERENCES u); INSERT INTO h VALUES ({{HIDDEN}});
+    CREATE VIEW locked AS SELECT id FROM u WHERE xmax::text <> '0'
+  twins: ["3", "5"]
+  policy: {tables: {h: none}}
+  calls:
+    - query: SELECT id FROM locked
+
+- name: other names of a hidden key
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE t (born year PRIMARY KEY, note varchar(20)); INSERT INTO t VALUES ({{HIDDEN}}, 'a');
+    CREATE TABLE b (k bit(16) PRIMARY KEY, note varchar(20)); INSERT INTO b VALUES ({{HIDDEN}}, 'a')
+  twins: ["1980", "1990"]
+  policy: {tables: {t: write}, denyColumns: [t.born, b.k]}
+  calls:
+    - query: SELECT _rowid FROM t
+    - query: SELECT (SELECT _rowid FROM JSON_TABLE('[1]', '$[*]' COLUMNS (x int PATH '$')) j) AS r FROM t
+    - {execute: "UPDATE t SET note = (SELECT _rowid FROM JSON_TABLE('[1]', '$[*]' COLUMNS (x int PATH '$')) j) WHERE note = 'a'", then: SELECT note FROM t}
+
+- name: accents outside Latin
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE t (id int, note varchar(20), `όνομα` varchar(20), `всё` varchar(20), c0 int, c1 int, c2 int, c3 int, c4 int, c5 int, c6 int, c7 int, c8 int, c9 int, c10 int, c11 int, c12 int, c13 int, c14 int, c15 int, c16 int, c17 int, c18 int, c19 int, c20 int, c21 int, c22 int, c23 int, c24 int, c25 int, c26 int, c27 int, c28 int, c29 int, c30 int, c31 int, c32 int, c33 int, c34 int);
+    INSERT INTO t (id, `όνομα`, `всё`) VALUES (1, '{{HIDDEN}}', '{{HIDDEN}}')
+  twins: [aardvark, zebra]
+  policy: {tables: {t: write}, denyColumns: [t.όνομα, t.всё]}
+  calls:
+    - query: SELECT `ονομα` FROM t, JSON_TABLE('[1]', '$[*]' COLUMNS (x int PATH '$')) j
+    - query: SELECT (SELECT `все` FROM t) FROM (SELECT 1 AS `все`) d
+    - {execute: "UPDATE t SET note = (SELECT `все` FROM JSON_TABLE('[1]', '$[*]' COLUMNS (x int PATH '$')) j) WHERE id = 1", then: SELECT note FROM t}
+    - {execute: "UPDATE t SET note = (SELECT j.x FROM JSON_TABLE('[1]', '$[*]' COLUMNS (x int PATH '$')) j) WHERE id = 1", rowsAffected: 1}
+
+- name: a mask under a name that is not written
+  on: [postgres]
+  setup: CREATE TABLE c (id int, ssn text); INSERT INTO c VALUES (1, 's1'), (2, 's2')
+  policy: {maskColumns: [c.ssn]}
+  calls:
+    - {query: "SELECT count(*) FROM (SELECT (c).* FROM c) s WHERE ssn = 's1'", expect: refusal}
+    - {query: "SELECT count(*) FROM (SELECT (SELECT ssn FROM c WHERE id = 1)) s WHERE ssn = 's1'", expect: refusal}
+    - {query: "SELECT count(*) FROM (SELECT (SELECT ssn FROM c WHERE id = 1)) s JOIN (SELECT 's1' AS ssn) o USING (ssn)", expect: refusal}
+    - {query: "SELECT id FROM (SELECT (c).* FROM c) s WHERE id = 1", expect: own}
+
+- name: a sort key that names an output
+  setup: |
+    CREATE TABLE t (a int, s varchar(9), tenant int); INSERT INTO t VALUES (1, '10', 1), (2, '9', 1), (3, '8', 1)
+  policy: {rowFilters: {t: tenant = 1}}
+  calls:
+    - {query: SELECT CASE WHEN a > 2 THEN 0 ELSE a END FROM t ORDER BY a LIMIT 1, expect: own}
+    - {on: [postgres], query: "SELECT s::numeric::int FROM t ORDER BY s LIMIT 1", expect: own}
+    - {on: [mysql, sqlite], query: "SELECT a, -a AS a FROM t ORDER BY a LIMIT 1", expect: own}
+    - {on: [mysql, sqlite], query: "SELECT *, -a AS a FROM t ORDER BY a LIMIT 1", expect: own}
+    - {query: "SELECT -a, a FROM t ORDER BY (2) DESC LIMIT 1", expect: own}
+
+- name: grouping by a key that children repeat
+  on: [postgres]
+  setup: |
+    CREATE TABLE p (id int PRIMARY KEY, n int, tenant int); CREATE TABLE ch () INHERITS (p);
+    INSERT INTO p VALUES (1, 10, 1); INSERT INTO ch VALUES (1, 5, 1)
+  policy: {rowFilters: {p: tenant = 1}}
+  calls:
+    - {query: "SELECT id, sum(n) FROM p GROUP BY id", expect: own}
+
+- name: grouping by a masked key
+  on: [postgres]
+  setup: |
+    CREATE TABLE c (phone text PRIMARY KEY, n int); INSERT INTO c VALUES ('111-0100', 1), ('222-0100', 2)
+  policy: {masks: {c.phone: last4}}
+  calls:
+    - {query: "SELECT phone, sum(n) FROM c GROUP BY phone", rows: [["***0100", "3"]]}
+
+- name: a rowid that is a column of a virtual table
+  on: [sqlite]
+  setup: |
+    CREATE TABLE src (id integer PRIMARY KEY, body text); INSERT INTO src VALUES ({{HIDDEN}}, 'a');
+    CREATE VIRTUAL TABLE f USING fts5(id, body, content=src, content_rowid=id)
+  twins: ["7", "8"]
+  policy: {defaultAccess: none, tables: {f: read}, denyColumns: [f.id]}
+  calls:
+    - {query: SELECT rowid FROM f, expect: refusal}
+    - {query: SELECT body FROM f, expect: own}
