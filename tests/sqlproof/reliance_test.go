@@ -84,7 +84,9 @@ func TestAViewThatCallsAFunctionAndAForeignTable(t *testing.T) {
 		db := e.New(t, shop, `CREATE FUNCTION label(int) RETURNS text LANGUAGE plpgsql AS $$ BEGIN RETURN 'no. ' || $1; END $$;
 			CREATE VIEW labels AS SELECT label(id) FROM orders WHERE id = 1`)
 		db.AdminExec(t, `CREATE EXTENSION file_fdw; CREATE SERVER files FOREIGN DATA WRAPPER file_fdw;
-			CREATE FOREIGN TABLE version (major int) SERVER files OPTIONS (filename 'PG_VERSION'); GRANT SELECT ON version TO PUBLIC`)
+			CREATE FOREIGN TABLE version (major int) SERVER files OPTIONS (filename 'PG_VERSION'); GRANT SELECT ON version TO PUBLIC;
+			CREATE TABLE versions (major int); ALTER FOREIGN TABLE version INHERIT versions;
+			CREATE VIEW all_versions AS SELECT * FROM versions; GRANT SELECT ON versions, all_versions TO PUBLIC`)
 
 		open := serveSource(t, db, source{})
 		open.wantRows(t, "SELECT * FROM labels", "no. 1")
@@ -92,6 +94,9 @@ func TestAViewThatCallsAFunctionAndAForeignTable(t *testing.T) {
 		restricted := serve(t, db, denyPasswords)
 		restricted.query(t, "SELECT * FROM labels").WantError(t, refusedByPolicy, "function")
 		restricted.query(t, "SELECT * FROM version").WantError(t, refusedByPolicy, "foreign table")
+		open.wantRows(t, "SELECT count(*) FROM all_versions", "1")
+		restricted.query(t, "SELECT * FROM versions").WantError(t, refusedByPolicy, "foreign table")
+		restricted.query(t, "SELECT * FROM all_versions").WantError(t, refusedByPolicy, "foreign table")
 	})
 }
 
