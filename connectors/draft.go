@@ -39,11 +39,15 @@ func (a applying) Redact(dst, text []byte) ([]byte, int) {
 func NewDraft(reply *Writer, limit int) *Draft {
 	d := &Draft{notes: notes{reply.redactor, map[string]note{}}}
 	d.Reset(limit, nil)
+	d.binary = map[string]bool{}
 	if reply.redactor != nil {
 		d.redactor = noting{&d.notes}
 	}
 	return d
 }
+
+// IsBytes reports whether a JSON value from the draft was written as the base64 of bytes.
+func (d *Draft) IsBytes(value []byte) bool { return d.binary[string(value)] }
 
 // Publish writes a JSON value from the draft just as it would have been written to the reply.
 func (d *Draft) Publish(to *Writer, value []byte) {

@@ -32,7 +32,8 @@ type Writer struct {
 	redactions int
 	scratch    []byte
 	unquoted   []byte
-	keys       []span // of the objects that are open
+	keys       []span          // of the objects that are open
+	binary     map[string]bool // in a Draft: each value that stands for bytes
 }
 
 // Reset starts a payload of at most limit bytes, keeping the Writer's memory.
@@ -147,7 +148,11 @@ func (w *Writer) Float(f float64, bits int) {
 // Base64 writes binary data.
 func (w *Writer) Base64(data []byte) {
 	w.Raw(`"`)
+	start := len(w.buf)
 	w.buf = base64.StdEncoding.AppendEncode(w.buf, data)
+	if w.binary != nil {
+		w.binary[`"`+string(w.buf[start:])+`"`] = true
+	}
 	w.Raw(`"`)
 }
 

@@ -65,7 +65,7 @@ func (w *gatedWrite) once(ctx context.Context, write once.Write, run func() erro
 	defer func() {
 		switch {
 		case err == nil:
-			reply := once.Reply{Payload: string(w.Out.Payload()), Failed: w.Failed, Policy: w.tool.Grant.Policy.Digest(), Attributes: digest(w.Attributes)}
+			reply := once.Reply{Payload: string(w.Out.Payload()), Failed: w.Failed, Policy: w.tool.Grant.Policy.Digest(), Attributes: w.standing()}
 			w.gateway.noteState(claim.Done(reply))
 		case w.mayHaveCommitted(err):
 			w.gateway.noteState(claim.Unknown())
@@ -79,7 +79,7 @@ func (w *gatedWrite) once(ctx context.Context, write once.Write, run func() erro
 
 var (
 	errOtherAttributes = connectors.Errorf(connectors.InvalidArgument,
-		"This call was already carried out, while you had other attributes. Nothing was written now. Read the data before you send it with a new idempotencyKey.")
+		"This call was already carried out, while you had other attributes, claims or session settings. Nothing was written now. Read the data before you send it with a new idempotencyKey.")
 	errReplyWithheld = connectors.Errorf(connectors.ForbiddenPolicy,
 		"This call was already carried out, and its write took effect unless it failed then: do not repeat it. The policy has changed since, so its reply is withheld.")
 )
@@ -88,7 +88,7 @@ var (
 func (w *gatedWrite) replay(first *once.Reply) error {
 	holdsData := w.OnlyCounts == nil || !w.OnlyCounts()
 	switch {
-	case first.Attributes != "" && first.Attributes != digest(w.Attributes):
+	case first.Attributes != "" && first.Attributes != w.standing():
 		return errOtherAttributes
 	case first.Policy != "" && first.Policy != w.tool.Grant.Policy.Digest() && holdsData:
 		return errReplyWithheld

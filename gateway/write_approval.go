@@ -44,7 +44,7 @@ func (w *gatedWrite) binding() approval.Binding {
 		Scope:  w.scope(),
 		Caller: w.callerName(),
 		Call:   digest(w.tool.Dotted, w.Fingerprint()),
-		Policy: digest(w.tool.Grant.Policy.Digest(), w.Attributes),
+		Policy: digest(w.tool.Grant.Policy.Digest(), w.standing()),
 	}
 }
 
@@ -106,7 +106,7 @@ func (w *gatedWrite) findApproval() (*approval.Request, error) {
 	case request.Status != approval.Approved:
 		return nil, notApproved(request)
 	case request.Binding.Policy != now.Policy:
-		return nil, w.goStale("The policy has changed since the request")
+		return nil, w.goStale("The policy has changed since the request, or your attributes or claims have")
 	case !slices.ContainsFunc(w.gen.config.Approvers, func(a *schema.Approver) bool { return standsBy(a, request) }):
 		return nil, w.goStale("The person who approved it may no longer do so")
 	}

@@ -259,3 +259,6 @@ func (v *Verdict) MayRead(t *catalog.Table, column string) bool {
 func (v *Verdict) Query(sql splice.SQL) *Verdict {
 	return &Verdict{SQL: sql, Reusable: v.Reusable, ByName: true, binder: v.binder, serves: v}
 }
+
+// RunsUserCode reports whether the statement may call a user-defined function.
+func (v *Verdict) RunsUserCode() bool { return v.runsUserCode }

@@ -74,7 +74,9 @@ func (c *conn) Write(ctx context.Context, s *sqlsource.Statement, rows *sqlsourc
 	if spreads {
 		count(-1)
 	}
-	a.queue(s.Text, 0, func(tag []byte) { changes.Affected = pgconn.NewCommandTag(string(tag)).RowsAffected() })
+	a.queue(s.Text, 0, func(tag []byte) {
+		changes.Affected, s.Settling = pgconn.NewCommandTag(string(tag)).RowsAffected(), !s.More
+	})
 	// Deferred triggers and constraints run now, so that they are counted and the commit has nothing left to refuse.
 	if !s.More {
 		c.execute("SET CONSTRAINTS ALL IMMEDIATE", true, nil, nil)

@@ -219,7 +219,20 @@ func (c *conn) Write(ctx context.Context, s *sqlsource.Statement, rows *sqlsourc
 	err = stmt.Err()
 	stmt.Reset()
 	changes.Affected, changes.Total = c.db.Changes(), c.db.TotalChanges()-before
+	if err == nil && !s.More {
+		s.Settling = true
+		err = c.checkDeferredKeys()
+	}
 	return changes, translate(err, s)
+}
+
+// checkDeferredKeys fails now as the commit would.
+func (c *conn) checkDeferredKeys() error {
+	broken, _, err := c.db.Status(sqlite3.DBSTATUS_DEFERRED_FKS, false)
+	if err == nil && broken > 0 {
+		return sqlite3.CONSTRAINT_FOREIGNKEY
+	}
+	return err
 }
 
 func (c *conn) Commit(ctx context.Context) error {

@@ -21,6 +21,8 @@ type attempt struct {
 	room   int                 // bytes that may still be read of the changed rows
 	done   []*observer
 	ended  bool
+	// failedLate says that a deferred constraint failed, which any of several statements may have broken.
+	failedLate bool
 	// misnamed is the verdict on the latest statement that had an unknown name.
 	misnamed *guard.Verdict
 }
@@ -71,7 +73,10 @@ func (a *attempt) runAll(finish func(*attempt) error) (failed int, err error) {
 		if i > 0 {
 			w.Byte(',')
 		}
-		if err := a.runStep(s); err != nil {
+		a.failedLate = false
+		if err := a.runStep(s); a.failedLate {
+			return noStep, err
+		} else if err != nil {
 			return i, err
 		}
 	}
@@ -135,14 +140,17 @@ func (a *attempt) fillIDs(s *step) error {
 		id, kind, ok := a.done[source].insertedID()
 		if !ok {
 			return connectors.Errorf(connectors.InvalidArgument, "It asks for the id of statement %d, so that one must insert exactly one row, "+
-				"in a table whose primary key is one column that you can read. The whole call was rolled back.", source+1)
+				"in a table whose primary key is one column that you can read, and not of bytes. The whole call was rolled back.", source+1)
 		}
 		s.request.Params[use.Param], s.job.types[use.Param] = id, kind
 	}
 	if len(s.ids) == 0 {
 		return nil
 	}
-	return s.judge(a.snap)
+	if err := s.judge(a.snap); err != nil {
+		return err
+	}
+	return a.checkLookedUp()
 }
 
 // latestToGenerateID finds the latest INSERT that left its key to the database, or else the latest INSERT.

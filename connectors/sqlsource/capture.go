@@ -15,12 +15,13 @@ import (
 type row struct {
 	cells []jsontext.Value
 	draft *connectors.Draft
+	place int // in the result that it came from
 }
 
 func numberRow(digits string) row {
 	draft := connectors.NewDraft(new(connectors.Writer), 0)
 	draft.Integer([]byte(digits))
-	return row{[]jsontext.Value{draft.Payload()}, draft}
+	return row{[]jsontext.Value{draft.Payload()}, draft, 0}
 }
 
 // text joins the cells at some positions. Equal values give equal text.
@@ -116,8 +117,8 @@ func (o *observer) finishCapture(c capture) (names []string, rows []row, err err
 	if err := json.Unmarshal(c.draft.Payload(), &result, jsontext.AllowDuplicateNames(true)); err != nil {
 		return nil, nil, connectors.Errorf(connectors.Internal, "The changed rows could not be read, so the write was rolled back.")
 	}
-	for _, cells := range result.Rows {
-		rows = append(rows, row{cells, c.draft})
+	for place, cells := range result.Rows {
+		rows = append(rows, row{cells, c.draft, place})
 	}
 	return result.Columns, rows, nil
 }

@@ -1,6 +1,7 @@
 package sqlsource
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -57,7 +58,40 @@ func (o *observer) pair() (changes []change) {
 			o.unshown = noKey
 		}
 	}
+	if o.unshown == "" && o.pairsAreGuessed(changes) {
+		o.unshown = noKey
+	}
 	return changes
+}
+
+// pairsAreGuessed reports whether rows that look alike but for their old values got different new ones, so that either
+// could have got which. That matters where something else tells them apart: a column that is not shown, or a reference.
+func (o *observer) pairsAreGuessed(changes []change) bool {
+	showsWholeRows := !o.table.HidesColumns && !slices.ContainsFunc(o.table.Columns, func(c *catalog.Column) bool { return c.Implicit && !c.Pseudo })
+	if o.key != nil || (showsWholeRows && len(o.table.ReferencedBy()) == 0) {
+		return false
+	}
+	identity, computed := o.identity(), o.positions(o.columnsFrom(clauses.Computed))
+	first, oldDiffer, newDiffer := map[string]change{}, map[string]bool{}, map[string]bool{}
+	for _, c := range changes {
+		if c.before == nil {
+			continue
+		}
+		name := c.before.text(identity)
+		if _, seen := first[name]; !seen {
+			first[name] = c
+		}
+		oldDiffer[name] = oldDiffer[name] || c.before.whole() != first[name].before.whole()
+		newDiffer[name] = newDiffer[name] || c.after.text(computed) != first[name].after.text(computed)
+		if oldDiffer[name] && newDiffer[name] {
+			return true
+		}
+	}
+	return false
+}
+
+func (o *observer) clauseParams() clauses.Params {
+	return clauses.Params{Values: o.request.Params, IDs: o.ids, UserCode: o.verdict.RunsUserCode()}
 }
 
 // columnsFrom returns the columns whose new values have an origin.
@@ -65,7 +99,7 @@ func (o *observer) columnsFrom(origin clauses.Origin) (names []string) {
 	if o.misread {
 		return nil
 	}
-	origins := o.clauses.Origins(o.table.Table, clauses.Params{Values: o.request.Params, IDs: o.ids})
+	origins := o.clauses.Origins(o.table.Table, o.clauseParams())
 	for _, name := range o.columns {
 		if origins[o.table.Column(name)] == origin {
 			names = append(names, name)
@@ -81,7 +115,7 @@ const maxShownBytes = 4 << 20
 //
 // The digest has each row as it was, and each new value that may depend on data. It leaves out what cannot be the same
 // in two runs: the time, generated ids, and whatever else the database fills in. A row that an earlier statement
-// changed holds such values, so it is known by that statement's digest of it.
+// changed holds such values, so it is known by that statement's digest of it, and by its rank among the rows that share that.
 func (a *attempt) show(effect *connectors.Effect) {
 	type tableRow struct {
 		table *catalog.Table
@@ -91,6 +125,8 @@ func (a *attempt) show(effect *connectors.Effect) {
 	whole := sha256.New()
 	for _, o := range a.done {
 		changes := o.pair()
+		effect.Changes = append(effect.Changes, o.describe(changes, maxShownBytes/len(a.done)))
+
 		computed, key := o.positions(o.columnsFrom(clauses.Computed)), o.positions(o.primaryKey())
 		nameOf := func(r *row) tableRow {
 			if len(key) == 0 {
@@ -98,6 +134,11 @@ func (a *attempt) show(effect *connectors.Effect) {
 			}
 			return tableRow{o.table.Table, r.text(key)}
 		}
+		identity, upserted := o.identity(), map[string]bool{}
+		for _, r := range o.upserted {
+			upserted[r.text(identity)] = true
+		}
+		slices.SortStableFunc(changes, func(a, b change) int { return cmp.Or(a.after, a.before).place - cmp.Or(b.after, b.before).place })
 		digests := make([]string, len(changes))
 		for i, c := range changes {
 			var before, after string
@@ -108,20 +149,23 @@ func (a *attempt) show(effect *connectors.Effect) {
 				}
 			}
 			if c.after != nil {
-				after = c.after.text(computed)
+				after = fmt.Sprint(upserted[c.after.text(identity)], c.after.text(computed))
 			}
 			sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", before, after))
 			digests[i] = string(sum[:])
 		}
+		ranks := map[string]int{}
 		for i, c := range changes {
 			if c.after != nil {
 				earlier[nameOf(c.after)] = digests[i]
 			}
+			if c.before == nil {
+				ranks[digests[i]]++
+				earlier[nameOf(c.after)] += strconv.Itoa(ranks[digests[i]])
+			}
 		}
 		slices.Sort(digests)
 		fmt.Fprintf(whole, "%q %q %d %d %q\n", o.table.Name, o.columns, o.changes.Affected, o.indirect(), digests)
-
-		effect.Changes = append(effect.Changes, o.describe(changes, maxShownBytes/len(a.done)))
 		if effect.Unshown == "" {
 			effect.Unshown = o.unshown
 		}

@@ -47,6 +47,7 @@ func (w checkedWrite) run(rows *Rows) (Changes, error) {
 		return changes, err
 	}
 	if offered > 0 {
+		changes.Updated = changes.Affected - offered
 		changes.Affected = write.UpsertedRows(changes.Affected, offered)
 	}
 	return changes, w.checkAfter(before, changes.Affected)

@@ -7,9 +7,13 @@ import (
 
 // Tell returns what the caller may be told of the database's error. The statement may be nil.
 func (s *Statement) Tell(complaint guard.Complaint) *connectors.Error {
-	var verdict *guard.Verdict
-	if s != nil {
-		verdict = s.Verdict
+	if s == nil {
+		return (*guard.Verdict)(nil).Tell(complaint)
 	}
-	return verdict.Tell(complaint)
+	for _, earlier := range s.Earlier {
+		if told := earlier.Tell(complaint); s.Settling && told.Message != complaint.Message {
+			return told
+		}
+	}
+	return s.Verdict.Tell(complaint)
 }

@@ -74,6 +74,10 @@ type Statement struct {
 	Explain bool // give the plan instead of the rows
 	Analyze bool // with Explain: run the statement, and give the counts, where the database can
 	More    bool // further writes follow in the transaction, so deferred constraints must wait
+	// Earlier holds the verdicts on the writes before it in the transaction.
+	Earlier []*guard.Verdict
+	// Settling is set by the connection once the last write has run. An error from then on may be of any of them.
+	Settling bool
 }
 
 // ParamType is the declared type of an argument.
@@ -116,6 +120,7 @@ func NamedTables(source *schema.Source) []policy.Name {
 type Changes struct {
 	Affected int64 // rows of the target
 	Total    int64 // with cascades and triggers; 0 when there can be none
+	Updated  int64 // rows that an upsert changed and did not add, where the database counts those twice
 	Outside  bool  // a row ended up outside its filter
 	// InsertID is the first id that a counter gave out, where a write cannot return its rows.
 	InsertID uint64

@@ -20,10 +20,12 @@ import (
 
 // Only keys that the caller can read in full are used to tell rows apart, so the outcome depends on nothing hidden.
 
-// shownColumns are those of SELECT *.
+// shownColumns are those of SELECT *, and any other that the statement sets.
 func (o *observer) shownColumns() (names []string) {
+	set := slices.Concat(o.clauses.Assigned(), o.clauses.Inserted(o.table.Table))
 	for _, c := range o.table.Shown {
-		if c.InStar() {
+		isAlias := c.Pseudo && len(c.Inputs) > 0
+		if c.InStar() || (catalog.HasName(set, c.Name) && !isAlias) {
 			names = append(names, c.Name)
 		}
 	}
@@ -194,7 +196,8 @@ func (o *observer) insertedID() (id schema.Scalar, kind ParamType, ok bool) {
 	if column.Class == syntax.Integer {
 		kind = Int64
 	}
-	return valueOf(o.after[0].cells[key[0]], column), kind, !holdsBytes(column)
+	cell := o.after[0].cells[key[0]]
+	return valueOf(cell, column), kind, !holdsBytes(column) && !o.after[0].draft.IsBytes(cell)
 }
 
 // changedKeys lists the primary keys of the changed rows, for the audit line.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource/clauses"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
@@ -47,6 +48,7 @@ type observer struct {
 	written       bool
 	changes       Changes
 	before, after []row
+	upserted      []row  // those that an upsert returned, and so wrote
 	unshown       string // why those are not all of the rows, if they are not
 }
 
@@ -67,7 +69,8 @@ func (reason unobservable) Error() string { return string(reason) }
 var errKeysUnreadable = errors.New("the database would not give the keys of the changed rows")
 
 func (a *attempt) newObserver(s *step) *observer {
-	o := &observer{a: a, step: s, clauses: clauses.Read(s.request.Text, a.driver.Dialect), table: s.target().Binding, reply: newRows(a.call, a.grant.RowCap())}
+	o := &observer{a: a, step: s, table: s.target().Binding, reply: newRows(a.call, a.grant.RowCap())}
+	o.clauses = clauses.Read(s.request.Text, a.driver.Dialect, o.table.QuotedName)
 	switch a.detail {
 	case keysOnly:
 		o.columns = o.primaryKey()
@@ -147,6 +150,10 @@ func (o *observer) byReturning() (err error) {
 			return err
 		}
 	}
+	witness, err := o.witnessUpdate()
+	if err != nil {
+		return err
+	}
 	returned, err := o.writeReturning()
 	if err != nil {
 		return err
@@ -156,8 +163,8 @@ func (o *observer) byReturning() (err error) {
 		return nil
 	}
 	o.after = returned
-	if o.clauses.Verb == "update" && o.a.detail == exactly && o.key == nil && o.clauses.ChoosesByChance() {
-		o.unshown = noKey
+	if err := o.hear(witness); err != nil {
+		return err
 	}
 	// The first rows that a large UPDATE returns need not be those of the sample.
 	if o.a.detail == sample && o.unshown == tooMany && len(o.before) > 0 && o.hasPlainKey() {
@@ -213,9 +220,12 @@ func (o *observer) byUpsertedKeys() (err error) {
 			return err
 		}
 	}
-	var returned []row
+	witness, err := o.witnessUpsert()
+	if err != nil {
+		return err
+	}
 	if o.hasReturning() {
-		returned, err = o.writeReturning()
+		o.upserted, err = o.writeReturning()
 	} else {
 		err = o.write(o.job, o.reply)
 	}
@@ -228,7 +238,7 @@ func (o *observer) byUpsertedKeys() (err error) {
 
 	// The upsert may have met a row through an index that no statement can ask by, such as one on lower(email).
 	identity := o.identity()
-	missed := len(withoutRows(returned, o.after, func(r row) string { return r.text(identity) })) > 0
+	missed := len(withoutRows(slices.Clone(o.upserted), o.after, func(r row) string { return r.text(identity) })) > 0
 	switch {
 	case o.unshown != "":
 	case missed || int64(len(o.after)) < o.changes.Affected:
@@ -236,39 +246,50 @@ func (o *observer) byUpsertedKeys() (err error) {
 	case !o.hasReturning() && o.hasUnreadableKey() && o.a.detail != keysOnly:
 		o.unshown = keyUnread
 	}
-	return nil
+	return o.hear(witness)
 }
 
 // byInsertedKeys watches an INSERT that cannot return its rows.
 func (o *observer) byInsertedKeys() (err error) {
-	counter := o.counter()
-	proposed, given := o.clauses.Proposed(o.selection(), o.table.Table, o.uniqueKeys())
-	if counter != "" && !o.clauses.Gives(counter, o.table.Table) {
-		given = false
+	if counter := o.counter(); counter != "" && o.countsUpEveryRow(counter) {
+		return o.byCounter(counter)
 	}
-	if !given && counter == "" {
+	proposed, given := o.clauses.Proposed(o.selection(), o.table.Table, o.uniqueKeys())
+	if !given {
 		return unobservable(keyUnsaid)
 	}
-
-	var present []row
-	if given {
-		if present, err = o.read(proposed); err != nil {
-			return err
-		}
+	present, err := o.read(proposed)
+	if err != nil {
+		return err
+	}
+	witness, err := o.witnessInsert()
+	if err != nil {
+		return err
 	}
 	if err := o.write(o.job, o.reply); err != nil {
 		return err
 	}
-	if given {
-		if o.after, err = o.read(proposed); err != nil {
-			return err
-		}
-		o.after = withoutRows(o.after, present, row.whole)
+	if o.after, err = o.read(proposed); err != nil {
+		return err
 	}
-	// A key that is given as 0, or as a parameter that is NULL, is counted up too.
-	if counter != "" && int64(len(o.after)) != o.changes.Affected {
-		err = o.readCountedUp(counter)
+	o.after = withoutRows(o.after, present, row.whole)
+	o.accountFor(len(o.after))
+	return o.hear(witness)
+}
+
+// countsUpEveryRow reports whether an INSERT leaves all of its ids to a counter. Else its first id tells nothing of the others.
+func (o *observer) countsUpEveryRow(counter string) bool {
+	if !catalog.HasName(o.clauses.Inserted(o.table.Table), counter) {
+		return true
 	}
+	return o.clauses.Confirm() && o.clauses.LeavesToCounter(counter, o.table.Table, o.clauseParams())
+}
+
+func (o *observer) byCounter(column string) error {
+	if err := o.write(o.job, o.reply); err != nil {
+		return err
+	}
+	err := o.readCountedUp(column)
 	o.accountFor(len(o.after))
 	return err
 }
@@ -297,6 +318,9 @@ func (o *observer) derive(derived clauses.Derived) (*job, error) {
 	if coded, ok := errors.AsType[*connectors.Error](err); ok {
 		return nil, unobservable("a statement that reads them is refused (" + coded.Message + ")")
 	}
+	if err == nil && !j.verdict.Names(o.table.Table) {
+		return nil, unobservable(unsteady)
+	}
 	return j, err
 }
 
@@ -304,11 +328,15 @@ func (o *observer) write(j *job, rows *Rows) error {
 	o.written = true
 	return o.a.send(j, func(s *Statement) (err error) {
 		s.Written, s.More = o.request.SQL, len(o.a.done)+1 < len(o.a.steps)
+		for _, earlier := range o.a.done {
+			s.Earlier = append(s.Earlier, earlier.verdict)
+		}
 		if rows != o.reply {
 			s.MaxBytes = o.largestRow()
 		}
 		rows.restart(s.Outputs)
 		o.changes, err = checkedWrite{o.a.ctx, o.a.conn, s, o.a.call.Out}.run(rows)
+		o.a.failedLate = err != nil && s.Settling && len(s.Earlier) > 0
 		return err
 	})
 }
@@ -343,11 +371,15 @@ func (o *observer) writeReturning() ([]row, error) {
 }
 
 func (o *observer) read(derived clauses.Derived) ([]row, error) {
+	return o.readUpTo(derived, o.limit())
+}
+
+func (o *observer) readUpTo(derived clauses.Derived, limit int) ([]row, error) {
 	j, err := o.derive(derived)
 	if err != nil {
 		return nil, err
 	}
-	c := o.newCapture(o.limit())
+	c := o.newCapture(limit)
 	err = o.a.send(j, func(s *Statement) error {
 		s.Written, s.MaxBytes = o.request.SQL, o.largestRow()
 		c.rows.restart(s.Outputs)

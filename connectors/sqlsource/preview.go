@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
 // previewRows is how many changed rows a preview shows of each statement.
@@ -15,7 +16,11 @@ func (t *transaction) preview(ctx context.Context) error {
 	t.call.Record.Preview = true
 	start := t.call.Out.Position()
 	var ran *attempt
-	err := t.attempt(ctx, sample, start, func(a *attempt) error {
+	detail := sample
+	if !t.mayShowRows() {
+		detail = keysOnly
+	}
+	err := t.attempt(ctx, detail, start, func(a *attempt) error {
 		ran = a
 		return nil
 	})
@@ -57,8 +62,20 @@ func (t *transaction) preview(ctx context.Context) error {
 	return nil
 }
 
+// mayShowRows reports whether the caller's scopes let it read what it chooses. A named query shows only what its author returns.
+func (t *transaction) mayShowRows() bool {
+	needed := schema.TablesRead
+	if t.steps[0].named {
+		needed |= schema.QueryRaw
+	}
+	return t.grant.Scopes.Has(needed)
+}
+
 // writeSample adds the first of the changed rows to an open object, as many as fit in room.
 func (o *observer) writeSample(w *connectors.Writer, room int) {
+	if o.a.detail != sample {
+		return
+	}
 	changes, columns := o.pair(), o.columns
 	if o.clauses.Verb == "update" && len(o.after) == 0 { // the rows could not be found again
 		for i := range o.before {

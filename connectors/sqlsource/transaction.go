@@ -236,12 +236,18 @@ func (t *transaction) run(ctx context.Context, do func(Conn) (failed int, err er
 // judge judges every statement against one snapshot, up to the first refusal.
 func (t *transaction) judge(snap *snapshot) error {
 	t.snap, t.refused = snap, noStep
-	var verdicts []*guard.Verdict
 	for i, s := range t.steps {
 		if err := s.judge(snap); err != nil {
 			t.refused = i
 			return err
 		}
+	}
+	return t.checkLookedUp()
+}
+
+func (t *transaction) checkLookedUp() error {
+	var verdicts []*guard.Verdict
+	for _, s := range t.steps {
 		verdicts = append(verdicts, s.verdict)
 	}
 	return guard.CheckLookedUp(verdicts)

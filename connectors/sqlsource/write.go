@@ -2,6 +2,7 @@ package sqlsource
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 
@@ -157,6 +158,15 @@ func (t *transaction) dryRun(ctx context.Context, refusal error) error {
 		}
 		allowed = allowed && step.check(ctx) == nil
 	}
-	w.Raw(`],"decision":{"allow":` + strconv.FormatBool(allowed) + `}}`)
+	w.Raw(`],"decision":{`)
+	if allowed {
+		if refusal, refused := errors.AsType[*connectors.Error](t.checkLookedUp()); refused {
+			allowed, t.call.Record.WouldRefuse = false, refusal
+			w.Raw(`"reason":`)
+			w.String(refusal.Message)
+			w.Byte(',')
+		}
+	}
+	w.Raw(`"allow":` + strconv.FormatBool(allowed) + `}}`)
 	return nil
 }

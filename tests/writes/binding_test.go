@@ -78,16 +78,6 @@ func TestTimesAndIDsBesideOtherTablesAreStillApproved(t *testing.T) {
 	})
 }
 
-// With no key, nothing shows that the rows which were read beforehand are those that the write then met.
-func TestRowsThatChanceChoosesNeedAKey(t *testing.T) {
-	onEvery(t, testdb.SQL, func(t *testing.T, e *testdb.Engine) {
-		db := newDB(t, e, "CREATE TABLE bag (v INT); INSERT INTO bag VALUES (1), (2)")
-		s := open(t, db, settings{tables: "bag: write,", policy: "maxWritesPerHour: 0, maxApprovedWrites: 100"})
-		update := "UPDATE bag SET v = 9 WHERE v = (SELECT id FROM wallets ORDER BY " + pick(e, "random()", "id", "random()") + " LIMIT 1)"
-		s.execute(t, s.sql(update)).WantError(t, "forbidden.policy", "no key")
-	})
-}
-
 func TestARevokedTokenTakesItsApprovalsWithIt(t *testing.T) {
 	t.Parallel()
 	db, usual := newDB(t, testdb.SQLite), settings{policy: "maxApprovedWrites: 100"}

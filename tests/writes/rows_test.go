@@ -81,6 +81,8 @@ var shapes = []shape{
 	{dialects: "mysql", sql: "UPDATE blobs SET id = 0x0002 WHERE big = 18446744073709551614", before: "AAE= 18446744073709551614 0", after: "AAI= 18446744073709551614 0"},
 	{dialects: "mysql", sql: "INSERT INTO stock SET sku = 'tea', quantity = ?", params: []any{3}, after: "tea 3 null"},
 	{dialects: "mysql", sql: "INSERT INTO items VALUES (?, 1, 'a'), (0, 2, 'b')", params: []any{nil}, after: "# 1 a; # 2 b"},
+	{dialects: "mysql", sql: "INSERT INTO items SELECT NULL, id, owner FROM wallets ORDER BY id", after: "# 1 ana; # 2 ben"},
+	{dialects: "mysql", sql: "INSERT INTO pairs SELECT a + 10, b, v FROM pairs WHERE b = 'x' AND a < 10", after: "11 x 0; 12 x 0"},
 	{dialects: "mysql", sql: "INSERT INTO tags (name, uses) VALUES (?, 1), ('tan', 1) ON DUPLICATE KEY UPDATE uses = uses + VALUES(uses)",
 		params: []any{"red"}, before: "1 red 1", after: "1 red 2; # tan 1"},
 	{dialects: "mysql", sql: "INSERT INTO pairs SELECT id, 'y', balance FROM wallets ON DUPLICATE KEY UPDATE v = VALUES(v)", before: "1 y 0", after: "1 y 100; 2 y 0"},

@@ -49,7 +49,7 @@ func (p *planner) constantCell(c *catalog.Column, v plain.Value) cell {
 	if null && !c.Nullable && p.skipsConflicts() { // IGNORE may put a zero in its place
 		return cell{given: true}
 	}
-	exact := null || (p.dialect.CastsAsStored && p.takesTypeOf(c, v)) || (!p.dialect.CastsAsStored && isStoredAsGiven(c, scalar, p.dialect))
+	exact := null || (p.dialect.CastsAsStored && p.takesTypeOf(c, v)) || (!p.dialect.CastsAsStored && IsStoredAsGiven(c, scalar, p.dialect))
 	return cell{sql: v.SQL, text: scalar.Text, exact: exact, given: true, null: null}
 }
 
@@ -149,8 +149,8 @@ var (
 	integerBits  = map[string]int{"tin": 8, "sma": 16, "med": 24, "int": 32, "big": 64}
 )
 
-// isStoredAsGiven reports whether a column holds a constant with no rounding, trimming or other conversion.
-func isStoredAsGiven(c *catalog.Column, v schema.Scalar, d *syntax.Dialect) bool {
+// IsStoredAsGiven reports whether a column holds a constant with no rounding, trimming or other conversion.
+func IsStoredAsGiven(c *catalog.Column, v schema.Scalar, d *syntax.Dialect) bool {
 	switch {
 	case v.Kind == schema.Null:
 		return false

@@ -52,13 +52,34 @@ func (w *Write) selecting(with span, s Selection) *builder {
 	b.copy(with)
 	b.write("SELECT ")
 	b.columns(w.qualifier(), s.Columns)
-	b.write(" FROM")
-	b.copy(w.target)
-	if w.alias {
-		b.write("AS ", w.name)
-	}
+	w.from(b)
 	b.write(" WHERE ")
 	return b
+}
+
+func (w *Write) from(b *builder) {
+	b.write(" FROM ")
+	b.copy(span{w.target.first, w.table.first})
+	b.write(w.fullName)
+	b.copy(span{w.table.end, w.target.end})
+	if w.alias {
+		b.write(" AS ", w.name)
+	}
+}
+
+// All selects the table's rows.
+func (w *Write) All(s Selection) Derived {
+	b := w.selecting(span{}, s)
+	b.write("1 = 1")
+	return w.finish(b, s, span{}, span{})
+}
+
+// Count counts the table's rows.
+func (w *Write) Count() Derived {
+	b := w.builder()
+	b.write("SELECT count(*)")
+	w.from(b)
+	return b.done()
 }
 
 // finish ends a SELECT. The write's own order and limit, where given, stand in for the selection's.

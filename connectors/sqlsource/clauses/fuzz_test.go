@@ -34,7 +34,7 @@ func FuzzWrites(f *testing.F) {
 			if err != nil || parsed.Verb() == "select" {
 				continue
 			}
-			w := clauses.Read(parsed.Text, dialect)
+			w := clauses.Read(parsed.Text, dialect, "t")
 			if w.Verb != parsed.Verb() {
 				t.Errorf("%q is an %s, not an %s", sql, parsed.Verb(), w.Verb)
 			}

@@ -31,22 +31,6 @@ func (w *Write) Assigned() (columns []string) {
 	return columns
 }
 
-// ChoosesByChance reports whether an UPDATE may meet other rows than a SELECT with its conditions did just before.
-func (w *Write) ChoosesByChance() bool {
-	for _, part := range []span{w.with, w.joined, w.where} {
-		for i := part.first; i < part.end; i++ {
-			name := strings.ToLower(w.text.Name(i))
-			isRandom := strings.Contains(name, "random") || strings.Contains(name, "uuid")
-			if w.text.Is(i, "tablesample") || (w.text.Is(i+1, "(") && (isRandom || unsteadyFunctions[name])) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-var unsteadyFunctions = syntax.Set("clock_timestamp timeofday array_sample array_shuffle")
-
 // Pinned returns the number or placeholder that an UPDATE or a DELETE requires a column to equal, if its WHERE starts so.
 func (w *Write) Pinned(column string) (value syntax.Token, ok bool) {
 	t := w.text

@@ -14,20 +14,21 @@ import (
 type Write struct {
 	text    *syntax.Text
 	dialect *syntax.Dialect
+	parsed  *syntax.Write // once the layout is confirmed
 
-	Verb   string
-	with   span
-	target span   // the table, with its alias and hints
-	name   string // by which the statement refers to the table, as written
-	alias  bool   // that name is an alias which follows the target, as in an INSERT
+	Verb     string
+	with     span
+	target   span   // the table, with its alias and hints
+	table    span   // its name alone
+	fullName string // the catalog's, which no CTE can answer to
+	name     string // by which the statement refers to the table, as written
+	alias    bool   // that name is an alias which follows the target, as in an INSERT
 
 	// Of an INSERT.
 	listed []string // its columns, if it names them
-	rows   [][]span // the values of each row; of a query, its select list if that can be told
+	rows   [][]span // the values of each row
 	query  span     // empty for VALUES
 	Upsert bool
-	// skipsConflicts marks DO NOTHING and IGNORE, once the layout is confirmed.
-	skipsConflicts bool
 
 	assignments []assignment // of an UPDATE or an upsert
 
@@ -43,9 +44,9 @@ type assignment struct {
 	value   span
 }
 
-// Read finds the clauses of a write.
-func Read(text *syntax.Text, dialect *syntax.Dialect) *Write {
-	w := &Write{text: text, dialect: dialect}
+// Read finds the clauses of a write, whose target has this full name in SQL.
+func Read(text *syntax.Text, dialect *syntax.Dialect, fullName string) *Write {
+	w := &Write{text: text, dialect: dialect, fullName: fullName}
 	verb := text.Find(0, "insert", "update", "delete")
 	for text.Is(verb-1, "with", "recursive", ",") { // it is the name of a CTE
 		verb = text.Find(verb+1, "insert", "update", "delete")
@@ -124,6 +125,7 @@ func (w *Write) readTarget(target span) {
 	if t.Is(first, "(") {
 		first, alias = first+1, t.Closer(first)+1
 	}
+	w.table = span{first, t.NameEnd(first) + 1}
 	if t.Is(alias, "*") {
 		alias++
 	}
@@ -175,7 +177,7 @@ func (w *Write) readAssignments(list span) (assignments []assignment) {
 func (w *Write) readInsert(first int) {
 	t := w.text
 	i := t.NameEnd(first) + 1
-	w.target, w.name = span{first, i}, w.lastPart(first)
+	w.target, w.table, w.name = span{first, i}, span{first, i}, w.lastPart(first)
 	if t.Is(i, "as") {
 		w.name, w.alias = w.lastPart(i+1), true
 		i = t.NameEnd(i+1) + 1
@@ -225,7 +227,6 @@ func (w *Write) readRows(rows span) {
 		}
 	default:
 		w.query = rows
-		w.readSelectList(rows)
 	}
 }
 
@@ -236,21 +237,4 @@ func (w *Write) combinesQueries(query span) bool {
 // choosesRows reports whether VALUES may give only some of its rows.
 func (w *Write) choosesRows(values span) bool {
 	return w.find(values.first, values.end, "order", "limit", "offset", "fetch") < values.end
-}
-
-func (w *Write) readSelectList(query span) {
-	for w.text.Is(query.first, "(") && w.text.Closer(query.first) == query.end-1 {
-		query = w.inside(query.first)
-	}
-	first := w.find(query.first, query.end, "select") + 1
-	if first > query.end || w.combinesQueries(query) {
-		return
-	}
-	items := w.split(span{first, w.find(first, query.end, "from", "where")})
-	for _, item := range items {
-		if w.text.Is(item.end-1, "*") {
-			return
-		}
-	}
-	w.rows = [][]span{items}
 }
