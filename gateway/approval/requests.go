@@ -150,7 +150,13 @@ func (r Requests) Details(request *Request) (*Details, error) {
 	if err != nil || len(record.Fields) == 0 {
 		return details, err
 	}
-	return details, json.Unmarshal([]byte(record.Fields[jsonField]), &details.Changes)
+	if err := json.Unmarshal([]byte(record.Fields[jsonField]), &details.Changes); err != nil {
+		return details, err
+	}
+	for i := range details.Changes {
+		bringChangesForward(&details.Changes[i])
+	}
+	return details, nil
 }
 
 // Pending returns the requests that wait for a decision, oldest first.

@@ -22,15 +22,40 @@ func (cs Changes) gains(quote func(string) string) []string {
 		}
 		gainers[g], sources[c.Source] = append(gainers[g], c), true
 	}
-	var sentences []string
+	type opening struct{ words, source string }
+	var openings []opening
+	names := map[opening][]string{}
 	for _, g := range order {
-		sentence := fmt.Sprintf("%s can now %s %s", whoGains(gainers[g]), g.verb, quote(g.name))
-		if len(sources) > 1 {
-			sentence += " in " + g.source
+		o := opening{whoGains(gainers[g]) + " can now " + g.verb + " ", g.source}
+		if names[o] == nil {
+			openings = append(openings, o)
 		}
-		sentences = append(sentences, sentence+".")
+		names[o] = append(names[o], quote(g.name))
+	}
+	var sentences []string
+	for _, o := range openings {
+		ending := "."
+		if len(sources) > 1 {
+			ending = " in " + o.source + "."
+		}
+		objects := names[o]
+		if len(objects) > mostNamed { // as for a new agent, whose lines above already name each
+			objects = []string{abridged(objects)}
+		}
+		for _, object := range objects {
+			sentences = append(sentences, o.words+object+ending)
+		}
 	}
 	return sentences
+}
+
+const mostNamed = 10
+
+func abridged(names []string) string {
+	if len(names) <= mostNamed {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:mostNamed], ", "), len(names)-mostNamed)
 }
 
 // whoGains names the agents, or if there are none the roles, or else the source's own callers.
@@ -43,14 +68,11 @@ func whoGains(changes []Change) string {
 		noun string
 		ids  []string
 	}{{"agent", agents}, {"role", roles}} {
-		const most = 10
 		switch ids := slices.DeleteFunc(kind.ids, func(id string) bool { return id == "" }); {
 		case len(ids) == 1:
 			return kind.noun + " " + ids[0]
-		case len(ids) > most:
-			return fmt.Sprintf("%ss %s and %d more", kind.noun, strings.Join(ids[:most], ", "), len(ids)-most)
 		case len(ids) > 1:
-			return kind.noun + "s " + strings.Join(ids, ", ")
+			return kind.noun + "s " + abridged(ids)
 		}
 	}
 	return "a caller who is no agent"
