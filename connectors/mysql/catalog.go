@@ -39,10 +39,11 @@ func (c *conn) unlimited(sql string) string {
 type reader struct {
 	*conn
 	*catalog.Catalog
-	tables map[policy.Name]*catalog.Table
-	keys   map[[2]string]*catalog.ForeignKey // by database and name
-	order  []*catalog.ForeignKey
-	err    error
+	tables     map[policy.Name]*catalog.Table
+	collations map[*catalog.Table]string
+	keys       map[[2]string]*catalog.ForeignKey // by database and name
+	order      []*catalog.ForeignKey
+	err        error
 }
 
 // each calls f with the rows of a query whose first two columns name a table that was read.
@@ -62,7 +63,7 @@ func (r *reader) all(sql string) (rows [][]string) {
 }
 
 func (c *conn) Catalog(ctx context.Context) (*catalog.Catalog, error) {
-	r := &reader{conn: c, tables: map[policy.Name]*catalog.Table{}, keys: map[[2]string]*catalog.ForeignKey{},
+	r := &reader{conn: c, tables: map[policy.Name]*catalog.Table{}, keys: map[[2]string]*catalog.ForeignKey{}, collations: map[*catalog.Table]string{},
 		Catalog: &catalog.Catalog{Dialect: Dialect, SearchPath: []string{c.database}}}
 	if c.mariaDB {
 		r.Dialect = MariaDB
@@ -122,7 +123,7 @@ func opens(key, table policy.Name) bool {
 func (r *reader) readDatabase(database string, named []policy.Name) {
 	in, partitioned := quote(database), []string{"NULL"}
 	foreign := database != r.database || systemDatabases[database]
-	for _, row := range r.all("SELECT TABLE_NAME, TABLE_TYPE, LOWER(ENGINE), TABLE_COMMENT, CREATE_OPTIONS FROM information_schema.TABLES WHERE TABLE_SCHEMA = " + in) {
+	for _, row := range r.all("SELECT TABLE_NAME, TABLE_TYPE, LOWER(ENGINE), TABLE_COMMENT, CREATE_OPTIONS, TABLE_COLLATION FROM information_schema.TABLES WHERE TABLE_SCHEMA = " + in) {
 		name := policy.Name{Schema: database, Table: row[0]}
 		if foreign && !slices.ContainsFunc(named, func(n policy.Name) bool { return opens(n, name) }) {
 			continue
@@ -132,6 +133,7 @@ func (r *reader) readDatabase(database string, named []policy.Name) {
 		if row[1] != "VIEW" {
 			t.Comment = row[3]
 		}
+		r.collations[t] = row[5]
 		if strings.Contains(row[4], "partitioned") {
 			partitioned = append(partitioned, quote(name.Table))
 		}
@@ -174,11 +176,27 @@ CASE WHEN COLUMN_DEFAULT = '' THEN '''''' ELSE COLUMN_DEFAULT END
 	r.each("SELECT CONSTRAINT_SCHEMA, TABLE_NAME, CHECK_CLAUSE FROM information_schema.CHECK_CONSTRAINTS "+checks+" WHERE CONSTRAINT_SCHEMA = "+in, func(t *catalog.Table, row []string) {
 		names := namesIn(t, r.expression(row[0]))
 		t.Checks = append(t.Checks, names)
-		// This is all that marks MariaDB's JSON columns.
+		// This is all that surely marks MariaDB's JSON columns.
 		if len(names) == 2 && names[0] == "json_valid" && t.Column(names[1]) != nil {
 			t.Column(names[1]).Class = syntax.JSON
 		}
+		for _, c := range t.Columns {
+			if catalog.HasName(names, c.Name) && r.isStoredAsJSON(c) {
+				c.BaseType = likelyJSON
+			}
+		}
 	})
+}
+
+// jsonCollation is what MariaDB gives a JSON column, which is else a longtext.
+const jsonCollation = "utf8mb4_bin"
+
+// likelyJSON is the base type of a column that may have been declared as JSON, and has lost the check that says so:
+// to one of its own, or in a copy or a view. Rules on keys hold for it.
+const likelyJSON = "json"
+
+func (r *reader) isStoredAsJSON(c *catalog.Column) bool {
+	return r.mariaDB && c.Type == "longtext" && c.Collation == jsonCollation && c.Class != syntax.JSON
 }
 
 var (
@@ -213,6 +231,9 @@ func (r *reader) addColumn(t *catalog.Table, row []string) *catalog.Column {
 	}
 	if strings.Contains(row[5], "DEFAULT_GENERATED") {
 		column.Default = r.expression(column.Default)
+	}
+	if r.isStoredAsJSON(column) && r.collations[t] != jsonCollation {
+		column.BaseType = likelyJSON
 	}
 	column.Fresh = column.Generated || makesNewValues.MatchString(column.Default)
 	if row[2] == "enum" || row[2] == "set" {

@@ -27,7 +27,7 @@ var Dialect = &syntax.Dialect{
 		JSONFunctions: syntax.Set(`json_object json_array json_extract json_arrayagg json_objectagg json_query json_keys
 			json_set json_insert json_replace json_remove json_merge_patch`),
 	},
-	Masking: syntax.Masking{Mask: masked, WithoutKeys: withoutKeys},
+	Masking: syntax.Masking{Mask: masked, WithoutKeys: withoutKeys, ArrowsNeedColumn: true},
 	Planner: syntax.Planner{
 		Barrier: " LIMIT 9223372036854775807", StoresBarriers: true, Indexes: syntax.ByHints, MergingLosesNames: true, RunsOneRowSubqueries: true,
 		Unfolded: "EXISTS (SELECT 1 FROM DUAL WHERE %s)", LosesOuterColumns: true, AsBytes: "crc32(%s)",

@@ -126,7 +126,11 @@ func withoutKeysInText(column, typeName string, class syntax.Class, keys []strin
 	sql := removeAll(asText(column), key+`\s*+`+value+`\s*+,?+`+skipStrings)
 	sql = removeAll(sql, `,(?=\s*+\})`+skipStrings)
 	// Printing it afresh leaves no trace of where a key stood.
-	return ifValid(column, "JSON_LOOSE("+sql+")")
+	sql = ifValid(column, "JSON_LOOSE("+sql+")")
+	if typeName == likelyJSON && class != syntax.JSON { // it may hold other text, which stays if no name can be in it
+		return "(CASE WHEN " + column + " LIKE '%{%\"%' THEN " + sql + " ELSE " + column + " END)"
+	}
+	return sql
 }
 
 // removeAll removes a pattern's matches from JSON text on MariaDB, which past its limits stops matching in silence.

@@ -146,7 +146,7 @@ func (d description) writeHeading() {
 
 func (d description) writeColumn(i int) {
 	c := d.Shown[i]
-	openColumn(d.w, c)
+	openColumn(d.w, d.guard, d.Table, i)
 	if c.Visibility == policy.Masked {
 		if form := c.Mask.Form(); form != 0 {
 			d.w.Raw(`,"mask":"` + form.String() + `"`)
@@ -216,8 +216,7 @@ func (d description) writeNames(member string, tables []*catalog.Table) {
 }
 
 func (d description) writeIndexes() {
-	shown := slices.DeleteFunc(slices.Clone(d.Indexes), func(index *catalog.Index) bool { return !d.ShowsIndex(index) })
-	writeList(d.w, "indexes", shown, func(index *catalog.Index) {
+	writeList(d.w, "indexes", shownIndexes(d.Table), func(index catalog.Index) {
 		d.w.Raw(`{"name":`)
 		d.w.Name(index.Name)
 		writeList(d.w, "columns", index.Columns, func(name string) {

@@ -93,15 +93,30 @@ type detailedTable struct {
 	details *Details // nil when they could not be read
 }
 
-// mayShow reports whether a piece of the table's definition names only what the caller sees in full.
+// mayShow reports whether an expression of the table's definition tells of nothing hidden.
 func (t detailedTable) mayShow(sql string) bool {
+	return t.namesOnlyShownColumns(sql) && t.couldSelect(sql)
+}
+
+// couldSelect reports whether the guard would let the caller select an expression, and knows each of its names.
+func (t detailedTable) couldSelect(sql string) bool {
+	if !t.guard.HidesAnything() {
+		return true
+	}
+	parsed, err := guard.Read(t.guard.Catalog.Dialect, "SELECT ("+sql+") FROM "+t.QuotedName)
+	if err != nil {
+		return false
+	}
+	verdict, err := t.guard.Judge(guard.Request{Parsed: parsed, Unbound: true})
+	return err == nil && verdict.UnknownColumn == ""
+}
+
+// namesOnlyShownColumns reports whether the caller sees in full each column that a text names.
+func (t detailedTable) namesOnlyShownColumns(sql string) bool {
 	dialect := t.guard.Catalog.Dialect
 	names := dialect.Identifiers(sql)
 	for _, name := range names {
-		// A value of type regclass is another object's name, and the table's own name stands for its whole row.
-		namesObject := strings.HasPrefix(name, "reg") && strings.Contains(sql, "::"+name)
-		wholeRow := strings.EqualFold(name, t.Name.Table) && t.HidesColumns
-		if namesObject || wholeRow {
+		if strings.EqualFold(name, t.Name.Table) && t.HidesColumns { // which stands for its whole row
 			return false
 		}
 	}
@@ -135,10 +150,17 @@ func (t detailedTable) defaultOf(i int) string {
 		return Counter
 	case text == "":
 		return ""
-	case text == UnreadDefault || !t.mayShow(t.guard.Catalog.Dialect.Quote(c.Name)+" = "+text):
+	case text == UnreadDefault || !t.namesOnlyShownColumns(t.guard.Catalog.Dialect.Quote(c.Name)+" = "+text):
+		return notShown
+	case isExpression(text) && !t.couldSelect(text):
 		return notShown
 	}
 	return text
+}
+
+// isExpression reports whether a default has a call or a cast. Any other may be no SQL, since MySQL gives a string without its quotes.
+func isExpression(text string) bool {
+	return strings.Contains(text, "(") || strings.Contains(text, "::")
 }
 
 // UnreadDefault is the catalog's text for a default that only Details has.
@@ -151,8 +173,8 @@ func (t detailedTable) checks() []string {
 	return slices.DeleteFunc(slices.Clone(t.details.Checks), func(check string) bool { return !t.mayShow(check) })
 }
 
-func (t detailedTable) conditionOf(index *catalog.Index) string {
-	if t.details == nil || !t.mayShow(t.details.Conditions[index.Name]) {
+func (t detailedTable) conditionOf(index catalog.Index) string {
+	if t.details == nil || !index.Partial || !t.mayShow(t.details.Conditions[index.Name]) {
 		return ""
 	}
 	return t.details.Conditions[index.Name]

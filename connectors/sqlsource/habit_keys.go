@@ -53,9 +53,9 @@ func (s shownSchema) constraintsOf(b *bind.Table) []constraint {
 		}
 		all = append(all, constraint{name, "PRIMARY KEY", primary, nil})
 	}
-	for _, index := range b.Indexes {
+	for _, index := range shownIndexes(b) {
 		isKey := index.Unique && !index.Partial && !slices.Contains(index.Columns, "")
-		if isKey && b.ShowsIndex(index) && !sameColumns(index.Columns, primary) {
+		if isKey && !sameColumns(index.Columns, primary) {
 			all = append(all, constraint{index.Name, "UNIQUE", index.Columns, nil})
 		}
 	}
@@ -88,7 +88,50 @@ func (s shownSchema) eachConstraint(rowsOf func(c constraint, newRow func() view
 }
 
 func (s shownSchema) constraintRows() iter.Seq[viewRow] {
-	return s.eachConstraint(func(_ constraint, newRow func() viewRow) []viewRow { return []viewRow{newRow()} })
+	keys := s.eachConstraint(func(_ constraint, newRow func() viewRow) []viewRow { return []viewRow{newRow()} })
+	return inTurn(keys, s.each(s.checkRows))
+}
+
+// checkRows numbers the checks that read only visible columns. The catalog has no names for them.
+func (s shownSchema) checkRows(b *bind.Table) (rows []viewRow) {
+	for _, names := range b.Checks {
+		if b.Shows(names...) {
+			row := s.rowOf(b.Table)
+			row["constraint_name"], row["constraint_type"] = b.Name.Table+"_check"+strconv.Itoa(len(rows)+1), "CHECK"
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+func inTurn(first, second iter.Seq[viewRow]) iter.Seq[viewRow] {
+	return func(yield func(viewRow) bool) {
+		for _, rows := range []iter.Seq[viewRow]{first, second} {
+			for row := range rows {
+				if !yield(row) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// keyOf returns what MySQL says of the keys that a column leads: PRI, UNI, MUL or nothing.
+func keyOf(column string, primary []string, indexes []catalog.Index) string {
+	if slices.Contains(primary, column) {
+		return "PRI"
+	}
+	key := ""
+	for _, index := range indexes {
+		switch {
+		case len(index.Columns) == 0 || index.Columns[0] != column:
+		case index.Unique && !index.Partial && len(index.Columns) == 1:
+			return "UNI"
+		default:
+			key = "MUL"
+		}
+	}
+	return key
 }
 
 // referenced returns the key that a foreign key refers to. Its name is empty if that does not show.

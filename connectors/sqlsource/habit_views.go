@@ -48,7 +48,7 @@ const (
 )
 
 var (
-	sqliteMaster = viewOf(shownSchema.tableRows, "type name tbl_name sql")
+	sqliteMaster = viewOf(shownSchema.objectRows, "type name tbl_name sql")
 	systemViews  = map[string]*systemView{
 		"information_schema.schemata": viewOf(shownSchema.schemaRows, "catalog_name schema_name"),
 		"information_schema.tables":   viewOf(shownSchema.tableRows, ofTable+"table_type table_comment"),
@@ -151,6 +151,16 @@ func (s shownSchema) tableRows() iter.Seq[viewRow] {
 	})
 }
 
+// objectRows gives the tables and then their indexes, whose sql is NULL.
+func (s shownSchema) objectRows() iter.Seq[viewRow] {
+	return inTurn(s.tableRows(), s.each(func(b *bind.Table) (rows []viewRow) {
+		for _, index := range shownIndexes(b) {
+			rows = append(rows, viewRow{"type": "index", "name": index.Name, "tbl_name": b.Name.Table})
+		}
+		return rows
+	}))
+}
+
 // only gives the rows of the views, or of the other tables.
 func only(views bool) func(shownSchema) iter.Seq[viewRow] {
 	return func(s shownSchema) iter.Seq[viewRow] {
@@ -171,7 +181,7 @@ func (s shownSchema) definition(b *bind.Table) string {
 	}
 	var parts []string
 	for _, i := range shownColumns(b) {
-		part := quote(b.Columns[i].Name) + " " + b.Columns[i].Type
+		part := quote(b.Columns[i].Name) + " " + shownType(s.Guard, b.Columns[i])
 		if !b.Columns[i].Nullable {
 			part += " NOT NULL"
 		}
@@ -204,14 +214,16 @@ var shortTypes = map[string]string{
 func (s shownSchema) columnRows() iter.Seq[viewRow] {
 	return s.each(func(b *bind.Table) (rows []viewRow) {
 		detailed := detailedTable{b, s.Guard, s.details[b.Table]}
-		primary := primaryKeyOf(b)
+		primary, indexes := primaryKeyOf(b), shownIndexes(b)
 		for position, i := range shownColumns(b) {
 			c, row := b.Columns[i], s.rowOf(b.Table)
 			row.set("column_name Field name", c.Name)
 			row["cid"], row["ordinal_position"] = strconv.Itoa(position), strconv.Itoa(position+1)
 			row.set("column_comment Comment", c.Comment)
-			row.setType(c.Type)
-			row.set("column_key Key extra Extra", "")
+			row.setType(shownType(s.Guard, c))
+			row.setPrecision(s.Catalog.Dialect.SchemasAreDatabases)
+			row.set("column_key Key", keyOf(c.Name, primary, indexes))
+			row.set("extra Extra", extraOf(b.Shown[i]))
 			row.setIf("column_default dflt_value Default", detailed.defaultOf(i))
 			row.set("is_nullable Null", "YES")
 			row["notnull"], row["pk"] = "0", strconv.Itoa(slices.Index(primary, c.Name)+1)
@@ -219,16 +231,44 @@ func (s shownSchema) columnRows() iter.Seq[viewRow] {
 				row.set("is_nullable Null", "NO")
 				row["notnull"] = "1"
 			}
-			if slices.Contains(primary, c.Name) {
-				row.set("column_key Key", "PRI")
-			}
-			if b.Visibility(i) == policy.Masked {
-				row.set("extra Extra", "masked")
-			}
 			rows = append(rows, row)
 		}
 		return rows
 	})
+}
+
+func extraOf(c bind.Column) string {
+	switch {
+	case c.Visibility == policy.Masked:
+		return "masked"
+	case c.Generated:
+		return "auto_increment"
+	case c.Computed():
+		return "GENERATED"
+	case c.Stamped:
+		return "on update CURRENT_TIMESTAMP"
+	}
+	return ""
+}
+
+// The precision of the number types that declare none: Postgres counts bits, and MySQL digits.
+var (
+	precisionInBits   = map[string]string{"smallint": "16", "integer": "32", "bigint": "64", "real": "24", "double precision": "53"}
+	precisionInDigits = map[string]string{"tinyint": "3", "smallint": "5", "mediumint": "7", "int": "10", "bigint": "19", "float": "12", "double": "22"}
+)
+
+func (r viewRow) setPrecision(inDigits bool) {
+	precision := precisionInBits[r["data_type"]]
+	if inDigits {
+		precision = precisionInDigits[r["data_type"]]
+	}
+	if r["data_type"] == "bigint" && strings.Contains(r["column_type"], "unsigned") {
+		precision = "20"
+	}
+	r.setIf("numeric_precision", precision)
+	if precision != "" && strings.Contains(r["data_type"], "int") {
+		r["numeric_scale"] = "0"
+	}
 }
 
 func (r viewRow) setType(full string) {
@@ -248,8 +288,8 @@ func (r viewRow) setType(full string) {
 
 func (s shownSchema) indexRows() iter.Seq[viewRow] {
 	return s.each(func(b *bind.Table) (rows []viewRow) {
-		for _, index := range b.Indexes {
-			for i := 0; b.ShowsIndex(index) && i < len(index.Columns); i++ {
+		for _, index := range shownIndexes(b) {
+			for i := range index.Columns {
 				row := s.rowOf(b.Table)
 				row["Key_name"], row["Seq_in_index"], row["Non_unique"] = index.Name, strconv.Itoa(i+1), "1"
 				if index.Unique {

@@ -131,7 +131,7 @@ func (l listing) writeEntry(b *bind.Table) {
 	writeName(w, b.Table)
 	w.Raw(`,"columns":[`)
 	w.Items(len(shown), unbounded, func(i int) {
-		openColumn(w, b.Shown[shown[i]])
+		openColumn(w, l.guard, b, shown[i])
 		w.Byte('}')
 	})
 	w.Byte(']')
@@ -179,16 +179,17 @@ func shownColumns(b *bind.Table) []int {
 	return shown
 }
 
-// openColumn starts a column's object.
-func openColumn(w *connectors.Writer, c bind.Column) {
+// openColumn starts the object of a table's i-th column.
+func openColumn(w *connectors.Writer, g *guard.Guard, b *bind.Table, i int) {
+	c := b.Shown[i]
 	w.Raw(`{"name":`)
 	w.Name(c.Name)
 	w.Raw(`,"type":`)
-	w.Name(c.Type)
+	w.Name(shownType(g, c.Column))
 	w.Raw(`,"nullable":`)
 	w.Bool(c.Nullable)
 	w.Raw(`,"primaryKey":`)
-	w.Bool(c.PrimaryKey)
+	w.Bool(c.PrimaryKey && primaryKeyOf(b) != nil)
 	if c.Visibility == policy.Masked {
 		w.Raw(`,"masked":true`)
 	}

@@ -192,16 +192,23 @@ func writeHits(call *connectors.Call, g *guard.Guard, index *wordIndex) error {
 
 func writeHit(w *connectors.Writer, g *guard.Guard, h *hit, others []*hit) {
 	writeName(w, h.Table.Table)
-	writeComment(w, fmt.Sprintf("%.200s", h.Comment))
+	if h.Comment != "" { // redacted before it is cut, so that no part of a match is left
+		w.Raw(`,"comment":`)
+		w.Name(fmt.Sprintf("%.200s", w.Redacted([]byte(h.Comment))))
+	}
 	columns := shownColumns(h.Table)
 	omitted := max(len(columns)-searchColumns, 0)
+	primary := primaryKeyOf(h.Table)
 	rank := func(i int) int {
-		return map[bool]int{false: 1}[h.Columns[i].PrimaryKey || slices.Contains(h.columns, i)]
+		if slices.Contains(primary, h.Columns[i].Name) || slices.Contains(h.columns, i) {
+			return 0
+		}
+		return 1
 	}
 	slices.SortStableFunc(columns, func(a, b int) int { return rank(a) - rank(b) })
 	columns = columns[:len(columns)-omitted]
 	slices.Sort(columns)
-	writeList(w, "columns", columns, func(i int) { w.Name(fmt.Sprintf("%s %.60s", h.Columns[i].Name, h.Columns[i].Type)) })
+	writeList(w, "columns", columns, func(i int) { w.Name(fmt.Sprintf("%s %.60s", h.Columns[i].Name, shownType(g, h.Columns[i]))) })
 	writeMeanings(w, h, columns)
 	if omitted > 0 {
 		w.Raw(fmt.Sprintf(`,"moreColumns":%d`, omitted))

@@ -104,3 +104,21 @@ func TestEachEngineRemovesJustTheHiddenKeys(t *testing.T) {
 		}
 	})
 }
+
+func TestAWriteReadsAColumnWithHiddenKeysAsASelectDoes(t *testing.T) {
+	onEvery(t, func(t *testing.T, e *testdb.Engine) {
+		db := e.New(t, `CREATE TABLE users (id integer PRIMARY KEY, attrs json, note varchar(20)); INSERT INTO users VALUES (1, '{"n": "a", "ssn": "b"}', NULL)`)
+		g := serve(t, db, keyRules["denyColumns"])
+		if e == testdb.MariaDB { // which has no arrows
+			return
+		}
+		path := pick(e, "", "$.", "")
+		g.want(t, "UPDATE users SET note = coalesce(attrs->>'"+path+"ssn', users.attrs->>'"+path+"n') WHERE attrs->'"+path+"n' IS NOT NULL", "1")
+		g.want(t, "SELECT note FROM users", "a")
+		if e.Dialect != "mysql" {
+			if reply := g.call(t, "execute", "UPDATE users SET note = '' WHERE id = 1 RETURNING (attrs), ((attrs)) a"); !strings.Contains(reply.JSON, `"columns":["attrs","a"]`) {
+				t.Error(reply.Text)
+			}
+		}
+	})
+}

@@ -82,6 +82,21 @@ func (r *rewriter) maskTargetColumns() {
 			continue
 		}
 		shown := use.Stored.SQL(r.dialect).Named(r.TargetName(use.Expr.Pos))
-		r.Edits.Replace(r.Text.NameSpan(use.Expr.Pos), splice.Format(" %s ", shown))
+		r.replaceColumn(r.Text.NameSpan(use.Expr.Pos), shown)
 	}
+}
+
+// replaceColumn puts an expression where a column stands, and spells out an arrow that cannot follow one.
+func (r *rewriter) replaceColumn(column syntax.Span, with splice.Fragment) {
+	t := r.Text
+	next := t.Index(column.End)
+	if !r.dialect.ArrowsNeedColumn || !t.Is(next, "-") || !t.Is(next+1, ">") {
+		r.Edits.Replace(column, splice.Format(" %s ", with))
+		return
+	}
+	format, path := " JSON_EXTRACT(%s, %s) ", next+2
+	if t.Is(path, ">") {
+		format, path = " JSON_UNQUOTE(JSON_EXTRACT(%s, %s)) ", path+1
+	}
+	r.Edits.Replace(syntax.Span{Start: column.Start, End: t.Tokens[path].End}, splice.Format(format, with, splice.Text(t.At(path))))
 }

@@ -143,6 +143,8 @@ type Masking struct {
 	Mask func(form policy.Mask, c Masked) string
 	// WithoutKeys returns SQL for a JSON column without the keys that fit some patterns, or nothing for a type that it cannot read.
 	WithoutKeys func(column, typeName string, class Class, keys []string) string
+	// ArrowsNeedColumn says that only a column may stand before -> and ->>, which stand for JSON_EXTRACT and JSON_UNQUOTE.
+	ArrowsNeedColumn bool
 }
 
 // Masked is a column to be masked.

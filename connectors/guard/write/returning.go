@@ -6,7 +6,11 @@ import "github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 func (p *planner) spellOutReturning() {
 	for _, item := range p.Returned {
 		span := p.Text.NameSpan(item.Expr.Pos)
-		next := p.Text.Index(span.End)
+		first, next := p.Text.Index(span.Start), p.Text.Index(span.End)
+		for p.Text.Is(next, ")") { // (x) has the name of x
+			first, next = first-1, next+1
+			span = p.Text.Range(first, next-1)
+		}
 		hasAlias := !p.Text.Is(next, ",", "")
 		var list []splice.Fragment
 		for _, f := range item.Fields {

@@ -105,3 +105,18 @@
   policy: {denyColumns: ["t.x_*"]}
   calls:
     - {query: SELECT * FROM t, rows: [["1", "2", "it's"]]}
+
+- name: a hidden key in JSON that has lost its check
+  on: [mariadb]
+  setup: |
+    CREATE TABLE t (id int, doc json CHECK (json_length(doc) > 0)) COLLATE utf8mb4_bin;
+    INSERT INTO t VALUES (1, '{"ssn": "{{HIDDEN}}", "n": 1}');
+    CREATE TABLE copied AS SELECT * FROM t;
+    CREATE TABLE notes (body longtext COLLATE utf8mb4_bin); INSERT INTO notes VALUES ('[draft] say "hi"')
+  twins: *animals
+  policy: {denyColumns: ["*.*->ssn"]}
+  lacks: *animals
+  calls:
+    - query: SELECT * FROM t
+    - query: SELECT * FROM copied
+    - {query: SELECT * FROM notes, expect: own}
