@@ -35,22 +35,22 @@ func TestAnApprovalFromRequestToCommit(t *testing.T) {
 		s := open(t, newDB(t, e), settings{policy: hiding + "maxWritesPerHour: 1, maxApprovedWrites: 2", top: "approvals: {webhookUrl: " + hook.URL + "}"})
 
 		id := idOf(t, s.execute(t, s.shipAll()))
-		want(t, "the id of the same call", idOf(t, s.execute(t, s.shipAll())), id)
+		e2e.Want(t, "the id of the same call", idOf(t, s.execute(t, s.shipAll())), id)
 		post := <-posts
-		holds(t, post, `application/json {"text":"Agent bot asks`, id)
-		lacks(t, post, "sent", "open", "orders")
+		e2e.Holds(t, post, `application/json {"text":"Agent bot asks`, id)
+		e2e.Lacks(t, post, "sent", "open", "orders")
 		repeat := with(s.shipAll(), "approvalId", id)
 		s.execute(t, repeat).WantError(t, "approval_pending", id)
 		s.db.Exec(t, "UPDATE orders SET status = status") // would wait if a lock were held
 
-		holds(t, s.approvals(t, "ann", "list").Stdout, id+"  bot   shop.execute  2")
+		e2e.Holds(t, s.approvals(t, "ann", "list").Stdout, id+"  bot   shop.execute  2")
 		shown := s.approvals(t, "ann", "show", id).Stdout
-		holds(t, shown, "| UPDATE orders SET status = ", `1 = "sent"`, "2, and maxWritesPerCall is 1",
+		e2e.Holds(t, shown, "| UPDATE orders SET status = ", `1 = "sent"`, "2, and maxWritesPerCall is 1",
 			`- 1   1       "open"  "from [REDACTED:email]"  "[REDACTED]"`, `+ 2   1       "sent"  null`)
-		lacks(t, shown, "secret", "theirs")
-		want(t, "approving", s.approvals(t, "ann", "approve", id, "--reason", "as agreed").Code, 0)
-		holds(t, s.approvals(t, "bob", "deny", id).Stderr, "it is approved")
-		holds(t, s.approvals(t, "ann", "list").Stdout, "No request")
+		e2e.Lacks(t, shown, "secret", "theirs")
+		e2e.Want(t, "approving", s.approvals(t, "ann", "approve", id, "--reason", "as agreed").Code, 0)
+		e2e.Holds(t, s.approvals(t, "bob", "deny", id).Stderr, "it is approved")
+		e2e.Holds(t, s.approvals(t, "ann", "list").Stdout, "No request")
 
 		s.Connect(t, "other").Call(t, "shop_execute", repeat).WantError(t, "invalid_argument", "no request")
 		s.execute(t, with(s.sql("UPDATE orders SET status = ? WHERE status = 'open'", "lost"), "approvalId", id)).WantError(t, "invalid_argument", "another call")
@@ -62,7 +62,7 @@ func TestAnApprovalFromRequestToCommit(t *testing.T) {
 		wantReply(t, s.execute(t, repeat), `{"rowsAffected":2}`)
 		s.wantStored(t, statuses, "open; open; paid; open")
 		wantReply(t, s.execute(t, s.sql("DELETE FROM stock WHERE sku = 'mug'")), `{"rowsAffected":1}`) // the hour's one row is still there
-		want(t, "further posts", len(posts), 0)
+		e2e.Want(t, "further posts", len(posts), 0)
 
 		var trail []string
 		for _, l := range s.audit(t) {
@@ -70,7 +70,7 @@ func TestAnApprovalFromRequestToCommit(t *testing.T) {
 				trail = append(trail, strings.Join(strings.Fields(fmt.Sprint(l.AgentID, " ", l.Tool, " ", l.Decision, " ", l.Error.Code, " ", l.Approver, " ", l.ApproverReason, " ", l.Replayed)), " "))
 			}
 		}
-		want(t, "the audit log", strings.Join(trail, "\n"), `bot shop.execute deny approval_required false
+		e2e.Want(t, "the audit log", strings.Join(trail, "\n"), `bot shop.execute deny approval_required false
 bot shop.execute deny approval_required false
 bot shop.execute deny approval_pending false
 bot approvals.approve allow ann as agreed false
@@ -79,9 +79,9 @@ bot shop.execute error invalid_argument ann false
 bot shop.execute allow ann false
 bot shop.execute allow ann true`)
 		if e == testdb.SQLite { // a decision is no call of the agent's
-			lacks(t, e2e.Run(t, "audit", "summary", "-c", s.config).Stdout, "approvals")
+			e2e.Lacks(t, e2e.Run(t, "audit", "summary", "-c", s.config).Stdout, "approvals")
 			log := filepath.Join(filepath.Dir(s.config), "audit.log")
-			lacks(t, e2e.Run(t, "diff", s.config, s.config, "--audit", log).Stdout, "approvals")
+			e2e.Lacks(t, e2e.Run(t, "diff", s.config, s.config, "--audit", log).Stdout, "approvals")
 		}
 	})
 }
@@ -126,10 +126,10 @@ func TestARowThatChangesDuringTheRepeatIsNotOverwritten(t *testing.T) {
 		s := open(t, newDB(t, e), settings{policy: "maxApprovedWrites: 100"})
 		repeat := s.approved(t, s.sql("UPDATE orders SET note = 'mine' WHERE status = 'open'"))
 		rival, err := s.db.SQL.Begin()
-		must(t, err)
+		testdb.Require(t, err)
 		defer rival.Rollback()
 		_, err = rival.Exec("UPDATE orders SET note = 'precious' WHERE id = 2")
-		must(t, err)
+		testdb.Require(t, err)
 
 		replies := make(chan e2e.Reply, 1)
 		go func() {
@@ -140,7 +140,7 @@ func TestARowThatChangesDuringTheRepeatIsNotOverwritten(t *testing.T) {
 			return s.db.Value(t, pick(e, "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'",
 				"SELECT count(*) FROM information_schema.PROCESSLIST WHERE DB = DATABASE() AND COMMAND = 'Execute' AND TIME > 0", "")) != "0"
 		})
-		must(t, rival.Commit())
+		testdb.Require(t, rival.Commit())
 		(<-replies).WantError(t, "approval_stale")
 		s.wantStored(t, "SELECT note FROM orders WHERE id = 2", "precious")
 	})
@@ -150,7 +150,7 @@ func TestAChangeUnderARedactionMarkIsPointedOut(t *testing.T) {
 	t.Parallel()
 	s := open(t, newDB(t, testdb.SQLite), settings{policy: "maxWritesPerHour: 0, maxApprovedWrites: 1"})
 	id := idOf(t, s.execute(t, s.sql("UPDATE orders SET note = replace(note, 'ana', 'eve') WHERE id = 1")))
-	holds(t, s.approvals(t, "ann", "show", id).Stdout, `"from [REDACTED:email]" (changed)`)
+	e2e.Holds(t, s.approvals(t, "ann", "show", id).Stdout, `"from [REDACTED:email]" (changed)`)
 }
 
 func TestAnApprovedTransactionWithNewIDsAndTimes(t *testing.T) {
@@ -161,12 +161,12 @@ func TestAnApprovedTransactionWithNewIDsAndTimes(t *testing.T) {
 			s.sql("INSERT INTO items (order_id, sku) VALUES (inserted_id(1), 'a'), (inserted_id(1), 'b')"),
 			s.sql("UPDATE orders SET status = 'filled' WHERE id = inserted_id(1)"),
 		), "idempotencyKey", "k"))
-		holds(t, s.approvals(t, "ann", "show", repeat["approvalId"].(string)).Stdout, "not exactly as shown: note.", "not exactly as shown: order_id.")
+		e2e.Holds(t, s.approvals(t, "ann", "show", repeat["approvalId"].(string)).Stdout, "not exactly as shown: note.", "not exactly as shown: order_id.")
 		s.db.Exec(t, "INSERT INTO orders (tenant) VALUES (1)")
 		time.Sleep(time.Second)
-		want(t, "rows", s.execute(t, repeat).Table(t).RowsAffected, 4)
+		e2e.Want(t, "rows", s.execute(t, repeat).Table(t).RowsAffected, 4)
 		delete(repeat, "approvalId")
-		want(t, "rows of the key's replay", s.execute(t, repeat).Table(t).RowsAffected, 4)
+		e2e.Want(t, "rows of the key's replay", s.execute(t, repeat).Table(t).RowsAffected, 4)
 		s.wantStored(t, "SELECT status, sku FROM orders JOIN items ON order_id = orders.id ORDER BY sku", "filled a; filled b")
 	})
 }
@@ -188,9 +188,9 @@ func TestApprovalUnderTriggersCascadesAndRandomKeys(t *testing.T) {
 		s.wantStored(t, `SELECT title, tags, count(*) FROM "Posts" p JOIN comments ON post = p.id GROUP BY 1, 2`, "HELLO {c,b} 2")
 
 		remove := s.sql(`DELETE FROM "Posts" WHERE title = 'HELLO'`)
-		holds(t, s.execute(t, with(remove, "preview", true)).JSON, `"rowsAffected":1,"rowsAffectedIndirectly":2`)
+		e2e.Holds(t, s.execute(t, with(remove, "preview", true)).JSON, `"rowsAffected":1,"rowsAffectedIndirectly":2`)
 		repeat := s.approved(t, remove)
-		holds(t, s.approvals(t, "ann", "show", repeat["approvalId"].(string)).Stdout, "Cascades and triggers change 2 more rows")
+		e2e.Holds(t, s.approvals(t, "ann", "show", repeat["approvalId"].(string)).Stdout, "Cascades and triggers change 2 more rows")
 		db.Exec(t, `INSERT INTO comments (post) SELECT id FROM "Posts"`)
 		s.execute(t, repeat).WantError(t, "approval_stale")
 		wantReply(t, s.execute(t, s.approved(t, remove)), `{"rowsAffected":1}`)
@@ -200,9 +200,9 @@ func TestApprovalUnderTriggersCascadesAndRandomKeys(t *testing.T) {
 func (s *shop) reload(t *testing.T, config string) {
 	t.Helper()
 	reloads := strings.Count(s.Stderr.String(), "config.reloaded")
-	must(t, os.WriteFile(s.config+".new", []byte(config), 0o600))
-	must(t, os.Rename(s.config+".new", s.config))
-	must(t, s.Signal(syscall.SIGHUP))
+	testdb.Require(t, os.WriteFile(s.config+".new", []byte(config), 0o600))
+	testdb.Require(t, os.Rename(s.config+".new", s.config))
+	testdb.Require(t, s.Signal(syscall.SIGHUP))
 	e2e.Eventually(t, "the config is reloaded", func() bool { return strings.Count(s.Stderr.String(), "config.reloaded") > reloads })
 }
 
@@ -240,9 +240,9 @@ func TestDeniedExpiredAndTooMany(t *testing.T) {
 	s.execute(t, numbered(10)).WantError(t, "rate_limited", "10 open requests")
 	idOf(t, s.Connect(t, "other").Call(t, "shop_execute", numbered(10)))
 
-	want(t, "denying", s.approvals(t, "ann", "deny", ids[0], "--reason", "Not before Monday.").Code, 0)
+	e2e.Want(t, "denying", s.approvals(t, "ann", "deny", ids[0], "--reason", "Not before Monday.").Code, 0)
 	s.execute(t, with(numbered(0), "approvalId", ids[0])).WantError(t, "approval_denied", "Not before Monday.")
-	holds(t, s.approvals(t, "ann", "approve", ids[0]).Stderr, "it is denied")
+	e2e.Holds(t, s.approvals(t, "ann", "approve", ids[0]).Stderr, "it is denied")
 	idOf(t, s.execute(t, numbered(10)))
 	s.execute(t, with(numbered(0), "approvalId", "made-up")).WantError(t, "invalid_argument", "no request")
 
@@ -251,7 +251,7 @@ func TestDeniedExpiredAndTooMany(t *testing.T) {
 	time.Sleep(3 * time.Second)
 	brief.execute(t, approved).WantError(t, "approval_denied", "expired")
 	brief.execute(t, with(numbered(2), "approvalId", undecided)).WantError(t, "approval_denied", "expired")
-	holds(t, brief.approvals(t, "ann", "approve", undecided).Stderr, "it is expired")
+	e2e.Holds(t, brief.approvals(t, "ann", "approve", undecided).Stderr, "it is expired")
 	s.wantStored(t, "SELECT count(note) FROM orders", "2")
 }
 
@@ -268,28 +268,28 @@ func TestOnlyAnApproverOfTheSourceDecides(t *testing.T) {
 	id := idOf(t, s.execute(t, s.shipAll()))
 	for token, status := range map[string]int{"": 401, "guess": 401, "gone": 401, "bot": 403, "other": 403, "bot's owner": 403, "elsewhere": 404} {
 		got, _ := s.desk(t, token, "POST", "/"+id+"/approve", "{}")
-		want(t, "the status for "+token, got, status)
-		want(t, "the exit code for "+token, s.approvals(t, token, "approve", id).Code, 1)
+		e2e.Want(t, "the status for "+token, got, status)
+		e2e.Want(t, "the exit code for "+token, s.approvals(t, token, "approve", id).Code, 1)
 	}
 	_, listed := s.desk(t, "elsewhere", "GET", "", "")
-	lacks(t, listed, id)
+	e2e.Lacks(t, listed, id)
 	for _, header := range [][]string{{"Origin", "https://elsewhere.example"}, {"Sec-Fetch-Site", "cross-site"}, {"Sec-Fetch-Site", "same-site"}} {
 		got, _ := s.desk(t, "ann", "POST", "/"+id+"/approve", "{}", header...)
-		want(t, "the status for "+header[1], got, 403)
+		e2e.Want(t, "the status for "+header[1], got, 403)
 	}
 	got, _ := s.desk(t, "ann", "GET", "/"+id+"/approve", "")
-	want(t, "the status of a GET", got, 405)
+	e2e.Want(t, "the status of a GET", got, 405)
 	s.execute(t, with(s.shipAll(), "approvalId", id)).WantError(t, "approval_pending")
 
 	request, _ := http.NewRequest("POST", s.URL, strings.NewReader("{}"))
 	request.Header.Set("Authorization", "Bearer ann")
 	response, err := http.DefaultClient.Do(request)
-	must(t, err)
+	testdb.Require(t, err)
 	response.Body.Close()
-	want(t, "an approver's token at /mcp", response.StatusCode, 401)
+	e2e.Want(t, "an approver's token at /mcp", response.StatusCode, 401)
 
 	shared := strings.Replace(config, e2e.Hash("gone"), e2e.Hash("bot"), 1)
-	holds(t, e2e.Run(t, "validate", "-c", e2e.YAML(t, shared)).Stderr, "duplicate token hash")
+	e2e.Holds(t, e2e.Run(t, "validate", "-c", e2e.YAML(t, shared)).Stderr, "duplicate token hash")
 }
 
 func TestAnAPIWriteIsOneRowAndItsApproverSeesTheRequest(t *testing.T) {
@@ -318,18 +318,18 @@ approvers: {ann: {tokens: [{hash: %q}]}}`, spec, api.URL, e2e.Hash("bot"), e2e.H
 	call := func(args e2e.Args) e2e.Reply { return s.bot.Call(t, "api_call", args) }
 
 	call(put(`{"to":"[REDACTED:email]"}`)).WantError(t, "forbidden.policy", "withheld")
-	want(t, "the first write fails", call(put(`{"cents":1}`)).IsError, false)
-	want(t, "a read fails", call(e2e.Args{"operationId": "getRefund", "path": e2e.Args{"id": "7"}}).IsError, false)
+	e2e.Want(t, "the first write fails", call(put(`{"cents":1}`)).IsError, false)
+	e2e.Want(t, "a read fails", call(e2e.Args{"operationId": "getRefund", "path": e2e.Args{"id": "7"}}).IsError, false)
 	id := idOf(t, call(put(`{"cents":900,"why":"late"}`)))
-	want(t, "requests before approval", len(received), 2)
+	e2e.Want(t, "requests before approval", len(received), 2)
 	shown := s.approvals(t, "ann", "show", id).Stdout
-	holds(t, shown, "| PUT /refunds/7", `body = {"cents":900,"why":"late"}`, "maxWritesPerHour is 1")
-	lacks(t, shown, "the-api-key")
+	e2e.Holds(t, shown, "| PUT /refunds/7", `body = {"cents":900,"why":"late"}`, "maxWritesPerHour is 1")
+	e2e.Lacks(t, shown, "the-api-key")
 
 	s.mustDecide(t, id, "approve")
 	call(with(put(`{"cents":901,"why":"late"}`), "approvalId", id)).WantError(t, "invalid_argument", "another call")
 	for range 2 {
-		holds(t, call(with(put(`{"why":"late","cents":900}`), "approvalId", id)).JSON, `"ok":true`)
+		e2e.Holds(t, call(with(put(`{"why":"late","cents":900}`), "approvalId", id)).JSON, `"ok":true`)
 	}
-	want(t, "requests after approval", len(received), 3)
+	e2e.Want(t, "requests after approval", len(received), 3)
 }

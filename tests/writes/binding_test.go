@@ -98,7 +98,7 @@ func TestAReplayIsForTheSamePolicyAndAttributes(t *testing.T) {
 	s := serve(t, db, e2e.YAML(t, config("1", "")))
 	returning := with(s.sql("UPDATE orders SET status = 'sent' WHERE id = 1 RETURNING *"), "idempotencyKey", "a")
 	counting := with(s.sql("INSERT INTO orders (status) VALUES ('new')"), "idempotencyKey", "b")
-	holds(t, s.execute(t, returning).JSON, "s1")
+	e2e.Holds(t, s.execute(t, returning).JSON, "s1")
 	wantReply(t, s.execute(t, counting), `{"rowsAffected":1}`)
 
 	s.reload(t, config("1", "denyColumns: [orders.secret]"))
@@ -115,7 +115,7 @@ func TestAnUnknownColumnIsNamed(t *testing.T) {
 		s := open(t, newDB(t, e), settings{policy: "maxWritesPerCall: 5"})
 		good, bad := s.sql("UPDATE stock SET quantity = 0 WHERE sku = 'mug'"), s.sql("UPDATE wallets SET balance = 1 WHERE ownr = 'ana'")
 		for _, call := range []e2e.Args{bad, together(good, bad), with(together(good, bad), "preview", true)} {
-			holds(t, s.execute(t, call).Text, "ownr", "owner")
+			e2e.Holds(t, s.execute(t, call).Text, "ownr", "owner")
 		}
 		s.wantStored(t, "SELECT sum(quantity) FROM stock", "12")
 	})
@@ -125,8 +125,8 @@ func TestOnlyACommitIsAuditedWithKeys(t *testing.T) {
 	t.Parallel()
 	s := open(t, newDB(t, testdb.SQLite), settings{policy: "maxApprovedWrites: 3"})
 	for _, call := range []e2e.Args{s.shipAll(), s.sql("DELETE FROM orders WHERE id > 0")} {
-		want(t, "refused", s.execute(t, call).IsError, true)
-		want(t, "the keys of a write that was rolled back", string(s.lastAudit(t).Changed), "")
+		e2e.Want(t, "refused", s.execute(t, call).IsError, true)
+		e2e.Want(t, "the keys of a write that was rolled back", string(s.lastAudit(t).Changed), "")
 	}
 }
 
@@ -134,6 +134,6 @@ func TestASecretInAReasonIsNotAudited(t *testing.T) {
 	t.Parallel()
 	s := open(t, newDB(t, testdb.SQLite), settings{policy: "maxApprovedWrites: 3"})
 	s.approvals(t, "ann", "deny", idOf(t, s.execute(t, s.shipAll())), "--reason", "try postgres://app:hunter2@db/shop instead")
-	holds(t, s.lastAudit(t).ApproverReason, "try ", " instead")
-	lacks(t, s.lastAudit(t).ApproverReason, "hunter2")
+	e2e.Holds(t, s.lastAudit(t).ApproverReason, "try ", " instead")
+	e2e.Lacks(t, s.lastAudit(t).ApproverReason, "hunter2")
 }

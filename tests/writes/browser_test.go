@@ -29,20 +29,20 @@ func newBrowser(t *testing.T) *browser {
 	chromium, err := testdb.Find("chromium")
 	testdb.Require(t, err)
 	profile, err := os.MkdirTemp("", "chromium") // not t.TempDir, which fails if a helper process is still writing
-	must(t, err)
+	testdb.Require(t, err)
 	args := []string{"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
 		"--disable-component-update", "--disable-sync", "--hide-scrollbars", "--remote-debugging-pipe", "--user-data-dir=" + profile}
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox")
 	}
 	itsInput, to, err := os.Pipe()
-	must(t, err)
+	testdb.Require(t, err)
 	from, itsOutput, err := os.Pipe()
-	must(t, err)
-	must(t, from.SetDeadline(time.Now().Add(3*time.Minute)))
+	testdb.Require(t, err)
+	testdb.Require(t, from.SetDeadline(time.Now().Add(3*time.Minute)))
 	cmd := exec.Command(chromium, args...)
 	cmd.ExtraFiles = []*os.File{itsInput, itsOutput}
-	must(t, cmd.Start())
+	testdb.Require(t, cmd.Start())
 	itsInput.Close()
 	itsOutput.Close()
 	t.Cleanup(func() {
@@ -71,15 +71,15 @@ func (b *browser) do(method string, params object) object {
 	}
 	text, _ := json.Marshal(command)
 	_, err := b.to.Write(append(text, 0))
-	must(b.t, err)
+	testdb.Require(b.t, err)
 	for {
 		text, err := b.from.ReadString(0)
-		must(b.t, err)
+		testdb.Require(b.t, err)
 		var message struct {
 			ID            int
 			Result, Error object
 		}
-		must(b.t, json.Unmarshal([]byte(strings.TrimSuffix(text, "\x00")), &message))
+		testdb.Require(b.t, json.Unmarshal([]byte(strings.TrimSuffix(text, "\x00")), &message))
 		if message.ID != b.sent {
 			b.events = append(b.events, text)
 			continue

@@ -68,7 +68,7 @@ func (t tripped) Write(message []byte) (int, error) {
 // before returns an address that leads to target through the wire.
 func (w *tripwire) before(t *testing.T, target string) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	testdb.Require(t, err)
 	t.Cleanup(func() { listener.Close() })
 	relay := func(from, to net.Conn) {
 		defer from.Close()

@@ -20,7 +20,7 @@ func TestTheManualsExamples(t *testing.T) {
 	t.Parallel()
 	const path, shownID = "../../docs/writes.md", "q3xk7mfa2tz5wbn4c6rd"
 	page, err := os.ReadFile(path)
-	must(t, err)
+	testdb.Require(t, err)
 	block := func(language string) string {
 		return string(regexp.MustCompile("(?s)```" + language + "\n(.*?)```").FindSubmatch(page)[1])
 	}
@@ -38,7 +38,7 @@ func TestTheManualsExamples(t *testing.T) {
 			got = command.Run(t).Stdout
 		} else {
 			var decoded e2e.Args
-			must(t, json.Unmarshal([]byte(args), &decoded))
+			testdb.Require(t, json.Unmarshal([]byte(args), &decoded))
 			reply := client.Call(t, name, decoded)
 			if reply.Code == "approval_required" {
 				id = idOf(t, reply)
@@ -56,6 +56,6 @@ func TestTheManualsExamples(t *testing.T) {
 		t.Error("no example asked for approval")
 	}
 	if *update {
-		must(t, os.WriteFile(path, []byte(fresh), 0o644))
+		testdb.Require(t, os.WriteFile(path, []byte(fresh), 0o644))
 	}
 }

@@ -21,7 +21,7 @@ var pictures = flag.String("pictures", "", "a folder for pictures of the approva
 func (b *browser) picture(name string) {
 	if *pictures != "" {
 		png, _ := base64.StdEncoding.DecodeString(b.do("Page.captureScreenshot", object{})["data"].(string))
-		must(b.t, os.WriteFile(filepath.Join(*pictures, name+".png"), png, 0o644))
+		testdb.Require(b.t, os.WriteFile(filepath.Join(*pictures, name+".png"), png, 0o644))
 	}
 }
 
@@ -41,7 +41,7 @@ func TestThePageByKeyboard(t *testing.T) {
 	b.await("Your approver token")
 	b.write("bot")
 	b.press("Enter")
-	lacks(t, b.await("no credential of an agent approves"), "asks to change")
+	e2e.Lacks(t, b.await("no credential of an agent approves"), "asks to change")
 	b.picture("sign-in")
 	b.write(" ann ")
 	b.press("Enter")
@@ -50,25 +50,25 @@ func TestThePageByKeyboard(t *testing.T) {
 
 	b.tabTo("bot asks to change 2 rows")
 	b.press("Enter")
-	holds(t, b.await("Approve 2 rows"), "UPDATE orders SET status = ? WHERE status = 'open'", "maxWritesPerCall is 1", "[REDACTED:email]")
-	want(t, "what is marked", b.eval(`[...document.querySelectorAll("del, ins")].map(e => e.localName + e.textContent).join(" ")`), `del"open" ins"sent" del"open" ins"sent"`)
+	e2e.Holds(t, b.await("Approve 2 rows"), "UPDATE orders SET status = ? WHERE status = 'open'", "maxWritesPerCall is 1", "[REDACTED:email]")
+	e2e.Want(t, "what is marked", b.eval(`[...document.querySelectorAll("del, ins")].map(e => e.localName + e.textContent).join(" ")`), `del"open" ins"sent" del"open" ins"sent"`)
 	b.picture("approvals")
 	b.tabTo("approve")
 	b.press("Enter")
-	lacks(t, b.await("Approved."), "2 rows")
+	e2e.Lacks(t, b.await("Approved."), "2 rows")
 	wantReply(t, s.execute(t, ship), `{"rowsAffected":2}`)
 
 	b.resize(390, 844)
 	b.tabTo("bot asks to change 451 rows")
 	b.press("Enter")
 	shown := b.await("Show more (250 rows left)")
-	holds(t, shown, markup, "9007199254740993", `\u202e`, "2. DELETE items: 450 rows")
-	want(t, "elements made of data", b.eval(`document.images.length + document.title`), "0(1) Approvals · mcpolyglot")
-	want(t, "the width on a phone", b.eval("document.documentElement.scrollWidth"), "390")
+	e2e.Holds(t, shown, markup, "9007199254740993", `\u202e`, "2. DELETE items: 450 rows")
+	e2e.Want(t, "elements made of data", b.eval(`document.images.length + document.title`), "0(1) Approvals · mcpolyglot")
+	e2e.Want(t, "the width on a phone", b.eval("document.documentElement.scrollWidth"), "390")
 	b.picture("phone")
 	b.tabTo("Show more")
 	b.press("Enter")
-	want(t, "rows", b.eval(`document.querySelectorAll("tbody").length`), "451")
+	e2e.Want(t, "rows", b.eval(`document.querySelectorAll("tbody").length`), "451")
 	b.tabTo("reason")
 	b.write("Keep the items.")
 	b.picture("phone-decision")
@@ -78,13 +78,13 @@ func TestThePageByKeyboard(t *testing.T) {
 	s.execute(t, odd).WantError(t, "approval_denied", "Keep the items.")
 
 	b.do("Page.navigate", object{"url": s.Base + "/approvals#" + odd["approvalId"].(string)})
-	lacks(t, b.await("Keep the items."), "Approve 451")
+	e2e.Lacks(t, b.await("Keep the items."), "Approve 451")
 	b.eval(`document.getElementById("sign-out").click()`)
 	b.await("Your approver token")
-	want(t, "what is left after signing out", b.eval(`sessionStorage.length + document.cookie + document.querySelectorAll("td").length`), "00")
+	e2e.Want(t, "what is left after signing out", b.eval(`sessionStorage.length + document.cookie + document.querySelectorAll("td").length`), "00")
 
 	events := strings.Join(b.events, "\n")
-	lacks(t, events, "exceptionThrown", "Content Security Policy")
+	e2e.Lacks(t, events, "exceptionThrown", "Content Security Policy")
 	for _, url := range regexp.MustCompile(`"url":"(https?:[^"]*)"`).FindAllStringSubmatch(events, -1) {
 		if !strings.HasPrefix(url[1], s.Base+"/approvals") {
 			t.Errorf("the page loaded %s", url[1])

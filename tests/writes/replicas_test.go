@@ -52,7 +52,7 @@ func TestTwoReplicasRace(t *testing.T) {
 						decided.Add(1)
 					}
 				})
-				want(t, "decisions", decided.Load(), 1)
+				e2e.Want(t, "decisions", decided.Load(), 1)
 				race(6, replicas, func(i int, s *shop) {
 					wantReply(t, try(s, with(with(three, "approvalId", id), "idempotencyKey", fmt.Sprint(round, i%3))), `{"rowsAffected":3}`)
 				})
@@ -68,7 +68,7 @@ func TestTwoReplicasRace(t *testing.T) {
 					passed.Add(1)
 				}
 			})
-			want(t, "calls within the allowance", passed.Load(), 3)
+			e2e.Want(t, "calls within the allowance", passed.Load(), 3)
 			race(4, replicas, func(i int, s *shop) { try(s, s.sql("INSERT INTO items (order_id, sku) VALUES (?, 'b')", i)) })
 			s.wantStored(t, "SELECT count(*) FROM items WHERE sku = 'b'", "7")
 		})
@@ -109,22 +109,22 @@ func TestTheDefaultStateFile(t *testing.T) {
 		return found
 	}
 
-	want(t, "a write with no key", call(config, one, home, plain).Code, 0)
-	want(t, "files before one is needed", len(files()), 0)
+	e2e.Want(t, "a write with no key", call(config, one, home, plain).Code, 0)
+	e2e.Want(t, "files before one is needed", len(files()), 0)
 	for range 2 {
 		call(config, one, home, keyed)
 		call(config, other, home, keyed)
 	}
-	want(t, "rows after a key was used twice", stored(t, one, "SELECT count(*) FROM items"), "2")
-	want(t, "rows of the database that the config pointed at in between", stored(t, other, "SELECT count(*) FROM items"), "1")
+	e2e.Want(t, "rows after a key was used twice", stored(t, one, "SELECT count(*) FROM items"), "2")
+	e2e.Want(t, "rows of the database that the config pointed at in between", stored(t, other, "SELECT count(*) FROM items"), "1")
 	call(second, one, home, keyed)
-	want(t, "rows after another gateway used the key", stored(t, one, "SELECT count(*) FROM items"), "3")
-	want(t, "files", len(files()), 2)
+	e2e.Want(t, "rows after another gateway used the key", stored(t, one, "SELECT count(*) FROM items"), "3")
+	e2e.Want(t, "files", len(files()), 2)
 
 	blocked := call(config, one, config, keyed) // a file stands where the folder would be
-	holds(t, blocked.Stderr, "unavailable: ", "nothing was written", "the state file "+config)
-	want(t, "rows with no state", stored(t, one, "SELECT count(*) FROM items"), "3")
+	e2e.Holds(t, blocked.Stderr, "unavailable: ", "nothing was written", "the state file "+config)
+	e2e.Want(t, "rows with no state", stored(t, one, "SELECT count(*) FROM items"), "3")
 	info, err := os.Stat(files()[0])
-	must(t, err)
-	want(t, "the mode", info.Mode().Perm(), 0o600)
+	testdb.Require(t, err)
+	e2e.Want(t, "the mode", info.Mode().Perm(), 0o600)
 }

@@ -117,7 +117,7 @@ func (s *shop) shown(t *testing.T, id string) (before, after [][]json.RawMessage
 		}
 	}
 	_, text := s.desk(t, "ann", "GET", "/"+id, "")
-	must(t, json.Unmarshal([]byte(text), &details))
+	testdb.Require(t, json.Unmarshal([]byte(text), &details))
 	add := func(rows *[][]json.RawMessage, cells []string) {
 		var row []json.RawMessage
 		for _, cell := range cells {
@@ -160,8 +160,8 @@ func TestEveryShapeOfWriteIsPreviewedShownAndApproved(t *testing.T) {
 				s.execute(t, with(args, "preview", true)).Decode(t, &preview)
 				wantRows(t, "the preview, before", preview.Before, c.before)
 				wantRows(t, "the preview, after", preview.After, c.after)
-				want(t, "the outcome", preview.Outcome, "approval_required")
-				want(t, "truncated", preview.Truncated, false)
+				e2e.Want(t, "the outcome", preview.Outcome, "approval_required")
+				e2e.Want(t, "truncated", preview.Truncated, false)
 
 				repeat := s.approved(t, args)
 				before, after := s.shown(t, repeat["approvalId"].(string))
@@ -169,7 +169,7 @@ func TestEveryShapeOfWriteIsPreviewedShownAndApproved(t *testing.T) {
 				wantRows(t, "the request, after", after, c.after)
 				s.wantStored(t, everything, untouched)
 
-				want(t, "rows written", s.execute(t, repeat).Table(t).RowsAffected, preview.RowsAffected)
+				e2e.Want(t, "rows written", s.execute(t, repeat).Table(t).RowsAffected, preview.RowsAffected)
 				if stored(t, db, everything) == untouched {
 					t.Error("nothing was written")
 				}
@@ -184,8 +184,8 @@ func TestAPreviewIsASampleAndLeavesNoTrace(t *testing.T) {
 		db := newDB(t, e, manyItems(2500), "UPDATE items SET sku = sku WHERE id < 20")
 		s := open(t, db, settings{policy: "maxWritesPerCall: 1, maxWritesPerHour: 1"})
 		reply := s.execute(t, with(s.sql("UPDATE items SET sku = 'all' WHERE order_id > 0"), "preview", true))
-		holds(t, reply.JSON, `{"preview":true,"outcome":"refused","rowsAffected":2500,`, `"before":[{"id":1,"order_id":1,"sku":"s"},`, `{"id":10,"order_id":10,"sku":"all"}],"truncated":true}`)
-		want(t, "audited as a preview", s.lastAudit(t).Preview, true)
+		e2e.Holds(t, reply.JSON, `{"preview":true,"outcome":"refused","rowsAffected":2500,`, `"before":[{"id":1,"order_id":1,"sku":"s"},`, `{"id":10,"order_id":10,"sku":"all"}],"truncated":true}`)
+		e2e.Want(t, "audited as a preview", s.lastAudit(t).Preview, true)
 
 		one := with(together(s.sql("DELETE FROM stock WHERE sku = 'mug'")), "idempotencyKey", "k")
 		wantReply(t, s.execute(t, with(one, "preview", true)), `{"preview":true,"outcome":"commit","rowsAffected":1,"results":[`+
@@ -209,7 +209,7 @@ func TestFiveThousandRowsAreApproved(t *testing.T) {
 		s.execute(t, s.sql("UPDATE items SET sku = 'all' WHERE order_id > 0")).WantError(t, "forbidden.policy", "5001 rows", "maxApprovedWrites")
 		repeat := s.approved(t, s.sql("UPDATE items SET sku = 'all' WHERE order_id > 1"))
 		before, _ := s.shown(t, repeat["approvalId"].(string))
-		want(t, "rows shown", len(before), 5000)
+		e2e.Want(t, "rows shown", len(before), 5000)
 		wantReply(t, s.execute(t, repeat), `{"rowsAffected":5000}`)
 	})
 }
@@ -220,7 +220,7 @@ func TestRowsThatCannotBeShownAreNotApproved(t *testing.T) {
 		update := s.sql("UPDATE log SET level = 3 WHERE line = 'a'")
 		s.execute(t, update).WantError(t, "forbidden.policy", "no key")
 		s.execute(t, s.sql("INSERT INTO log VALUES ('c', 1), ('d', 1)")).WantError(t, "forbidden.policy", "each row's key")
-		holds(t, s.execute(t, with(update, "preview", true)).JSON, `"rowsAffected":2`, `"before":[{"line":"a","level":1},`, "no key")
+		e2e.Holds(t, s.execute(t, with(update, "preview", true)).JSON, `"rowsAffected":2`, `"before":[{"line":"a","level":1},`, "no key")
 	})
 }
 
@@ -238,14 +238,14 @@ func TestMasksAndHiddenKeysShowAsInASelect(t *testing.T) {
 		for _, sql := range []string{"UPDATE people SET v = 1 WHERE email = 'ana@example.com'", "DELETE FROM people WHERE v = 1"} {
 			var preview struct{ Before, After json.RawMessage }
 			s.execute(t, with(s.sql(sql), "preview", true)).Decode(t, &preview)
-			want(t, "before", string(preview.Before), selected())
-			holds(t, string(preview.Before), `"h_`, `"***0101"`, "dark")
-			lacks(t, string(preview.Before), "token")
+			e2e.Want(t, "before", string(preview.Before), selected())
+			e2e.Holds(t, string(preview.Before), `"h_`, `"***0101"`, "dark")
+			e2e.Lacks(t, string(preview.Before), "token")
 
 			repeat := s.approved(t, s.sql(sql))
 			db.Exec(t, spell(e, "UPDATE people SET phone = ?, settings = ? WHERE id = 1"), fmt.Sprint(len(sql), "-0101"), fmt.Sprintf(`{"theme": "dark", "token": "t%d"}`, len(sql)))
 			wantReply(t, s.execute(t, repeat), `{"rowsAffected":1}`)
-			want(t, "after", string(preview.After), selected())
+			e2e.Want(t, "after", string(preview.After), selected())
 		}
 	})
 }
@@ -309,15 +309,15 @@ func TestPreviewsAndApprovalsDependOnNothingHidden(t *testing.T) {
 					s.db.Exec(t, "UPDATE orders SET phone = secret, secret = phone; UPDATE orders SET status = 'open' WHERE tenant = 2")
 				}
 				reply = s.execute(t, with(call, "approvalId", id))
-				want(t, "the repeat of "+sqls[0]+" fails", reply.IsError, false)
+				e2e.Want(t, "the repeat of "+sqls[0]+" fails", reply.IsError, false)
 				note(reply.Text + string(s.lastAudit(t).Changed))
 			}
 			s.wantStored(t, "SELECT count(*) FROM orders WHERE tenant = 2", []string{"1", "4"}[twin])
 		}
-		want(t, "lines", len(transcripts[1]), len(transcripts[0]))
+		e2e.Want(t, "lines", len(transcripts[1]), len(transcripts[0]))
 		for i := range min(len(transcripts[0]), len(transcripts[1])) {
-			want(t, "the second twin", transcripts[1][i], transcripts[0][i])
-			lacks(t, transcripts[1][i], "hidden\"", "555-", "theirs")
+			e2e.Want(t, "the second twin", transcripts[1][i], transcripts[0][i])
+			e2e.Lacks(t, transcripts[1][i], "hidden\"", "555-", "theirs")
 		}
 	})
 }

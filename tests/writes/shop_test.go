@@ -191,10 +191,10 @@ type auditLine struct {
 func (s *shop) audit(t *testing.T) (lines []auditLine) {
 	t.Helper()
 	text, err := os.ReadFile(filepath.Join(filepath.Dir(s.config), "audit.log"))
-	must(t, err)
+	testdb.Require(t, err)
 	for line := range strings.Lines(string(text)) {
 		lines = append(lines, auditLine{})
-		must(t, json.Unmarshal([]byte(line), &lines[len(lines)-1]))
+		testdb.Require(t, json.Unmarshal([]byte(line), &lines[len(lines)-1]))
 	}
 	return lines
 }
@@ -216,44 +216,12 @@ func stored(t *testing.T, db *testdb.DB, sql string) string {
 
 func (s *shop) wantStored(t *testing.T, sql, rows string) {
 	t.Helper()
-	want(t, sql, stored(t, s.db, sql), rows)
+	e2e.Want(t, sql, stored(t, s.db, sql), rows)
 }
 
 func wantReply(t *testing.T, reply e2e.Reply, payload string) {
 	t.Helper()
 	if reply.IsError || reply.JSON != payload {
 		t.Errorf("want %s\n got %s", payload, reply.Text)
-	}
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func want[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s:\n got %v\nwant %v", what, got, want)
-	}
-}
-
-func holds(t *testing.T, text string, phrases ...string) {
-	t.Helper()
-	for _, phrase := range phrases {
-		if !strings.Contains(text, phrase) {
-			t.Errorf("want %q in\n%s", phrase, text)
-		}
-	}
-}
-
-func lacks(t *testing.T, text string, phrases ...string) {
-	t.Helper()
-	for _, phrase := range phrases {
-		if strings.Contains(text, phrase) {
-			t.Errorf("want no %q in\n%s", phrase, text)
-		}
 	}
 }

@@ -28,8 +28,8 @@ func TestStatementsCommitTogetherOrNotAtAll(t *testing.T) {
 		s.execute(t, together(credit, s.sql("COMMIT"))).WantError(t, "forbidden.policy", "Statement 2: ")
 		overCap := s.execute(t, together(credit, credit, credit, credit))
 		overCap.WantError(t, "forbidden.policy", "4 rows", "maxWritesPerCall is 3")
-		lacks(t, overCap.Message, "fewer", "each call")
-		holds(t, s.lastAudit(t).Rule, "maxWritesPerCall", "mcpolyglot.yaml:")
+		e2e.Lacks(t, overCap.Message, "fewer", "each call")
+		e2e.Holds(t, s.lastAudit(t).Rule, "maxWritesPerCall", "mcpolyglot.yaml:")
 		s.wantStored(t, balances, "100; 0")
 
 		transfer := with(together(credit, debit(30, 1)), "idempotencyKey", "k")
@@ -40,8 +40,8 @@ func TestStatementsCommitTogetherOrNotAtAll(t *testing.T) {
 		s.wantStored(t, balances, "70; 30")
 		lines := s.audit(t)
 		commit := lines[slices.IndexFunc(lines, func(l auditLine) bool { return l.WriteID > 0 })]
-		holds(t, string(commit.Changed), `"keys":[{"id":2},{"id":1}]`)
-		holds(t, commit.Statement, "WHERE id = ?; UPDATE")
+		e2e.Holds(t, string(commit.Changed), `"keys":[{"id":2},{"id":1}]`)
+		e2e.Holds(t, commit.Statement, "WHERE id = ?; UPDATE")
 	})
 }
 
@@ -64,7 +64,7 @@ func TestBadTransactionsAreNamed(t *testing.T) {
 	} {
 		s.execute(t, args).WantError(t, "invalid_argument", phrase)
 	}
-	holds(t, s.execute(t, with(together(touch, s.sql("DELETE FROM sqlite_master WHERE name = 'x'")), "dryRun", true)).JSON, `"allow":true`, `],"decision":{"allow":false}}`)
+	e2e.Holds(t, s.execute(t, with(together(touch, s.sql("DELETE FROM sqlite_master WHERE name = 'x'")), "dryRun", true)).JSON, `"allow":true`, `],"decision":{"allow":false}}`)
 	s.wantStored(t, balances, "100; 0")
 	s.wantStored(t, "SELECT count(*) FROM items", "0")
 }
@@ -103,7 +103,7 @@ func TestDeferredConstraintsWaitForTheLastStatement(t *testing.T) {
 	onEvery(t, []*testdb.Engine{testdb.Postgres15, testdb.SQLite}, func(t *testing.T, e *testdb.Engine) {
 		db := newDB(t, e, "CREATE TABLE pairs (id INT PRIMARY KEY, other INT REFERENCES pairs DEFERRABLE INITIALLY DEFERRED)")
 		s := open(t, db, settings{tables: "pairs: write,", policy: "maxWritesPerCall: 10"})
-		want(t, "half a pair fails", s.execute(t, together(s.sql("INSERT INTO pairs VALUES (1, 2)"))).IsError, true)
+		e2e.Want(t, "half a pair fails", s.execute(t, together(s.sql("INSERT INTO pairs VALUES (1, 2)"))).IsError, true)
 		s.execute(t, together(s.sql("INSERT INTO pairs VALUES (1, 2)"), s.sql("INSERT INTO pairs VALUES (2, 1)"))).Table(t)
 		s.wantStored(t, "SELECT count(*) FROM pairs", "2")
 	})
@@ -142,7 +142,7 @@ func TestTheAuditLineHasTheChangedKeys(t *testing.T) {
 		} {
 			s.execute(t, s.sql(c.sql)).Table(t)
 			_, keys, _ := strings.Cut(string(s.lastAudit(t).Changed), `"keys":[`)
-			want(t, c.sql, strings.TrimSuffix(keys, "]}]"), c.keys)
+			e2e.Want(t, c.sql, strings.TrimSuffix(keys, "]}]"), c.keys)
 		}
 	})
 }

@@ -50,7 +50,7 @@ func TestAnApprovalIsBoundToAllThatIsNotProvedFixed(t *testing.T) {
 				repeat := s.approved(t, together(statements...))
 				s.db.Exec(t, "UPDATE pick SET k = 2")
 				s.execute(t, repeat).WantError(t, "approval_stale")
-				holds(t, s.execute(t, s.approved(t, together(statements...))).JSON, "rowsAffected")
+				e2e.Holds(t, s.execute(t, s.approved(t, together(statements...))).JSON, "rowsAffected")
 			})
 		}
 	})
@@ -126,7 +126,7 @@ func TestAPreviewHasRowsOnlyForACallerWhoMayRead(t *testing.T) {
 		raw := s.execute(t, with(s.sql("UPDATE wallets SET balance = 1 WHERE id = 2"), "preview", true))
 		for i, reply := range []e2e.Reply{raw, s.bot.Call(t, "shop_top_up", e2e.Args{"preview": true})} {
 			if rows[i] {
-				holds(t, reply.JSON, "ben")
+				e2e.Holds(t, reply.JSON, "ben")
 			} else {
 				wantReply(t, reply, counts)
 			}
@@ -139,7 +139,7 @@ func TestAnIDOfBytesIsNotStoredAsText(t *testing.T) {
 	s := open(t, newDB(t, testdb.SQLite, "CREATE TABLE w (id UUID PRIMARY KEY DEFAULT (randomblob(16)), n)"), settings{tables: "w: write,", policy: "maxWritesPerCall: 5"})
 	use := s.sql("UPDATE stock SET touched = inserted_id(1) WHERE sku = 'mug'")
 	s.execute(t, together(s.sql("INSERT INTO w (n) VALUES (1)"), use)).WantError(t, "invalid_argument", "bytes")
-	holds(t, s.execute(t, together(s.sql("INSERT INTO w VALUES ('abcd', 1)"), use)).JSON, `"rowsAffected":2`)
+	e2e.Holds(t, s.execute(t, together(s.sql("INSERT INTO w VALUES ('abcd', 1)"), use)).JSON, `"rowsAffected":2`)
 	s.wantStored(t, "SELECT touched FROM stock WHERE sku = 'mug'", "abcd")
 }
 
@@ -153,12 +153,12 @@ func TestADeferredConstraintIsOfTheWholeCall(t *testing.T) {
 		s.execute(t, with(orphan, "preview", true)).WantError(t, code)
 		reply := s.execute(t, together(orphan, other))
 		reply.WantError(t, code)
-		lacks(t, reply.Text, "Statement")
-		holds(t, s.execute(t, together(orphan, s.sql("INSERT INTO wallets VALUES (5, 'eve', 0)"))).JSON, `"rowsAffected":2`)
+		e2e.Lacks(t, reply.Text, "Statement")
+		e2e.Holds(t, s.execute(t, together(orphan, s.sql("INSERT INTO wallets VALUES (5, 'eve', 0)"))).JSON, `"rowsAffected":2`)
 		if e.Dialect == "postgres" {
 			reply = s.execute(t, together(s.sql("INSERT INTO u VALUES (1, 1)"), other))
 			reply.WantError(t, "23505")
-			lacks(t, reply.Text, "uq_name", "Statement")
+			e2e.Lacks(t, reply.Text, "uq_name", "Statement")
 		}
 	})
 }
@@ -173,5 +173,5 @@ func TestTheCapOnLookupsCoversIDsAndDryRuns(t *testing.T) {
 	const update = "UPDATE orders SET note = 'x' WHERE phone "
 	twenty := s.sql(update + "IN (" + strings.Join(phones[1:], ", ") + ", '')")
 	s.execute(t, together(twenty, s.sql("INSERT INTO stock VALUES ('555-0101', 1, NULL)"), s.sql(update+"= inserted_id(2)"))).WantError(t, "forbidden.policy", "20")
-	holds(t, s.execute(t, with(together(twenty, s.sql(update+"= 'more'")), "dryRun", true)).JSON, `"allow":false}}`, "20")
+	e2e.Holds(t, s.execute(t, with(together(twenty, s.sql(update+"= 'more'")), "dryRun", true)).JSON, `"allow":false}}`, "20")
 }
