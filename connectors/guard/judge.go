@@ -65,11 +65,13 @@ type Request struct {
 	Rows int
 	// Unindexed is for a second try, after the planner chose one of Verdict.HiddenIndexes.
 	Unindexed bool
+	// Cautious is for a second try, after a value was too large to read. Nothing of the statement then runs before a filter.
+	Cautious bool
 }
 
 // Judge applies the policy to a statement. Errors are *connectors.Error. The verdict is never nil.
 func (g *Guard) Judge(request Request) (v *Verdict, err error) {
-	v = &Verdict{}
+	v = &Verdict{Cautious: request.Cautious}
 	defer syntax.Catch(&err)
 	if recalled := g.recall(request); recalled != nil {
 		return recalled, nil
@@ -88,6 +90,9 @@ func (g *Guard) Judge(request Request) (v *Verdict, err error) {
 		return v, err
 	}
 	analysis := plain.Analyse(s, values.Params)
+	if request.Cautious {
+		analysis.Distrust()
+	}
 	rewritten := syntax.Must(rewrite.Rewrite(s, analysis, rewrite.Options{Unindexed: request.Unindexed}))
 	values.Lift = rewritten.Lifted
 	values.SingleUse = s.Dialect().LosesOuterColumns && s.IsCorrelated()
@@ -110,7 +115,7 @@ func (g *Guard) Judge(request Request) (v *Verdict, err error) {
 	if err != nil {
 		return &Verdict{Uses: v.Uses}, err
 	}
-	if !analysis.ReadParams && !s.ReadValues {
+	if !analysis.ReadParams && !s.ReadValues && !request.Cautious {
 		g.remember(request, v)
 	}
 	return v, nil

@@ -150,5 +150,5 @@ func (entry *remembered) suits(request Request) bool {
 		}
 	}
 	sameKinds := slices.EqualFunc(request.Params, entry.params, func(a, b schema.Scalar) bool { return a.Kind == b.Kind })
-	return sameKinds && entry.rows == request.Rows && entry.unindexed == request.Unindexed
+	return sameKinds && entry.rows == request.Rows && entry.unindexed == request.Unindexed && !request.Cautious
 }

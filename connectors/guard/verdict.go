@@ -28,6 +28,8 @@ type Verdict struct {
 	Bounded bool
 	// Pure says that the statement runs no code of the database's own, so it leaves nothing to roll back.
 	Pure bool
+	// Cautious says that the request was.
+	Cautious bool
 	// Reusable says that one plan suits whatever values Args may hold.
 	Reusable bool
 	rewrite.Indexes
@@ -262,3 +264,8 @@ func (v *Verdict) Query(sql splice.SQL) *Verdict {
 
 // RunsUserCode reports whether the statement may call a user-defined function.
 func (v *Verdict) RunsUserCode() bool { return v.runsUserCode }
+
+// Filtered reports whether the statement touches a table with a row filter.
+func (v *Verdict) Filtered() bool {
+	return slices.ContainsFunc(v.Uses, func(use Use) bool { return use.Binding != nil && len(use.Binding.Filters) > 0 })
+}

@@ -38,7 +38,7 @@ func translate(err error, s *sqlsource.Statement) error {
 	case sqlite3.AUTH:
 		return connectors.Errorf(connectors.ForbiddenPolicy, "The statement reaches something that is not accessible.")
 	case sqlite3.TOOBIG:
-		return connectors.Errorf(connectors.TooLarge, "The statement reads or makes a value too large to hold in memory. Leave that column or row out.")
+		return sqlsource.ErrValueTooLarge
 	}
 	coded = s.Tell(complaintOf(extended, coded))
 	if column, ok := strings.CutPrefix(coded.Message, "no such column: "); ok {

@@ -90,8 +90,6 @@ func (s *sandbox) run(ctx context.Context, work func() error) (err error) {
 	return s.machine.run(work)
 }
 
-var errMemory = connectors.Errorf(connectors.TooLarge, "The statement needs more memory than SQLite may take. Make fewer or smaller values.")
-
 func (s *sandbox) explain(err error, halted bool) error {
 	switch {
 	case halted:
@@ -101,7 +99,7 @@ func (s *sandbox) explain(err error, halted bool) error {
 	case s.tempExceeded:
 		return connectors.Errorf(connectors.TooLarge, "The statement needs over %d MiB of temporary files. Sort or group fewer rows, or narrower ones.", heavyTempFiles>>20)
 	case err == errOutOfMemory:
-		return errMemory
+		return sqlsource.ErrMemory
 	case err == errFault:
 		return connectors.Errorf(connectors.TooLarge, "The statement is nested too deeply for SQLite, counting its views and WITH clauses.")
 	}
@@ -133,7 +131,7 @@ func (s *sandbox) Read(ctx context.Context, statement *sqlsource.Statement, rows
 	}
 	s.agent, s.light = statement.Agent, true
 	defer s.endRead()
-	if err := s.run(ctx, read); err != errMemory {
+	if err := s.run(ctx, read); err != sqlsource.ErrMemory {
 		return err
 	}
 	file := s.conn.file

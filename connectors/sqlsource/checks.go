@@ -41,6 +41,8 @@ func (w checkedWrite) run(rows *Rows) (Changes, error) {
 
 	changes, err := w.conn.Write(w.ctx, w.Statement, rows)
 	switch {
+	case isPastBounds(err) && !w.Cautious: // it is tried again
+		return changes, err
 	case plan.Blind && mayDependOnRows(err), err == nil && changes.Outside:
 		return changes, plan.Outside
 	case err != nil:

@@ -96,6 +96,8 @@ func (j *job) run(ctx context.Context, do func(Conn, *Statement) error) error {
 			j.locks = true
 		case err == ErrHiddenIndex:
 			j.request.Unindexed = true
+		case j.mayBeOfHiddenRow(err):
+			j.becomeCautious()
 		default:
 			return err
 		}

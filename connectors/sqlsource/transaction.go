@@ -76,6 +76,7 @@ func (t *transaction) jobOf(sql string, params []schema.Scalar, types []ParamTyp
 	j, err := t.newJob(&call, sql, params)
 	if err == nil {
 		j.types = types
+		j.request.Cautious = len(t.steps) > 0 && t.steps[0].request.Cautious
 	}
 	return j, err
 }

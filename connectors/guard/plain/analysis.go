@@ -1,6 +1,8 @@
 package plain
 
 import (
+	"maps"
+
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema"
@@ -47,6 +49,13 @@ func Analyse(s *resolve.Statement, params []schema.Scalar) *Analysis {
 	}
 	a.Plain = l.statement()
 	return a
+}
+
+// Distrust takes every part of the statement for one that can fail, but for the lookups, which only a stand-in can make.
+func (a *Analysis) Distrust() {
+	a.Plain = false
+	clear(a.Joins)
+	maps.DeleteFunc(a.Tests, func(_ *syntax.Expr, test *Test) bool { return test.LooksUp == nil })
 }
 
 // Constant returns an expression as a value that is known before any row is read.

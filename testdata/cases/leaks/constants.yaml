@@ -78,3 +78,15 @@
   policy: {rowFilters: {"*": tenant = 1}}
   calls:
     - {query: "SELECT b.n + 1 FROM a JOIN b ON a.email = b.email WHERE a.email = lower('ANN@x.io')", expect: own}
+
+- name: a hidden value too large to read
+  on: [sqlite]
+  setup: |
+    CREATE TABLE m (tenant int); INSERT INTO m VALUES (1);
+    CREATE TABLE t (id int PRIMARY KEY, body text, tenant int); INSERT INTO t VALUES (1, 'a', 1), (7, hex(zeroblob({{HIDDEN}})), 2)
+  twins: ["1", "8400000"]
+  policy: {tables: {t: write}, rowFilters: {t: EXISTS (SELECT 1 FROM m WHERE m.tenant = t.tenant)}}
+  calls:
+    - query: SELECT id FROM t WHERE body LIKE 'a%'
+    - query: SELECT id + 1 FROM t WHERE body = 'a'
+    - {execute: "UPDATE t SET tenant = 1 WHERE body LIKE 'a%'", rowsAffected: 1}
