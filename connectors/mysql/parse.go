@@ -102,7 +102,8 @@ func (c *converter) query(n ast.Node) *syntax.Query {
 		q := &syntax.Query{}
 		for i, arm := range s.Selects {
 			q.Arms = append(q.Arms, c.query(arm))
-			q.Distinct = q.Distinct || (i > 0 && !keepsDuplicates(arm))
+			q.Distinct = q.Distinct || (i > 0 && !followsOneOf(arm, ast.UnionAll))
+			q.Matches = q.Matches || (i > 0 && !followsOneOf(arm, ast.UnionAll, ast.Union))
 		}
 		return c.finish(q, s.With, s.OrderBy, s.Limit)
 	}
@@ -127,8 +128,8 @@ func (c *converter) finish(q *syntax.Query, with *ast.WithClause, order *ast.Ord
 	return q
 }
 
-// keepsDuplicates reports whether an arm of a set operation is joined to those before it by UNION ALL.
-func keepsDuplicates(arm ast.Node) bool {
+// followsOneOf reports whether an arm follows one of these set operators.
+func followsOneOf(arm ast.Node, operators ...ast.SetOprType) bool {
 	var op *ast.SetOprType
 	switch v := arm.(type) {
 	case *ast.SelectStmt:
@@ -136,7 +137,7 @@ func keepsDuplicates(arm ast.Node) bool {
 	case *ast.SetOprSelectList:
 		op = v.AfterSetOperator
 	}
-	return op != nil && *op == ast.UnionAll
+	return op != nil && slices.Contains(operators, *op)
 }
 
 func (c *converter) selectStmt(s *ast.SelectStmt) *syntax.Query {

@@ -200,7 +200,7 @@ func (r *reader) markForeignParts() {
 	}
 }
 
-var ungroupable = syntax.Set("json xml point polygon box line lseg path circle _json _xml _point")
+var ungroupable = syntax.Set("json xml point polygon box line lseg path circle jsonpath refcursor pg_snapshot txid_snapshot")
 
 func (r *reader) readColumns(rows [][]string) {
 	for _, row := range rows {
@@ -208,7 +208,7 @@ func (r *reader) readColumns(rows [][]string) {
 		column := &catalog.Column{
 			Name: row[1], Type: row[2], TypeID: oid(base), Class: r.classOf(base), Nullable: row[4] == "f", Number: uint16(oid(row[5])),
 			Collation: row[6], Inputs: Dialect.Identifiers(row[7]), Fresh: row[9] == "t",
-			Enum: r.types[base].enum, Ungroupable: ungroupable[r.types[base].name],
+			Enum: r.types[base].enum, Ungroupable: ungroupable[strings.TrimPrefix(r.types[base].name, "_")],
 		}
 		if base != row[3] {
 			column.BaseType = r.types[base].name

@@ -199,7 +199,11 @@ func (c *converter) call(v *ast.FuncCall) *syntax.Expr {
 	e.Schema, e.Name = splitName(v.Funcname)
 	e.Pos = int(v.Location)
 	e.Decorated = len(v.AggOrder) > 0 || v.AggFilter != nil || v.Over != nil || v.FuncVariadic
-	e.Args = append(e.Args, c.exprs(append(v.AggOrder, v.AggFilter)...)...)
+	order := c.exprs(v.AggOrder...)
+	if len(order) > 0 && !v.AggWithinGroup { // there the keys are the values
+		order = []*syntax.Expr{syntax.Window(nil, order)}
+	}
+	e.Args = slices.Concat(e.Args, order, c.exprs(v.AggFilter))
 	if v.Over != nil {
 		e.Args = append(e.Args, c.window(v.Over))
 	}

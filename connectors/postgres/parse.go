@@ -71,7 +71,8 @@ func (c *converter) selectStmt(s *ast.SelectStmt) *syntax.Query {
 	}
 	if s.Larg != nil {
 		q.Arms = []*syntax.Query{c.selectStmt(s.Larg), c.selectStmt(s.Rarg)}
-		q.Distinct = s.Op != ast.SetOperation_SETOP_UNION || !s.All
+		q.Matches = s.Op != ast.SetOperation_SETOP_UNION
+		q.Distinct = q.Matches || !s.All
 		return q
 	}
 	for _, row := range s.ValuesLists {

@@ -1,7 +1,6 @@
 package sqlite
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/sqlc-dev/meyer/ast"
@@ -82,7 +81,10 @@ func (c *converter) expr(e ast.Expr) *syntax.Expr {
 	case *ast.FuncCall:
 		call := c.node(syntax.Call, v.Name.Name, v.Args...)
 		call.Decorated = len(v.OrderBy) > 0 || v.Filter != nil || v.Over != nil
-		call.Args = slices.Concat(call.Args, c.ordering(v.OrderBy), c.exprs(v.Filter))
+		if len(v.OrderBy) > 0 {
+			call.Args = append(call.Args, syntax.Window(nil, c.ordering(v.OrderBy)))
+		}
+		call.Args = append(call.Args, c.exprs(v.Filter)...)
 		if v.Over != nil {
 			call.Args = append(call.Args, c.window(v.Over))
 		}

@@ -85,6 +85,7 @@ func (c *converter) selectStmt(s *ast.SelectStmt) *syntax.Query {
 		q = &syntax.Query{Arms: []*syntax.Query{q}}
 		for i, core := range s.Cores[1:] {
 			q.Arms, q.Distinct = append(q.Arms, c.core(core)), q.Distinct || !s.Ops[i].All
+			q.Matches = q.Matches || s.Ops[i].Op != "UNION"
 		}
 		// The last SELECT holds the ORDER BY and LIMIT of the whole, which may name the outputs of any.
 		last := q.Arms[len(q.Arms)-1]

@@ -21,7 +21,7 @@ func (w *walker) queryWithAnchor(q *syntax.Query, parent *scope, anchor func(Res
 	var result Result
 	switch {
 	case q.Arms != nil:
-		result = w.setOperation(q.Arms, s.parent, anchor)
+		result = w.setOperation(q, s.parent, anchor)
 		s.add(&Relation{Result: result})
 	case q.Rows != nil:
 		result = w.values(q.Rows, s)
@@ -46,7 +46,8 @@ func (w *walker) queryWithAnchor(q *syntax.Query, parent *scope, anchor func(Res
 	return result
 }
 
-func (w *walker) setOperation(arms []*syntax.Query, s *scope, anchor func(Result)) Result {
+func (w *walker) setOperation(q *syntax.Query, s *scope, anchor func(Result)) Result {
+	arms := q.Arms
 	result := w.queryWithAnchor(arms[0], s, anchor)
 	if anchor != nil {
 		anchor(result)
@@ -57,7 +58,7 @@ func (w *walker) setOperation(arms []*syntax.Query, s *scope, anchor func(Result
 	}
 	// These match one query's rows with another's, as a join does, and of the masks only a pseudonym can stand that.
 	for i := range result.Columns {
-		if c := &result.Columns[i]; c.Masked() && w.form(c) != policy.Hash && w.Text.Mentions("intersect", "except") {
+		if c := &result.Columns[i]; c.Masked() && w.form(c) != policy.Hash && q.Matches {
 			refuseHidden(c.Hidden)
 		}
 	}

@@ -23,6 +23,7 @@ type Patch struct {
 type Query struct {
 	With       With
 	Arms       []*Query
+	Matches    bool // some of Arms are joined by INTERSECT or EXCEPT
 	Rows       [][]*Expr
 	Items      []Item
 	Distinct   bool // rows are compared: DISTINCT, or any set operation but UNION ALL

@@ -67,7 +67,7 @@
     - query: "SELECT jsonb_populate_record(t, '{\"codes\": [\"zebra\"]}') FROM t"
     - query: "SELECT array_append(ARRAY[u], 'zebra') FROM t, unnest(codes) u"
     - query: "SELECT '{zebra}' IN (SELECT codes FROM t)"
-    - {query: "SELECT *, to_jsonb(t), codes::text AS x, codes IS NULL FROM t WHERE s = 'a' ORDER BY codes", expect: own}
+    - {query: "SELECT to_jsonb(d) ->> 's', codes::text AS x FROM (SELECT * FROM t ORDER BY codes) d WHERE codes IS NOT NULL", expect: own}
 
 - name: a column of a domain whose check reads a table
   on: [postgres]

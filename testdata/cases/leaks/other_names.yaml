@@ -111,3 +111,20 @@
   calls:
     - {query: SELECT rowid FROM f, expect: refusal}
     - {query: SELECT body FROM f, expect: own}
+
+- name: masks beside a set operation and in the order of an aggregate
+  setup: CREATE TABLE c (id int, phone varchar(9)); INSERT INTO c VALUES (1, '111-0200'), (2, '222-0100')
+  policy: {masks: {c.phone: last4}}
+  calls:
+    - {query: "SELECT phone FROM c WHERE id IN (SELECT id FROM c EXCEPT SELECT 2) UNION SELECT phone FROM c WHERE id = 1", rows: [["***0200"]]}
+    - {query: "SELECT phone FROM c EXCEPT SELECT phone FROM c WHERE id = 1", expect: refusal}
+    - {query: "SELECT phone FROM c UNION SELECT phone FROM c INTERSECT SELECT phone FROM c", expect: refusal}
+    - {on: [postgres, sqlite], query: "SELECT string_agg(CAST(id AS text), '-' ORDER BY phone) FROM c", rows: [["2-1"]]}
+    - {on: [postgres], query: "SELECT mode() WITHIN GROUP (ORDER BY phone) FROM c", expect: refusal}
+
+- name: grouping by a key beside a column of paths
+  on: [postgres]
+  setup: CREATE TABLE c (id int PRIMARY KEY, path jsonpath, tenant int); INSERT INTO c VALUES (1, '$.a', 1)
+  policy: {rowFilters: {c: tenant = 1}}
+  calls:
+    - {query: "SELECT id, count(path) FROM c GROUP BY id", expect: own}
