@@ -23,6 +23,7 @@ var maskCases = []maskCase{
 	{"year", object{"masks": object{"member.born": "year"}}, `-**-**`},
 	{"lookup", object{"masks": object{"member.phone": "lookup"}}, `[REDACTED]`},
 	{"json-key", object{"denyColumns": []string{"member.settings->ssn"}}, `theme`},
+	{"nested-key", object{"denyColumns": []string{"member.settings->kind"}}, `every`},
 }
 
 const (

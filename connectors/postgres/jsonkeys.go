@@ -1,6 +1,8 @@
 package postgres
 
 import (
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
@@ -15,36 +17,56 @@ const jsonString = `"(?:[^"\\]|\\.)*"`
 // removedMember stands, for a moment, for all of an object's hidden members.
 const removedMember = `"` + syntax.RemovedKey + `": 0`
 
-// withoutKeys returns SQL for a JSON column without some keys. Postgres has no function that removes a key at any depth.
-// But of equal keys jsonb keeps the last. So each hidden key is renamed to one name, and each object gets a last member of
-// that name. Reading that as jsonb drops the hidden values, and leaves members that are easy to find.
+// withoutKeys returns SQL for a JSON column without some keys.
 func withoutKeys(column, typeName string, class syntax.Class, keys []string) string {
 	if class != syntax.JSON {
 		return ""
 	}
-	name, _, _ := strings.Cut(removedMember, " ")
-	hidden := mask.KeyPattern(keys, mask.AsPrinted, "[^"+tokenEnd+"]*")
-	value := column + "::pg_catalog.jsonb"
-	if typeName == "json" {
-		value = disguised(column) + "::pg_catalog.jsonb"
-	} else {
-		value = withoutTopKeys(value, keys)
+	usual := withoutNestedKeys(withoutTopKeys(column+"::pg_catalog.jsonb", keys), keys)
+	if typeName != "json" {
+		return usual
 	}
-	text := "(" + value + `::pg_catalog.text COLLATE "C")`
+	const asJSON = "::pg_catalog.json"
+	odd := undisguised(withoutNestedKeys(disguised(column)+"::pg_catalog.jsonb", keys) + "::pg_catalog.text")
+	mayBeOdd := asText(column) + " ~ " + escapeString(`\\u|`+mayBeHugeNumber)
+	return "(CASE WHEN " + mayBeOdd + " THEN " + odd + asJSON + " ELSE " + usual + asJSON + " END)"
+}
+
+func asText(value string) string { return "(" + value + `::pg_catalog.text COLLATE "C")` }
+
+// withoutNestedKeys removes keys from a jsonb value at any depth, for which Postgres has no function.
+// But of equal keys jsonb keeps the last. So each hidden key is renamed to one name, and each object gets a last member of
+// that name. Reading that as jsonb drops the hidden values, and leaves members that are easy to find.
+func withoutNestedKeys(value string, keys []string) string {
+	name, _, _ := strings.Cut(removedMember, " ")
+	text := asText(value)
 
 	sql := replaceMatches(text, jsonString+`|\}`, tokenStart+`\&`+tokenEnd)
-	sql = replaceMatches(sql, tokenStart+`"`+hidden+`"`+tokenEnd+":", name)
+	sql = replaceMatches(sql, tokenStart+`"`+mask.KeyPattern(keys, mask.AsPrinted, "[^"+tokenEnd+"]*")+`"`+tokenEnd+":", name)
 	sql = replaceText(sql, "{"+tokenStart+"}"+tokenEnd, "{}")
 	sql = replaceText(sql, tokenStart+"}"+tokenEnd, ", "+removedMember+"}")
-	sql = builtinCall("translate", sql, escapeString(tokenStart+tokenEnd), "''") + "::pg_catalog.jsonb::pg_catalog.text"
+	sql = unmarked(sql) + "::pg_catalog.jsonb::pg_catalog.text"
 	sql = replaceText(replaceText(replaceText(sql, ", "+removedMember, ""), removedMember+", ", ""), removedMember, "")
 
-	mayHold := text + " ~ " + escapeString(`"`+mask.KeyPattern(keys, mask.AsPrinted, ".*")+`":`)
-	sql = "(CASE WHEN " + mayHold + " THEN " + sql + "::pg_catalog.jsonb ELSE " + value + " END)"
-	if typeName == "json" {
-		return undisguised(sql+"::pg_catalog.text") + "::pg_catalog.json"
+	hidden := `"` + mask.KeyPattern(keys, mask.AsPrinted, ".*") + `": `
+	if !slices.ContainsFunc(keys, func(key string) bool { return !plainKey.MatchString(key) }) {
+		holdsMore := text + " ~ " + escapeString(hidden+`[\[{]`)
+		sql = "(CASE WHEN " + holdsMore + " THEN " + sql + " ELSE " + withoutScalars(text, hidden) + " END)"
 	}
-	return sql
+	return "(CASE WHEN " + text + " ~ " + escapeString(hidden) + " THEN " + sql + "::pg_catalog.jsonb ELSE " + value + " END)"
+}
+
+// A plainKey cannot follow the quote that ends a string. So in printed jsonb, after a comma or a brace, it is surely a name.
+var plainKey = regexp.MustCompile(`^[\pL\pN_][^*]*$`)
+
+// withoutScalars cuts out of printed jsonb the members of some plain keys, none of which holds an object or an array.
+func withoutScalars(text, hidden string) string {
+	member := hidden + `(?:` + jsonString + `|[-.0-9a-z]+)`
+	return replaceMatches(replaceMatches(text, ", "+member, ""), `\{`+member+`(?:, )?`, "{")
+}
+
+func unmarked(text string) string {
+	return replaceText(replaceText(text, tokenStart, ""), tokenEnd, "")
 }
 
 // withoutTopKeys removes the keys that stand at the top of an object, spelled as the policy spells them.
@@ -64,17 +86,18 @@ func withoutTopKeys(value string, keys []string) string {
 const (
 	oddEscape  = `\\u(0000|[dD][89abAB]..(?!\\u[dD][c-fC-F])|(?<!\\u[dD][89abAB]..\\u)[dD][c-fC-F]..)`
 	hugeNumber = `[eE][-+]?[0-9]{4}|[0-9]{200}`
-	escapeMark = `\\u0001` + syntax.ReservedPrefix + "u"
-	numberMark = `\\u0001` + syntax.ReservedPrefix + "n"
+	// mayBeHugeNumber is a pattern that costs far less to run.
+	mayBeHugeNumber = `[eE][-+]?[0-9]{4}|[0-9]{24}`
+	escapeMark      = `\\u0001` + syntax.ReservedPrefix + "u"
+	numberMark      = `\\u0001` + syntax.ReservedPrefix + "n"
 )
 
 func disguised(column string) string {
-	text := replaceText("("+column+`::pg_catalog.text COLLATE "C")`, `\\`, `\u005c`) // so that every backslash starts an escape
+	text := replaceText(asText(column), `\\`, `\u005c`) // so that every backslash starts an escape
 	text = replaceMatches(text, oddEscape, escapeMark+`\1`)
 	sql := replaceMatches(text, jsonString+`|[-0-9][-+.0-9eE]*`, tokenStart+`\&`+tokenEnd)
 	sql = replaceMatches(sql, tokenStart+`([-.0-9]*(?:`+hugeNumber+`)[-+.0-9eE]*)`+tokenEnd, `"`+numberMark+`\1"`)
-	sql = builtinCall("translate", sql, escapeString(tokenStart+tokenEnd), "''")
-	return "(CASE WHEN " + text + " ~ " + escapeString(hugeNumber) + " THEN " + sql + " ELSE " + text + " END)"
+	return "(CASE WHEN " + text + " ~ " + escapeString(hugeNumber) + " THEN " + unmarked(sql) + " ELSE " + text + " END)"
 }
 
 func undisguised(text string) string {

@@ -80,26 +80,30 @@ func TestEachEngineRemovesJustTheHiddenKeys(t *testing.T) {
 		text, _ := json.Marshal([]any{rapid.Custom(func(t *rapid.T) any { return document(t, 5) }).Example(seed)})
 		documents = append(documents, string(text))
 	}
+	documents = append(documents, `[{"a": "x, ", "ssn": -1.5, "SSN": "\", }", "token": null, "zzzzzz": "{"}, {"": {"a": true, "Ssn": ""}, ", ": "ssn"}]`)
 	documents = append(documents, `{ "\u0073sn" : 1 , "a" : 2 , "ssn" : [ ] }`, strings.Repeat(`{"a":`, 25)+`{"ssn":1}`+strings.Repeat("}", 25))
 	onEvery(t, func(t *testing.T, e *testdb.Engine) {
-		setup := "CREATE TABLE docs (id integer PRIMARY KEY, body " + pick(e, "jsonb", "json", "json") + ");"
+		setup := "CREATE TABLE docs (id integer PRIMARY KEY, body " + pick(e, "jsonb", "json", "json") + ", raw json);"
 		for i, text := range documents {
 			if e.Dialect == "mysql" {
 				text = strings.ReplaceAll(text, `\`, `\\`)
 			}
-			setup += fmt.Sprintf("INSERT INTO docs VALUES (%d, '%s');", i, text)
+			setup += fmt.Sprintf("INSERT INTO docs VALUES (%d, '%s', '%[2]s');", i, text)
 		}
-		g := serve(t, e.New(t, setup), `policy: {denyColumns: ["docs.body->ssn", "docs.body->*_token"]}`)
-		rows := g.call(t, "query", "SELECT body FROM docs ORDER BY id").Table(t).Rows
-		if len(rows) != len(documents) {
-			t.Fatalf("got %d rows", len(rows))
-		}
-		for i, row := range rows {
-			rest, _, err := mask.WithoutKeys([]byte(documents[i]), []string{"ssn", "*_token"})
-			var got, want any
-			testdb.Require(t, errors.Join(err, json.Unmarshal(rest, &want), json.Unmarshal(row[0], &got)))
-			if !reflect.DeepEqual(got, want) {
-				t.Errorf("%s\n got %s\nwant %s", documents[i], row[0], rest)
+		db := e.New(t, setup)
+		for _, keys := range [][]string{{"ssn", "*_token"}, {"ssn", "a", "token"}} {
+			g := serve(t, db, `policy: {denyColumns: ["*.*->`+strings.Join(keys, `", "*.*->`)+`"]}`)
+			rows := g.call(t, "query", "SELECT body, raw FROM docs ORDER BY id").Table(t).Rows
+			if len(rows) != len(documents) {
+				t.Fatalf("got %d rows", len(rows))
+			}
+			for i, row := range rows {
+				rest, _, err := mask.WithoutKeys([]byte(documents[i]), keys)
+				var body, raw, want any
+				testdb.Require(t, errors.Join(err, json.Unmarshal(rest, &want), json.Unmarshal(row[0], &body), json.Unmarshal(row[1], &raw)))
+				if !reflect.DeepEqual(body, want) || !reflect.DeepEqual(raw, want) {
+					t.Errorf("%s\n got %s\nwant %s", documents[i], row, rest)
+				}
 			}
 		}
 	})
@@ -120,5 +124,16 @@ func TestAWriteReadsAColumnWithHiddenKeysAsASelectDoes(t *testing.T) {
 				t.Error(reply.Text)
 			}
 		}
+	})
+}
+
+func TestManyColumnsWithHiddenKeysFitInOneStatement(t *testing.T) {
+	onEvery(t, func(t *testing.T, e *testdb.Engine) {
+		var columns []string
+		for i := range 100 {
+			columns = append(columns, fmt.Sprintf("c%d json", i))
+		}
+		g := serve(t, e.New(t, "CREATE TABLE wide ("+strings.Join(columns, ", ")+")"), `policy: {denyColumns: ["*.*->ssn"]}`)
+		g.want(t, "SELECT * FROM wide", "")
 	})
 }
