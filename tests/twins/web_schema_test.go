@@ -25,15 +25,16 @@ type web struct {
 
 // A leaning makes a few features common in one web and leaves the others out, since one refusal would hide the need for another.
 type leaning struct {
-	hiddenPercent, generatedPercent int
-	layout                          string // of most tables
-	action                          string // of foreign keys
+	secret           string // what the policy hides: columns, rows or tables
+	generatedPercent int
+	layout           string // of most tables
+	action           string // of half of the foreign keys
 }
 
 func (w *web) lean() {
-	w.hiddenPercent, w.generatedPercent = oneOf(w.Rand, 0, 10, 25), oneOf(w.Rand, 0, 80)
+	w.secret, w.generatedPercent = w.either("columns", "columns", "rows", "rows", "tables"), oneOf(w.Rand, 0, 0, 90)
 	w.layout = w.pick(w.either("plain", "partitions", "partitions", "children"), w.either("plain", "plain", "plain", "partitions"), "plain")
-	w.action = w.either("CASCADE", "CASCADE", "SET NULL", "RESTRICT", w.pick("SET DEFAULT", "RESTRICT", "SET DEFAULT"))
+	w.action = w.either("CASCADE", "SET NULL", "RESTRICT", w.pick("SET DEFAULT", "CASCADE", "SET DEFAULT"))
 }
 
 // dice makes random choices.
@@ -56,10 +57,11 @@ type node struct {
 	root      *node    // the table whose policy it takes
 	stored    []string // the columns that take values, but for n
 	generated []string
-	hidden    []string // of either
-	parts     []string // of its definition
-	create    string   // the statement, with %s for the parts
-	splitBy   []string // the columns that each of its unique keys must hold
+	inputs    map[string][]string // of the generated columns of a root and its children
+	hidden    []string            // by a rule on this node
+	parts     []string            // of its definition
+	create    string              // the statement, with %s for the parts
+	splitBy   []string            // the columns that each of its unique keys must hold
 	// ownsRows marks a table or a child, and not a partition, whose rows its table shows.
 	ownsRows bool
 	hasHeir  bool
@@ -70,7 +72,9 @@ type node struct {
 
 func (n *node) columns() []string { return slices.Concat(n.stored, n.generated) }
 
-func (n *node) hides(column string) bool { return slices.Contains(n.hidden, column) }
+func (n *node) hides(column string) bool {
+	return slices.Contains(n.hidden, column) || slices.Contains(n.root.hidden, column) || slices.ContainsFunc(n.root.inputs[column], n.hides)
+}
 
 // shows returns the condition that the row of some name is visible.
 func (n *node) shows(row string) string {
@@ -104,21 +108,27 @@ type link struct {
 	to      uniqueKey
 }
 
-const tablesInWeb = 3
-
+// newWeb makes t0, which refers to t1 and at times also to itself or to t2. More links would leave room for few rows.
 func newWeb(e *testdb.Engine, seed uint64) *web {
 	w := &web{world: &world{seed: seed, engine: e}, dice: dice{rand.New(rand.NewPCG(seed, 1))}}
 	w.policy = policy{Tables: map[string]string{}, RowFilters: map[string]string{}, MaxWritesPerCall: 1000}
 	w.lean()
-	for i := range tablesInWeb {
-		w.addTable(fmt.Sprint("t", i))
+	referring, referred := w.addTable("t0"), w.addTable("t1")
+	w.addLink(w.partOf(referring), w.partOf(referred))
+	switch w.IntN(6) {
+	case 0:
+		w.addLink(w.partOf(referring), w.partOf(referring))
+	case 1:
+		w.addLink(w.links[0].from, w.addTable("t2"))
 	}
 	for _, n := range w.nodes {
-		w.addKeys(n)
+		if w.chance(30) || (n == referring && w.layout == "plain") {
+			w.addKey(n, w.chance(30))
+		}
 		w.addCheck(n)
 	}
-	for range 2 + w.IntN(len(w.nodes)+1) {
-		w.addLink()
+	if w.secret == "columns" {
+		w.hideColumn()
 	}
 	for _, n := range w.nodes {
 		w.addDefault(n)
@@ -126,22 +136,25 @@ func newWeb(e *testdb.Engine, seed uint64) *web {
 	return w
 }
 
-func (w *web) addTable(name string) {
+// partOf returns a table, or more often one of its partitions or children.
+func (w *web) partOf(t *node) *node {
+	return oneOf(w.Rand, slices.DeleteFunc(slices.Clone(w.nodes), func(n *node) bool { return n.root != t || (n == t && t.hasHeir && w.chance(60)) })...)
+}
+
+func (w *web) addTable(name string) *node {
 	t := &node{name: name, stored: []string{"id", "tenant", "a", "b"}, ownsRows: true, create: "CREATE TABLE " + name + " (%s)"}
 	t.root, t.parts = t, []string{"n int"}
 	w.nodes = append(w.nodes, t)
 
-	t.access = w.either("write", "write", "write", "write", "write", "read", "none")
-	if len(w.nodes) == 1 {
-		t.access = "write"
-	}
-	w.policy.Tables[name] = t.access
-	if t.filter = w.either("", "", "", "tenant = 1", "tenant = 1", "tenant < 3"); t.filter != "" {
+	t.access, t.inputs = "write", map[string][]string{}
+	switch {
+	case w.secret == "tables" && name == "t1":
+		t.access = "none"
+	case w.secret == "rows" && (name == "t1" || w.chance(25)), w.chance(10):
+		t.filter = w.either("tenant = 1", "tenant < 3")
 		w.policy.RowFilters[name] = t.filter
 	}
-	for _, column := range t.stored {
-		w.mayHide(t, column, w.hiddenPercent)
-	}
+	w.policy.Tables[name] = t.access
 	if w.chance(w.generatedPercent) {
 		w.addGenerated(t, "g")
 	}
@@ -155,22 +168,35 @@ func (w *web) addTable(name string) {
 	default:
 		t.create += " PARTITION BY LIST (" + w.either(t.stored...) + ") (PARTITION p VALUES IN (1, 3, 7), PARTITION q VALUES IN (2, 4, 5, 8, NULL))"
 	}
+	return t
 }
 
-func (w *web) mayHide(n *node, column string, percent int) {
-	if !w.chance(percent) {
-		return
+// hideColumn hides a column that some key, link or partition key reads.
+func (w *web) hideColumn() {
+	var read []uniqueKey
+	for _, l := range w.links {
+		read = append(read, uniqueKey{l.from, l.columns}, l.to)
 	}
-	n.hidden = append(n.hidden, column)
+	for _, n := range w.nodes {
+		read = append(read, uniqueKey{n, n.splitBy})
+	}
+	read = slices.DeleteFunc(read, func(key uniqueKey) bool { return key.columns == nil })
+
+	key := oneOf(w.Rand, read...)
+	owner, column := key.root, w.either(key.columns...)
+	if !slices.Contains(owner.columns(), column) {
+		owner = key.node
+	}
+	owner.hidden = append(owner.hidden, column)
 	if w.chance(70) {
-		w.policy.DenyColumns = append(w.policy.DenyColumns, n.name+"."+column)
+		w.policy.DenyColumns = append(w.policy.DenyColumns, owner.name+"."+column)
 	} else {
-		w.policy.MaskColumns = append(w.policy.MaskColumns, n.name+"."+column)
+		w.policy.MaskColumns = append(w.policy.MaskColumns, owner.name+"."+column)
 	}
 }
 
 func (w *web) addGenerated(n *node, name string) {
-	inputs := w.some(n.stored, 1+w.IntN(2))
+	inputs := w.some(n.stored[2:], 1+w.IntN(2))
 	expression := inputs[0] + " + 0"
 	if len(inputs) == 2 {
 		expression = fmt.Sprintf(w.either("coalesce(%s, %s)", "abs(%s - %s)", "nullif(%s, %s)"), inputs[0], inputs[1])
@@ -178,28 +204,27 @@ func (w *web) addGenerated(n *node, name string) {
 	kept := w.pick("STORED", w.either("STORED", "VIRTUAL"), w.either("STORED", "VIRTUAL"))
 	n.generated = append(n.generated, name)
 	n.parts = append(n.parts, fmt.Sprintf("%s int GENERATED ALWAYS AS (%s) %s", name, expression, kept))
-	if slices.ContainsFunc(inputs, n.hides) {
-		n.hidden = append(n.hidden, name)
-	} else {
-		w.mayHide(n, name, w.hiddenPercent)
-	}
+	n.root.inputs[name] = inputs
 }
 
 // below returns a node with the columns and the policy of its parent.
 func (w *web) below(parent *node, suffix string) *node {
-	n := &node{name: parent.name + suffix, root: parent.root, splitBy: slices.Clone(parent.splitBy)}
-	n.stored, n.generated, n.hidden = slices.Clone(parent.stored), slices.Clone(parent.generated), slices.Clone(parent.hidden)
+	n := &node{name: parent.name + suffix, root: parent.root}
+	n.stored, n.generated = slices.Clone(parent.stored), slices.Clone(parent.generated)
 	w.nodes = append(w.nodes, n)
 	return n
 }
 
 func (w *web) partition(parent *node, levels int) {
-	column := w.either(parent.stored...)
+	column := w.either("b", "b", "b", "a", "tenant")
 	parent.create += " PARTITION BY LIST (" + column + ")"
 	parent.splitBy = []string{column}
 	for i, bounds := range []string{"FOR VALUES IN (1, 3, 7)", w.either("DEFAULT", "FOR VALUES IN (2, 4, 5, 8, NULL)")} {
 		n := w.below(parent, fmt.Sprint("_p", i))
-		n.create, n.splitBy = "CREATE TABLE "+n.name+" PARTITION OF "+parent.name+" %s"+bounds, nil
+		n.create = "CREATE TABLE " + n.name + " PARTITION OF " + parent.name + " %s" + bounds
+		if w.chance(25) {
+			w.optional = append(w.optional, "ALTER TABLE "+n.name+" ALTER "+w.either(n.stored...)+" SET NOT NULL")
+		}
 		if levels > 1 && w.chance(15) {
 			w.partition(n, levels-1)
 		}
@@ -210,41 +235,45 @@ func (w *web) addChild(parent *node) {
 	n := w.below(parent, "_child")
 	n.create, n.ownsRows, parent.hasHeir = "CREATE TABLE "+n.name+" (%s) INHERITS ("+parent.name+")", true, true
 	n.stored = append(n.stored, "extra")
-	w.mayHide(n, "extra", 40)
 	if w.chance(40) {
 		w.addGenerated(n, "h")
 	}
 }
 
-// addKeys keeps clear of a key that is unique across hidden and visible rows. The id is one, so hidden rows have ids of their own.
-func (w *web) addKeys(n *node) {
-	for i := range oneOf(w.Rand, 0, 1, 1, 2) {
-		columns := w.some(n.columns(), oneOf(w.Rand, 1, 1, 2))
-		if w.chance(50) {
-			columns = []string{"id"}
-		}
-		if n.root.filter != "" && !slices.Contains(columns, "id") {
-			columns = append(columns, "tenant")
-		}
-		columns = slices.Compact(slices.Sorted(slices.Values(slices.Concat(columns, n.splitBy))))
-		if slices.Equal(columns, []string{"tenant"}) {
-			continue
-		}
-		list, condition := strings.Join(columns, ", "), ""
-		switch choice := w.IntN(10); choice {
-		case 0:
-			condition = " WHERE " + w.either(n.columns()...) + " > 2"
-		case 1:
-			list += ", (" + w.either(n.columns()...) + " % 2)"
-		default:
-			w.keys = append(w.keys, uniqueKey{n, columns})
-		}
-		w.optional = append(w.optional, fmt.Sprintf("CREATE UNIQUE INDEX %[1]s_key%[2]d ON %[1]s (%[3]s)%[4]s", n.name, i, list, condition))
+// addKey keeps clear of a key that is unique across hidden and visible rows. The id is one, so hidden rows have ids of their own.
+// An odd key has a condition or an expression, and nothing can refer to it.
+func (w *web) addKey(n *node, odd bool) uniqueKey {
+	columns := []string{"id"}
+	switch {
+	case slices.Contains(n.stored, "extra") && w.chance(50):
+		columns = []string{"extra"}
+	case w.chance(20):
+		columns = w.some(n.columns()[2:], 1)
 	}
+	if n.root.filter != "" && (columns[0] != "id" || w.chance(25)) {
+		columns = append(columns, "tenant")
+	}
+	for _, part := range w.nodes {
+		if strings.HasPrefix(part.name, n.name) {
+			columns = append(columns, part.splitBy...)
+		}
+	}
+	key := uniqueKey{n, slices.Compact(slices.Sorted(slices.Values(columns)))}
+	list, condition := strings.Join(key.columns, ", "), ""
+	switch {
+	case !odd:
+		w.keys = append(w.keys, key)
+	case w.chance(50):
+		condition = " WHERE " + w.either(n.columns()...) + " > 2"
+	default:
+		list += ", (" + w.either(n.columns()...) + " % 2)"
+	}
+	w.optional = append(w.optional, fmt.Sprintf("CREATE UNIQUE INDEX key%d ON %s (%s)%s", len(w.optional), n.name, list, condition))
+	return key
 }
 
 func (w *web) addCheck(n *node) {
-	if w.chance(15) {
+	if w.chance(10) {
 		pair := w.some(n.columns(), 2)
 		w.constrain(n, fmt.Sprintf(w.either("CHECK (%s <> %s + 1)", "CHECK (%s < %s + 3)"), pair[0], pair[1]))
 	}
@@ -258,21 +287,15 @@ func (w *web) constrain(n *node, constraint string) {
 	}
 }
 
-func (w *web) addLink() {
-	if w.keys == nil {
-		return
-	}
-	l := link{name: fmt.Sprint("link", len(w.links)), from: oneOf(w.Rand, w.nodes...), to: oneOf(w.Rand, w.keys...)}
-	free := slices.DeleteFunc(l.from.columns(), func(name string) bool { return name == "tenant" })
-	if len(l.to.columns) > len(free) {
-		return
-	}
-	l.columns = w.some(free, len(l.to.columns))
-	if made := l.from.generated; made != nil && !slices.Contains(l.columns, made[0]) && w.chance(25) {
-		l.columns[0] = made[0]
-	}
-	if at := slices.Index(l.to.columns, "tenant"); at >= 0 && w.chance(80) {
-		l.columns[at] = "tenant"
+func (w *web) addLink(from, to *node) {
+	l := link{name: fmt.Sprint("link", len(w.links)), from: from, to: w.addKey(to, false)}
+	free := slices.Concat(w.some(from.generated, w.IntN(2)), w.some(from.stored[4:], w.IntN(2)), []string{"a", "b", "id"})
+	for _, column := range l.to.columns {
+		if column == "tenant" {
+			l.columns = append(l.columns, column)
+		} else {
+			l.columns, free = append(l.columns, free[0]), free[1:]
+		}
 	}
 	// An engine takes no action on a generated column, or fails on it later.
 	generated := slices.ContainsFunc(l.columns, func(name string) bool { return slices.Contains(l.from.generated, name) })
@@ -305,7 +328,7 @@ func (w *web) addDefault(n *node) {
 		})
 		switch {
 		case inherited:
-		case column != "id" && !leadsToHidden && (w.action == "SET DEFAULT" || w.chance(10)):
+		case column != "id" && column != "tenant" && !leadsToHidden && (w.action == "SET DEFAULT" || w.chance(10)):
 			declared = append(declared, column+" int DEFAULT "+w.either("1", "7", "7"))
 		default:
 			declared = append(declared, column+" int")

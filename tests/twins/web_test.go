@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -26,19 +27,14 @@ func TestWebs(t *testing.T) {
 	})
 }
 
-const (
-	firstRows    = 40
-	writesPerRow = 10 // after that many, the twins grow by another
-)
+// writesPerGrowth is how many writes pass before the twins get back the rows that they have lost.
+const writesPerGrowth = 30
 
 func exploreWeb(t *testing.T, w *web, counts *tally) {
 	tr := newWebTrial(t, w)
-	for range firstRows {
-		tr.grow(t)
-	}
 	for i := range *shapes {
-		if i%writesPerRow == 0 {
-			tr.grow(t)
+		if i%writesPerGrowth == 0 {
+			tr.fill(t)
 		}
 		s, before := tr.call(), tr.contents
 		if fault := tr.check(t, s, counts); fault != "" {
@@ -147,20 +143,35 @@ func (tr *webTrial) hold(both [2]contents) {
 	}
 }
 
+// fill gives the tables rows, those that are referred to first. Few rows refer, so that not every row is referred to.
+func (tr *webTrial) fill(t *testing.T) {
+	for _, n := range slices.Backward(tr.nodes) {
+		want := 7
+		if n.root == tr.nodes[0] {
+			want = 5
+		}
+		for tries := 0; n == n.root && tries < 2*want && len(tr.labels[n]) < want; tries++ {
+			holder := tr.partOf(n)
+			if !holder.ownsRows {
+				holder = n
+			}
+			tr.grow(t, holder)
+		}
+	}
+}
+
 // grow offers each twin a row, with hidden values of its own. The database decides what fits, and the row stays if they are still twins.
-func (tr *webTrial) grow(t *testing.T) {
-	n := oneOf(tr.Rand, slices.DeleteFunc(slices.Clone(tr.nodes), func(n *node) bool { return !n.ownsRows })...)
+func (tr *webTrial) grow(t *testing.T, n *node) {
 	label, isHidden := tr.newLabel(), n.root.access == "none" || (n.root.filter != "" && tr.chance(35))
 	shared := tr.row(t, tr.twins[0], n, isHidden)
-	for _, twin := range tr.twins {
-		if isHidden && tr.chance(40) {
-			continue
-		}
+	for side, twin := range tr.twins {
 		for range 3 {
 			values := tr.row(t, twin, n, isHidden)
 			for i, column := range n.stored {
 				if !isHidden && !n.hides(column) {
 					values[i] = shared[i]
+				} else if values[i] == "7" || values[i] == "8" { // so that each twin has a hidden value which the other lacks
+					values[i] = strconv.Itoa(7 + side)
 				}
 			}
 			_, err := twin.SQL.Exec(fmt.Sprintf("INSERT INTO %s (n, %s) VALUES (%s, %s)", n.name, strings.Join(n.stored, ", "), label, strings.Join(values, ", ")))
@@ -185,7 +196,7 @@ func (tr *webTrial) grow(t *testing.T) {
 func (tr *webTrial) row(t *testing.T, twin served, n *node, isHidden bool) (values []string) {
 	referring := map[string]string{}
 	for _, l := range tr.links {
-		if l.from.root != n.root || tr.chance(30) {
+		if l.from.root != n.root || tr.chance(15) {
 			continue
 		}
 		keys := twin.Rows(t, "SELECT "+strings.Join(l.to.columns, ", ")+" FROM "+l.to.own()+" ORDER BY n")
@@ -207,10 +218,12 @@ func (tr *webTrial) row(t *testing.T, twin served, n *node, isHidden bool) (valu
 		case column == "tenant" && filtered:
 			value = tr.either("1", "2")
 		case column == "id" && filtered && isHidden:
-			value = tr.either("7", "8", null)
+			value = tr.either("7", "7", "9", null)
+		case column == "id" && isHidden && tr.chance(40):
+			value = "7"
 		case referring[column] != "" && (column != "id" || !filtered):
 			value = referring[column]
-		case tr.chance(25):
+		case tr.chance(12):
 			value = null
 		}
 		values = append(values, value)
@@ -221,7 +234,8 @@ func (tr *webTrial) row(t *testing.T, twin served, n *node, isHidden bool) (valu
 // check makes a call on both twins. They must reply alike, stay twins, and keep what is hidden.
 func (tr *webTrial) check(t *testing.T, s statement, counts *tally) string {
 	request := s.to("execute")
-	if tr.chance(15) {
+	previewed := tr.chance(60) // most writes would only wear the references away
+	if previewed {
 		request.args["preview"] = true
 	}
 	var reply e2e.Reply
@@ -240,6 +254,9 @@ func (tr *webTrial) check(t *testing.T, s statement, counts *tally) string {
 		return ""
 	}
 	counts.written++
+	if previewed && tr.chance(80) {
+		return ""
+	}
 
 	before := tr.contents
 	tr.hold(tr.read(t))

@@ -35,12 +35,12 @@ func (w *webWriter) write() statement {
 	for n.root.access != "write" {
 		n = oneOf(w.Rand, w.nodes...)
 	}
-	if w.chance(50) {
+	if w.chance(80) {
 		n = n.root
 	}
 	var sql string
 	switch choice := w.IntN(10); {
-	case choice < 5:
+	case choice < 4:
 		sql = "UPDATE " + w.mayIgnore() + n.name + " SET " + w.assignments(n, "") + " WHERE n = " + w.anyLabel(n)
 	case choice < 6:
 		sql = "DELETE FROM " + n.name + " WHERE n = " + w.anyLabel(n)
@@ -74,7 +74,7 @@ func (w *webWriter) number(column string) string {
 	case "id":
 		return w.either("1", "2", "3", "4", "5", "6")
 	}
-	return w.either("1", "1", "2", "2", "3", "3", "4", "5", "7", "7", "8")
+	return w.either("1", "1", "2", "2", "3", "4", "5", "7", "7", "8", "8")
 }
 
 // value returns a constant, or an expression that may read the columns of a row.
@@ -99,10 +99,10 @@ func (w *webWriter) noIDIsHidden() bool { return len(w.policy.RowFilters) == 0 }
 // assignments returns a SET list. In an upsert, inserted is the format of a value that was to be inserted.
 func (w *webWriter) assignments(n *node, inserted string) string {
 	var list []string
-	for _, column := range w.some(append(w.settable(n), "a"), oneOf(w.Rand, 1, 1, 2, 3)) {
+	for _, column := range w.some(w.settable(n), oneOf(w.Rand, 1, 1, 1, 2, 2, 3)) {
 		value := w.value(column, n.name, n)
 		switch {
-		case inserted != "" && w.chance(50):
+		case inserted != "" && w.chance(35):
 			value = fmt.Sprintf(inserted, column)
 		case inserted != "" && w.chance(20):
 			value = "coalesce(" + fmt.Sprintf(inserted, column) + ", " + n.name + "." + column + ")"
@@ -115,7 +115,15 @@ func (w *webWriter) assignments(n *node, inserted string) string {
 }
 
 func (w *webWriter) insert(n *node) string {
-	columns := w.some(w.settable(n), 1+w.IntN(6))
+	columns, onConflict := w.some(w.settable(n), 1+w.IntN(6)), ""
+	keys := slices.DeleteFunc(slices.Clone(w.keys), func(key uniqueKey) bool { return key.node != n })
+	if len(keys) > 0 && w.chance(40) {
+		key := oneOf(w.Rand, keys...)
+		onConflict = w.onConflict(key)
+		if w.chance(50) { // so that nothing else keeps the row from meeting the key
+			columns = slices.DeleteFunc(w.settable(n), func(column string) bool { return !slices.Contains(key.columns, column) })
+		}
+	}
 	row := func(from *node) string {
 		values := []string{w.newLabel()}
 		for _, column := range columns {
@@ -134,22 +142,15 @@ func (w *webWriter) insert(n *node) string {
 		sql += "VALUES (" + row(nil) + ")"
 	}
 
-	switch choice := w.IntN(10); {
-	case choice == 0:
+	if onConflict == "" && w.chance(15) {
 		return w.pick("INSERT "+sql+" ON CONFLICT DO NOTHING", "INSERT IGNORE "+sql, "INSERT OR IGNORE "+sql)
-	case choice < 4:
-		return "INSERT " + sql + w.onConflict(n)
 	}
-	return "INSERT " + sql
+	return "INSERT " + sql + onConflict
 }
 
-func (w *webWriter) onConflict(n *node) string {
-	keys := slices.DeleteFunc(slices.Clone(w.keys), func(key uniqueKey) bool { return key.node != n })
-	switch {
-	case len(keys) == 0:
-		return ""
-	case w.on("mysql"):
-		return " ON DUPLICATE KEY UPDATE " + w.assignments(n, "VALUES(%s)")
+func (w *webWriter) onConflict(key uniqueKey) string {
+	if w.on("mysql") {
+		return " ON DUPLICATE KEY UPDATE " + w.assignments(key.node, "VALUES(%s)")
 	}
-	return " ON CONFLICT (" + strings.Join(oneOf(w.Rand, keys...).columns, ", ") + ") DO UPDATE SET " + w.assignments(n, "excluded.%s")
+	return " ON CONFLICT (" + strings.Join(key.columns, ", ") + ") DO UPDATE SET " + w.assignments(key.node, "excluded.%s")
 }
