@@ -82,7 +82,7 @@ func (r reader) Filter(above *bind.Binder, t *catalog.Table, written policy.Filt
 	if text.Closer(1) != last || tree.Query == nil || len(tree.Query.Items) != 1 {
 		return nil, syntax.Refusal("A row filter must be one expression.")
 	}
-	s := syntax.Must(resolve.Filter(above, t, text, tree))
+	s := syntax.Must(resolve.Filter(above, t, writtenFor(t, written), text, tree))
 	analysis := plain.Analyse(s, nil)
 	edits := syntax.Must(rewrite.Rewrite(s, analysis, rewrite.Options{})).Edits
 
@@ -98,6 +98,16 @@ func (r reader) Filter(above *bind.Binder, t *catalog.Table, written policy.Filt
 		}
 	}
 	return filter, nil
+}
+
+// writtenFor returns the name of the table that a filter was written for: t, or one that it is a partition or child of.
+func writtenFor(t *catalog.Table, filter policy.Filter) string {
+	for _, member := range t.Lineage() {
+		if strings.EqualFold(filter.Key, member.Name.Table) || strings.EqualFold(filter.Key, member.Name.String()) {
+			return member.Name.Table
+		}
+	}
+	return t.Name.Table
 }
 
 // columnsIn returns the columns of a filter's row that a part of it may read.

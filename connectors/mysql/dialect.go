@@ -23,7 +23,7 @@ var Dialect = &syntax.Dialect{
 		AliasesInExpressions: true, AliasesWinAfterGrouping: true, DerivedSeesOuter: true, RightJoinSwapsSides: true,
 	},
 	Values: syntax.Values{
-		DecimalsNeedCast: true, DropsZones: true, AsStored: asStored,
+		DecimalsNeedCast: true, DropsZones: true, AsStored: asStored, ExtractsFrom: "json",
 		JSONFunctions: syntax.Set(`json_object json_array json_extract json_arrayagg json_objectagg json_query json_keys
 			json_set json_insert json_replace json_remove json_merge_patch`),
 	},
@@ -45,6 +45,7 @@ func mariaDB(d syntax.Dialect) *syntax.Dialect {
 	d.FoldsCTENames = true
 	d.CTEs = syntax.SeesAllIfRecursive
 	d.DerivedSeesOuter = false
+	d.ExtractsFrom = "" // its JSON is text
 	d.WithoutKeys = withoutKeysInText
 	d.MergingLosesNames = false
 	d.RunsOneRowSubqueries = false

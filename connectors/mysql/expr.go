@@ -108,6 +108,12 @@ func (c *converter) expr(e ast.ExprNode) *syntax.Expr {
 		if v.Tp.GetType() == types.TypeDate {
 			cast.SQL = "DATE"
 		}
+		if cast.Class == syntax.Integer {
+			cast.Name = "SIGNED"
+		}
+		if cast.Class == syntax.Integer && types.HasUnsignedFlag(v.Tp.GetFlag()) {
+			cast.Name = "UNSIGNED"
+		}
 		return cast
 	case *ast.AggregateFuncExpr:
 		return c.aggregate(v)
@@ -121,7 +127,7 @@ func (c *converter) expr(e ast.ExprNode) *syntax.Expr {
 		return c.search(v)
 	case *ast.DefaultExpr:
 		if v.Name != nil {
-			return syntax.Node(syntax.Opaque, "", c.column(v.Name, -1))
+			return syntax.Node(syntax.Builtin, syntax.DefaultOf, c.column(v.Name, -1))
 		}
 		return syntax.Node(syntax.Default, "")
 	case *ast.ValuesExpr:

@@ -78,8 +78,8 @@ var families = map[string][]family{
 	"mysql": {
 		{name: "decimal", sqlType: "decimal(65, 1)", value: "{n}.5", poison: strings.Repeat("9", 64), traps: []string{"{x} * {x} > {n}"}, misfits: []string{"{n}e0"}},
 		{name: "json", sqlType: "json", value: `'{"n":{n}}'`, poison: `'{"n":"aardvark"}'`, incomparable: true,
-			tests: []string{"json_extract({x}, '$.n') > {n}", "json_contains({x}, {v})"},
-			traps: []string{"json_type(json_unquote(json_extract({x}, '$.n'))) = 'INTEGER'"}},
+			tests: []string{"json_extract({x}, '$.n') > {n}", "json_contains({x}, {v})", "json_unquote(json_extract({x}, '$.n')) = '{n}'"},
+			traps: []string{"json_type(json_unquote(json_extract({x}, '$.n'))) = 'INTEGER'", "CAST(json_extract({x}, '$.n') AS SIGNED) > {n}"}},
 		{name: "date", sqlType: "date", value: "'2024-01-0{n}'", poison: "'9999-12-31'",
 			tests: []string{"{x} < now() - INTERVAL {n} DAY", "day({x}) > {n}"}, traps: []string{"{x} + INTERVAL 1 YEAR > {v}"}},
 		{name: "double", sqlType: "double", value: "{n}.25", poison: "1e308", traps: []string{"{x} * 10 > {n}"}},

@@ -34,6 +34,9 @@ func TestWhatIsInTheLanguage(t *testing.T) {
 		{"mysql mariadb", "SELECT id FROM orders WHERE total = '1.5'", "SELECT id FROM orders WHERE total = '1e99'"},
 		{"mysql mariadb", "SELECT id FROM orders WHERE memo = '5'", "SELECT id FROM orders WHERE memo = 5"},
 		{"mysql mariadb", "SELECT id FROM orders WHERE placed > '2020-02-28'", "SELECT id FROM orders WHERE placed > '2020-02-31'"},
+		{"mysql", "SELECT id FROM orders WHERE doc ->> '$.a[0]' = 'x'", "SELECT id FROM orders WHERE memo ->> '$.a[0]' = 'x'"},
+		{"mysql", "SELECT id FROM orders WHERE CAST(doc -> '$.a' AS UNSIGNED) = 7", "SELECT id FROM orders WHERE CAST(doc -> '$**.a' AS UNSIGNED) = 7"},
+		{"mysql", "SELECT id FROM orders WHERE CAST(doc ->> '$.a' AS SIGNED) = 7", "SELECT id FROM orders WHERE json_unquote(doc ->> '$.a') = '7'"},
 		{"mysql mariadb", "SELECT memo FROM orders GROUP BY memo", "SELECT memo FROM orders GROUP BY memo WITH ROLLUP"},
 	} {
 		for name, d := range guardtest.Dialects {

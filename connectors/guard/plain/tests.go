@@ -16,7 +16,7 @@ import (
 //	test    = operand < value | operand [NOT] BETWEEN value AND value | operand [NOT] IN (value, …)
 //	        | operand = ANY (value) | operand [NOT] LIKE pattern | column IS [NOT] NULL, TRUE or FALSE
 //	        | boolean column | column @> value and the dialect's other SafeOperators | AND, OR and NOT of tests
-//	operand = column | lower(column) | upper(column) | column ->> 'key', where that is a SafeOperator
+//	operand = column | lower(column) | upper(column) | column ->> 'key', where that is a SafeOperator | member, see json.go
 
 // Test is such a condition, in the guard's own words.
 type Test struct {
@@ -211,6 +211,9 @@ func (l *language) operand(e *syntax.Expr) (operand, bool) {
 	if e.Kind == syntax.Operator && e.Name == "->>" {
 		inner, rest, ok := l.columnAndConstant(e)
 		return operand{Field: inner.Field, sql: splice.Format("(%s%s)", inner.sql, rest), class: syntax.String}, ok
+	}
+	if member, ok := l.member(e); ok {
+		return member, true
 	}
 	return l.bareColumn(e)
 }

@@ -55,7 +55,7 @@ func (l *language) value(e *syntax.Expr) (Value, bool) {
 		return l.param(e), true
 	case l.IsBoolean(e) && !l.Expands && !l.Unresolved:
 		return Value{SQL: splice.Text(strings.ToUpper(e.Name)), Class: syntax.Integer}, true
-	case e.Kind == syntax.Cast && e.SQL != "" && e.Args[0].Kind == syntax.Param:
+	case e.Kind == syntax.Cast && e.SQL != "" && e.Args[0].Kind == syntax.Param && l.dialect.ConvertsBeforeReading:
 		// Used once, the parameter has this type, and is converted when it is bound.
 		param := l.param(e.Args[0])
 		return Value{SQL: slices.Concat(param.SQL, splice.Text("::"+e.SQL)), Class: e.Class, typedParam: true}, l.use(param.Param()).places == 1

@@ -48,17 +48,18 @@ func Resolve(binder *bind.Binder, text *syntax.Text, tree *syntax.Statement, par
 	}
 	w.checkLookups()
 	w.checkStorageFunctions()
+	w.checkDefaults()
 	return s, nil
 }
 
-// Filter resolves a condition on the rows of a table. It is the only item of the tree's query.
-func Filter(binder *bind.Binder, t *catalog.Table, text *syntax.Text, tree *syntax.Statement) (s *Statement, err error) {
+// Filter resolves a condition on the rows of a table. It is the only item of the tree's query, and calls the row by name.
+func Filter(binder *bind.Binder, t *catalog.Table, name string, text *syntax.Text, tree *syntax.Statement) (s *Statement, err error) {
 	defer syntax.Catch(&err)
 	w := newWalker(binder, text, tree)
 	w.inFilter = true
 	row := w.newScope(nil, nil)
 	w.Top = row.block
-	w.Target = &Relation{Name: t.Name.Table, Table: binder.Bind(t)}
+	w.Target = &Relation{Name: name, Table: binder.Bind(t)}
 	w.Target.Columns = w.columnsOf(w.Target.Table)
 	row.add(w.Target)
 	w.condition(tree.Query.Items[0].Expr, row, row.relations, true)

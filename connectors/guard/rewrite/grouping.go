@@ -3,6 +3,8 @@ package rewrite
 import (
 	"slices"
 
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
@@ -26,17 +28,60 @@ func (r *rewriter) groupedAt(rel *resolve.Relation) int {
 		if !c.PrimaryKey {
 			continue
 		}
-		i := slices.IndexFunc(rel.Block.GroupKeys, func(f resolve.Field) bool { return f.Relation == rel && f.Stored.Column == c })
-		if i < 0 || rel.Block.GroupKeyExprs[i].Pos <= 0 {
+		key, pos := r.inEveryGroup(rel, c)
+		if pos <= 0 {
 			return 0
 		}
 		// Of the masks, only a pseudonym tells all keys apart.
-		if key := rel.Block.GroupKeys[i].Stored; !key.ShowsAsStored() && key.Mask.Form() != policy.Hash {
+		if !key.ShowsAsStored() && key.Mask.Form() != policy.Hash {
 			return 0
 		}
-		at = rel.Block.GroupKeyExprs[i].Pos
+		at = pos
 	}
 	return at
+}
+
+// inEveryGroup returns where further keys can stand, if every group is grouped by a column.
+func (r *rewriter) inEveryGroup(rel *resolve.Relation, c *catalog.Column) (key *bind.Column, pos int) {
+	isColumn := func(f resolve.Field) bool { return f.Relation == rel && f.Stored.Column == c }
+	if i := slices.IndexFunc(rel.Block.GroupKeys, isColumn); i >= 0 {
+		return rel.Block.GroupKeys[i].Stored, rel.Block.GroupKeyExprs[i].Pos
+	}
+	var found *resolve.Reference
+	var holds func(e *syntax.Expr) bool
+	holds = func(e *syntax.Expr) bool {
+		switch ref := r.Reference(e); {
+		case e.Kind == syntax.KeyList:
+			return slices.ContainsFunc(e.Args, holds)
+		case e.Kind == syntax.GroupingSet && e.Name == syntax.EachSet:
+			return len(e.Args) > 0 && !slices.ContainsFunc(e.Args, func(set *syntax.Expr) bool { return !holds(set) })
+		case ref != nil && !ref.Unsure && isColumn(ref.Field):
+			found = ref
+			return true
+		}
+		return false
+	}
+	if rel.Block.Query == nil || !slices.ContainsFunc(rel.Block.Query.GroupBy, holds) {
+		return nil, 0
+	}
+	return found.Stored, r.startOfGroupBy(found.Expr.Pos)
+}
+
+// startOfGroupBy returns where the list of keys starts that holds an offset, or 0.
+func (r *rewriter) startOfGroupBy(pos int) int {
+	t := r.Text
+	for i, depth := t.Index(pos), 0; i > 0; i-- {
+		r.budget.Spend(1)
+		switch {
+		case t.At(i) == ")":
+			depth++
+		case t.At(i) == "(":
+			depth = max(depth-1, 0)
+		case depth == 0 && t.Is(i, "by", "distinct", "all") && (t.Is(i-1, "group") || t.Is(i-2, "group")):
+			return t.Tokens[i].End
+		}
+	}
+	return 0
 }
 
 func (r *rewriter) groupByKey(rel *resolve.Relation) {
@@ -53,21 +98,24 @@ func (r *rewriter) groupByKey(rel *resolve.Relation) {
 		return // the database refuses whatever is missing
 	}
 	for _, use := range rel.Uses {
-		if !use.Grouped {
-			continue
-		}
-		asText := groupsAsText(use.Field)
+		isText := r.givesAsText(rel, use.Stored)
+		asText := isText || (use.Grouped && groupsAsText(use.Field))
 		if asText {
 			r.readBackFromText(use)
 		}
-		if slices.Contains(done, use.Field) {
+		if !use.Grouped || slices.Contains(done, use.Field) {
 			continue
 		}
 		done = append(done, use.Field)
-		if asText {
+		if asText && !isText {
 			group(r.qualified(use.Field) + r.dialect.TextCast)
 		} else {
 			group(r.qualified(use.Field))
+		}
+	}
+	for i, lookup := range r.Lookups {
+		if lookup.Column.Relation == rel && lookup.Column.Grouped && !isRequired(lookup.Expr, rel) {
+			group(r.dialect.Quote(rel.Name) + "." + lookupName(i))
 		}
 	}
 	comparable := !slices.ContainsFunc(rel.Columns, func(c resolve.Column) bool {
@@ -85,6 +133,19 @@ func isGroupingSet(e *syntax.Expr) bool {
 // groupsAsText reports whether a column's type has no equality, so that it is grouped by its text.
 func groupsAsText(f resolve.Field) bool {
 	return f.OfTable() && f.Stored.Ungroupable && f.Hidden == nil
+}
+
+// givesAsText reports whether the stand-in itself must turn such a column into text: a subquery can read only a bare key.
+func (r *rewriter) givesAsText(rel *resolve.Relation, c *bind.Column) bool {
+	if !c.Ungroupable || rel.UsedWhole || r.Unresolved || !rel.Table.Restricted() {
+		return false
+	}
+	r.budget.Spend(len(rel.Uses))
+	inSubquery := func(use *resolve.Reference) bool {
+		return use.Stored == c && use.Grouped && use.Outer && groupsAsText(use.Field)
+	}
+	unplaced := func(use *resolve.Reference) bool { return use.Stored == c && (use.Unsure || use.Expr.Pos < 0) }
+	return slices.ContainsFunc(rel.Uses, inSubquery) && !slices.ContainsFunc(rel.Uses, unplaced) && r.groupedAt(rel) > 0 && len(rel.Block.Query.DistinctOn) == 0
 }
 
 func (r *rewriter) readBackFromText(use *resolve.Reference) {

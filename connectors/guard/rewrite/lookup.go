@@ -31,13 +31,16 @@ func (r *rewriter) moveLookups(standIns map[*resolve.Relation]*standIn) []syntax
 		if rel.UsedWhole {
 			syntax.Abort(syntax.Refusal("Name the columns of %q instead of its whole row, or join the lookup to the other conditions with AND.", rel.Name))
 		}
-		name := syntax.ReservedPrefix + "lookup" + strconv.Itoa(i)
+		name := lookupName(i)
 		standIns[rel].found = append(standIns[rel].found, splice.Format("(%s) AS "+name, test.SQL))
 		r.mustSpellStars(rel, "a lookup within OR")
 		r.Edits.ReplaceText(span, " "+r.dialect.Quote(rel.Name)+"."+name+" ")
 	}
 	return moved
 }
+
+// lookupName names the column of a stand-in that says whether a lookup finds the row.
+func lookupName(i int) string { return syntax.ReservedPrefix + "lookup" + strconv.Itoa(i) }
 
 // lookupSpan returns the text of a comparison, if no part of it stands in brackets of its own.
 func (r *rewriter) lookupSpan(e *syntax.Expr) (span syntax.Span, ok bool) {

@@ -112,6 +112,9 @@ func (r *rewriter) selectList(in *standIn) splice.Fragment {
 		if len(in.Table.Filters) > 0 && in.barrier && r.mustHideStatistics(c) {
 			value = splice.Text(r.dialect.HideStatistics(syntax.RowAlias + "." + r.dialect.Quote(c.Name)))
 		}
+		if r.givesAsText(in.Relation, c) {
+			value = splice.Format("(%s)"+r.dialect.TextCast, value)
+		}
 		items = append(items, slices.Concat(value, splice.Text(" AS "+r.dialect.Quote(c.Name))))
 	}
 	items = append(items, in.found...)

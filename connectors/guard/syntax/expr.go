@@ -56,6 +56,12 @@ const (
 	Inserted    // VALUES(Args[0]), the value that an upsert would have inserted
 )
 
+// DefaultOf names the Builtin that gives a column's default.
+const DefaultOf = "default"
+
+// EachSet names a GroupingSet whose Args are its sets, as those of ROLLUP and CUBE are not.
+const EachSet = "SETS"
+
 // WidenedSearch names a Search that also looks for the words of what it finds.
 const WidenedSearch = "WITH QUERY EXPANSION"
 

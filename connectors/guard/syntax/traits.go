@@ -129,6 +129,8 @@ type Values struct {
 
 	// SafeOperators lists, for a column's type, further operators that cannot fail against a constant.
 	SafeOperators map[string]map[string]bool
+	// ExtractsFrom is the type, if any, that holds only valid JSON, so that json_extract cannot fail on it.
+	ExtractsFrom string
 	// JSONFunctions give JSON, though the database reports it as text.
 	JSONFunctions map[string]bool
 	// AsStored returns what to put around a value so that it has a column's type and collation.

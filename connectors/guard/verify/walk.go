@@ -131,9 +131,19 @@ func isTest(e *syntax.Expr) bool {
 	case syntax.Operator:
 		return testOperators[e.Name]
 	case syntax.Call:
-		return testFunctions[strings.ToLower(e.Name)] && !e.Decorated
+		return (testFunctions[strings.ToLower(e.Name)] || isMember(e)) && !e.Decorated
+	case syntax.Cast:
+		return e.Class == syntax.Integer && isMember(e.Args[0])
 	}
 	return false
+}
+
+// isMember reports whether e takes a part out of a JSON column by a path that is written out.
+func isMember(e *syntax.Expr) bool {
+	if e.Kind == syntax.Call && e.Name == "json_unquote" && len(e.Args) == 1 {
+		e = e.Args[0]
+	}
+	return e.Kind == syntax.Call && e.Name == "json_extract" && len(e.Args) == 2 && e.Args[0].Kind == syntax.ColumnOf && e.Args[1].Kind == syntax.Literal
 }
 
 func isTestOrAggregate(e *syntax.Expr) bool {
