@@ -103,6 +103,8 @@ func (c *converter) groupKeys(nodes []*ast.Node) []*syntax.Expr {
 		switch {
 		case row.GetRowFormat() == ast.CoercionForm_COERCE_IMPLICIT_CAST:
 			keys = append(keys, syntax.Node(syntax.KeyList, "", c.groupKeys(row.Args)...))
+		case set.GetKind() == ast.GroupingSetKind_GROUPING_SET_SETS:
+			keys = append(keys, syntax.Node(syntax.GroupingSet, syntax.EachSet, c.groupKeys(set.Content)...))
 		case set != nil:
 			keys = append(keys, syntax.Node(syntax.GroupingSet, "", c.groupKeys(set.Content)...))
 		default:

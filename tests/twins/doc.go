@@ -9,6 +9,12 @@
 //
 // A fault names its seed and statement. -twins.script prints that world, and -twins.sql runs queries of your own in it.
 //
+// TestWebs is for writes alone. Its seed gives a web: two or three small tables with random constraints, whose twins are filled
+// with whatever the database takes. It has no reference, so it finds leaks but no wrong answers. A leak there needs several
+// features at once, so search with many seeds:
+//
+//	go test ./tests/twins -run TestWebs -twins.seed 100 -twins.worlds 500
+//
 // The worlds keep clear of what the promise leaves out. Ids are given, not generated. Every unique key but the id holds all
 // the columns that filters read, so a row that passes cannot meet a hidden one. No hidden row refers to a visible one.
 // Rows are sorted before they are compared, unless the statement orders them fully.

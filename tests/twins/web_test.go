@@ -14,6 +14,9 @@ import (
 
 // TestWebs makes random writes on twins whose constraints are random too.
 func TestWebs(t *testing.T) {
+	if *basic {
+		t.Skip("webs need previews and transactions")
+	}
 	testdb.Each(t, testdb.SQL, func(t *testing.T, e *testdb.Engine) {
 		t.Parallel()
 		var counts tally
