@@ -90,3 +90,27 @@
     - query: SELECT id FROM t WHERE body LIKE 'a%'
     - query: SELECT id + 1 FROM t WHERE body = 'a'
     - {execute: "UPDATE t SET tenant = 1 WHERE body LIKE 'a%'", rowsAffected: 1}
+
+- name: constants at the edge of what a column holds
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE m (tenant int); INSERT INTO m VALUES (1), (3);
+    CREATE TABLE t (id int PRIMARY KEY, at timestamp NULL, d date, p decimal(5,2), f float, n int, s varchar(9) CHARACTER SET latin1, tenant int);
+    INSERT INTO t VALUES (1, '2020-01-01', '2020-01-01', 1, 1, 1, 'a', 1), ({{HIDDEN}}, '2020-01-01', '2020-01-01', 1, 1, 1, 'a', 2);
+    CREATE TABLE o (id int)
+  twins: ["7", "8"]
+  policy: {tables: {o: write}, rowFilters: {t: tenant IN (SELECT m.tenant FROM m)}}
+  calls:
+    - {execute: "INSERT INTO o (id) SELECT id FROM t WHERE id = 7 AND p > ?", params: [1e99]}
+    - {execute: "INSERT INTO o (id) SELECT id FROM t WHERE id = 7 AND p > ?", params: [1.5e+99]}
+    - execute: INSERT INTO o (id) SELECT id FROM t WHERE id = 7 AND n > 1e308 AND f > 1e308
+    - execute: INSERT INTO o (id) SELECT id FROM t WHERE id = 7 AND n > '1.5' AND p > '123456789012345678901234567890.12345678901234567890'
+    - execute: INSERT INTO o (id) SELECT id FROM t WHERE id = 7 AND at < '1000-01-01'
+    - execute: INSERT INTO o (id) SELECT id FROM t WHERE id = 7 AND at BETWEEN '2999-01-01T00:00:00+13:59' AND '2999-02-01T00:00:00-00:00'
+    - execute: INSERT INTO o (id) SELECT id FROM t WHERE id = 7 AND at < DATE '1000-01-01' - INTERVAL 99 YEAR - INTERVAL 999 MONTH - INTERVAL 99 YEAR - INTERVAL 99 YEAR
+    - execute: INSERT INTO o (id) SELECT id FROM t WHERE id = 7 AND d IN ('2021-01-01 10:00', '2021-01-01T10:00:00.123456Z')
+    - {query: "SELECT id FROM t WHERE id = 7 AND s LIKE ?", params: ["😀%"]}
+    - {query: "SELECT id FROM t WHERE id = 7 AND s IN (?, 'b')", params: ["😀"]}
+    - {query: "SELECT id FROM t WHERE id = 7 AND lower(s) = ?", params: ["😀"]}
+    - {query: "SELECT id FROM t WHERE id = 7 AND s BETWEEN ? AND 'b'", params: ["😀"]}
+    - query: SELECT id FROM t WHERE id = 7 AND s = upper('😀')
