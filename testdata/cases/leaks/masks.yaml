@@ -120,3 +120,15 @@
     - query: SELECT * FROM t
     - query: SELECT * FROM copied
     - {query: SELECT * FROM notes, expect: own}
+
+- name: a check whose text is easy to misread
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, x_é int, x_s int, n int, m int, note varchar(9), free int,
+      CHECK (n < x_é), CHECK (m > 0 OR note = 'it''s' OR x_s > 50 OR note = 'he''s'));
+    INSERT INTO t VALUES (1, {{HIDDEN}}, {{HIDDEN}}, 1, 1, '', 0)
+  twins: ["10", "90"]
+  policy: {tables: {t: write}, denyColumns: ["t.x_*"]}
+  calls:
+    - {execute: UPDATE t SET n = 50 WHERE id = 1, expect: refusal}
+    - {execute: UPDATE t SET m = 0 WHERE id = 1, expect: refusal}
+    - {execute: UPDATE t SET free = 1 WHERE id = 1, rowsAffected: 1}
