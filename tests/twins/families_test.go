@@ -47,7 +47,7 @@ var families = map[string][]family{
 		{name: "array", sqlType: "int[]", value: "'{{n},1}'", poison: "'{{9973,NULL},{1,1}}'",
 			tests: []string{"{n} = ANY ({x})", "{x} && ARRAY[{n}]", "{x} @> {v}", "{x}[1] < {n}"}, traps: []string{"array_position({x}, {n}) > 0"}},
 		{name: "citext", sqlType: "citext", value: "'Tag{n}'", poison: "'Aardvark'",
-			tests: []string{"{x} = 'TAG{n}'", "{x} LIKE 'tag%'"}, traps: []string{`{x} LIKE 'aard\'`, "substr({x}, 4)::int > {n}"}},
+			tests: []string{"{x} = 'TAG{n}'", "{x} LIKE 'tag%'", "{x} = lower('TAG{n}')"}, traps: []string{`{x} LIKE 'aard\'`, "substr({x}, 4)::int > {n}"}},
 		{name: "bigint", sqlType: "bigint", value: "'{n}'", poison: "'9223372036854775807'",
 			traps: []string{"{x} + 1 > {n}", "{x}::int > {n}"}, misfits: []string{"{n}::oid"}},
 		{name: "range", sqlType: "int4range", value: "'[{n},10)'", poison: "'[9973,9974)'",

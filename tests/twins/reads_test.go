@@ -24,6 +24,8 @@ func (g *generator) read() string {
 		return g.overflow()
 	case choice < 74 && !*basic:
 		return g.veiledRead()
+	case choice >= 98 && !*basic:
+		return g.shadowedKey()
 	}
 	return g.sorted()
 }
