@@ -128,3 +128,28 @@
   policy: {rowFilters: {c: tenant = 1}}
   calls:
     - {query: "SELECT id, count(path) FROM c GROUP BY id", expect: own}
+
+- name: an apostrophe in a generated column
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE t (id int, secret varchar(20), g varchar(40) AS (concat('''', secret, '''')));
+    INSERT INTO t (id, secret) VALUES (1, '{{HIDDEN}}');
+    CREATE TABLE u (id int, `größe` varchar(20), g varchar(40) AS (upper(`größe`)));
+    INSERT INTO u (id, `größe`) VALUES (1, '{{HIDDEN}}');
+    CREATE TABLE v (id int, `last name` varchar(20), g varchar(40) AS (concat(`last name`, '''s')));
+    INSERT INTO v (id, `last name`) VALUES (1, '{{HIDDEN}}')
+  twins: [aardvark, zebra]
+  policy: {denyColumns: [t.secret, u.größe, v.last name]}
+  calls:
+    - query: SELECT * FROM t
+    - query: SELECT * FROM u
+    - query: SELECT * FROM v
+
+- name: apostrophes around a tie
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, pay int, a int, CHECK (a < pay OR 'it''s' = 'o''clock'), CHECK ('it''s' <> '' AND id < pay AND 'o''c' <> '')); INSERT INTO t VALUES (1, {{HIDDEN}}, 0)
+  twins: ["10", "90"]
+  policy: {tables: {t: write}, denyColumns: [t.pay]}
+  calls:
+    - execute: UPDATE t SET id = 50 WHERE id = 1
