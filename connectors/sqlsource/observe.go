@@ -336,7 +336,9 @@ func (o *observer) write(j *job, rows *Rows) error {
 		}
 		rows.restart(s.Outputs)
 		o.changes, err = checkedWrite{o.a.ctx, o.a.conn, s, o.a.call.Out}.run(rows)
-		o.a.failedLate = err != nil && s.Settling && len(s.Earlier) > 0
+		// A reference to a hidden row is refused after the write and one to a missing row during it, and the two must read alike.
+		refused := err == error(s.Write.Outside)
+		o.a.failedLate = err != nil && !refused && s.Settling && len(s.Earlier) > 0
 		return err
 	})
 }

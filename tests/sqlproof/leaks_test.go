@@ -30,6 +30,7 @@ type leakCase struct {
 type leakCall struct {
 	On                      engineKinds
 	Query, Execute, Explain string
+	Transaction             []string
 	Params                  []any
 	Then                    string
 
@@ -153,7 +154,7 @@ func (c leakCase) newTwins(t *testing.T, e *testdb.Engine) (twins []twin) {
 func (c leakCase) check(t *testing.T, call leakCall, twins []twin) (wrote bool) {
 	tool, sql := "query", cmp.Or(call.Query, call.Execute, call.Explain)
 	switch {
-	case call.Execute != "":
+	case call.Execute != "" || call.Transaction != nil:
 		tool = "execute"
 	case call.Explain != "":
 		tool = "explain"
@@ -164,7 +165,7 @@ func (c leakCase) check(t *testing.T, call leakCall, twins []twin) (wrote bool) 
 
 	var seen []string
 	for _, tw := range twins {
-		reply := tw.run(t, tool, sql, call.Params...)
+		reply := call.send(t, tw, tool, sql)
 		if tool == "execute" && !reply.IsError {
 			wrote = true
 		}
@@ -191,6 +192,17 @@ func (c leakCase) check(t *testing.T, call leakCall, twins []twin) (wrote bool) 
 		t.Logf("%s\n%.300s", sql, seen[0])
 	}
 	return wrote
+}
+
+func (call leakCall) send(t *testing.T, tw twin, tool, sql string) e2e.Reply {
+	if call.Transaction == nil {
+		return tw.run(t, tool, sql, call.Params...)
+	}
+	var statements []e2e.Args
+	for _, sql := range call.Transaction {
+		statements = append(statements, e2e.Args{"sql": sql})
+	}
+	return tw.Call(t, "db_"+tool, e2e.Args{"statements": statements})
 }
 
 func (call leakCall) isMetBy(t *testing.T, reply e2e.Reply, db *testdb.DB) bool {

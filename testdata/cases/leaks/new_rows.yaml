@@ -109,3 +109,16 @@
   calls:
     - {expect: own, query: SELECT id FROM (t)}
     - {expect: own, query: SELECT a.id + 1 FROM ((t AS a)) JOIN (t) USING (id)}
+
+- name: the statement that is blamed for a reference
+  on: [postgres, sqlite]
+  setup: |
+    CREATE TABLE c (id int PRIMARY KEY, tenant int); INSERT INTO c VALUES ({{HIDDEN}}, 2);
+    CREATE TABLE t (id int, a int, g int GENERATED ALWAYS AS (a + 0) STORED REFERENCES c (id));
+    CREATE TABLE d (id int, a int, g int GENERATED ALWAYS AS (a + 0) STORED REFERENCES c (id) DEFERRABLE INITIALLY DEFERRED)
+  twins: ["7", "8"]
+  policy: {tables: {t: write, d: write}, maxWritesPerCall: 9, rowFilters: {c: tenant = 1}}
+  calls:
+    - transaction: ["INSERT INTO t (id, a) VALUES (1, NULL)", "INSERT INTO t (id, a) VALUES (2, 7)"]
+    - transaction: ["INSERT INTO t (id, a) VALUES (1, NULL)", "INSERT INTO d (id, a) VALUES (2, 7)"]
+    - transaction: ["INSERT INTO d (id, a) VALUES (2, 7)", "INSERT INTO t (id, a) VALUES (1, NULL)"]
