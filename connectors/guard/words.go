@@ -130,14 +130,21 @@ func (v *Verdict) ExplainRefusal() error {
 	if slices.ContainsFunc(v.Sources, func(source *splice.Value) bool { return source.Pad != 0 }) || strings.Contains(v.Text, syntax.RemovedKey) {
 		return syntax.Refusal("A plan would show how a column is masked, so it cannot be shown. Explain the query without that column.")
 	}
-	if v.runsUserCode && v.binder.HidesAnything() {
-		return syntax.Refusal("A plan may show what a user-defined function reads, so it cannot be shown. Explain the query without that call.")
+	if v.mayReadUnseen() && (v.binder.HidesAnything() || slices.ContainsFunc(v.binder.Catalog.Tables, hasRowSecurity)) {
+		return syntax.Refusal("A plan may show what a user-defined function reads, or a view that the gateway cannot follow, so it cannot be shown. Explain the query without it.")
 	}
 	if v.runsWhenPlanned {
 		return syntax.Refusal("This database would run a subquery of one row in order to plan this statement. Explain that subquery by itself.")
 	}
 	return nil
 }
+
+// mayReadUnseen reports whether the statement may read tables that the verdict does not list.
+func (v *Verdict) mayReadUnseen() bool {
+	return v.runsUserCode || slices.ContainsFunc(v.Tables, v.binder.MayReadUnseen)
+}
+
+func hasRowSecurity(t *catalog.Table) bool { return t.RowSecurity }
 
 func (v *Verdict) planTellsOfRows(t *catalog.Table) bool {
 	bound := v.binder.Bind(t)

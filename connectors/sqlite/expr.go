@@ -84,7 +84,9 @@ func (c *converter) expr(e ast.Expr) *syntax.Expr {
 		if len(v.OrderBy) > 0 {
 			call.Args = append(call.Args, syntax.Window(nil, c.ordering(v.OrderBy)))
 		}
-		call.Args = append(call.Args, c.exprs(v.Filter)...)
+		if v.Filter != nil { // as an argument of its own, it would pass for what is counted
+			call.Args = append(call.Args, c.node(syntax.Opaque, "", v.Filter))
+		}
 		if v.Over != nil {
 			call.Args = append(call.Args, c.window(v.Over))
 		}

@@ -197,7 +197,7 @@ func (r *rewriting) rewrite() error {
 	next := 0
 	for _, m := range r.mentions {
 		r.copyTokens(next, m.first)
-		r.writeView(m.view, m.table, r.usedColumns(m.view))
+		r.writeView(m.view, m.table, r.usedColumns(m))
 		next = m.last + 1
 		if r.Name(next) == "" || r.Is(next, afterTable...) {
 			alias := r.Name(r.NameEnd(m.first))
@@ -235,7 +235,11 @@ func (h *habit) startsFullColumnName(i int) bool {
 }
 
 // usedColumns leaves out the columns that the statement cannot be reading: all of them are megabytes on a large schema.
-func (r *rewriting) usedColumns(view *systemView) []string {
+func (r *rewriting) usedColumns(m mention) []string {
+	view := m.view
+	if r.readsWholeRows(m) {
+		return view.columns
+	}
 	words := map[string]bool{}
 	for i := range r.Tokens {
 		if (r.Is(i, "*") && !r.Is(i-1, "(")) || r.Is(i, "natural") {
@@ -248,6 +252,26 @@ func (r *rewriting) usedColumns(view *systemView) []string {
 		return view.columns[:1]
 	}
 	return used
+}
+
+// readsWholeRows reports whether a view's alias renames its columns, or stands anywhere but before a dot.
+func (h *habit) readsWholeRows(m mention) bool {
+	alias := m.last + 1
+	if h.Is(alias, "as") {
+		alias++
+	}
+	if h.Name(alias) == "" || h.Is(alias, afterTable...) {
+		alias = h.NameEnd(m.first)
+	} else if h.Is(alias+1, "(") {
+		return true
+	}
+	for i := range h.Tokens {
+		bare := !h.Is(i-1, ".") && !h.Is(i+1, ".")
+		if i != alias && bare && strings.EqualFold(h.Name(i), h.Name(alias)) {
+			return true
+		}
+	}
+	return false
 }
 
 // writeView writes a view as a subquery. With a table's name, it holds only that table's rows.

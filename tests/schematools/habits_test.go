@@ -79,6 +79,8 @@ func TestHabitsShowWhatTheSchemaToolsDo(t *testing.T) {
 		first, second := "?", "?"
 		if e.Dialect == "postgres" {
 			first, second = "$1", "$2"
+			want(t, query(t, c, "SELECT row_to_json(v) FROM information_schema.tables v").JSON, `"table_name":"orders"`)
+			want(t, query(t, c, "SELECT c FROM information_schema.tables AS v (a, b, c)").JSON, `["orders"]`)
 		}
 		want(t, query(t, c, "SELECT "+first+" AS tag, column_name FROM information_schema.columns WHERE table_name = "+second, "x", "totals").JSON, `[["x","total"]]`)
 		if plan := query(t, c, "EXPLAIN SELECT id FROM orders"); plan.IsError || plan.Text != c.Call(t, "db_explain", e2e.Args{"sql": "SELECT id FROM orders"}).Text {

@@ -158,8 +158,12 @@ func TestANotNullThatOldRowsNeedNotMeetTiesEveryColumn(t *testing.T) {
 }
 
 func TestAPlanUnderRowSecurityIsRefusedWhateverThePolicy(t *testing.T) {
-	db := testdb.Postgres15.New(t, "CREATE TABLE notes (tenant int); ALTER TABLE notes ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY; CREATE POLICY own ON notes USING (tenant = 7)")
-	serve(t, db, policy{}).wantRefusal(t, "explain", "SELECT * FROM notes")
+	db := testdb.Postgres15.New(t, "CREATE TABLE notes (tenant int); ALTER TABLE notes ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY; CREATE POLICY own ON notes USING (tenant = 7)",
+		"CREATE FUNCTION all_notes() RETURNS SETOF notes LANGUAGE sql STABLE AS 'SELECT * FROM notes'; CREATE VIEW through AS SELECT * FROM all_notes()")
+	g := serve(t, db, policy{Functions: []string{"all_notes"}})
+	for _, from := range []string{"notes", "all_notes()", "through"} {
+		g.wantRefusal(t, "explain", "SELECT * FROM "+from)
+	}
 }
 
 // Each version of Postgres allows only one of these schemas.

@@ -138,6 +138,15 @@ func (g *Binder) restrictsOwner(layer *policy.Layer, t *catalog.Table) bool {
 	return t.Owner != nil && (g.restriction(layer, t.Owner, nil).what != "" || g.reach(layer, t.Owner, 0).what != "")
 }
 
+// MayReadUnseen reports whether t is a view that may read more than WithSources lists.
+func (g *Binder) MayReadUnseen(t *catalog.Table) bool {
+	if !t.View {
+		return false
+	}
+	reads := g.reader.Reach(t)
+	return reads.Opaque || slices.ContainsFunc(reads.Functions, func(c Call) bool { return g.Catalog.MayReadTables(c.Schema, c.Name) })
+}
+
 // WithSources appends t and, if it is a view, all that it reads.
 func (g *Binder) WithSources(tables []*catalog.Table, t *catalog.Table) []*catalog.Table {
 	if slices.Contains(tables, t) {

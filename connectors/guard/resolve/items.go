@@ -37,7 +37,13 @@ func (w *walker) expandRow(rel *Relation, s *scope, result *Result) {
 		result.Columns = append(result.Columns, *f.Column)
 		s.block.Selected = append(s.block.Selected, Field{})
 	}
-	result.Open = result.Open || rel.Open
+	result.widen(rel.Open)
+}
+
+// widen notes whether a star stands for columns that are not known.
+func (r *Result) widen(unknown bool) {
+	r.Open = r.Open || unknown
+	r.Uncounted = r.Uncounted || unknown
 }
 
 // output describes the column that an item gives.
@@ -81,7 +87,8 @@ func (w *walker) star(e *syntax.Expr, s *scope, result *Result) {
 		var rel *Relation
 		rel, home = w.findRelation(s, e.Schema, e.Table)
 		if rel == nil {
-			w.Unresolved, result.Open = true, true
+			w.Unresolved = true
+			result.widen(true)
 			return
 		}
 		if w.inFilter && rel == w.Target {
@@ -95,7 +102,7 @@ func (w *walker) star(e *syntax.Expr, s *scope, result *Result) {
 		result.Columns = append(result.Columns, *f.Column)
 	}
 	star.Inexact = open || (s.merges && e.Table == "")
-	result.Open = result.Open || open
+	result.widen(open)
 	s.block.Selected = append(s.block.Selected, star.Fields...)
 	w.Stars = append(w.Stars, star)
 }
@@ -125,5 +132,6 @@ func (w *walker) renamed(result Result, names []string) Result {
 			c.Class, c.Stored = syntax.Other, nil
 		}
 	}
-	return Result{columns, result.Open}
+	result.Columns = columns
+	return result
 }

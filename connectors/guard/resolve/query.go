@@ -69,6 +69,11 @@ func (w *walker) setOperation(q *syntax.Query, s *scope, anchor func(Result)) Re
 func (w *walker) unite(left *Result, right Result) {
 	w.budget.Spend(len(left.Columns))
 	refuseLatent(cmp.Or(latentIn(left.Columns), latentIn(right.Columns)))
+	left.Uncounted = left.Uncounted || right.Uncounted
+	if left.Uncounted { // a mask could be united with any column
+		refuseMasks(left.Columns)
+		refuseMasks(right.Columns)
+	}
 	for i := range left.Columns {
 		c := &left.Columns[i]
 		var other Column
@@ -184,6 +189,12 @@ func (w *walker) mayBeNamed(e *syntax.Expr, key string) bool {
 
 func (w *walker) likelyKey(e *syntax.Expr, s *scope, result Result, preferOutput bool) Field {
 	at := w.outputNamedBy(e, s, result, preferOutput)
+	if at >= 0 && e.Kind == syntax.Literal && result.Uncounted {
+		// The unknown columns only move the known ones to later positions.
+		for i := range min(at+1, len(result.Columns)) {
+			w.checkKeys(&result.Columns[i])
+		}
+	}
 	if at < 0 || at >= len(result.Columns) {
 		v := w.pass(e, s)
 		w.checkKeys(v.Column)

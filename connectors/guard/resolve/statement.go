@@ -133,6 +133,8 @@ func (c *Column) InStar() bool { return !c.Denied() && (c.Stored == nil || !c.St
 type Result struct {
 	Columns []Column
 	Open    bool // it has columns whose names are unknown
+	// Uncounted says that a star stands for an unknown number of them, so that no position is sure.
+	Uncounted bool
 }
 
 // Relation is one entry of a FROM clause.

@@ -34,3 +34,17 @@
     - {query: "SELECT \uFEFFmcpolyglot_mask(1, 'abcdefg') AS a", expect: refusal}
     - {execute: "WITH x AS (SELECT 1) \uFEFFUPDATE t SET id = 2 WHERE id = 1", on: [postgres, mysql, sqlite], rowsAffected: 1}
     - {query: "\uFEFFSELECT 1 AS one", rows: [["1"]]}
+
+- name: a mask beside a star of unknown width
+  on: [postgres, sqlite]
+  setup: |
+    CREATE TABLE c (id int PRIMARY KEY, ssn text, phone text, note text); INSERT INTO c VALUES (1, 's1', '1555010', 'n')
+  policy: {tables: {c: write}, maskColumns: [c.ssn], masks: {c.phone: last4}}
+  calls:
+    - {on: [postgres], query: "SELECT count(*) FROM (SELECT * FROM unnest(ARRAY['x']) v UNION ALL SELECT ssn FROM c) s WHERE v = 's1'", expect: own or refusal}
+    - {on: [postgres], query: "SELECT count(*) FROM (SELECT * FROM unnest(ARRAY['s1']) v INTERSECT SELECT ssn FROM c) s", expect: own or refusal}
+    - {on: [postgres], query: "SELECT count(*) FROM (SELECT 'x' a, 'y' b UNION ALL SELECT v.*, ssn FROM c, unnest(ARRAY['x']) v) s WHERE b = 's1'", expect: own or refusal}
+    - {on: [postgres], query: "SELECT DISTINCT ON (2) v.*, ssn, id FROM unnest(ARRAY[1]) v, c", expect: refusal}
+    - {on: [postgres], execute: "UPDATE c SET note = s.v FROM (SELECT * FROM unnest(ARRAY['x']) v WHERE false UNION ALL SELECT ssn FROM c) s WHERE id = 1", expect: refusal}
+    - {on: [postgres], query: "SELECT id, v.*, ssn FROM unnest(ARRAY[7]) v, c ORDER BY 1", rows: [["1", "7", "[REDACTED]"]]}
+    - {on: [sqlite], query: "SELECT count(*) FILTER (WHERE phone) FROM c", expect: own or refusal}
