@@ -103,6 +103,10 @@ func (o *observer) run() error {
 	default:
 		err = o.byMetRows()
 	}
+	// With no key to sort by, a sample would be the rows that are stored first, and hidden values help to decide that.
+	if o.a.detail == sample && o.unshown == tooMany && !o.request.OnlyAdds() && len(o.primaryKey()) == 0 {
+		o.before, o.after = nil, nil
+	}
 	reason, ok := errors.AsType[unobservable](err)
 	if !ok {
 		return err

@@ -39,6 +39,7 @@ func (g *generator) write(newID int) string {
 		sql = g.insertSelect(s.detached(), newID)
 	}
 	if !g.on("mysql") && g.chance(15) {
+		g.mayBeRefused = g.mayBeRefused || (g.target.tie == partitionTie && g.target.tieIsHidden()) // its rows lie in a hidden order
 		sql += " RETURNING " + g.either("id", "*", "id, "+g.reference(s, code).sql)
 	}
 	return sql
