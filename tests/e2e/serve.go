@@ -7,14 +7,11 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
-	"strconv"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"github.com/mcpolyglot/mcpolyglot/tests/testdb"
 )
 
 // A Process is a running `serve`. It is stopped when the test ends.
@@ -89,29 +86,25 @@ type Server struct {
 	URL  string // the MCP endpoint
 }
 
-// HTTP starts `serve --http` on a free port, and waits until it is healthy.
+var banner = regexp.MustCompile(`(?m)^MCP: +(\S+)/mcp\n`)
+
+// HTTP starts `serve --http` on a port of its own choice, and waits until it listens.
 func (c Command) HTTP(t testing.TB) *Server {
 	t.Helper()
-	port, err := testdb.FreePort()
-	check(t, err)
-	s := &Server{Process: new(Process), Base: fmt.Sprintf("http://127.0.0.1:%d", port)}
-	s.URL = s.Base + "/mcp"
-	cmd := c.Cmd(t, "serve", "--http", "--host", "127.0.0.1", "--port", strconv.Itoa(port))
+	s := &Server{Process: new(Process)}
+	cmd := c.Cmd(t, "serve", "--http", "--host", "127.0.0.1", "--port", "0")
 	cmd.Stdout = &s.Stdout
 	s.start(t, cmd)
-	Eventually(t, "the gateway is healthy", func() bool {
+	Eventually(t, "the gateway listens", func() bool {
 		select {
 		case <-s.exited:
 			t.Fatalf("the gateway exited with %d", s.code)
 		default:
 		}
-		response, err := http.Get(s.Base + "/healthz")
-		if err != nil {
-			return false
-		}
-		response.Body.Close()
-		return response.StatusCode == http.StatusOK
+		return banner.MatchString(s.Stderr.String())
 	})
+	s.Base = banner.FindStringSubmatch(s.Stderr.String())[1]
+	s.URL = s.Base + "/mcp"
 	return s
 }
 
