@@ -103,6 +103,9 @@ func (g *Guard) Judge(request Request) (v *Verdict, err error) {
 		written := syntax.Must(write.Prepare(s, analysis, rewritten, values))
 		final = written.SQL
 		v.describeWrite(s, written)
+		if err := v.checkLateReads(s); err != nil {
+			return &Verdict{Uses: v.Uses}, err
+		}
 	} else {
 		v.Bounded = bound(s, rewritten.Edits, request.Rows)
 		final = rewritten.Edits.All()

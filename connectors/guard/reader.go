@@ -30,21 +30,44 @@ func parse(d *syntax.Dialect, sql string) (*syntax.Text, *syntax.Statement, erro
 func (r reader) Reach(view *catalog.Table) *bind.Reach {
 	known, ok := r.reaches.Load(view)
 	if !ok {
-		known, _ = r.reaches.LoadOrStore(view, r.readView(view))
+		read := r.readView
+		if view.RowSecurity && !view.View {
+			read = r.readRowSecurity
+		}
+		known, _ = r.reaches.LoadOrStore(view, read(view))
 	}
 	return known.(*bind.Reach)
 }
 
-func (r reader) readView(view *catalog.Table) *bind.Reach {
-	text, tree, err := parse(r.Catalog.Dialect, view.Definition)
+var unknownReach = &bind.Reach{Opaque: true, Gates: []bind.Gate{{Table: nil}}}
+
+// resolveQuery returns nil for a definition that cannot be followed.
+func (r reader) resolveQuery(sql string) *resolve.Statement {
+	text, tree, err := parse(r.Catalog.Dialect, sql)
 	if err != nil || tree.Query == nil {
-		return &bind.Reach{Opaque: true}
+		return nil
 	}
 	s, err := resolve.Resolve(r.open, text, tree, make([]schema.Scalar, text.Params))
 	if err != nil {
-		return &bind.Reach{Opaque: true}
+		return nil
 	}
-	reach := &bind.Reach{Functions: s.Calls.Impure}
+	return s
+}
+
+func (r reader) readRowSecurity(t *catalog.Table) *bind.Reach {
+	s := r.resolveQuery("SELECT 1 FROM " + r.open.Bind(t).QuotedName + " WHERE " + t.RowPolicies)
+	if s == nil {
+		return unknownReach
+	}
+	return &bind.Reach{Gates: gatesOf(s, s.Top.Relations[0])}
+}
+
+func (r reader) readView(view *catalog.Table) *bind.Reach {
+	s := r.resolveQuery(view.Definition)
+	if s == nil {
+		return unknownReach
+	}
+	reach := &bind.Reach{Functions: s.Calls.Impure, Gates: gatesOf(s, nil)}
 	for _, rel := range s.Tables {
 		reach.Tables = append(reach.Tables, rel.Table.Table)
 	}
@@ -91,6 +114,7 @@ func (r reader) Filter(above *bind.Binder, t *catalog.Table, written policy.Filt
 	asAttributes := attributeBinder(s, attributes)
 	filter.Condition = asAttributes(edits.Apply(text.Range(1, last)))
 	filter.Tables, filter.MayFail, filter.SpellsClock = s.Dependencies(), !analysis.Plain, spellsClock(s)
+	filter.Gates = gatesOf(s, s.Target)
 	for _, c := range s.Top.Conditions {
 		filter.Ties = append(filter.Ties, columnsIn(s, c.Expr))
 		if test := analysis.Tests[c.Expr]; test != nil && test.Pin != nil && isFixed(test.Pin) {

@@ -54,6 +54,10 @@ type Verdict struct {
 	runsWhenPlanned bool
 	serves          *Verdict // the write, if this is a query of the guard's own
 	runsUserCode    bool
+
+	// Of a write.
+	changes, referenced []write.Change
+	onlyAdds            bool
 }
 
 // Use is a table that a statement names.
@@ -112,7 +116,9 @@ func (v *Verdict) describe(s *resolve.Statement, rewritten *rewrite.Result) {
 func (v *Verdict) describeWrite(s *resolve.Statement, written *write.Result) {
 	v.Write = &written.Plan
 	v.rely(written.Relied)
-	for _, change := range slices.Concat(write.OwnChanges(s), written.Cascades) {
+	v.changes, v.referenced = slices.Concat(write.OwnChanges(s), written.Cascades), written.Referenced
+	v.onlyAdds = s.Tree.Write.Verb == syntax.Insert && !s.Tree.Write.Upserts()
+	for _, change := range v.changes {
 		v.Needs = append(v.Needs, connectors.Use{Table: change.Table.Name.String(), Verb: change.Verb, Written: change.Columns})
 	}
 	for _, key := range written.Referenced {

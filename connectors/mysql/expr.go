@@ -89,7 +89,7 @@ func (c *converter) expr(e ast.ExprNode) *syntax.Expr {
 	case *ast.SubqueryExpr:
 		return c.subquery(syntax.Subquery, v)
 	case *ast.ExistsSubqueryExpr:
-		return c.subquery(syntax.Exists, v.Sel)
+		return c.subquery(syntax.Exists, v.Sel).NegatedIf(v.Not)
 	case *ast.CompareSubqueryExpr:
 		quantified := c.subquery(syntax.InQuery, v.R, v.L)
 		quantified.Name, quantified.Negated = comparisons[v.Op], v.All

@@ -181,6 +181,10 @@ func (r *reader) readTables(rows [][]string) {
 func (r *reader) readDefinitions(rows [][]string) {
 	for _, row := range rows {
 		view := r.tables[row[0]]
+		if view.RowSecurity {
+			view.RowPolicies = row[1]
+			continue
+		}
 		view.Definition = row[1]
 		if view.Definition == "" {
 			view.Unreadable = sqlsource.LockedView

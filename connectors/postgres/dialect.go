@@ -31,7 +31,7 @@ var Dialect = &syntax.Dialect{
 		Barrier: " OFFSET 0", HideStatistics: hideStatistics, Indexes: syntax.BySettings, WithoutChildren: "ONLY ",
 		AsBytes: `%s::pg_catalog.text COLLATE "C"`, Lateral: true, KeepsOnePlan: true, ParallelNeedsLimit: true,
 	},
-	Writing: syntax.Writing{Returning: true, ForeignKeyCode: "23503"},
+	Writing: syntax.Writing{Returning: true, ReadsOneSnapshot: true, ForeignKeyCode: "23503"},
 }
 
 var arrayOperators = syntax.Set("@> <@ &&")

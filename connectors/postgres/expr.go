@@ -250,6 +250,8 @@ func (c *converter) subLink(v *ast.SubLink) *syntax.Expr {
 	e := c.node(syntax.InQuery, "=", v.Testexpr)
 	e.Query = c.subquery(v.Subselect)
 	switch v.SubLinkType {
+	case ast.SubLinkType_ALL_SUBLINK:
+		e.Negated = true
 	case ast.SubLinkType_EXISTS_SUBLINK:
 		e.Kind = syntax.Exists
 	case ast.SubLinkType_EXPR_SUBLINK:

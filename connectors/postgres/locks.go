@@ -25,13 +25,17 @@ const lockedSQL = `WITH RECURSIVE locked (oid) AS (
 			JOIN pg_catalog.pg_rewrite r ON d.classid = 'pg_catalog.pg_rewrite'::regclass AND r.oid = d.objid)
 	SELECT oid FROM locked`
 
-// definitionsSQL gives no text for a view that is locked. If print is false it gives none at all.
+// definitionsSQL prints views, and row policies that have a subquery. It gives no text for what is locked. If print is false it gives none at all.
 func definitionsSQL(print bool) string {
-	printed := "false"
+	printed, policiesPrinted := "false", "false"
 	if print {
 		printed = "c.oid NOT IN (" + lockedSQL + ")"
+		policiesPrinted = `NOT EXISTS (SELECT FROM pg_catalog.pg_depend WHERE classid = 'pg_catalog.pg_policy'::regclass AND objid = p.oid
+			AND refobjid IN (` + lockedSQL + `))`
 	}
-	return "SELECT c.oid, CASE WHEN " + printed + " THEN pg_catalog.pg_get_viewdef(c.oid) END FROM c WHERE relkind IN ('v', 'm') AND c.oid >= " + firstUserOID
+	return "SELECT c.oid, CASE WHEN " + printed + " THEN pg_catalog.pg_get_viewdef(c.oid) END FROM c WHERE relkind IN ('v', 'm') AND c.oid >= " + firstUserOID + `
+		UNION ALL SELECT c.oid, (SELECT coalesce(string_agg(CASE WHEN ` + policiesPrinted + ` THEN pg_catalog.pg_get_expr(polqual, polrelid) ELSE '' END, ' OR '), 'false')
+			FROM pg_catalog.pg_policy p WHERE polrelid = c.oid AND polqual::text LIKE '%{SUBLINK %') FROM c WHERE relrowsecurity`
 }
 
 const lockNotAvailable = "55P03"

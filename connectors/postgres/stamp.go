@@ -43,7 +43,8 @@ var catalogStamp = `WITH c AS (SELECT oid, xmin, relpages FROM pg_catalog.pg_cla
 	versionSum("pg_rewrite", "oid >= "+firstUserOID), versionSum("pg_trigger", "true"), versionSum("pg_inherits", "true"),
 	versionSum("pg_attrdef", "adrelid IN (SELECT oid FROM c)"), versionSum("pg_index", "indrelid IN (SELECT oid FROM c)"),
 	versionSum("pg_proc", "oid >= "+firstUserOID), versionSum("pg_operator", "oid >= "+firstUserOID), versionSum("pg_cast", "true"),
-	versionSum("pg_auth_members", "true"), versionSum("pg_enum", "true"), versionSum("pg_description", "objoid >= "+firstUserOID), versionSum("pg_namespace", "nspname !~ '^pg_'"),
+	versionSum("pg_auth_members", "true"), versionSum("pg_enum", "true"), versionSum("pg_policy", "true"),
+	versionSum("pg_description", "objoid >= "+firstUserOID), versionSum("pg_namespace", "nspname !~ '^pg_'"),
 	versionSum("pg_type", "oid >= "+firstUserOID+" AND typrelid = 0 AND typelem = 0"),
 	"(SELECT count(*) FROM c WHERE relpages > " + smallPages + ")",
 }, ", ") + ")"

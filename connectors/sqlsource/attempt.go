@@ -150,7 +150,7 @@ func (a *attempt) fillIDs(s *step) error {
 	if err := s.judge(a.snap); err != nil {
 		return err
 	}
-	return a.checkLookedUp()
+	return a.checkTogether()
 }
 
 // latestToGenerateID finds the latest INSERT that left its key to the database, or else the latest INSERT.

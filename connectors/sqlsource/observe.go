@@ -319,6 +319,9 @@ func (o *observer) derive(derived clauses.Derived) (*job, error) {
 	if err == nil {
 		err = j.judge(o.a.snap)
 	}
+	if err == nil && o.written {
+		err = j.verdict.CheckReadBack(o.verdict)
+	}
 	if coded, ok := errors.AsType[*connectors.Error](err); ok {
 		return nil, unobservable("a statement that reads them is refused (" + coded.Message + ")")
 	}

@@ -243,12 +243,16 @@ func (t *transaction) judge(snap *snapshot) error {
 			return err
 		}
 	}
-	return t.checkLookedUp()
+	return t.checkTogether()
 }
 
-func (t *transaction) checkLookedUp() error {
+// checkTogether applies the rules that span the statements of a call.
+func (t *transaction) checkTogether() error {
 	var verdicts []*guard.Verdict
 	for _, s := range t.steps {
+		if err := s.verdict.CheckAfter(verdicts); err != nil {
+			return err
+		}
 		verdicts = append(verdicts, s.verdict)
 	}
 	return guard.CheckLookedUp(verdicts)

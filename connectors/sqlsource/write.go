@@ -160,7 +160,7 @@ func (t *transaction) dryRun(ctx context.Context, refusal error) error {
 	}
 	w.Raw(`],"decision":{`)
 	if allowed {
-		if refusal, refused := errors.AsType[*connectors.Error](t.checkLookedUp()); refused {
+		if refusal, refused := errors.AsType[*connectors.Error](t.checkTogether()); refused {
 			allowed, t.call.Record.WouldRefuse = false, refusal
 			w.Raw(`"reason":`)
 			w.String(refusal.Message)

@@ -14,8 +14,9 @@ type Compiled struct {
 	Columns   []*catalog.Column // of the filtered table
 	Others    []*catalog.Column // that its subqueries read, of any table
 	Tables    []*catalog.Table  // that its subqueries read
-	Captures  []string          // aliases of those, which would hide the filtered table's own
-	Ties      [][]string        // the columns that each of its conjuncts reads together
+	Gates     []Gate
+	Captures  []string   // aliases of those, which would hide the filtered table's own
+	Ties      [][]string // the columns that each of its conjuncts reads together
 	Pins      []Pin
 	MayFail   bool
 	// SpellsClock marks a literal, such as 'today', that becomes a time when the statement is prepared.

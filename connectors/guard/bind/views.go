@@ -9,11 +9,12 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
-// Reach is what a view's definition reads, whatever the policy.
+// Reach is what a view's definition, or a table's row security, reads, whatever the policy.
 type Reach struct {
 	Tables    []*catalog.Table
 	Columns   map[*catalog.Column]bool // nil: any of them
 	Functions []Call                   // those that are not pure
+	Gates     []Gate                   // what decides its rows
 	Opaque    bool                     // the definition is unknown or unreadable, so it could read anything
 }
 

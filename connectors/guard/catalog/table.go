@@ -37,6 +37,9 @@ type Table struct {
 	NoRollback  bool `json:"noRollback"`
 	Small       bool `json:"-"` // so small that any plan will do
 
+	// RowPolicies joins by OR those conditions of its row security that have a subquery. One that is unknown is left empty, so the text does not parse.
+	RowPolicies string `json:"-"`
+
 	// Ungranted is set where the account has no privilege on the table, which is then not listed.
 	Ungranted bool `json:"-"`
 

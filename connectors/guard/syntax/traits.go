@@ -213,6 +213,8 @@ type Writing struct {
 	UpsertCountsTwice bool
 	// AssignsInOrder lets a value read the new value of a column that was set before it.
 	AssignsInOrder bool
+	// ReadsOneSnapshot says that a write's subqueries never see its own changes.
+	ReadsOneSnapshot bool
 	// UncountedCascades says that the rows which a foreign key changes are not counted.
 	UncountedCascades bool
 	// UncheckedSchema says that keys and triggers cannot be checked along with the write, so it needs a fresh catalog.

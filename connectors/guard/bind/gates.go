@@ -1,0 +1,55 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+)
+
+// A Gate is a table that is looked up to decide which rows of another one show.
+type Gate struct {
+	Table   *catalog.Table // nil: any
+	Columns []string       // those that are read; nil: any
+	// ByKey says that its rows count only through a foreign key that refers to them, so no old row is opened by a new one.
+	ByKey bool
+	// Admits says that its rows only ever let others by, so none is opened by their deletion.
+	Admits bool
+}
+
+// Gates returns all that decides which rows a table shows: through its filters, the database's row security, or as a listed view.
+func (g *Binder) Gates(b *Table) (gates []Gate) {
+	for _, f := range b.Filters {
+		gates = append(gates, f.Gates...)
+	}
+	for _, t := range g.WithSources(nil, b.Table) {
+		// Whoever lists a view of unknown reach, such as a virtual table, answers for it.
+		if t.RowSecurity || (t == b.Table && b.Opened && !g.reader.Reach(t).Opaque) {
+			gates = append(gates, g.reader.Reach(t).Gates...)
+		}
+	}
+	type use struct {
+		table  *catalog.Table
+		admits bool
+	}
+	followed := map[use]bool{}
+	for i := 0; i < len(gates); i++ {
+		t, admits := gates[i].Table, gates[i].Admits
+		if t == nil || followed[use{t, admits}] {
+			continue
+		}
+		followed[use{t, admits}] = true
+		if t.View || t.RowSecurity {
+			gates = append(gates, Behind(gates[i], g.reader.Reach(t).Gates)...)
+		}
+	}
+	return gates
+}
+
+// Behind returns the gates of a table that is itself a gate.
+func Behind(outer Gate, inner []Gate) []Gate {
+	gates := slices.Clone(inner)
+	for i := range gates {
+		gates[i].Admits = gates[i].Admits && outer.Admits
+	}
+	return gates
+}

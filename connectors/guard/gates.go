@@ -1,0 +1,105 @@
+package guard
+
+import (
+	"slices"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+)
+
+// gatesOf returns the tables that a filter or a definition looks up. own is the mention of the table that it is for, if any.
+func gatesOf(s *resolve.Statement, own *resolve.Relation) (gates []bind.Gate) {
+	admitting := map[*resolve.Relation]bool{}
+	markAdmitting(s, s.Top, admitting)
+	for _, rel := range s.Tables {
+		if rel == own {
+			continue
+		}
+		gate := bind.Gate{Table: rel.Table.Table, ByKey: isMetByKey(s, rel), Admits: admitting[rel]}
+		if !s.DependsOnShape() && readsByName(rel) {
+			gate.Columns = append([]string{}, columnsRead(rel)...)
+		}
+		gates = append(gates, gate)
+		for _, f := range rel.Table.Filters {
+			gates = append(gates, bind.Behind(gate, f.Gates)...)
+		}
+	}
+	return gates
+}
+
+// markAdmitting finds the relations of which more rows can only give a block more rows.
+func markAdmitting(s *resolve.Statement, b *resolve.Block, admitting map[*resolve.Relation]bool) {
+	if b == nil || !onlyJoins(b) {
+		return
+	}
+	for _, rel := range b.Relations {
+		admitting[rel] = true
+	}
+	var follow func(e *syntax.Expr)
+	follow = func(e *syntax.Expr) {
+		switch {
+		case e.Negated:
+		case e.Kind == syntax.And, e.Kind == syntax.Or:
+			for _, arg := range e.Args {
+				follow(arg)
+			}
+		case e.Kind == syntax.Exists, e.Kind == syntax.InQuery:
+			markAdmitting(s, s.Block(e.Query), admitting)
+		}
+	}
+	for _, c := range b.Conditions {
+		follow(c.Expr)
+	}
+}
+
+// onlyJoins reports whether a block does no more than pick columns from the rows of an inner join.
+func onlyJoins(b *resolve.Block) bool {
+	q := b.Query
+	if q == nil {
+		return true
+	}
+	computes := slices.ContainsFunc(q.Items, func(item syntax.Item) bool {
+		return !slices.Contains([]syntax.ExprKind{syntax.ColumnOf, syntax.Star, syntax.Literal}, item.Expr.Kind)
+	})
+	isOuter := slices.ContainsFunc(b.Relations, func(rel *resolve.Relation) bool { return rel.Nullable })
+	chooses := len(q.Arms)+len(q.GroupBy)+len(q.DistinctOn) > 0 || q.Having != nil || q.Limit != nil || q.Offset != nil
+	return !computes && !isOuter && !chooses
+}
+
+// isMetByKey reports whether a relation's rows count only where a foreign key of another relation refers to them.
+func isMetByKey(s *resolve.Statement, rel *resolve.Relation) bool {
+	type equality struct {
+		own, other string
+		with       *resolve.Relation
+	}
+	var equalities []equality
+	note := func(own resolve.Field, other *resolve.Reference) {
+		if own.Relation == rel && own.OfTable() && other != nil && other.OfTable() && other.Relation != rel {
+			equalities = append(equalities, equality{own.Stored.Name, other.Stored.Name, other.Relation})
+		}
+	}
+	b := rel.Block
+	for _, c := range b.Conditions {
+		if e := c.Expr; e.Kind == syntax.Compare && e.Name == "=" && slices.Contains(c.Narrows, rel) {
+			left, right := s.Reference(e.Args[0]), s.Reference(e.Args[1])
+			if left != nil && right != nil {
+				note(left.Field, right)
+				note(right.Field, left)
+			}
+		}
+	}
+	if e := b.Expr; e != nil && e.Kind == syntax.InQuery && e.Name == "=" && !e.Negated && len(b.Selected) == 1 && onlyJoins(b) {
+		note(b.Selected[0], s.Reference(e.Args[0]))
+	}
+	return !rel.Table.HasHeirs() && slices.ContainsFunc(equalities, func(found equality) bool {
+		return slices.ContainsFunc(found.with.Table.Keys, func(key *catalog.ForeignKey) bool {
+			covered := key.Target == rel.Table.Table && len(key.Columns) == len(key.TargetColumns)
+			for i, name := range key.Columns {
+				covered = covered && slices.Contains(equalities, equality{key.TargetColumns[i], name, found.with})
+			}
+			return covered
+		})
+	})
+}
