@@ -20,7 +20,7 @@ var Dialect = &syntax.Dialect{
 	},
 	Values: syntax.Values{
 		ConvertsBeforeReading: true, ClockLiterals: true, IntegerCast: "::int4", TextCast: "::pg_catalog.text",
-		AsStored: asStored, CastsAsStored: true,
+		AsStored: asStored, CastsAsStored: true, TypeFamily: typeFamily,
 		SafeOperators: map[string]map[string]bool{
 			"jsonb":  syntax.Set("@> <@ ? ->>"),
 			"text[]": arrayOperators, "integer[]": arrayOperators, "bigint[]": arrayOperators, "uuid[]": arrayOperators,
@@ -29,7 +29,8 @@ var Dialect = &syntax.Dialect{
 	Masking: syntax.Masking{Mask: masked, WithoutKeys: withoutKeys},
 	Planner: syntax.Planner{
 		Barrier: " OFFSET 0", HideStatistics: hideStatistics, Indexes: syntax.BySettings, WithoutChildren: "ONLY ",
-		AsBytes: `%s::pg_catalog.text COLLATE "C"`, Lateral: true, KeepsOnePlan: true, ParallelNeedsLimit: true,
+		SampledKeys: syntax.Set("uuid inet cidr macaddr interval"),
+		AsBytes:     `%s::pg_catalog.text COLLATE "C"`, Lateral: true, KeepsOnePlan: true, ParallelNeedsLimit: true,
 	},
 	Writing: syntax.Writing{Returning: true, ReadsOneSnapshot: true, ForeignKeyCode: "23503"},
 }

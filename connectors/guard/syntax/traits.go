@@ -89,6 +89,8 @@ const (
 // Scoping says what a name can see.
 type Scoping struct {
 	CTEs CTEScope
+	// CTEsSeeTheirUse looks a name that a CTE lacks up around each place that uses it, and not around its definition.
+	CTEsSeeTheirUse bool
 
 	// RowsAreValues makes a table's name a value and a type, and lets t.f mean f(t).
 	RowsAreValues bool
@@ -116,6 +118,8 @@ type Values struct {
 	// ConvertsBeforeReading says that a quoted literal or a parameter takes its type before any row is read.
 	ConvertsBeforeReading bool
 	TimesAreText          bool // and so compare as text
+	// TypeFamily gives one name to the types that a parameter may take in place of each other, under ConvertsBeforeReading.
+	TypeFamily func(typeName string) string
 	// DropsZones says that the connector must convert a time that is written with a zone, so it must be a parameter.
 	DropsZones bool
 	// DecimalsNeedCast says that a parameter with a fraction would be compared as a float.
@@ -169,6 +173,9 @@ const (
 	ByRetry
 )
 
+// AutomaticIndex names the index that a planner under ByRetry may build for one statement. It sorts by every column that is read.
+const AutomaticIndex = ReservedPrefix + "automatic"
+
 // Planner says what the database does with a statement before it reads a row.
 type Planner struct {
 	// Barrier ends a subquery that the planner may neither merge nor push conditions into.
@@ -182,7 +189,9 @@ type Planner struct {
 	// HideStatistics is set where the planner tries conditions on sampled values, even through a barrier.
 	// It returns an expression that equals a column, and for which there are no samples.
 	HideStatistics func(column string) string
-	Indexes        IndexControl
+	// SampledKeys lists the types of class Key, beside enums, on whose samples no everyday operator can fail.
+	SampledKeys map[string]bool
+	Indexes     IndexControl
 	// WithoutChildren goes before a table's name to leave out the tables that inherit from it.
 	WithoutChildren string
 	// KeepsOnePlan says that a prepared statement may keep one plan for all values, which suits skewed data badly.
@@ -196,6 +205,8 @@ type Planner struct {
 	LosesOuterColumns bool
 	// AsBytes is the format of a sort key that tells apart values which the database holds equal, such as a and A.
 	AsBytes string
+	// SortsLast is a final sort key that keeps the planner from sorting stored rows, before all filters and masks.
+	SortsLast string
 	// RunsOneRowSubqueries while it plans, even for EXPLAIN.
 	RunsOneRowSubqueries bool
 }
