@@ -18,6 +18,7 @@ var shortEscapes = [utf8.RuneSelf]string{'"': `\"`, '\\': `\\`, '\n': `\n`, '\r'
 
 // Verbatim writes a string that patterns must not touch, such as a decimal or a date.
 func (w *Writer) Verbatim(text []byte) {
+	w.note(text, anyString)
 	w.buf = append(w.buf, '\\', '"')
 	start := 0
 	for i := 0; i < len(text); {

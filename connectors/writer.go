@@ -32,8 +32,8 @@ type Writer struct {
 	redactions int
 	scratch    []byte
 	unquoted   []byte
-	keys       []span          // of the objects that are open
-	binary     map[string]bool // in a Draft: each value that stands for bytes
+	keys       []span                // of the objects that are open
+	written    map[string]stringKind // in a Draft: each string, and what it stands for
 }
 
 // Reset starts a payload of at most limit bytes, keeping the Writer's memory.
@@ -123,6 +123,7 @@ func (w *Writer) Integer(digits []byte) {
 		return
 	}
 	w.Verbatim(digits)
+	w.note(digits, longInteger)
 }
 
 // Int writes n as Integer does.
@@ -150,9 +151,7 @@ func (w *Writer) Base64(data []byte) {
 	w.Raw(`"`)
 	start := len(w.buf)
 	w.buf = base64.StdEncoding.AppendEncode(w.buf, data)
-	if w.binary != nil {
-		w.binary[`"`+string(w.buf[start:])+`"`] = true
-	}
+	w.note(w.buf[start:], base64Bytes)
 	w.Raw(`"`)
 }
 

@@ -140,7 +140,8 @@ func (a *attempt) fillIDs(s *step) error {
 		id, kind, ok := a.done[source].insertedID()
 		if !ok {
 			return connectors.Errorf(connectors.InvalidArgument, "It asks for the id of statement %d, so that one must insert exactly one row, "+
-				"in a table whose primary key is one column that you can read, and not of bytes. The whole call was rolled back.", source+1)
+				"in a table whose primary key is one column that you can read, and not of bytes. "+
+				"On MySQL, an upsert that gives several keys must give them as they are stored, and leave them so. The whole call was rolled back.", source+1)
 		}
 		s.request.Params[use.Param], s.job.types[use.Param] = id, kind
 	}

@@ -33,6 +33,10 @@ func (r row) text(positions []int) string {
 	return string(text)
 }
 
+func (r row) hasNull(positions []int) bool {
+	return slices.ContainsFunc(positions, func(i int) bool { return r.cells[i].Kind() == 'n' })
+}
+
 func (r row) whole() string {
 	var text []byte
 	for _, cell := range r.cells {

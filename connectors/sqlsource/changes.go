@@ -67,11 +67,12 @@ func (o *observer) pair() (changes []change) {
 // pairsAreGuessed reports whether rows that look alike but for their old values got different new ones, so that either
 // could have got which. That matters where something else tells them apart: a column that is not shown, or a reference.
 func (o *observer) pairsAreGuessed(changes []change) bool {
-	showsWholeRows := !o.table.HidesColumns && !slices.ContainsFunc(o.table.Columns, func(c *catalog.Column) bool { return c.Implicit && !c.Pseudo })
+	showsWholeRows := !o.table.HidesColumns && !o.table.HasHeirs() &&
+		!slices.ContainsFunc(o.table.Columns, func(c *catalog.Column) bool { return c.Implicit && !c.Pseudo })
 	if o.key != nil || (showsWholeRows && len(o.table.ReferencedBy()) == 0) {
 		return false
 	}
-	identity, computed := o.identity(), o.positions(o.columnsFrom(clauses.Computed))
+	identity, bound := o.identity(), o.boundCells()
 	first, oldDiffer, newDiffer := map[string]change{}, map[string]bool{}, map[string]bool{}
 	for _, c := range changes {
 		if c.before == nil {
@@ -82,7 +83,7 @@ func (o *observer) pairsAreGuessed(changes []change) bool {
 			first[name] = c
 		}
 		oldDiffer[name] = oldDiffer[name] || c.before.whole() != first[name].before.whole()
-		newDiffer[name] = newDiffer[name] || c.after.text(computed) != first[name].after.text(computed)
+		newDiffer[name] = newDiffer[name] || c.after.text(bound) != first[name].after.text(bound)
 		if oldDiffer[name] && newDiffer[name] {
 			return true
 		}
@@ -108,69 +109,76 @@ func (o *observer) columnsFrom(origin clauses.Origin) (names []string) {
 	return names
 }
 
+// boundCells returns the positions of the new values that an approval is bound to.
+func (o *observer) boundCells() []int { return o.positions(o.columnsFrom(clauses.Bound)) }
+
 // maxShownBytes bounds the rows that are kept for an approver to read. The digest covers the rest too.
 const maxShownBytes = 4 << 20
 
 // show fills in what the approver sees, and the digest that ties an approval to it.
 //
-// The digest has each row as it was, and each new value that may depend on data. It leaves out what cannot be the same
-// in two runs: the time, generated ids, and whatever else the database fills in. A row that an earlier statement
-// changed holds such values, so it is known by that statement's digest of it, and by its rank among the rows that share that.
+// The digest has every cell of every row, before and after, but for the new values that are proved to vary between runs.
+// A row that an earlier statement changed holds such values, so it is known by that statement's digest of it.
 func (a *attempt) show(effect *connectors.Effect) {
-	type tableRow struct {
-		table *catalog.Table
-		row   string
-	}
 	earlier := map[tableRow]string{}
 	whole := sha256.New()
-	for _, o := range a.done {
+	for number, o := range a.done {
 		changes := o.pair()
 		effect.Changes = append(effect.Changes, o.describe(changes, maxShownBytes/len(a.done)))
+		effect.Unshown = cmp.Or(effect.Unshown, o.unshown)
 
-		computed, key := o.positions(o.columnsFrom(clauses.Computed)), o.positions(o.primaryKey())
-		nameOf := func(r *row) tableRow {
-			if len(key) == 0 {
-				return tableRow{o.table.Table, r.whole()}
-			}
-			return tableRow{o.table.Table, r.text(key)}
-		}
-		identity, upserted := o.identity(), map[string]bool{}
-		for _, r := range o.upserted {
-			upserted[r.text(identity)] = true
-		}
 		slices.SortStableFunc(changes, func(a, b change) int { return cmp.Or(a.after, a.before).place - cmp.Or(b.after, b.before).place })
-		digests := make([]string, len(changes))
+		digests := o.digests(changes, earlier)
+		ranks := map[string]int{} // tell apart the new rows that differ only in what varies
 		for i, c := range changes {
-			var before, after string
-			if c.before != nil {
-				var known bool
-				if before, known = earlier[nameOf(c.before)]; !known {
-					before = c.before.whole()
-				}
-			}
-			if c.after != nil {
-				after = fmt.Sprint(upserted[c.after.text(identity)], c.after.text(computed))
-			}
-			sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", before, after))
-			digests[i] = string(sum[:])
-		}
-		ranks := map[string]int{}
-		for i, c := range changes {
-			if c.after != nil {
-				earlier[nameOf(c.after)] = digests[i]
-			}
 			if c.before == nil {
 				ranks[digests[i]]++
-				earlier[nameOf(c.after)] += strconv.Itoa(ranks[digests[i]])
+			}
+			if c.after != nil {
+				earlier[o.nameOf(c.after)] = fmt.Sprintf("%d %q %d", number, digests[i], ranks[digests[i]])
 			}
 		}
 		slices.Sort(digests)
 		fmt.Fprintf(whole, "%q %q %d %d %q\n", o.table.Name, o.columns, o.changes.Affected, o.indirect(), digests)
-		if effect.Unshown == "" {
-			effect.Unshown = o.unshown
-		}
 	}
 	whole.Sum(effect.Digest[:0])
+}
+
+// tableRow names a row from one statement to the next.
+type tableRow struct {
+	table *catalog.Table
+	row   string
+}
+
+func (o *observer) nameOf(r *row) tableRow {
+	key := o.positions(o.primaryKey())
+	if len(key) == 0 || o.table.HasHeirs() || r.hasNull(key) {
+		return tableRow{o.table.Table, r.whole()}
+	}
+	return tableRow{o.table.Table, r.text(key)}
+}
+
+func (o *observer) digests(changes []change, earlier map[tableRow]string) (digests []string) {
+	bound, identity, upserted := o.boundCells(), o.identity(), map[string]bool{}
+	for _, r := range o.upserted {
+		upserted[r.text(identity)] = true
+	}
+	for _, c := range changes {
+		var before, after string
+		changed := bound
+		if c.before != nil {
+			before = cmp.Or(earlier[o.nameOf(c.before)], c.before.whole())
+		}
+		if c.before != nil && c.after != nil { // a cell that stays is bound as it was, and may be one that varied
+			changed = slices.DeleteFunc(slices.Clone(bound), func(i int) bool { return slices.Equal(c.before.cells[i], c.after.cells[i]) })
+		}
+		if c.after != nil {
+			after = fmt.Sprint(upserted[c.after.text(identity)], changed, c.after.text(changed))
+		}
+		sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", before, after))
+		digests = append(digests, string(sum[:]))
+	}
+	return digests
 }
 
 // describe words a statement and as many of its changes as fit in room.

@@ -111,26 +111,47 @@ func (o *observer) counter() string {
 	return ""
 }
 
-// steadyKey returns a unique key that the statement does not change, if there is one.
+// steadyKey returns a key that is unique among all the rows that the table shows, and that the statement does not change.
 func (o *observer) steadyKey() []string {
+	if o.table.HasHeirs() {
+		return nil
+	}
 	changed := o.table.ChangedWith(o.clauses.Assigned())
 	for _, key := range o.uniqueKeys() {
 		mayBeNull := slices.ContainsFunc(key, func(name string) bool { return o.table.Column(name).Nullable && !o.table.Column(name).PrimaryKey })
-		if !mayBeNull && !catalog.ShareName(key, changed) {
+		isWhole := slices.Equal(key, o.primaryKey()) || slices.ContainsFunc(o.table.Indexes, func(index *catalog.Index) bool {
+			return index.Unique && !index.Partial && !index.Unusable && slices.Equal(index.Columns, key)
+		})
+		if isWhole && !mayBeNull && !catalog.ShareName(key, changed) {
 			return key
 		}
 	}
 	return nil
 }
 
+// readBefore reads the rows that the write will meet. The key is dropped unless it tells them apart:
+// SQLite lets a primary key be NULL, and a deferred one may repeat until the commit.
+func (o *observer) readBefore(derived clauses.Derived) (err error) {
+	o.before, err = o.read(derived)
+	key, seen := o.positions(o.key), map[string]bool{}
+	for _, r := range o.before {
+		if r.hasNull(key) || seen[r.text(key)] {
+			o.key = nil
+		}
+		seen[r.text(key)] = true
+	}
+	return err
+}
+
 // positions finds columns among those that are read of each row.
 func (o *observer) positions(names []string) (positions []int) {
-	for i, column := range o.columns {
-		if catalog.HasName(names, column) {
-			positions = append(positions, i)
+	for _, name := range names {
+		if column := o.table.Column(name); column != nil {
+			positions = append(positions, slices.Index(o.columns, column.Name))
 		}
 	}
-	return positions
+	slices.Sort(positions)
+	return slices.DeleteFunc(slices.Compact(positions), func(i int) bool { return i < 0 })
 }
 
 // keysOf turns the rows' keys into values to bind.
@@ -192,12 +213,23 @@ func (o *observer) insertedID() (id schema.Scalar, kind ParamType, ok bool) {
 	if len(key) != 1 || len(o.after) != 1 || o.unshown != "" {
 		return id, kind, false
 	}
-	column := o.table.Column(o.columns[key[0]])
+	column, cell, draft := o.table.Column(o.columns[key[0]]), o.after[0].cells[key[0]], o.after[0].draft
+	id = valueOf(cell, column)
+	if draft.IsLongInteger(cell) { // whatever its column's type, on SQLite
+		id.Kind = schema.Number
+	}
 	if column.Class == syntax.Integer {
 		kind = Int64
 	}
-	cell := o.after[0].cells[key[0]]
-	return valueOf(cell, column), kind, !holdsBytes(column) && !o.after[0].draft.IsBytes(cell)
+	return id, kind, !holdsBytes(column) && !draft.IsBytes(cell) && o.foundOwnRow()
+}
+
+// foundOwnRow reports whether the one row that was read after an INSERT is surely the one that it wrote.
+func (o *observer) foundOwnRow() bool {
+	if !o.clauses.Upsert || o.hasReturning() {
+		return true
+	}
+	return o.clauses.Confirm() && o.clauses.FindsNoOtherRow(o.table.Table, o.uniqueKeys(), o.clauseParams())
 }
 
 // changedKeys lists the primary keys of the changed rows, for the audit line.

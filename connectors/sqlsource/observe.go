@@ -150,7 +150,7 @@ func (o *observer) byPinnedKey(digits string) error {
 
 func (o *observer) byReturning() (err error) {
 	if o.clauses.Verb == "update" && o.a.detail != keysOnly {
-		if o.before, err = o.read(o.clauses.Met(o.selection())); err != nil {
+		if err = o.readBefore(o.clauses.Met(o.selection())); err != nil {
 			return err
 		}
 	}
@@ -180,7 +180,7 @@ func (o *observer) byReturning() (err error) {
 
 // byMetRows watches an UPDATE or a DELETE that cannot return its rows.
 func (o *observer) byMetRows() (err error) {
-	if o.before, err = o.read(o.clauses.Met(o.selection())); err != nil {
+	if err = o.readBefore(o.clauses.Met(o.selection())); err != nil {
 		return err
 	}
 	keys, keyed := o.keysOf(o.before)
@@ -220,7 +220,7 @@ func (o *observer) byUpsertedKeys() (err error) {
 		return unobservable(keyUnsaid)
 	}
 	if o.a.detail != keysOnly {
-		if o.before, err = o.read(proposed); err != nil {
+		if err = o.readBefore(proposed); err != nil {
 			return err
 		}
 	}

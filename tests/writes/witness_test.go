@@ -33,6 +33,9 @@ func TestAnApprovalIsBoundToAllThatIsNotProvedFixed(t *testing.T) {
 		{"sqlite", "v int", "(1, 0)", "UPDATE w SET v = CASE WHEN current_timestamp IS NULL THEN 0 ELSE 'pick'.'k' END FROM pick WHERE id > 0"},
 		{"sqlite", "g AS (id), v int", "", "INSERT INTO w VALUES (1, " + k + ")"},
 		{"sqlite", "v int", "(1, 0)", "UPDATE w SET rowid = 5 + " + k + " WHERE id > 0"},
+		{"postgres", "v int", "(1, 0)", `UPDATE w SET v = "V" + 0 * extract(epoch FROM now()) FROM (SELECT k AS "V" FROM pick) p WHERE id > 0`},
+		{"", "adm int", "", "INSERT INTO w VALUES (1, " + k + "), (2, 3 - " + k + ")"},
+		{"", "v int", "", "INSERT INTO w VALUES (1, 0); INSERT INTO w VALUES (2, 0); UPDATE w SET v = 1 WHERE id = " + k},
 		{"postgres", "b int, c int", "", "INSERT INTO w (id, b, c) VALUES (((SELECT p FROM pick p)).*, 5)"},
 	}
 	onEvery(t, testdb.SQL, func(t *testing.T, e *testdb.Engine) {
@@ -69,12 +72,18 @@ func TestACTECannotPassForTheTarget(t *testing.T) {
 
 func TestRowsThatCannotBeAccountedForAreNotApproved(t *testing.T) {
 	const keyed = "CREATE TABLE w (id int PRIMARY KEY, email varchar(9) UNIQUE, v int); INSERT INTO w VALUES (1, 'a', 10), (2, 'b', 900), (3, 'c', 10)"
+	const swap = "UPDATE w SET v = CASE WHEN v = 10 THEN 0 ELSE 1000 END WHERE v > 0"
 	const counted = "CREATE TABLE w (id int AUTO_INCREMENT PRIMARY KEY, v int); INSERT INTO w VALUES (1, 0), (2, 0), (20, 0), (21, 0)"
 	cases := []struct{ dialects, setup, policy, sql string }{
 		{"mysql", counted, "", "INSERT INTO w SELECT (SELECT max(id) FROM w x WHERE id < 20) + id, 7 FROM w WHERE id < 3"},
 		{"mysql", counted, "", "INSERT INTO w VALUES (9.4 + 0e0, 7), (12.2 + 0e0, 7)"},
 		{"mysql", counted, "", "INSERT INTO w VALUES (NULL, 7), (9, 7)"},
 		{"mysql", counted, "", "INSERT INTO w SELECT IF(count(*) = 4, 5, 20), 7 FROM w"},
+		{"mysql", counted, "", "INSERT INTO w VALUES (0x03, 7), (NULL, 7)"},
+		{"postgres", "CREATE TABLE w (id int PRIMARY KEY, v int); CREATE TABLE heir (owner text) INHERITS (w); INSERT INTO w VALUES (1, 10); INSERT INTO heir VALUES (1, 20, 'm')", "", swap},
+		{"postgres", "CREATE TABLE w (v int); CREATE TABLE heir (owner text) INHERITS (w); INSERT INTO heir VALUES (10, 'a'), (20, 'm')", "", swap},
+		{"postgres sqlite", "CREATE TABLE w (id int PRIMARY KEY, kind int NOT NULL, live int, v int); CREATE UNIQUE INDEX one ON w (kind) WHERE live = 1;" +
+			"INSERT INTO w VALUES (1, 1, 0, 10), (2, 1, 0, 20)", "denyColumns: [w.id], ", swap},
 		{"mysql", keyed, "", "INSERT INTO w VALUES (1, 'c', 0), (2.2, 'q', 0) ON DUPLICATE KEY UPDATE v = 0"},
 		{"mysql", keyed, "", "INSERT INTO w VALUES (2.2, 'q', 0) ON DUPLICATE KEY UPDATE email = 'q'"},
 		{"mysql", keyed, "", "INSERT INTO w VALUES (1, 'c', 0), (7.2, NULL, 0) ON DUPLICATE KEY UPDATE v = 0"},

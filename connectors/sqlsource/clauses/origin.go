@@ -3,7 +3,6 @@ package clauses
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
@@ -15,10 +14,10 @@ import (
 type Origin uint8
 
 const (
-	// Fixed is a value that the parser shows to be spelt out in the call, or to be left to the database.
-	Fixed Origin = iota
-	// Computed is any value that is not proved to be one of the others. It may depend on data.
-	Computed
+	// Bound is any value that is not proved to vary between two runs. An approval holds only while it is the same.
+	Bound Origin = iota
+	// Filled is a value that the database may make anew at each run: an id, a default, or what a trigger sets.
+	Filled
 	// Fresh is a value that is new at each run: it uses the time, a random UUID, or an id that the call generated.
 	Fresh
 )
@@ -44,43 +43,95 @@ var scalarFunctions = syntax.Set(`cast coalesce ifnull nullif greatest least con
 	extract date_part date_trunc date_add date_sub date_format make_interval timezone convert_tz to_char
 	strftime datetime date time julianday unixepoch unix_timestamp uuid_to_bin`)
 
-// Origins returns the origin of the new values of each column that the write sets. It must have passed Confirm.
+// Origins returns the origin of each column's new values. The write must have passed Confirm.
 func (w *Write) Origins(table *catalog.Table, params Params) map[*catalog.Column]Origin {
 	values, query := w.newValues(table), w.parsed.Rows
 	fromQuery := query != nil && (query.Rows == nil || query.Limit != nil || query.Offset != nil)
-	// The data may decide which rows are given, skipped or updated. Then it matters even what is spelt out for those that are written.
-	severalRows := len(rowsOf(query)) > 1
-	dataChooses := fromQuery || (severalRows && (w.Upsert || w.parsed.SkipsConflicts))
-
 	j := originJudge{Write: w, table: table, params: params}
+	j.triggers = slices.ContainsFunc(table.Family(), func(member *catalog.Table) bool { return member.Triggers })
+	j.skipsRows = w.parsed.SkipsConflicts || table.Ignores
 	j.readsOtherRows = fromQuery || params.UserCode || len(w.parsed.From) > 0 || slices.ContainsFunc(values, newValue.mayQuery)
+	j.speltOut = !j.readsOtherRows && !j.skipsRows && !w.Upsert
 
-	origins := map[*catalog.Column]Origin{}
-	foreign := map[*catalog.Column]bool{}
-	filledIn := map[*catalog.Column]bool{}
+	byColumn := map[*catalog.Column][]newValue{}
 	for _, v := range values {
-		switch {
-		case v.mayQuery(), fromQuery && severalRows, v.expr.Contains(func(e *syntax.Expr) bool { return !j.seesOnlyOwnRow(e, v) }):
-			foreign[v.column], origins[v.column] = true, Computed
-		case j.leavesToDatabase(v):
-			filledIn[v.column] = true
-		default:
-			origins[v.column] = max(origins[v.column], j.originOf(v))
-		}
+		byColumn[v.column] = append(byColumn[v.column], v)
 	}
-	for column, origin := range origins {
-		// Other rows could change unseen under the cover of a fresh value.
-		if foreign[column] || (origin == Fixed && dataChooses && !filledIn[column]) {
-			origins[column] = Computed
-		}
+	origins := map[*catalog.Column]Origin{}
+	for _, column := range table.Columns {
+		origins[column] = j.originOf(column, byColumn[column])
 	}
 	return origins
+}
+
+// originOf judges all the values that a column is given.
+func (j originJudge) originOf(column *catalog.Column, values []newValue) Origin {
+	some := func(test func(newValue) bool) bool { return slices.ContainsFunc(values, test) }
+	hasOwnValues := column.Fresh || column.Generated || column.Stamped || column.Computed() || column.Default != "" || column.BaseType != ""
+	mayBeFilled := hasOwnValues || j.triggers || !j.dialect.Returning // MySQL lists triggers only to some accounts
+	switch {
+	case len(values) == 0 && mayBeFilled:
+		return Filled
+	case len(values) == 0, some(j.bringsOtherData), j.tellsRowsApart(column, values):
+		return Bound
+	case some(j.isFreshValue):
+		return Fresh
+	case some(isComputed):
+		return Bound
+	case j.triggers, mayBeFilled && some(j.leavesToDatabase): // a trigger may replace even a constant
+		return Filled
+	}
+	return Bound
+}
+
+func isComputed(v newValue) bool {
+	return v.expr.Kind != syntax.Literal && v.expr.Kind != syntax.Param && v.expr.Kind != syntax.Default
+}
+
+// bringsOtherData reports whether other rows could change a value, unseen under the cover of a part that varies.
+func (j originJudge) bringsOtherData(v newValue) bool {
+	return v.mayQuery() || v.expr.Contains(func(e *syntax.Expr) bool { return !j.seesOnlyOwnRow(e, v) })
+}
+
+// tellsRowsApart reports whether only this column may show which rows were written, or which of them got which values.
+func (j originJudge) tellsRowsApart(column *catalog.Column, values []newValue) bool {
+	inKey := slices.ContainsFunc(j.table.UniqueKeys(), func(key *catalog.Index) bool { return catalog.HasName(key.Names(), column.Name) })
+	switch {
+	case j.Verb == "update":
+		return j.skipsRows && inKey
+	case j.speltOut, j.Upsert && !inKey: // an upsert's rows are known by their keys
+		return false
+	}
+	listed := slices.DeleteFunc(slices.Clone(values), func(v newValue) bool { return v.assigned })
+	return slices.ContainsFunc(listed, func(v newValue) bool { return !j.areAlike(v, listed[0]) })
+}
+
+// areAlike reports whether two rows of an INSERT give a column the same.
+func (j originJudge) areAlike(a, b newValue) bool {
+	if a.expr == b.expr || (j.leavesToDatabase(a) && j.leavesToDatabase(b)) {
+		return true
+	}
+	return !a.tokens.empty() && slices.Equal(j.spelling(a.tokens), j.spelling(b.tokens))
+}
+
+// spelling returns the tokens of a value, with what each placeholder holds.
+func (j originJudge) spelling(value span) (parts []schema.Scalar) {
+	for i := value.first; i < value.end; i++ {
+		token := j.text.Tokens[i]
+		part := schema.Scalar{Text: j.text.Slice(token.Span)}
+		if token.Kind == syntax.ParamToken && int(token.Param) < len(j.params.Values) {
+			part = j.params.Values[token.Param]
+		}
+		parts = append(parts, part)
+	}
+	return parts
 }
 
 // newValue is what a write gives a column.
 type newValue struct {
 	expr     *syntax.Expr // nil unless the tree has it as one expression, for the whole column
 	column   *catalog.Column
+	tokens   span // empty unless it stands in VALUES
 	assigned bool // by SET, so it sees the row that it changes
 }
 
@@ -89,7 +140,7 @@ func (v newValue) mayQuery() bool {
 }
 
 func (w *Write) newValues(table *catalog.Table) (values []newValue) {
-	add := func(names []string, row []*syntax.Expr, assigned bool) {
+	add := func(names []string, row []*syntax.Expr, places []span, assigned bool) {
 		aligned := len(row) == len(names) && !slices.ContainsFunc(row, spreads)
 		for i, name := range names {
 			v := newValue{column: table.Column(name), assigned: assigned}
@@ -99,10 +150,13 @@ func (w *Write) newValues(table *catalog.Table) (values []newValue) {
 			if aligned && !catalog.HasName(w.parsed.SetInPart, name) {
 				v.expr = row[i]
 			}
+			if aligned && len(places) == len(row) {
+				v.tokens = places[i]
+			}
 			values = append(values, v)
 			if v.column.Pseudo { // rowid is another name for the key
 				for _, input := range v.column.Inputs {
-					values = append(values, newValue{v.expr, table.Column(input), assigned})
+					values = append(values, newValue{v.expr, table.Column(input), v.tokens, assigned})
 				}
 			}
 		}
@@ -112,10 +166,15 @@ func (w *Write) newValues(table *catalog.Table) (values []newValue) {
 		if len(a.Columns) > 1 && a.Value.Kind == syntax.Opaque {
 			row = a.Value.Args
 		}
-		add(a.Columns, row, true)
+		add(a.Columns, row, nil, true)
 	}
-	for _, row := range rowsOf(w.parsed.Rows) {
-		add(w.filledBy(row, table), row, false)
+	rows := rowsOf(w.parsed.Rows)
+	for i, row := range rows {
+		var places []span
+		if len(w.rows) == len(rows) {
+			places = w.rows[i]
+		}
+		add(w.filledBy(row, table), row, places, false)
 	}
 	return values
 }
@@ -162,19 +221,15 @@ type originJudge struct {
 	*Write
 	table          *catalog.Table
 	params         Params
+	triggers       bool
 	readsOtherRows bool
+	skipsRows      bool // that meet a conflict
+	speltOut       bool // no data decides which rows an INSERT writes, or their values
 }
 
-func (j originJudge) originOf(v newValue) Origin {
-	isConstant := v.expr.Kind == syntax.Literal || v.expr.Kind == syntax.Param
-	isText := isConstant && v.column.Class != syntax.Time && v.expr.Class != syntax.Time
-	switch {
-	case v.expr.Contains(j.isFresh), !isText && v.expr.Contains(j.namesTheTime):
-		return Fresh
-	case isConstant:
-		return Fixed
-	}
-	return Computed
+func (j originJudge) isFreshValue(v newValue) bool {
+	isText := !isComputed(v) && v.column.Class != syntax.Time && v.expr.Class != syntax.Time
+	return v.expr.Contains(j.isFresh) || (!isText && v.expr.Contains(j.namesTheTime))
 }
 
 func (j originJudge) isFresh(e *syntax.Expr) bool {
@@ -189,21 +244,23 @@ func (j originJudge) isFresh(e *syntax.Expr) bool {
 }
 
 func (j originJudge) namesTheTime(e *syntax.Expr) bool {
-	text, _ := j.constant(e)
-	return strings.EqualFold(text, "now") || strings.EqualFold(text, "today")
+	value, _ := j.constant(e)
+	return strings.EqualFold(value.Text, "now") || strings.EqualFold(value.Text, "today")
 }
 
-// constant returns the text of a literal or a parameter. That of NULL is empty.
-func (j originJudge) constant(e *syntax.Expr) (text string, ok bool) {
+// constant returns the value of a parameter, NULL, a string or a number. The tree lacks that of other literals, such as 0x03.
+func (j originJudge) constant(e *syntax.Expr) (value schema.Scalar, ok bool) {
 	switch {
 	case e.Kind == syntax.Param && j.text.ParamAt(e.Pos) < len(j.params.Values):
-		return j.params.Values[j.text.ParamAt(e.Pos)].Text, true
-	case e.Kind == syntax.Literal && e.Class == syntax.NullClass:
-		return "", true
-	case e.Kind == syntax.Literal:
-		return e.Name, true
+		return j.params.Values[j.text.ParamAt(e.Pos)], true
+	case e.Kind != syntax.Literal:
+		return value, false
+	case e.Class == syntax.NullClass:
+		return schema.Scalar{Kind: schema.Null}, true
+	case e.Class.Numeric():
+		return schema.Scalar{Kind: schema.Number, Text: e.Name}, true
 	}
-	return "", false
+	return schema.Scalar{Kind: schema.String, Text: e.Name}, e.Name != "" || e.Class == syntax.Untyped
 }
 
 // seesOnlyOwnRow reports whether one node of a value brings in nothing but what the approver is shown of the changed row.
@@ -221,15 +278,15 @@ func (j originJudge) seesOnlyOwnRow(e *syntax.Expr, v newValue) bool {
 			return column == nil || !column.Implicit
 		}
 		ownNames := []string{"", cmp.Or(target.Alias, target.Table.Name), j.parsed.InsertedName}
-		return v.assigned && column == v.column && e.Schema == "" && slices.Contains(ownNames, e.Table) && j.parsed.InsertedColumns == nil
+		isSetColumn := j.dialect.Fold(e.Name) == j.dialect.Fold(v.column.Name)
+		return v.assigned && isSetColumn && e.Schema == "" && slices.Contains(ownNames, e.Table) && j.parsed.InsertedColumns == nil
 	}
 	return false
 }
 
 // leavesToDatabase reports whether a value is DEFAULT, or the NULL or 0 that asks for a generated id.
 func (j originJudge) leavesToDatabase(v newValue) bool {
-	text, isConstant := j.constant(v.expr)
-	number, err := strconv.ParseFloat(text, 64)
-	asksForID := isConstant && (text == "" || (err == nil && number == 0))
+	value, isConstant := j.constant(v.expr)
+	asksForID := isConstant && (value.Kind == schema.Null || value.Text == "0")
 	return v.expr.Kind == syntax.Default || (v.column.Generated && asksForID)
 }

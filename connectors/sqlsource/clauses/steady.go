@@ -7,7 +7,6 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/write"
-	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
 // What is steady gives the same in a derived statement as in the write, while the data is the same.
@@ -97,16 +96,25 @@ func (w *Write) FindsOwnRows(table *catalog.Table, keys [][]string, params Param
 		if !catalog.HasName(parts, v.column.Name) {
 			return false
 		}
-		if v.assigned || v.expr == nil {
+		if v.expr == nil {
 			return true
 		}
-		text, isConstant := j.constant(v.expr)
-		kind := schema.String
-		if v.expr.Kind == syntax.Param && isConstant {
-			kind = params.Values[w.text.ParamAt(v.expr.Pos)].Kind
-		} else if v.expr.Class != syntax.Untyped {
-			kind = schema.Number
+		if v.assigned {
+			keepsGiven := v.expr.Kind == syntax.Inserted && table.Column(v.expr.Args[0].Name) == v.column
+			return !keepsGiven
 		}
-		return !isConstant || !write.IsStoredAsGiven(v.column, schema.Scalar{Kind: kind, Text: text}, w.dialect)
+		value, isConstant := j.constant(v.expr)
+		return !isConstant || !write.IsStoredAsGiven(v.column, value, w.dialect)
 	})
+}
+
+// FindsNoOtherRow reports whether a row that Proposed finds after an upsert of one row is the one that it wrote.
+// With two keys, the upsert could meet a row by one that is then not found, and the other key find another row.
+func (w *Write) FindsNoOtherRow(table *catalog.Table, keys [][]string, params Params) bool {
+	given := slices.DeleteFunc(slices.Clone(keys), func(key []string) bool {
+		return slices.ContainsFunc(key, func(name string) bool {
+			return !catalog.HasName(w.Inserted(table), name) || (table.Column(name).Generated && w.LeavesToCounter(name, table, params))
+		})
+	})
+	return len(given) <= 1 || w.FindsOwnRows(table, given, params)
 }
