@@ -8,8 +8,8 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
-// renewedClaims differ between two tokens of one caller, and say nothing of who that is. Any other claim counts.
-var renewedClaims = strings.Fields("exp iat nbf jti auth_time nonce at_hash sid session_id session_state origin_jti event_id uti aio rh")
+// renewedClaims differ between two tokens of one caller, and say nothing of who that is. Any other claim counts, a session's id too.
+var renewedClaims = strings.Fields("exp iat nbf jti auth_time nonce at_hash event_id uti aio rh")
 
 // standing is a digest of all that tells the source, or a row filter, whom a call is for.
 // A reply is replayed, and an approval is used, only under the standing that it was given in.

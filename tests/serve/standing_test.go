@@ -28,6 +28,10 @@ approvers: {boss: {tokens: [{hash: %q}]}}
 			t.Errorf("the reply is %s, and its replay %s", reply.Text, replay.Text)
 		}
 		other.Call(t, "db_execute", keyed).WantError(t, "invalid_argument", "claims")
+		for _, name := range []string{"sid", "session_id"} {
+			otherSession := s.Connect(t, idp.token(t, claims{"sub": subject, "org": "a", name: "2"}))
+			otherSession.Call(t, "db_execute", keyed).WantError(t, "invalid_argument", "claims")
+		}
 
 		repeat := func(by *e2e.Client) e2e.Reply {
 			call := e2e.Args{"sql": "INSERT INTO notes (body) VALUES ('y'), ('z')"}
