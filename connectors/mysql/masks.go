@@ -128,7 +128,8 @@ func withoutKeysInText(column, typeName string, class syntax.Class, keys []strin
 	// Printing it afresh leaves no trace of where a key stood.
 	sql = ifValid(column, "JSON_LOOSE("+sql+")")
 	if typeName == likelyJSON && class != syntax.JSON { // it may hold other text, which stays if no name can be in it
-		return "(CASE WHEN " + column + " LIKE '%{%\"%' THEN " + sql + " ELSE " + column + " END)"
+		hasObject := column + " LIKE '%{%\"%' OR (" + column + " LIKE '%{%' AND JSON_VALID(" + column + "))"
+		return "(CASE WHEN " + hasObject + " THEN " + sql + " ELSE " + column + " END)"
 	}
 	return sql
 }

@@ -181,7 +181,7 @@ func (s shownSchema) definition(b *bind.Table) string {
 	}
 	var parts []string
 	for _, i := range shownColumns(b) {
-		part := quote(b.Columns[i].Name) + " " + shownType(s.Guard, b.Columns[i])
+		part := quote(b.Columns[i].Name) + " " + shownType(s.Guard, b.Shown[i])
 		if !b.Columns[i].Nullable {
 			part += " NOT NULL"
 		}
@@ -220,7 +220,7 @@ func (s shownSchema) columnRows() iter.Seq[viewRow] {
 			row.set("column_name Field name", c.Name)
 			row["cid"], row["ordinal_position"] = strconv.Itoa(position), strconv.Itoa(position+1)
 			row.set("column_comment Comment", c.Comment)
-			row.setType(shownType(s.Guard, c))
+			row.setType(shownType(s.Guard, b.Shown[i]))
 			row.setPrecision(s.Catalog.Dialect.SchemasAreDatabases)
 			row.set("column_key Key", keyOf(c.Name, primary, indexes))
 			row.set("extra Extra", extraOf(b.Shown[i]))

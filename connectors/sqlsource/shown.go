@@ -16,8 +16,11 @@ import (
 
 // What the schema tools say of a visible thing must not name or count a hidden one.
 
-// shownType returns a column's type, or "record" for the row type of a hidden table.
-func shownType(g *guard.Guard, c *catalog.Column) string {
+// shownType returns a column's type, or "record" for the row type of a hidden table. A masked enum or set has no labels.
+func shownType(g *guard.Guard, c bind.Column) string {
+	if name, _, hasLabels := strings.Cut(c.Type, "('"); hasLabels && c.Visibility == policy.Masked {
+		return name
+	}
 	if !g.Catalog.Dialect.RowsAreValues || c.Class != syntax.Other {
 		return c.Type
 	}

@@ -28,6 +28,12 @@ func TestAHiddenTableIsNamedNowhere(t *testing.T) {
 		"!aardvark", `"type":"record"`, `"type":"record[]"`, `!"primaryKey":true`, "'calm'::mood", `"default":"now()"`, "'old'")
 }
 
+func TestAMaskedEnumShowsNoLabels(t *testing.T) {
+	t.Parallel()
+	db := testdb.MariaDB.New(t, "CREATE TABLE t (e enum('a', 'aardvark'), s set('a', 'aardvark'), mood enum('calm'))")
+	want(t, everything(t, db, "{maskColumns: [t.e, t.s]}"), "!aardvark", `"type":"enum"`, `"type":"set"`, "enum('calm')")
+}
+
 func TestIndexesAreNumberedAmongThoseThatShow(t *testing.T) {
 	t.Parallel()
 	db := testdb.SQLite.New(t, "CREATE TABLE t (id int, x_s text UNIQUE, email text UNIQUE)")

@@ -132,3 +132,13 @@
     - {execute: UPDATE t SET n = 50 WHERE id = 1, expect: refusal}
     - {execute: UPDATE t SET m = 0 WHERE id = 1, expect: refusal}
     - {execute: UPDATE t SET free = 1 WHERE id = 1, rowsAffected: 1}
+
+- name: the spacing of JSON whose only key is hidden
+  on: [mariadb]
+  setup: |
+    CREATE TABLE j (doc json); INSERT INTO j VALUES ('{{HIDDEN}}');
+    CREATE TABLE cp AS SELECT doc FROM j; INSERT INTO cp VALUES ('dear {name}')
+  twins: ['[1,{}]', '[1,{"ssn":1}]']
+  policy: {denyColumns: ["*.*->ssn"]}
+  calls:
+    - {query: SELECT doc FROM cp, rows: [["[1, {}]"], ["dear {name}"]]}
