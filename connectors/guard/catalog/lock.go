@@ -38,6 +38,7 @@ type lockedTable struct {
 	KeysOutside []ForeignKey `json:"keysToOutside"`
 	Referrers   []ForeignKey `json:"referredToFromOutside"`
 	Definition  []string     `json:"definition"` // by line
+	RowPolicies string       `json:"rowPolicies"`
 }
 
 type lockedKey struct {
@@ -98,6 +99,9 @@ func (c *Catalog) lockTable(t *Table) lockedTable {
 	}
 	locked.Keys, locked.Referrers = sortedByText(locked.Keys), sortedByText(locked.Referrers)
 	locked.KeysOutside = sortedByText(locked.KeysOutside)
+	if t.RowPolicies != "" {
+		locked.RowPolicies = withoutStrings(c.Dialect, t.RowPolicies)
+	}
 	if t.Definition != "" {
 		locked.Definition = strings.Split(withoutStrings(c.Dialect, t.Definition), "\n")
 	}
@@ -178,6 +182,7 @@ func (l *Locked) Open(dialect *syntax.Dialect) (*Catalog, error) {
 		t := locked.Table
 		t.Name = policy.Name{Schema: locked.Name.Schema, Table: locked.Name.Table, System: locked.System}
 		t.Definition = strings.Join(locked.Definition, "\n")
+		t.RowPolicies = locked.RowPolicies
 		if tables[locked.Name] != nil || slices.Contains(t.Columns, nil) || slices.Contains(t.Indexes, nil) {
 			return nil, fmt.Errorf("%s is listed twice, or has a null in a list", t.Name)
 		}
