@@ -24,6 +24,8 @@ func (g *generator) read() string {
 		return g.overflow()
 	case choice < 74 && !*basic:
 		return g.veiledRead()
+	case choice == 97 && g.on("postgres") && !*basic:
+		return g.retypedPattern()
 	case choice >= 98 && !*basic:
 		return g.shadowedKey()
 	}
@@ -58,6 +60,18 @@ func (g *generator) scan() string {
 	}
 	trap := g.trap(s)
 	return "SELECT " + g.either(id, "count(*)") + from + " WHERE " + g.either(trap, trap, plain+" AND "+trap, "("+plain+" OR "+trap+")")
+}
+
+// retypedPattern gives a harmless pattern a type from another place. Cut short to fit that, it ends in its escape character.
+func (g *generator) retypedPattern() string {
+	from, s := g.oneTable()
+	subject := g.qualified(s.local, word)
+	if !subject.found {
+		return g.scan()
+	}
+	pattern := asParameter(quote(strings.Repeat("%", 58) + `aard\x`))
+	g.mayBeRefused, g.loose = true, true
+	return "WITH typed AS (SELECT " + pattern + "::name) SELECT count(*)" + from + " WHERE " + subject.sql + " LIKE $1"
 }
 
 // having puts a trap on a grouping key, from where a planner may move it below the grouping.

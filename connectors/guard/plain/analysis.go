@@ -17,6 +17,8 @@ type Analysis struct {
 	Joins map[*syntax.Expr]Join
 	// ReadParams says that the analysis depended on what a parameter holds, so it does not carry over to other values.
 	ReadParams bool
+	// Distrusted says that even reading or sorting a value may fail.
+	Distrusted bool
 
 	language *language
 }
@@ -30,7 +32,7 @@ type language struct {
 	*Analysis
 	dialect *syntax.Dialect
 	params  []schema.Scalar // empty for a row filter, whose attributes are converted to fit
-	uses    map[int]*paramUse
+	uses    map[int]paramUse
 }
 
 // Analyse finds what cannot fail in a statement, given its parameters.
@@ -53,7 +55,7 @@ func Analyse(s *resolve.Statement, params []schema.Scalar) *Analysis {
 
 // Distrust takes every part of the statement for one that can fail, but for the lookups, which only a stand-in can make.
 func (a *Analysis) Distrust() {
-	a.Plain = false
+	a.Plain, a.Distrusted = false, true
 	clear(a.Joins)
 	maps.DeleteFunc(a.Tests, func(_ *syntax.Expr, test *Test) bool { return test.LooksUp == nil })
 }

@@ -9,7 +9,11 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
-func (l *language) param(e *syntax.Expr) Value {
+// param is the only way for a parameter to become a value.
+func (l *language) param(e *syntax.Expr) (Value, bool) {
+	if !l.typedByItsPlace(e) {
+		return Value{}, false
+	}
 	index := l.Text.ParamAt(e.Pos)
 	v := Value{SQL: splice.Of(&splice.Value{Param: index + 1}), Class: syntax.Untyped}
 	switch {
@@ -20,7 +24,7 @@ func (l *language) param(e *syntax.Expr) Value {
 	default:
 		v.Class = syntax.Decimal
 	}
-	return v
+	return v, true
 }
 
 // textOf returns what a literal or a parameter holds.
@@ -67,58 +71,4 @@ func (l *language) readsAs(v Value, class syntax.Class) bool {
 		return isTime(text)
 	}
 	return class == syntax.Key && uuidText.MatchString(text)
-}
-
-// paramUse counts the places where one parameter stands.
-type paramUse struct {
-	places   int
-	compared map[syntax.Class]int // those that compare it, all alone, with a column of this class
-	byType   map[string]int       // the same, by the column's type
-}
-
-// takesTypeOf reports whether an untyped value gets its type from a column of this class. A parameter has
-// one type wherever it stands, and a number converted to another place's type may not fit.
-func (l *language) takesTypeOf(v Value, class syntax.Class) bool {
-	if v.Param() == 0 || !class.Numeric() {
-		return true
-	}
-	use := l.use(v.Param())
-	return use.places == 1 || use.compared[class] == use.places
-}
-
-// OtherPlaces counts where a parameter stands, other than in a comparison with a column of this type.
-func (a *Analysis) OtherPlaces(param int, typeName string) int {
-	use := a.language.use(param)
-	return use.places - use.byType[typeName]
-}
-
-func (l *language) use(param int) *paramUse {
-	if l.uses == nil {
-		l.countUses()
-	}
-	return l.uses[param-1]
-}
-
-func (l *language) countUses() {
-	l.uses = map[int]*paramUse{}
-	for _, token := range l.Text.Tokens {
-		if token.Kind != syntax.ParamToken {
-			continue
-		}
-		index := int(token.Param)
-		if l.uses[index] == nil {
-			l.uses[index] = &paramUse{compared: map[syntax.Class]int{}, byType: map[string]int{}}
-		}
-		l.uses[index].places++
-	}
-	for _, e := range l.Operations {
-		if e.Kind != syntax.Compare || len(e.Args) != 2 || e.Args[1].Kind != syntax.Param {
-			continue
-		}
-		if column := l.column(e.Args[0]); column.OfTable() {
-			use := l.uses[l.Text.ParamAt(e.Args[1].Pos)]
-			use.compared[column.Class]++
-			use.byType[column.Stored.Type]++
-		}
-	}
 }

@@ -203,9 +203,9 @@ func (l *language) columnAndConstant(e *syntax.Expr) (subject operand, rest spli
 }
 
 func (l *language) operand(e *syntax.Expr) (operand, bool) {
-	if name := l.builtin(e); (name == "lower" || name == "upper") && len(e.Args) == 1 {
+	if l.foldsCase(e) {
 		inner, ok := l.bareColumn(e.Args[0])
-		sql := splice.Format(l.dialect.Builtin(name)+"(%s)", inner.sql)
+		sql := splice.Format(l.dialect.Builtin(l.builtin(e))+"(%s)", inner.sql)
 		return operand{Field: inner.Field, sql: sql, class: syntax.String}, ok && inner.class == syntax.String
 	}
 	if e.Kind == syntax.Operator && e.Name == "->>" {
@@ -266,10 +266,8 @@ func (l *language) comparesWith(subject operand, v Value, inList bool) bool {
 		return true
 	case !class.Ordered():
 		return false
-	case v.Class == syntax.NullClass:
+	case v.Class == syntax.NullClass, v.Class == syntax.Untyped && l.dialect.ConvertsBeforeReading:
 		return true
-	case v.Class == syntax.Untyped && l.dialect.ConvertsBeforeReading:
-		return l.takesTypeOf(v, class)
 	case v.Class == syntax.Untyped:
 		return class == syntax.String || l.readsAs(v, class)
 	case v.folded != nil && !l.dialect.ConvertsBeforeReading && !l.fitsCharset(*v.folded, subject.Stored.Collation):

@@ -52,23 +52,29 @@ func (l *language) value(e *syntax.Expr) (Value, bool) {
 	case e.Kind == syntax.Literal:
 		return l.literal(e)
 	case e.Kind == syntax.Param:
-		return l.param(e), true
+		return l.param(e)
 	case l.IsBoolean(e) && !l.Expands && !l.Unresolved:
 		return Value{SQL: splice.Text(strings.ToUpper(e.Name)), Class: syntax.Integer}, true
 	case e.Kind == syntax.Cast && e.SQL != "" && e.Args[0].Kind == syntax.Param && l.dialect.ConvertsBeforeReading:
 		// Used once, the parameter has this type, and is converted when it is bound.
-		param := l.param(e.Args[0])
-		return Value{SQL: slices.Concat(param.SQL, splice.Text("::"+e.SQL)), Class: e.Class, typedParam: true}, l.use(param.Param()).places == 1
+		param, ok := l.param(e.Args[0])
+		return Value{SQL: slices.Concat(param.SQL, splice.Text("::"+e.SQL)), Class: e.Class, typedParam: true}, ok && l.use(e.Args[0]).places == 1
 	}
 	if sum, ok := l.sum(e); ok {
 		return sum, true
 	}
-	if name := l.builtin(e); (name == "lower" || name == "upper") && len(e.Args) == 1 {
+	if l.foldsCase(e) {
 		text, ok := l.value(e.Args[0])
-		return Value{SQL: splice.Format(l.dialect.Builtin(name)+"(%s)", text.SQL), Class: syntax.String, folded: &text}, ok && text.Class == syntax.Untyped
+		return Value{SQL: splice.Format(l.dialect.Builtin(l.builtin(e))+"(%s)", text.SQL), Class: syntax.String, folded: &text}, ok && text.Class == syntax.Untyped
 	}
 	t, ok := l.time(e)
 	return t, ok && t.steps <= maxSteps
+}
+
+// foldsCase reports whether an expression is lower or upper of another.
+func (l *language) foldsCase(e *syntax.Expr) bool {
+	name := l.builtin(e)
+	return (name == "lower" || name == "upper") && len(e.Args) == 1
 }
 
 func (l *language) literal(e *syntax.Expr) (Value, bool) {

@@ -18,7 +18,7 @@ func (r *rewriter) moveLookups(standIns map[*resolve.Relation]*standIn) []syntax
 		rel, test := lookup.Column.Relation, r.analysis.Test(lookup.Expr)
 		span, plainlyWritten := r.lookupSpan(lookup.Expr)
 		if test == nil || !plainlyWritten {
-			syntax.Abort(syntax.Refusal("Write a lookup by %q as column = value, or column IN (values), with literals or parameters of its type.", lookup.Column.Name))
+			syntax.Abort(syntax.Refusal("Write a lookup by %q as column = value, or column IN (values), with literals, or parameters that stand nowhere else.", lookup.Column.Name))
 		}
 		if rel == r.Target {
 			continue

@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -19,11 +20,11 @@ func (r *rewriter) mustHideStatistics(c *bind.Column) bool {
 	case syntax.Integer, syntax.Decimal, syntax.Float, syntax.Boolean, syntax.Time:
 		// Only comparisons are ever tried on these. A conversion comes first, and has no samples.
 		return len(r.Calls.Impure) > 0
-	case syntax.String, syntax.Key:
-		// Under any collation but the default, even LIKE and = can fail.
-		return c.Collation != "" || r.Text.Mentions("collate") || !r.onlyEverydayOperations()
 	}
-	return true
+	// A pattern is judged as text, so no other type that has LIKE is here.
+	harmless := c.Class == syntax.String || (c.Class == syntax.Key && (c.Enum != nil || r.dialect.SampledKeys[cmp.Or(c.BaseType, c.Type)]))
+	// Under any collation but the default, even LIKE and = can fail.
+	return !harmless || c.Collation != "" || r.Text.Mentions("collate") || !r.onlyEverydayOperations()
 }
 
 var (

@@ -49,7 +49,7 @@ func (p *planner) constantCell(c *catalog.Column, v plain.Value) cell {
 	if null && !c.Nullable && p.skipsConflicts() { // IGNORE may put a zero in its place
 		return cell{given: true}
 	}
-	exact := null || (p.dialect.CastsAsStored && p.takesTypeOf(c, v)) || (!p.dialect.CastsAsStored && IsStoredAsGiven(c, scalar, p.dialect))
+	exact := null || p.dialect.CastsAsStored || IsStoredAsGiven(c, scalar, p.dialect)
 	return cell{sql: v.SQL, text: scalar.Text, exact: exact, given: true, null: null}
 }
 
@@ -74,37 +74,6 @@ func holdsBytes(c *catalog.Column, count int, d *syntax.Dialect) bool {
 	}
 	size := declaredSizeOf(c)
 	return (strings.HasPrefix(c.Type, "binary(") && count == size) || (strings.HasPrefix(c.Type, "varbinary(") && count <= size)
-}
-
-// takesTypeOf reports whether a value is read in the write as it is in a check. A parameter has one type
-// wherever it stands, so elsewhere it may only be a column's value, or be compared with a column of this type.
-func (p *planner) takesTypeOf(c *catalog.Column, v plain.Value) bool {
-	if v.Param() == 0 {
-		return true
-	}
-	if p.givenParams == nil {
-		p.countGivenParams()
-	}
-	return p.analysis.OtherPlaces(v.Param(), c.Type) <= p.givenParams[v.Param()]
-}
-
-func (p *planner) countGivenParams() {
-	var values []*syntax.Expr
-	for _, assignment := range p.write.Set {
-		values = append(values, assignment.Value)
-	}
-	if q := p.write.Rows; q != nil {
-		values = append(values, slices.Concat(q.Rows...)...)
-		for _, item := range q.Items {
-			values = append(values, item.Expr)
-		}
-	}
-	p.givenParams = map[int]int{}
-	for _, e := range values {
-		if e.Kind == syntax.Param {
-			p.givenParams[p.Text.ParamAt(e.Pos)+1]++
-		}
-	}
 }
 
 // scalarOf returns what a plain literal or a parameter holds. For any other value it is null.

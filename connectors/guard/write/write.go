@@ -68,8 +68,6 @@ type planner struct {
 	table     *bind.Table
 	layout    layout
 	filled    []string // the columns that an INSERT omits and a filter pins
-	// givenParams counts, by a parameter's number, the places where it is a column's whole value.
-	givenParams map[int]int
 }
 
 // Prepare checks a write against the policy and the table's constraints, and finishes its text.
