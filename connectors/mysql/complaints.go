@@ -35,6 +35,8 @@ func (c *conn) translate(s *sqlsource.Statement, err error) error {
 		return &sqlsource.UnknownName{Cause: coded, Listed: true}
 	case 3024, 1969:
 		return sqlsource.ErrTimeout
+	case 1038:
+		return sqlsource.ErrSortMemory
 	case 1290, 1836:
 		if strings.Contains(refusal.Message, "read-only") { // 1290 is for any option of the server
 			return &sqlsource.ReadOnlyServer{Message: refusal.Message}

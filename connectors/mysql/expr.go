@@ -199,20 +199,19 @@ func (c *converter) aggregate(v *ast.AggregateFuncExpr) *syntax.Expr {
 	if c.text.Is(c.text.Index(position(v)-1), "json_arrayagg") { // it may have been respelled
 		name = "json_arrayagg"
 	}
-	call := syntax.Node(syntax.Builtin, name, append(c.exprs(v.Args...), c.ordering(v.Order)...)...)
-	call.Decorated = v.Order != nil
+	keys := c.ordering(v.Order)
+	call := syntax.Node(syntax.Builtin, name, append(c.exprs(v.Args...), keys...)...)
+	call.Decorated, call.Keys = v.Order != nil, len(keys)
 	return call
 }
 
-const naturalSearch, booleanSearch = "IN NATURAL LANGUAGE MODE", "IN BOOLEAN MODE"
-
 func (c *converter) search(v *ast.MatchAgainst) *syntax.Expr {
-	mode := naturalSearch
+	mode := syntax.NaturalSearch
 	switch {
 	case v.Modifier.WithQueryExpansion():
 		mode = syntax.WidenedSearch
 	case v.Modifier.IsBooleanMode():
-		mode = booleanSearch
+		mode = syntax.BooleanSearch
 	}
 	match := c.node(syntax.Search, mode, v.Against)
 	match.Pos = position(v)
@@ -224,13 +223,13 @@ func (c *converter) search(v *ast.MatchAgainst) *syntax.Expr {
 
 func (c *converter) respelledSearch(args []*syntax.Expr, pos int) *syntax.Expr {
 	first, end := searchMode(c.text, c.text.Index(pos))
-	mode := naturalSearch
+	mode := syntax.NaturalSearch
 	switch {
 	case first == end:
 	case c.text.Is(end-1, "expansion"):
 		mode = syntax.WidenedSearch
 	case c.text.Is(first+1, "boolean"):
-		mode = booleanSearch
+		mode = syntax.BooleanSearch
 	}
 	last := len(args) - 1
 	return &syntax.Expr{Kind: syntax.Search, Name: mode, Pos: pos, Args: append(args[last:], args[:last]...)}

@@ -53,15 +53,16 @@ func readDefinition(table *catalog.Table, create string, columns []string) (hasR
 
 // contentOf returns a query for what a full-text table indexes. One with no content gives none, since it could be anything.
 func contentOf(t *syntax.Text, columns []string) string {
-	source, external := optionOf(t, "content")
+	options, understood := optionsOf(t)
+	source, external := options["content"]
 	switch {
+	case !understood || (external && source == ""):
+		return ""
 	case !external:
 		return "SELECT 1"
-	case source == "":
-		return ""
 	}
 	list := "rowid"
-	if key, given := optionOf(t, "content_rowid"); given {
+	if key, given := options["content_rowid"]; given {
 		list = Dialect.Quote(key)
 	}
 	for _, column := range columns {
@@ -77,18 +78,28 @@ func rowIDMayBeColumn(create string, columns []string) bool {
 		return module != ""
 	}
 	t, _ := Dialect.Tokenize(create) // moduleOf has read it
-	key, given := optionOf(t, "content_rowid")
-	return given && catalog.HasName(columns, key)
+	options, understood := optionsOf(t)
+	key, given := options["content_rowid"]
+	return !understood || (given && catalog.HasName(columns, key))
 }
 
-// optionOf returns the value of a virtual table's option.
-func optionOf(t *syntax.Text, name string) (value string, given bool) {
+// knownOptions are FTS5's, in full. It also takes the start of a name for that name.
+var knownOptions = syntax.Set("content content_rowid contentless_delete contentless_unindexed columnsize detail locale prefix tokendata tokenize")
+
+// optionsOf returns a virtual table's options, if each has a known name and one token for its value.
+func optionsOf(t *syntax.Text) (options map[string]string, understood bool) {
+	options = map[string]string{}
 	for i := range t.Tokens {
-		if strings.EqualFold(t.Name(i), name) && t.At(i+1) == "=" {
-			return strings.Trim(t.At(i+2), "'\"`[]"), true
+		if t.At(i) != "=" {
+			continue
 		}
+		name := strings.ToLower(t.At(i - 1))
+		if !knownOptions[name] || !t.Is(i+2, ",", ")") {
+			return nil, false
+		}
+		options[name] = t.Identifier(i + 1)
 	}
-	return "", false
+	return options, true
 }
 
 func readColumns(table *catalog.Table, t *syntax.Text) (hasRowID bool) {

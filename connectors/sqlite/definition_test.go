@@ -9,6 +9,7 @@ func TestWhichRowIDsMayBeColumns(t *testing.T) {
 		"CREATE VIRTUAL TABLE r USING fts5(id, a, b, content=t, content_rowid='id')":  true,
 		"CREATE VIRTUAL TABLE r USING fts5(id, a, b, content=t, content_rowid=other)": false,
 		"CREATE VIRTUAL TABLE r USING fts5(id, a, b)":                                 false,
+		"CREATE VIRTUAL TABLE r USING fts5(id, a, b, content=t, content_r=id)":        true,
 		"CREATE TABLE r (id, a, b)":                                                   false,
 	} {
 		if got := rowIDMayBeColumn(create, []string{"id", "a", "b"}); got != want {

@@ -10,6 +10,7 @@ import (
 	"github.com/ncruces/go-sqlite3"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
@@ -99,12 +100,20 @@ func (c *conn) compile(s *sqlsource.Statement, sql string) (*sqlite3.Stmt, error
 	}
 	plan, err := c.rows("EXPLAIN QUERY PLAN " + s.Text)
 	if err != nil || slices.ContainsFunc(plan, func(row []string) bool {
-		return slices.ContainsFunc(s.HiddenIndexes, func(index string) bool { return strings.Contains(row[3]+" ", " INDEX "+index+" ") })
+		return slices.ContainsFunc(s.HiddenIndexes, func(index string) bool { return readsBy(row[3], index) })
 	}) {
 		stmt.Close()
 		return nil, err
 	}
 	return stmt, nil
+}
+
+// readsBy reports whether a step of a plan reads a table by an index.
+func readsBy(step, index string) bool {
+	if index == syntax.AutomaticIndex {
+		return strings.HasPrefix(step, "SEARCH "+syntax.RowAlias+" USING AUTOMATIC ")
+	}
+	return strings.Contains(step+" ", " INDEX "+index+" ")
 }
 
 func bindValue(stmt *sqlite3.Stmt, i int, arg schema.Scalar) error {

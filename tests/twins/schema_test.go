@@ -149,6 +149,10 @@ func (d definition) indexes() (statements []string) {
 			add(c.name, "("+c.name+")")
 		}
 	}
+	// The usual index of a table that tenants share. The filter alone can lead a planner to it.
+	if left := t.columns[leftAt]; turn%2 == 0 && (d.edition != stripped || !left.hidden()) {
+		add("tenants", "(tenant_id, "+left.name+")")
+	}
 	if d.has(indexTie) && hasExpressions {
 		add("gap", "((100 / ("+poisonNumber+" - "+d.gap()+")))")
 	}

@@ -189,11 +189,12 @@ func (w *walker) mayBeNamed(e *syntax.Expr, key string) bool {
 
 func (w *walker) likelyKey(e *syntax.Expr, s *scope, result Result, preferOutput bool) Field {
 	at := w.outputNamedBy(e, s, result, preferOutput)
-	if at >= 0 && e.Kind == syntax.Literal && result.Uncounted {
-		// The unknown columns only move the known ones to later positions.
+	if at >= 0 && e.Kind == syntax.Literal && (result.Uncounted || w.mayBeTrue(e)) {
+		// Unknown columns only move the known ones to later positions.
 		for i := range min(at+1, len(result.Columns)) {
-			w.checkKeys(&result.Columns[i])
+			w.mayBeKey(&result.Columns[i], i, s)
 		}
+		return Field{}
 	}
 	if at < 0 || at >= len(result.Columns) {
 		v := w.pass(e, s)
@@ -203,12 +204,38 @@ func (w *walker) likelyKey(e *syntax.Expr, s *scope, result Result, preferOutput
 		}
 		return v.Field
 	}
-	w.checkKeys(&result.Columns[at])
-	// After a star whose columns are unknown, a position is unknown too.
 	if at >= len(s.block.Selected) || (e.Kind == syntax.Literal && anyOpen(s.relations)) {
+		w.mayBeKey(&result.Columns[at], at, s)
 		return Field{}
 	}
+	w.checkKeys(&result.Columns[at])
 	return s.block.Selected[at]
+}
+
+// mayBeKey notes that the output at some index may do more than pass to the reply.
+func (w *walker) mayBeKey(output *Column, at int, s *scope) {
+	w.checkKeys(output)
+	if selected := s.block.Selected; at < len(selected) && selected[at].Relation != nil {
+		w.refer(syntax.Node(syntax.ColumnOf, selected[at].Name), selected[at], s)
+	}
+}
+
+// mayBeTrue reports whether a position may be the word TRUE, which a parser and some databases take for 1, and others for no key.
+func (w *walker) mayBeTrue(position *syntax.Expr) bool {
+	t := w.Text
+	if position.Name != "1" {
+		return false
+	}
+	if position.Pos >= 0 {
+		return !t.IsNumber(t.Index(position.Pos))
+	}
+	w.budget.Spend(len(t.Tokens) / 16)
+	for i := range t.Tokens {
+		if t.Is(i, "true") && t.Is(i-1, "by", ",") {
+			return true
+		}
+	}
+	return false
 }
 
 // outputNamedBy returns the index of the output that a key names, or -1.

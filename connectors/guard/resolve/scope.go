@@ -20,6 +20,7 @@ type scope struct {
 	pendingOn []Condition
 	merges    bool // a join merges columns, so * is no plain list of them
 	grouped   bool // the clause being read runs after grouping
+	floats    bool // what lies around it depends on where it is used
 }
 
 func (w *walker) newScope(parent *scope, q *syntax.Query) *scope {
@@ -114,7 +115,7 @@ type match struct {
 	Field
 	scope  *scope
 	denied *Column // a denied column of that name was passed over
-	unsure bool    // a nearer relation has unknown columns
+	unsure bool    // a nearer relation has unknown columns, or may stand where a CTE is used
 	// unnamed is the rule on a masked one among those, which may be the one that is meant.
 	unnamed *bind.Column
 }
@@ -122,12 +123,14 @@ type match struct {
 // findColumn looks a name up as the database would if denied columns did not exist.
 func (w *walker) findColumn(s *scope, e *syntax.Expr) match {
 	var m match
+	floats := false
 	for ; s != nil; s = s.parent {
 		decided := w.findInScope(s, e, &m)
 		if decided {
-			m.scope = s
+			m.scope, m.unsure = s, m.unsure || floats
 			break
 		}
+		floats = floats || s.floats
 	}
 	return m
 }

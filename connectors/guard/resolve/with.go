@@ -33,7 +33,7 @@ func (w *walker) with(with syntax.With, parent *scope) *scope {
 		case with.Recursive:
 			seen = all.ctes[:i+1]
 		}
-		c.scope = &scope{parent: parent, ctes: seen}
+		c.scope = &scope{parent: parent, ctes: seen, floats: w.dialect.CTEsSeeTheirUse}
 	}
 	for _, c := range all.ctes {
 		w.resolveCTE(c)

@@ -116,9 +116,12 @@ func (r *rewriter) carry(known facts, links []link) {
 	}
 }
 
-// needsKeys reports whether a link's second table is best found by the keys of its first.
+// needsKeys reports whether a link's second table is best found by the keys of its first. Its rows may then come in their order.
 func (known facts) needsKeys(l link) bool {
 	from, to := l.from.Relation, l.to.Relation
+	if from.Table.HidesColumns && storedInHiddenOrder(from.Table) {
+		return false
+	}
 	return (known.selective(from) || (known.bounded(from) && !known.bounded(to))) && !known.foundBy(from, to)
 }
 
@@ -234,6 +237,9 @@ func (r *rewriter) conditions(rel *resolve.Relation, row string) []splice.Fragme
 func (r *rewriter) keysOf(f resolve.Field, row string) splice.Fragment {
 	t := f.Relation.Table
 	from := splice.Text(t.QuotedName + " AS " + row)
+	if t.HidesColumns {
+		from = append(from, splice.Piece{Text: r.hints(f.Relation)})
+	}
 	where := where(t, row, r.conditions(f.Relation, row))
 	return splice.Format("SELECT %s FROM %s WHERE %s", r.columnOfRow(f.Stored).Named(row), from, where)
 }

@@ -29,6 +29,13 @@ type Indexes struct {
 
 // keepOffHiddenIndexes reports whether that takes sorting the table's rows by what is visible.
 func (r *rewriter) keepOffHiddenIndexes(rel *resolve.Relation) (sort bool) {
+	if r.mayBeIndexedBySecret(rel) {
+		r.HiddenIndexes = append(r.HiddenIndexes, syntax.AutomaticIndex)
+		// A plan does not say which view a table is read for.
+		if r.options.Unindexed || rel.Table.View {
+			return true
+		}
+	}
 	if rel.Table.Opened {
 		return false
 	}
@@ -36,9 +43,12 @@ func (r *rewriter) keepOffHiddenIndexes(rel *resolve.Relation) (sort bool) {
 		return r.keepViewOff(rel)
 	}
 	t := rel.Table
-	if !t.HidesColumns {
+	byScore := r.comesByScore(rel)
+	if !t.HidesColumns && !byScore {
 		return false
 	}
+	indexes := r.hiddenIndexes(t, r.known.confined(rel))
+	hiddenOrder := byScore || storedInHiddenOrder(t) || (r.options.Unindexed && len(indexes) > 0 && !obeysNotIndexed(t))
 	oneRow := r.readsOneRow(rel)
 	var tested, read []string
 	for _, use := range rel.Uses {
@@ -48,20 +58,31 @@ func (r *rewriter) keepOffHiddenIndexes(rel *resolve.Relation) (sort bool) {
 		}
 	}
 	chosen := false
-	for _, index := range r.hiddenIndexes(t, r.known.confined(rel)) {
+	for _, index := range indexes {
 		names := index.Names()
-		chosen = chosen || r.Unresolved || catalog.ShareName(names, tested) || catalog.ShareName(t.Secrets(names...), t.FilterColumns())
+		chosen = chosen || r.Unresolved || len(t.Filters) > 0 || catalog.ShareName(names, tested)
 		r.NoIndexOnlyScans = r.NoIndexOnlyScans || catalog.ShareName(append(names, index.Carries...), read)
 	}
 	r.NoIndexScans = r.NoIndexScans || (chosen && !oneRow)
-	if write := r.Tree.Write; rel == r.Target && write != nil && write.Limit != nil && !oneRow && (chosen || storedInHiddenOrder(t)) {
-		syntax.Abort(syntax.Refusal("Which rows of %q a LIMIT leaves would depend on a hidden column. Name the rows by their key instead.", t.Name.Table))
+	if write := r.Tree.Write; rel == r.Target && write != nil && write.Limit != nil && !oneRow && (chosen || hiddenOrder) {
+		syntax.Abort(syntax.Refusal("Which rows of %q a LIMIT leaves would depend on hidden data. Name the rows by their key instead.", t.Name.Table))
 	}
-	sort = storedInHiddenOrder(t) && !oneRow
+	sort = hiddenOrder && !oneRow
 	if write := r.Tree.Write; rel == r.Target && sort && write != nil && write.Verb != syntax.Insert && len(write.Returning) > 0 {
 		syntax.Abort(syntax.Refusal("RETURNING would give the rows of %q in the order of a hidden column. Leave it out, or name one row by a unique key.", t.Name.Table))
 	}
 	return sort
+}
+
+// mayBeIndexedBySecret reports whether a table may be read many times, for which the planner may index it, and a secret is read of it.
+func (r *rewriter) mayBeIndexedBySecret(rel *resolve.Relation) bool {
+	t := rel.Table
+	readOnce := len(r.Blocks) == 1 && len(rel.Block.Relations) == 1
+	if r.dialect.Indexes != syntax.ByRetry || !t.HidesColumns || readOnce || rel == r.Target || r.readsOneRow(rel) {
+		return false
+	}
+	masked := slices.ContainsFunc(r.selected(rel), func(c *bind.Column) bool { return !c.ShowsAsStored() })
+	return masked || len(t.Secrets(t.FilterColumns()...)) > 0
 }
 
 // keepViewOff is for a view over a table with hidden columns, which it does not show. No hint reaches through a view.
@@ -148,6 +169,11 @@ func storedInHiddenOrder(t *bind.Table) bool {
 	})
 }
 
+// obeysNotIndexed reports whether a table has a rowid. On any other the hint does nothing.
+func obeysNotIndexed(t *bind.Table) bool {
+	return slices.ContainsFunc(t.Columns, func(c *catalog.Column) bool { return c.Pseudo })
+}
+
 // visibleOrder returns an ORDER BY of all that a stand-in shows, so that nothing else decides the order.
 func (r *rewriter) visibleOrder(rel *resolve.Relation) splice.Fragment {
 	var keys, tieBreakers []splice.Fragment
@@ -162,6 +188,9 @@ func (r *rewriter) visibleOrder(rel *resolve.Relation) splice.Fragment {
 	keys = append(keys, tieBreakers...)
 	if keys == nil {
 		return nil
+	}
+	if r.analysis.Distrusted && r.dialect.SortsLast != "" {
+		keys = append(keys, splice.Text(r.dialect.SortsLast))
 	}
 	return splice.Format(" ORDER BY %s", splice.Join(keys, ", ").Named(syntax.RowAlias))
 }

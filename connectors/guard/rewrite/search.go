@@ -2,6 +2,7 @@ package rewrite
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
@@ -20,15 +21,50 @@ func (r *rewriter) moveSearches(standIns map[*resolve.Relation]*standIn) []synta
 		if rel == nil {
 			continue
 		}
-		if len(rel.Table.Filters) > 0 && (e.Name == syntax.WidenedSearch || !isRequired(e, rel)) {
-			syntax.Abort(syntax.Refusal("A full-text score depends on all rows, hidden ones too. On this table, use MATCH only as a condition " +
-				"that WHERE joins to the others with AND, and with no query expansion."))
+		if len(rel.Table.Filters) > 0 {
+			r.checkSearch(e, rel)
 		}
 		if in := standIns[rel]; in != nil && in.barrier {
 			moved = append(moved, r.moveSearch(e, in))
 		}
 	}
 	return moved
+}
+
+// checkSearch allows a search of a filtered table where each row's own words decide whether it is found.
+func (r *rewriter) checkSearch(e *syntax.Expr, rel *resolve.Relation) {
+	const cause = "A full-text score depends on all rows, hidden ones too. On this table, "
+	if e.Name == syntax.WidenedSearch || !isRequired(e, rel) {
+		syntax.Abort(syntax.Refusal(cause + "use MATCH only as a condition that WHERE joins to the others with AND, and with no query expansion."))
+	}
+	// The engines with no transactions ignore a word that half of the rows have.
+	if e.Name != syntax.BooleanSearch && rel.Table.NoRollback {
+		syntax.Abort(syntax.Refusal(cause + "search IN BOOLEAN MODE."))
+	}
+	if e.Name == syntax.BooleanSearch && e.Args[0].Contains(r.mayLowerScore) {
+		syntax.Abort(syntax.Refusal(cause + "search for a string or a parameter that has no < or ~."))
+	}
+}
+
+// mayLowerScore reports whether a part of a search's words may bring a score down to zero, which loses the row.
+func (r *rewriter) mayLowerScore(e *syntax.Expr) bool {
+	v, constant := r.analysis.Constant(e)
+	words := e.Name
+	if e.Kind == syntax.Param {
+		words, _ = r.analysis.TextOf(v)
+	}
+	return !constant || strings.ContainsAny(words, "<~")
+}
+
+// comesByScore reports whether a search may give a table's rows in the order of a score that hidden rows have a part in.
+func (r *rewriter) comesByScore(rel *resolve.Relation) bool {
+	if len(rel.Table.Filters) == 0 {
+		return false
+	}
+	r.budget.Spend(len(rel.Block.Conditions) / 16)
+	return slices.ContainsFunc(rel.Block.Conditions, func(c resolve.Condition) bool {
+		return c.Expr.Kind == syntax.Search && r.searched(c.Expr) == rel
+	})
 }
 
 // searched returns the table whose columns a search reads, or nil if that is unrestricted.

@@ -31,12 +31,12 @@ func (r *rewriter) standIns() map[*resolve.Relation]*standIn {
 			continue
 		}
 		in := &standIn{Relation: rel}
-		in.barrier = sorted || (len(t.Filters) > 0 && !r.analysis.Plain) || r.mustNotMerge(rel)
+		in.barrier = sorted || r.analysis.Distrusted || (len(t.Filters) > 0 && !r.analysis.Plain) || r.mustNotMerge(rel)
 		looksUp := slices.ContainsFunc(r.Lookups, func(lookup resolve.Lookup) bool { return lookup.Column.Relation == rel })
 		if in.barrier || looksUp {
 			in.conditions = r.conditions(rel, syntax.RowAlias)
 		}
-		if in.barrier {
+		if in.barrier && !r.analysis.Distrusted {
 			order, limit := r.topRows(rel)
 			in.order, in.limit = splice.Text(order), limit
 		}

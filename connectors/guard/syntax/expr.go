@@ -46,7 +46,7 @@ const (
 	Builtin // a call that the grammar itself provides, such as COALESCE
 	Cast
 	Field    // (x).name, which may also be read as name(x)
-	Search   // MATCH (Args[1:]) AGAINST (Args[0] Name). Name is WidenedSearch or the mode
+	Search   // MATCH (Args[1:]) AGAINST (Args[0] Name). Name is the mode
 	Subquery // one value
 	Exists
 	InQuery     // Args against the rows of Query, by the operator Name
@@ -62,8 +62,12 @@ const DefaultOf = "default"
 // EachSet names a GroupingSet whose Args are its sets, as those of ROLLUP and CUBE are not.
 const EachSet = "SETS"
 
-// WidenedSearch names a Search that also looks for the words of what it finds.
-const WidenedSearch = "WITH QUERY EXPANSION"
+// The modes of a Search.
+const (
+	NaturalSearch = "IN NATURAL LANGUAGE MODE"
+	BooleanSearch = "IN BOOLEAN MODE"
+	WidenedSearch = "WITH QUERY EXPANSION" // also looks for the words of what it finds
+)
 
 // Class groups types by what can go wrong when their values are compared.
 type Class uint8

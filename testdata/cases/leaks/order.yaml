@@ -1,0 +1,141 @@
+- name: an index led by the filter
+  setup: |
+    CREATE TABLE d (n int); INSERT INTO d VALUES (0),(1),(2),(3),(4),(5),(6),(7),(8),(9);
+    CREATE TABLE t (id int PRIMARY KEY, tenant int, salary int, note varchar(20));
+    INSERT INTO t SELECT 10 + a.n + 10*b.n + 100*c.n + 1000*e.n, 10 + a.n + 10*b.n + 100*c.n + 1000*e.n, 0, 'x' FROM d a, d b, d c, d e;
+    INSERT INTO t VALUES (1, 1, 50, 'a'), (2, 1, {{HIDDEN}}, 'b');
+    CREATE INDEX by_pay ON t (tenant, salary)
+  analyze: [t]
+  twins: ["10", "90"]
+  policy: {tables: {t: write}, rowFilters: {t: tenant = 1}, denyColumns: [t.salary]}
+  calls:
+    - query: SELECT * FROM t LIMIT 1
+    - {on: [mysql, mariadb], execute: "UPDATE t SET note = 'z' WHERE note <> '' LIMIT 1", then: "SELECT id FROM t WHERE note = 'z'"}
+
+- name: keys that are looked up through a hidden index
+  setup: |
+    CREATE TABLE d (n int); INSERT INTO d VALUES (0),(1),(2),(3),(4),(5),(6),(7),(8),(9);
+    CREATE TABLE t (id int PRIMARY KEY, team int, salary int); CREATE INDEX by_team ON t (team, salary);
+    INSERT INTO t SELECT 10 + a.n + 10*b.n + 100*c.n, 10 + a.n + 10*b.n + 100*c.n, 0 FROM d a, d b, d c;
+    INSERT INTO t VALUES (1, 1, 50), (2, 1, {{HIDDEN}});
+    CREATE TABLE u (id int PRIMARY KEY, tenant int); INSERT INTO u SELECT id, 1 FROM t;
+    CREATE TABLE k (salary int, id int, team int, PRIMARY KEY (salary, id)); CREATE INDEX k_team ON k (team); INSERT INTO k SELECT salary, id, team FROM t
+  analyze: [t, u, k]
+  twins: ["10", "90"]
+  policy: {rowFilters: {u: tenant = 1}, denyColumns: [t.salary, k.salary]}
+  calls:
+    - query: SELECT abs(u.id) FROM u JOIN k ON k.id = u.id WHERE k.team = 1
+    - query: SELECT abs(u.id) FROM u JOIN t ON t.id = u.id WHERE t.team = 1
+
+- name: an index of a table without rowid
+  on: [sqlite]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, note text, team int, salary int) WITHOUT ROWID;
+    CREATE INDEX by_pay ON t (salary); CREATE INDEX by_team ON t (team, salary);
+    INSERT INTO t VALUES (1, 'a', 1, 50), (2, 'b', 1, {{HIDDEN}}), (3, 'c', 1, 60)
+  twins: ["10", "90"]
+  policy: {tables: {t: write}, denyColumns: [t.salary], maxWritesPerCall: 5}
+  calls:
+    - {query: SELECT id FROM t, rows: [["1"], ["2"], ["3"]]}
+    - query: SELECT group_concat(id) FROM t WHERE team = 1
+    - execute: UPDATE t SET note = 'z' WHERE team = 1 RETURNING id
+
+- name: an automatic index over keys
+  on: [sqlite]
+  setup: |
+    CREATE TABLE t (id integer PRIMARY KEY, team int, doc json, phone text);
+    INSERT INTO t VALUES (1, 1, '{"ssn":50}', '50-0000'), (2, 1, '{"ssn":{{HIDDEN}}}', '{{HIDDEN}}-0000');
+    CREATE TABLE f (team int, pay int, id int); INSERT INTO f VALUES (1, 50, 1), (1, {{HIDDEN}}, 2);
+    CREATE TABLE s (team int, phone text, id int); INSERT INTO s SELECT team, phone, id FROM t;
+    CREATE VIEW v AS SELECT team, phone, id FROM s;
+    CREATE TABLE u (team int); INSERT INTO u VALUES (1)
+  twins: ["10", "90"]
+  policy: {denyColumns: [t.doc->ssn, f.pay], masks: {t.phone: last4, v.phone: last4}, rowFilters: {f: pay > 0}}
+  calls:
+    - query: SELECT t.id, t.doc FROM u LEFT JOIN t ON t.team = u.team
+    - query: SELECT t.id, t.phone FROM u LEFT JOIN t ON t.team = u.team
+    - query: SELECT f.id FROM u LEFT JOIN f ON f.team = u.team
+    - query: SELECT v.id, v.phone FROM u LEFT JOIN v ON v.team = u.team
+
+- name: a search in the order of its score
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, tenant int, n int, body text, FULLTEXT (body));
+    INSERT INTO t VALUES (1, 1, 0, 'zebra'), (2, 1, 0, 'aardvark'), (3, 2, 0, '{{HIDDEN}}'), (4, 2, 0, 'other'), (5, 2, 0, 'more')
+  analyze: [t]
+  twins: [aardvark, zebra]
+  policy: {tables: {t: write}, rowFilters: {t: tenant = 1}}
+  calls:
+    - {query: "SELECT id FROM t WHERE MATCH (body) AGAINST ('zebra aardvark')", rows: [["1"], ["2"]]}
+    - query: SELECT id FROM t WHERE MATCH (body) AGAINST ('zebra aardvark' IN BOOLEAN MODE) LIMIT 1
+    - {execute: "UPDATE t SET n = 1 WHERE MATCH (body) AGAINST ('zebra aardvark') LIMIT 1", then: SELECT id FROM t WHERE n = 1}
+
+- name: a word in half of the rows
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, tenant int, body text, FULLTEXT (body)) ENGINE=MyISAM;
+    INSERT INTO t VALUES (1, 1, 'zebra'), (2, 2, '{{HIDDEN}}'), (3, 2, 'other')
+  twins: [aardvark, zebra]
+  policy: {rowFilters: {t: tenant = 1}}
+  calls:
+    - query: SELECT id FROM t WHERE MATCH (body) AGAINST ('zebra') ORDER BY id
+    - {query: "SELECT id FROM t WHERE MATCH (body) AGAINST ('zebra' IN BOOLEAN MODE)", rows: [["1"]]}
+
+- name: a score that is lowered to nothing
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, tenant int, body text, FULLTEXT (body));
+    INSERT INTO t VALUES (1, 1, 'zebra'), (2, 2, '{{HIDDEN}}'), (3, 2, 'x'), (4, 2, 'x'), (5, 2, 'x'), (6, 2, 'x'), (7, 2, 'x'), (8, 2, 'x'), (9, 2, 'x'), (10, 2, 'x')
+  analyze: [t]
+  twins: [aardvark, zebra]
+  policy: {rowFilters: {t: tenant = 1}}
+  calls:
+    - query: SELECT id FROM t WHERE MATCH (body) AGAINST ('<zebra' IN BOOLEAN MODE)
+    - {query: "SELECT id FROM t WHERE MATCH (body) AGAINST (? IN BOOLEAN MODE)", params: ["<zebra"]}
+    - {query: "SELECT id FROM t WHERE MATCH (body) AGAINST (? IN BOOLEAN MODE)", params: ['+"zebra" >other'], rows: [["1"]]}
+
+- name: a sort before a filter with a subquery
+  on: [mysql]
+  setup: |
+    CREATE TABLE m (who int PRIMARY KEY); INSERT INTO m VALUES (1),(3),(4),(5),(6),(7),(8),(9);
+    CREATE TABLE t (id int PRIMARY KEY, owner int, n int, doc json);
+    INSERT INTO t VALUES (1, 1, 1, '{"a": 1}'), (2, 2, 2, json_object('b', repeat('x', {{HIDDEN}})));
+    CREATE TABLE k (ssn int PRIMARY KEY, owner int, n int, doc json); INSERT INTO k SELECT * FROM t
+  analyze: [t, m, k]
+  twins: ["1", "600000"]
+  policy: {rowFilters: {t: owner IN (SELECT who FROM m), k: owner IN (SELECT who FROM m)}, denyColumns: [k.ssn]}
+  calls:
+    - query: SELECT id, doc FROM t ORDER BY n
+    - query: SELECT id, doc FROM t ORDER BY n LIMIT 5
+    - query: SELECT n, doc FROM k
+
+- name: a sort beside a masked document
+  on: [mysql]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, n int, doc json);
+    INSERT INTO t VALUES (1, 1, '{"a": 1}'), (2, 2, json_object('ssn', repeat('x', {{HIDDEN}})));
+    CREATE TABLE k (ssn int PRIMARY KEY, n int, doc json); INSERT INTO k SELECT * FROM t
+  twins: ["1", "600000"]
+  policy: {denyColumns: [t.doc->ssn, k.doc->ssn, k.ssn]}
+  calls:
+    - query: SELECT id, doc FROM t ORDER BY n
+    - query: SELECT id, doc FROM t ORDER BY n LIMIT 5
+    - query: SELECT n, doc FROM k
+
+- name: a sort by TRUE
+  on: [mysql, mariadb]
+  setup: CREATE TABLE a (id int PRIMARY KEY, k int, tenant int); INSERT INTO a VALUES (1,1,1),(2,2,1),(3,3,1)
+  policy: {rowFilters: {a: tenant = 1}}
+  calls:
+    - {expect: own, query: "SELECT k, abs(id) FROM a ORDER BY TRUE, id DESC LIMIT 1"}
+    - {expect: own, query: "SELECT k, abs(id) FROM a ORDER BY (TRUE), id DESC LIMIT 1"}
+    - {expect: own, query: "SELECT k, abs(id) FROM a ORDER BY tenant, TRUE, id DESC LIMIT 1"}
+
+- name: an aggregate sorted by a mask
+  on: [mysql, mariadb]
+  setup: CREATE TABLE c (id int PRIMARY KEY, phone varchar(20)); INSERT INTO c VALUES (1, '50-0002'), (2, '{{HIDDEN}}-0001')
+  twins: ["10", "90"]
+  policy: {masks: {c.phone: last4}}
+  calls:
+    - {query: SELECT group_concat(id ORDER BY phone) FROM c, rows: [["2,1"]]}
+    - {query: SELECT group_concat(phone ORDER BY id) FROM c, expect: refusal}
