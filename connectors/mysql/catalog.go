@@ -151,7 +151,10 @@ CASE WHEN COLUMN_DEFAULT = '' THEN '''''' ELSE COLUMN_DEFAULT END
 		FROM information_schema.COLUMNS WHERE TABLE_SCHEMA = `+in+` ORDER BY ORDINAL_POSITION`, func(t *catalog.Table, row []string) {
 		column := r.addColumn(t, row)
 		if row[6] != "" {
-			generated = append(generated, func() { column.Inputs = namesIn(t, r.expression(row[6])) })
+			generated = append(generated, func() {
+				expression := r.expression(row[6])
+				column.Inputs, column.FillsNull = namesIn(t, expression), catalog.FillsNull(Dialect, t, expression)
+			})
 		}
 	})
 	for _, readInputs := range generated {
@@ -218,7 +221,9 @@ var classes = map[string]syntax.Class{
 	"enum": syntax.String, "binary": syntax.String, "varbinary": syntax.String, "uuid": syntax.Key, "json": syntax.JSON,
 }
 
-var makesNewValues = regexp.MustCompile(`(?i)\b(uuid\w*|sys_guid|rand|random_bytes|nextval)\(`)
+// makesNewValues matches a whole default: a new value, within functions that keep it new.
+var makesNewValues = regexp.MustCompile(`(?i)^\(*((uuid_to_bin|bin_to_uuid|replace|unhex|hex|lower|upper|lcase|ucase|md5|sha\d?|to_base64|convert|concat)\(([^()]*,)?)*` +
+	`((uuid(_short|_v\d)?|sys_guid|rand)\(\)|random_bytes\(([89]|\d\d+)\)|nextval\([^()]+\))(\)|,[^()]*| using \w+)*$`)
 
 var enumValue = regexp.MustCompile(`'((?:[^']|'')*)'`)
 
@@ -226,7 +231,7 @@ func (r *reader) addColumn(t *catalog.Table, row []string) *catalog.Column {
 	column := &catalog.Column{Name: row[0], Type: row[1], Class: classes[row[2]], Nullable: row[3] == "YES", Collation: row[4], Comment: row[7],
 		Generated: strings.Contains(row[5], "auto_increment"), Stamped: strings.Contains(strings.ToLower(row[5]), "on update"),
 		Implicit: strings.Contains(row[5], "INVISIBLE")}
-	if row[8] != "NULL" { // which is how MariaDB prints none
+	if row[8] != "NULL" || !r.mariaDB { // MariaDB prints none so, and MySQL that word
 		column.Default = row[8]
 	}
 	if strings.Contains(row[5], "DEFAULT_GENERATED") {
@@ -251,6 +256,7 @@ func (r *reader) addIndexColumn(t *catalog.Table, row []string) {
 	}
 	index := t.Indexes[len(t.Indexes)-1]
 	index.Columns, index.Reads = append(index.Columns, row[2]), append(index.Reads, namesIn(t, r.expression(row[3]))...)
+	index.FillsNull = index.FillsNull || (row[3] != "" && catalog.FillsNull(Dialect, t, r.expression(row[3])))
 	index.Loose = index.Loose || row[5] != ""
 	column := t.Column(row[2])
 	if column != nil && row[0] == "PRIMARY" {

@@ -13,7 +13,8 @@ func (c *converter) write(verb syntax.Verb, before string, with *ast.WithClause,
 	for c.text.Is(first, "low_priority", "high_priority", "ignore", "into") {
 		first++
 	}
-	return &syntax.Write{Verb: verb, With: c.with(with), Target: &syntax.From{Table: c.table(name, first, alias != ""), Alias: alias}}
+	from := &syntax.From{Table: c.table(name, first, alias.O != ""), Alias: c.spelled(alias)}
+	return &syntax.Write{Verb: verb, With: c.with(with), Target: from, Respelled: c.respelled != nil}
 }
 
 // chooseRows converts the clauses that say which rows an UPDATE or DELETE meets.
@@ -78,7 +79,7 @@ func (c *converter) assignments(list []*ast.Assignment) []syntax.Assignment {
 }
 
 // onlyTable returns the single table of a clause, and its alias.
-func onlyTable(n ast.ResultSetNode) (*ast.TableName, string) {
+func onlyTable(n ast.ResultSetNode) (*ast.TableName, ast.CIStr) {
 	switch v := n.(type) {
 	case *ast.Join:
 		if v.Right == nil {
@@ -86,11 +87,11 @@ func onlyTable(n ast.ResultSetNode) (*ast.TableName, string) {
 		}
 	case *ast.TableSource:
 		if name, ok := v.Source.(*ast.TableName); ok {
-			return name, v.AsName.O
+			return name, v.AsName
 		}
 	}
 	refuseManyTables()
-	return nil, ""
+	return nil, ast.CIStr{}
 }
 
 func refuseManyTables() {

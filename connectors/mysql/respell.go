@@ -10,6 +10,7 @@ import (
 
 // The parser lacks some of MariaDB's syntax. For the parser alone, that is respelled as syntax which reads
 // the same tables and columns, at the same offsets. Only keywords and numbers are ever left out.
+// That does not keep the positions of values, so no write is accepted in this way.
 
 type respeller struct {
 	*syntax.Text
@@ -69,7 +70,9 @@ func respell(t *syntax.Text) (sql string, names map[string]string) {
 			r.put(i+1, i+1, "binary")
 		case !called && t.Is(i, unreserved...) && !t.Is(i+1, "of") && !t.Is(i-1, "on"):
 			word := t.At(i)
-			if changed := word[:len(word)-1] + "$"; names[changed] != "" || !strings.Contains(t.SQL, changed) {
+			changed := word[:len(word)-1] + "$"
+			isFree := names[changed] == "" && !strings.Contains(t.SQL, changed)
+			if isFree || names[changed] == word {
 				names[changed] = word
 				r.put(i, i, changed)
 			}

@@ -44,7 +44,8 @@ var columnsSQL = `SELECT attrelid, attname, pg_catalog.format_type(atttypid, att
 	CASE WHEN attgenerated <> '' THEN ` + columnsIn("adbin::text", "adrelid", "false") + ` END,
 	attgenerated = '' AND (adbin IS NOT NULL OR attidentity <> '' OR (SELECT typdefaultbin IS NOT NULL FROM pg_catalog.pg_type WHERE oid = atttypid)),
 	attidentity <> '' OR EXISTS (SELECT FROM pg_catalog.regexp_matches(adbin::text, ':funcid (\d+)', 'g') AS called (id)
-		JOIN pg_catalog.pg_proc p ON p.oid = id[1]::oid WHERE provolatile = 'v' AND proname ~ '` + makesNewValues + `')
+		JOIN pg_catalog.pg_proc p ON p.oid = id[1]::oid WHERE provolatile = 'v' AND proname ~ '` + makesNewValues + `') AND NOT ` + mayRepeatValues + `,
+	attgenerated <> '' AND ` + fillsNull("adbin::text") + `
 	FROM pg_catalog.pg_attribute LEFT JOIN pg_catalog.pg_attrdef ON adrelid = attrelid AND adnum = attnum
 	WHERE attrelid IN (SELECT oid FROM c) AND attnum > 0 AND NOT attisdropped ORDER BY attrelid, attnum`
 
@@ -53,7 +54,7 @@ var indexesSQL = `SELECT indrelid, i.relname, indisunique, indisprimary, indpred
 	CASE WHEN indexprs IS NOT NULL OR indpred IS NOT NULL THEN ` + columnsIn("concat(indexprs, indpred)", "indrelid", "false") + ` END,
 	array_to_string(indkey[indnkeyatts:], ' '), indisvalid, indisclustered,
 	indisexclusion OR (indisunique AND pg_catalog.row_to_json(x) ->> 'indnullsnotdistinct' = 'true'),
-	EXISTS (SELECT FROM pg_catalog.pg_collation WHERE NOT collisdeterministic AND oid = ANY (indcollation))
+	EXISTS (SELECT FROM pg_catalog.pg_collation WHERE NOT collisdeterministic AND oid = ANY (indcollation)), ` + fillsNull("indexprs::text") + `
 	FROM pg_catalog.pg_index x JOIN pg_catalog.pg_class i ON i.oid = indexrelid WHERE indrelid IN (SELECT oid FROM c) ORDER BY 2`
 
 const (
@@ -211,7 +212,7 @@ func (r *reader) readColumns(rows [][]string) {
 		base := r.baseType(row[3])
 		column := &catalog.Column{
 			Name: row[1], Type: row[2], TypeID: oid(base), Class: r.classOf(base), Nullable: row[4] == "f", Number: uint16(oid(row[5])),
-			Collation: row[6], Inputs: Dialect.Identifiers(row[7]), Fresh: row[9] == "t",
+			Collation: row[6], Inputs: Dialect.Identifiers(row[7]), Fresh: row[9] == "t", FillsNull: row[10] == "t",
 			Enum: r.types[base].enum, Ungroupable: ungroupable[strings.TrimPrefix(r.types[base].name, "_")],
 		}
 		if base != row[3] {
@@ -250,6 +251,7 @@ func (r *reader) readIndexes(rows [][]string) {
 		t := r.tables[row[0]]
 		index := &catalog.Index{Name: row[1], Unique: row[2] == "t", Partial: row[4] == "t", Columns: r.named(row[0], row[5])}
 		index.Reads, index.Carries = Dialect.Identifiers(row[6]), r.named(row[0], row[7])
+		index.FillsNull = row[12] == "t"
 		index.Unusable, index.Conflicts, index.Loose = row[8] != "t", row[10] == "t", row[11] == "t"
 		if row[9] == "t" {
 			t.StoredBy = index.Names()
@@ -289,6 +291,17 @@ func checkedColumns(t *catalog.Table, listed []string, validated bool) []string 
 	}
 	return all
 }
+
+// fillsNull is the condition that an expression's tree has more than columns, constants, and calls that give null for null.
+func fillsNull(tree string) string {
+	return `(` + tree + ` ~ '[{](?!(VAR|CONST|FUNCEXPR|OPEXPR|RELABELTYPE|COERCEVIAIO|COLLATEEXPR) )'
+		OR EXISTS (SELECT FROM pg_catalog.regexp_matches(` + tree + `, ':(?:op)?funcid (\d+)', 'g') AS called (id)
+			JOIN pg_catalog.pg_proc p ON p.oid = id[1]::oid WHERE NOT proisstrict))`
+}
+
+// mayRepeatValues is the condition that a default has an operator, such as %, that could make two new values one.
+const mayRepeatValues = `EXISTS (SELECT FROM pg_catalog.regexp_matches(adbin::text, ':opno (\d+)', 'g') AS used (id)
+	JOIN pg_catalog.pg_operator o ON o.oid = id[1]::oid WHERE oprname NOT IN ('||', '+', '-', '*', '<<', '|'))`
 
 // makesNewValues matches the functions that never give the same value twice.
 const makesNewValues = `^(nextval|gen_random_uuid|gen_random_bytes|uuidv[47]|uuid_generate_v(1|1mc|4|7))$`

@@ -32,7 +32,7 @@ var Dialect = &syntax.Dialect{
 		SampledKeys: syntax.Set("uuid inet cidr macaddr interval"),
 		AsBytes:     `%s::pg_catalog.text COLLATE "C"`, Lateral: true, KeepsOnePlan: true, ParallelNeedsLimit: true,
 	},
-	Writing: syntax.Writing{Returning: true, ReadsOneSnapshot: true, ForeignKeyCode: "23503"},
+	Writing: syntax.Writing{Returning: true, ReadsOneSnapshot: true, TakesShortRows: true, DefaultCollation: `pg_catalog."default"`, ForeignKeyCode: "23503"},
 }
 
 var arrayOperators = syntax.Set("@> <@ &&")

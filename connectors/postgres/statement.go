@@ -26,6 +26,7 @@ type attempt struct {
 	types            []uint32
 	unread           int   // bytes of rows that came after the reply was full
 	passed           int64 // written rows that passed their filter
+	dangling         bool  // one of them refers to no visible row
 }
 
 // begin queues the start of a transaction, and the checks that the verdict's tables are as the catalog has them.
@@ -98,9 +99,10 @@ func (a *attempt) columns(fields []pgproto3.FieldDescription) {
 
 func (a *attempt) row(values [][]byte) {
 	if a.Write != nil && a.Write.Tested {
-		if string(values[0]) == "1" {
+		if values[0] != nil {
 			a.passed++
 		}
+		a.dangling = a.dangling || string(values[0]) == "0"
 		values = values[1:]
 	}
 	if a.types == nil {

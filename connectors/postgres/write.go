@@ -89,6 +89,7 @@ func (c *conn) Write(ctx context.Context, s *sqlsource.Statement, rows *sqlsourc
 		err = connectors.Errorf(connectors.ForbiddenPolicy, "The rows that cascades and triggers change cannot be counted while the server's track_counts is off.")
 	}
 	changes.Outside = s.Write.Tested && a.passed != changes.Affected
+	changes.Dangling = a.dangling
 	return changes, err
 }
 

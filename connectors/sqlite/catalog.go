@@ -96,6 +96,7 @@ func (r *reader) table(name string) *catalog.Table {
 		if !strings.EqualFold(row[4], "null") {
 			column.Default, column.Fresh = row[4], makesNewValues.MatchString(row[4])
 		}
+		column.Skipped = row[6] == "2" || row[6] == "3" // generated
 		t.Columns = append(t.Columns, column)
 		if row[6] == "1" {
 			hidden = append(hidden, column)
@@ -146,6 +147,7 @@ func (r *reader) index(t *catalog.Table, listed []string) *catalog.Index {
 		}
 	}
 	index.Reads = indexReads(r.sql[index.Name], slices.Contains(index.Columns, ""))
+	index.FillsNull = index.Reads != nil && indexFillsNull(t, r.sql[index.Name])
 	return index
 }
 
@@ -215,4 +217,6 @@ func (r *reader) primaryKey(t *catalog.Table) (names []string) {
 	return names
 }
 
-var makesNewValues = regexp.MustCompile(`(?i)\brandom(blob)?\s*\(`)
+// makesNewValues matches a whole default: a random value, within functions that keep it new, and with any text joined to it.
+var makesNewValues = regexp.MustCompile(`(?is)^(\s|\(|'[^']*'\s*\|\||(lower|upper|hex|abs)\s*\()*` +
+	`(random\s*\(\s*\)|randomblob\s*\(\s*([4-9]|\d\d+)\s*\))[\s)]*(\|\|.*)?$`)

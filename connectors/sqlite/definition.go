@@ -113,6 +113,7 @@ func readColumns(table *catalog.Table, t *syntax.Text) (hasRowID bool) {
 			table.Checks = append(table.Checks, inside(i+1))
 		case t.Is(i, "as") && t.At(i+1) == "(" && position < len(table.Columns):
 			table.Columns[position].Inputs = inside(i + 1)
+			table.Columns[position].FillsNull = catalog.FillsNull(Dialect, table, t.Slice(t.Range(i+1, t.Closer(i+1))))
 		case t.Is(i, "collate") && position < len(table.Columns):
 			table.Columns[position].Collation = strings.ToLower(t.At(i + 1))
 		case t.Is(i, "conflict"):
@@ -139,6 +140,15 @@ func indexReads(create string, hasExpressions bool) []string {
 		return nil
 	}
 	return Dialect.Identifiers(t.SQL[t.Tokens[first].Start:])
+}
+
+func indexFillsNull(table *catalog.Table, create string) bool {
+	t, err := Dialect.Tokenize(create)
+	if err != nil {
+		return true
+	}
+	open := t.Find(0, "(")
+	return t.At(open) != "(" || catalog.FillsNull(Dialect, table, t.Slice(t.Range(open, t.Closer(open))))
 }
 
 // whyBroken says why SQLite cannot give the columns of what a statement creates. It names nothing that the statement reads.

@@ -220,7 +220,11 @@ func (c *conn) Write(ctx context.Context, s *sqlsource.Statement, rows *sqlsourc
 		startRows(stmt, first, rows)
 	}
 	for stmt.Step() {
-		changes.Outside = changes.Outside || (s.Write.Tested && stmt.ColumnInt(0) != 1)
+		if s.Write.Tested {
+			isOutside := stmt.ColumnType(0) == sqlite3.NULL
+			changes.Outside = changes.Outside || isOutside
+			changes.Dangling = changes.Dangling || (!isOutside && stmt.ColumnInt(0) != 1)
+		}
 		if s.Write.Returns {
 			writeRow(stmt, first, rows)
 		}

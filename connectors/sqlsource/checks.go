@@ -47,6 +47,8 @@ func (w checkedWrite) run(rows *Rows) (Changes, error) {
 		return changes, plan.Outside
 	case err != nil:
 		return changes, err
+	case changes.Dangling:
+		return changes, plan.Dangling
 	}
 	if offered > 0 {
 		changes.Updated = changes.Affected - offered
@@ -94,7 +96,11 @@ func (w checkedWrite) checkAfter(before []int64, written int64) error {
 		if err != nil {
 			return err
 		}
-		if !census.Holds(before[i], after, written) {
+		switch {
+		case census.Holds(before[i], after, written):
+		case census.OfKeys:
+			return w.Write.Dangling
+		default:
 			return w.Write.Outside
 		}
 	}

@@ -122,6 +122,7 @@ type Changes struct {
 	Total    int64 // with cascades and triggers; 0 when there can be none
 	Updated  int64 // rows that an upsert changed and did not add, where the database counts those twice
 	Outside  bool  // a row ended up outside its filter
+	Dangling bool  // a row refers to none that is visible
 	// InsertID is the first id that a counter gave out, where a write cannot return its rows.
 	InsertID uint64
 }

@@ -334,7 +334,12 @@ func (w *web) addDefault(n *node) {
 			declared = append(declared, column+" int")
 		}
 	}
-	n.parts = append(declared, n.parts...)
+	// They follow the label and the generated columns, so that an INSERT with no list has to pass those.
+	at := slices.IndexFunc(n.parts, func(part string) bool { return strings.Fields(part)[1] != "int" })
+	if at < 0 {
+		at = len(n.parts)
+	}
+	n.parts = slices.Insert(n.parts, at, declared...)
 }
 
 func (w *web) script() string {

@@ -124,14 +124,25 @@ func (w *webWriter) insert(n *node) string {
 			columns = slices.DeleteFunc(w.settable(n), func(column string) bool { return !slices.Contains(key.columns, column) })
 		}
 	}
+	columns = append([]string{"n"}, columns...)
+	sql := "INTO " + n.name + " (" + strings.Join(columns, ", ") + ") "
+	if n == n.root && w.chance(25) {
+		sql, columns = "INTO "+n.name+" ", w.unlisted(n)
+	}
 	row := func(from *node) string {
-		values := []string{w.newLabel()}
+		var values []string
 		for _, column := range columns {
-			values = append(values, w.value(column, "origin", from))
+			switch {
+			case column == "n":
+				values = append(values, w.newLabel())
+			case slices.Contains(n.generated, column):
+				values = append(values, "DEFAULT")
+			default:
+				values = append(values, w.value(column, "origin", from))
+			}
 		}
 		return strings.Join(values, ", ")
 	}
-	sql := "INTO " + n.name + " (" + strings.Join(append([]string{"n"}, columns...), ", ") + ") "
 	switch choice := w.IntN(10); {
 	case choice < 2:
 		from := oneOf(w.Rand, w.nodes...)
@@ -146,6 +157,14 @@ func (w *webWriter) insert(n *node) string {
 		return w.pick("INSERT "+sql+" ON CONFLICT DO NOTHING", "INSERT IGNORE "+sql, "INSERT OR IGNORE "+sql)
 	}
 	return "INSERT " + sql + onConflict
+}
+
+// unlisted returns the columns that an INSERT with no list gives values for. SQLite passes over the generated ones.
+func (w *webWriter) unlisted(n *node) []string {
+	if w.on("sqlite") {
+		return append([]string{"n"}, n.stored...)
+	}
+	return slices.Concat([]string{"n"}, n.generated, n.stored)
 }
 
 func (w *webWriter) onConflict(key uniqueKey) string {

@@ -69,6 +69,10 @@ type Column struct {
 	Enum       []string     `json:"enum"`
 	// Inputs are the names that a computed column reads, or the column that a name such as rowid stands for.
 	Inputs []string `json:"inputs"`
+	// FillsNull marks a computed column that may have a value where all of its inputs are null.
+	FillsNull bool `json:"fillsNull,omitempty"`
+	// Skipped marks a column that * shows, and that an INSERT with no column list passes over.
+	Skipped bool `json:"skipped,omitempty"`
 	// Implicit marks a column that * leaves out.
 	Implicit bool `json:"implicit"`
 	// Pseudo marks a name, such as rowid, that is no column of the table's own.
@@ -93,6 +97,8 @@ type Index struct {
 	Partial bool     `json:"partial"`
 	// Conflicts marks an exclusion constraint, or a unique index under which NULL equals NULL.
 	Conflicts bool `json:"conflicts"`
+	// FillsNull marks an index with an expression that may have a value where all that it reads is null.
+	FillsNull bool `json:"fillsNull,omitempty"`
 	// Loose marks an index under which unequal values may be one key: it has a collation of its own, or keeps a prefix.
 	Loose bool `json:"loose"`
 	// Unusable marks an index that writes maintain but no plan may use.
@@ -152,6 +158,16 @@ func (t *Table) Column(name string) *Column {
 
 // Computed reports whether the database works the column out from others.
 func (c *Column) Computed() bool { return len(c.Inputs) > 0 && !c.Pseudo }
+
+// Unlisted returns the columns that take the values of an INSERT with no column list, in order.
+func (t *Table) Unlisted() (names []string) {
+	for _, c := range t.Columns {
+		if !c.Implicit && !c.Skipped {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
 
 // ChangedWith returns the named columns and all that change with them: those that they stand for, or that are computed from them.
 func (t *Table) ChangedWith(names []string) []string {

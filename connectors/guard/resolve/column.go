@@ -152,6 +152,8 @@ func (w *walker) refuseGuess(e *syntax.Expr, m match) {
 	case w.protected == nil || !w.protected.Table.Restricted():
 	case m.unsure && !w.dialect.SystemColumns[e.Name]:
 	case e.Name == w.dialect.LockColumn: // see checkLockColumn
+	case e.Table == w.protected.Name && w.protected.shows(e.Name): // a function there would run on hidden rows too
+		refuse("This part of the statement cannot read the row of %q that is written. Move it into a subquery of SET or WHERE.", e.Table)
 	default:
 		w.refuseMissingColumn(e.Name)
 	}

@@ -49,11 +49,5 @@ func InsertedColumns(w *syntax.Write, t *bind.Table) []string {
 	if len(w.Columns) > 0 || w.Rows == nil {
 		return w.Columns
 	}
-	var names []string
-	for _, c := range t.Columns {
-		if !c.Implicit {
-			names = append(names, c.Name)
-		}
-	}
-	return names
+	return t.Unlisted()
 }

@@ -93,7 +93,7 @@ func (w *walker) writeTarget(write *syntax.Write) *target {
 
 func refuseUnlistedColumns(t *bind.Table) {
 	for _, c := range t.Shown {
-		if c.Visibility == policy.Visible || c.Implicit {
+		if c.Visibility == policy.Visible || c.Implicit || c.Skipped {
 			continue
 		}
 		state := "masked"

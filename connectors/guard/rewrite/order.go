@@ -21,6 +21,8 @@ type Indexes struct {
 	HiddenIndexes []string
 	// NoIndexOnlyScans and NoIndexScans ask for those to be switched off. Bitmap scans keep the table's own order.
 	NoIndexOnlyScans, NoIndexScans bool
+	// TargetInHiddenOrder says that a write may meet several rows, in the order of a hidden column.
+	TargetInHiddenOrder bool
 	// Hinted holds the tables whose indexes the statement names, so that it fails if a view takes their place.
 	Hinted []*catalog.Table
 	// Scanned holds the tables that must have gained no index and no child, for the verdict to hold.
@@ -68,6 +70,7 @@ func (r *rewriter) keepOffHiddenIndexes(rel *resolve.Relation) (sort bool) {
 		syntax.Abort(syntax.Refusal("Which rows of %q a LIMIT leaves would depend on hidden data. Name the rows by their key instead.", t.Name.Table))
 	}
 	sort = hiddenOrder && !oneRow
+	r.TargetInHiddenOrder = r.TargetInHiddenOrder || (sort && rel == r.Target)
 	if write := r.Tree.Write; rel == r.Target && sort && write != nil && write.Verb != syntax.Insert && len(write.Returning) > 0 {
 		syntax.Abort(syntax.Refusal("RETURNING would give the rows of %q in the order of a hidden column. Leave it out, or name one row by a unique key.", t.Name.Table))
 	}

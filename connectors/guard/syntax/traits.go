@@ -232,6 +232,10 @@ type Writing struct {
 	UncheckedSchema bool
 	// AsReference goes before a column, so that it is compared as a foreign key compares it: by the type of what it refers to.
 	AsReference string
+	// DefaultCollation names that of a column which has none of its own, where the two ends of a key may differ in it.
+	DefaultCollation string
+	// TakesShortRows lets a row of an INSERT with no column list end early, and leave the other columns to their defaults.
+	TakesShortRows bool
 	// ForeignKeyCode is the database's code for a reference to a missing row.
 	ForeignKeyCode string
 }

@@ -141,6 +141,8 @@ type Write struct {
 	ConflictKeys []string
 	// ConflictIndex is the constraint that ON CONFLICT names.
 	ConflictIndex string
+	// Respelled says that the parser read a stand-in for some of the text, so the tree may not be just the statement's.
+	Respelled bool
 	// InsertedName is the name that an upsert has for the row that it would have inserted.
 	InsertedName string
 	// InsertedColumns are aliases for that row's values.

@@ -10,7 +10,6 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/plain"
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema"
@@ -50,7 +49,20 @@ func (p *planner) constantCell(c *catalog.Column, v plain.Value) cell {
 		return cell{given: true}
 	}
 	exact := null || p.dialect.CastsAsStored || IsStoredAsGiven(c, scalar, p.dialect)
-	return cell{sql: v.SQL, text: scalar.Text, exact: exact, given: true, null: null}
+	return cell{sql: v.SQL, text: identity(c, v, scalar), exact: exact, given: true, null: null}
+}
+
+// identity returns a text that two constants share only if a column stores them alike, as it may not 1e2 and '1e2'.
+func identity(c *catalog.Column, v plain.Value, scalar schema.Scalar) string {
+	switch {
+	case scalar.Text == "" || (c.Class == syntax.Integer && splice.IntegerText.MatchString(scalar.Text)):
+		return scalar.Text
+	case scalar.Kind == schema.String:
+		return "text " + scalar.Text
+	case v.Param() > 0:
+		return "parameter " + scalar.Text
+	}
+	return "literal " + scalar.Text
 }
 
 var hexText = regexp.MustCompile(`^(?i)(?:x'((?:[0-9a-f]{2})*)'|0x((?:[0-9a-f]{2})+)\b)`)
@@ -97,8 +109,7 @@ func (p *planner) omittedCell(name string) cell {
 	}
 	c := p.table.Column(name)
 	if c.Computed() {
-		inserted := storedNames(p.table, resolve.InsertedColumns(p.write, p.table))
-		return cell{given: catalog.HasName(p.table.ChangedWith(inserted), name)}
+		return cell{given: catalog.HasName(p.table.ChangedWith(p.inserted), name)}
 	}
 	return p.defaultCell(c)
 }

@@ -16,6 +16,10 @@ type Census struct {
 	AfterOnly bool
 	// MayGain says that the write may also mend rows that were not as required.
 	MayGain bool
+	// OfKeys says that it watches foreign keys, and not the filters.
+	OfKeys bool
+	// narrowed says that it need not read the whole table.
+	narrowed bool
 }
 
 // Holds reports whether two counts show that every written row is as required.
@@ -27,8 +31,8 @@ func (c Census) Holds(before, after, written int64) bool {
 	return after == want || (c.MayGain && after > want)
 }
 
-// addCensuses watches the filters, and the given conditions on foreign keys.
-func (p *planner) addCensuses(references []splice.Fragment) {
+// addCensuses watches the filters, and conditions on foreign keys. Those that only confirm a prediction are not worth reading a whole table.
+func (p *planner) addCensuses(references, confirming []splice.Fragment) {
 	// An upsert is allowed only where its rows are known beforehand.
 	if p.write.Upserts() {
 		return
@@ -37,19 +41,26 @@ func (p *planner) addCensuses(references []splice.Fragment) {
 	if len(p.table.Filters) > 0 && filterMayChange {
 		p.Censuses = append(p.Censuses, p.census(p.table.Condition()))
 	}
-	referring := splice.Join(references, " AND ")
-	switch {
-	case references == nil:
-	case p.Blind && p.write.Verb == syntax.Update:
-		// A row that broke the rule before would leave a count of the good ones as it was. So none may break it afterwards.
-		census := p.census(splice.Format("%s AND CASE WHEN %s THEN 0 ELSE 1 END = 1", p.table.Condition(), referring))
-		census.AfterOnly = true
-		p.Censuses = append(p.Censuses, census)
-	default:
-		census := p.census(splice.Format("%s AND %s", p.table.Condition(), referring))
-		census.MayGain = true
+	if references == nil && confirming == nil {
+		return
+	}
+	census := p.censusOfKeys(splice.Join(slices.Concat(references, confirming), " AND "))
+	if references != nil || census.narrowed {
 		p.Censuses = append(p.Censuses, census)
 	}
+}
+
+func (p *planner) censusOfKeys(referring splice.Fragment) (census Census) {
+	if p.Blind && p.write.Verb == syntax.Update {
+		// A row that broke the rule before would leave a count of the good ones as it was. So none may break it afterwards.
+		census = p.census(splice.Format("%s AND CASE WHEN %s THEN 0 ELSE 1 END = 1", p.table.Condition(), referring))
+		census.AfterOnly = true
+	} else {
+		census = p.census(splice.Format("%s AND %s", p.table.Condition(), referring))
+		census.MayGain = true
+	}
+	census.OfKeys = true
+	return census
 }
 
 func (p *planner) mayChange(name string) bool {
@@ -73,6 +84,7 @@ func (p *planner) census(condition splice.Fragment) Census {
 		census.Grows = true
 		narrowing, census.AfterOnly = p.insertedKeys()
 	}
+	census.narrowed = narrowing != nil
 	where := splice.Join(append([]splice.Fragment{condition}, narrowing...), " AND ").Named(syntax.RowAlias)
 	census.SQL = p.values.Query(splice.Format("SELECT COUNT(*) FROM %s AS "+syntax.RowAlias+" WHERE %s"+lock, splice.Text(p.table.QuotedName), where))
 	return census

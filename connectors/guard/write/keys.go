@@ -32,7 +32,7 @@ func (p *planner) insertsOnlyVisibleKeys(c *bind.Column) bool {
 	}
 	at := p.positions([]string{c.Name})[0]
 	return !slices.ContainsFunc(p.write.Rows.Rows, func(row []*syntax.Expr) bool {
-		return at < len(row) && !p.lacksKeys(row[at], c.KeyPatterns())
+		return at >= 0 && !p.lacksKeys(row[at], c.KeyPatterns())
 	})
 }
 

@@ -4,15 +4,16 @@ import "github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 
 // layout gives the tokens at which a write's clauses start. An absent clause starts where the next does.
 type layout struct {
-	verb       int
-	list       int // the bracket before an INSERT's columns, or 0
-	source     int // of an INSERT's rows
-	afterRows  int
-	set        int // the keyword, in an UPDATE or in INSERT … SET
-	from       int // the keyword
-	where      int // the keyword
-	afterWhere int
-	returning  int // the keyword
+	verb        int
+	afterTarget int // and its alias, in an INSERT
+	list        int // the bracket before an INSERT's columns, or 0
+	source      int // of an INSERT's rows
+	afterRows   int
+	set         int // the keyword, in an UPDATE or in INSERT … SET
+	from        int // the keyword
+	where       int // the keyword
+	afterWhere  int
+	returning   int // the keyword
 }
 
 // tokenRange runs from one token up to another.
@@ -42,8 +43,9 @@ func layoutOf(t *syntax.Text, w *syntax.Write) layout {
 
 func (at *layout) locateRows(t *syntax.Text, w *syntax.Write, i int) {
 	if w.Target.Alias != "" {
-		i += 2
+		i = t.NameEnd(i+1) + 1
 	}
+	at.afterTarget = i
 	if t.At(i) == "(" && (len(w.Columns) > 0 || t.At(i+1) == ")") {
 		at.list = i
 		i = t.Closer(i) + 1

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 )
@@ -25,7 +24,7 @@ type newRows struct {
 // cell is one column of one new row.
 type cell struct {
 	sql   splice.Fragment // nil if it cannot be known
-	text  string          // the constant's own, if it is one
+	text  string          // what tells a constant from others, if it is one
 	exact bool
 	given bool
 	null  bool
@@ -109,7 +108,7 @@ func (p *planner) listedCells(columns []string) [][]cell {
 		}
 		for i, name := range columns {
 			switch at := positions[i]; {
-			case at < 0 || at >= len(exprs):
+			case at < 0:
 				rows[r] = append(rows[r], p.omittedCell(name))
 			case len(texts) == len(exprs):
 				rows[r] = append(rows[r], p.cellOf(name, exprs[at], texts[at]))
@@ -123,12 +122,11 @@ func (p *planner) listedCells(columns []string) [][]cell {
 
 // positions returns where each column stands among an INSERT's values, or -1.
 func (p *planner) positions(columns []string) []int {
-	inserted := storedNames(p.table, resolve.InsertedColumns(p.write, p.table))
 	positions := make([]int, len(columns))
 	for i, name := range columns {
-		positions[i] = slices.IndexFunc(inserted, func(other string) bool { return strings.EqualFold(other, name) })
+		positions[i] = slices.IndexFunc(p.inserted, func(other string) bool { return strings.EqualFold(other, name) })
 		// Given twice, it is not known which holds.
-		if positions[i] >= 0 && catalog.HasName(inserted[positions[i]+1:], name) {
+		if positions[i] >= 0 && catalog.HasName(p.inserted[positions[i]+1:], name) {
 			refuse("The column %q is given twice. Give it once.", name)
 		}
 	}

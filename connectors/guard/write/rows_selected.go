@@ -37,11 +37,7 @@ func (p *planner) selectedRows(columns []string) newRows {
 
 // withSource returns a WITH clause that names an INSERT's query, and its columns by their positions.
 func (p *planner) withSource() splice.Fragment {
-	width := len(resolve.InsertedColumns(p.write, p.table))
-	if result := p.Block(p.write.Rows).Result; !result.Open {
-		width = len(result.Columns)
-	}
-	names := make([]string, width)
+	names := make([]string, len(p.inserted))
 	for i := range names {
 		names[i] = sourceColumn(i)
 	}
@@ -50,12 +46,10 @@ func (p *planner) withSource() splice.Fragment {
 
 func (p *planner) selectedCell(name string, at int) cell {
 	q := p.write.Rows
-	result := p.Block(q).Result
-	if at < 0 || (at >= len(result.Columns) && !result.Open) {
+	if at < 0 {
 		return p.omittedCell(name)
 	}
-	hasStar := slices.ContainsFunc(q.Items, func(item syntax.Item) bool { return item.Expr.Kind == syntax.Star })
-	if at < len(q.Items) && !hasStar && !addsTotals(q) {
+	if at < len(q.Items) && !hasStar(q.Items) && !addsTotals(q) {
 		if c := p.cellOf(name, q.Items[at].Expr, tokenRange{}); c.exact {
 			return c
 		}

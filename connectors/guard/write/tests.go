@@ -1,11 +1,11 @@
 package write
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
@@ -16,6 +16,8 @@ type rowTest struct {
 	columns []string
 	key     *catalog.ForeignKey // nil for the filters
 	rows    newRows
+	// presumed marks a key that is null in every new row, or copied from a visible one. It is only tested afterwards.
+	presumed bool
 }
 
 // referenceAlias names the row that a foreign key leads to.
@@ -63,17 +65,19 @@ func (p *planner) referenceTest(key *catalog.ForeignKey) (test rowTest, needed b
 	hidden := p.leadsToHidden(key)
 	test = rowTest{columns: key.Columns, key: key, rows: p.newRows(key.Columns)}
 	upserted := p.write.Upserts() && catalog.ShareName(key.Columns, p.table.ChangedWith(p.write.SetColumns()))
-	if test.rows.empty && !upserted {
-		return test, false
-	}
-	if hidden && (test.rows.given || upserted) {
+	empty := test.rows.empty && !upserted
+	test.presumed = empty || (!hidden && !upserted && p.copiesKey(key))
+	if hidden && !empty && (test.rows.given || upserted) {
 		refuse("A foreign key leads from %s to data that you cannot read, so setting it would tell which values exist there. "+
 			"Leave it out or set it to NULL; to set it, you need read access to what it refers to.", strings.Join(p.shown(key.Columns), ", "))
 	}
 	if hidden {
-		return test, false
+		return test, empty
 	}
 	target := p.Binder.Bind(key.Target)
+	if empty {
+		return test, len(target.Filters) > 0
+	}
 	p.Referenced = append(p.Referenced, Change{Table: target, Columns: key.TargetColumns})
 	p.rely(target.Table)
 	for _, f := range target.Filters {
@@ -81,7 +85,7 @@ func (p *planner) referenceTest(key *catalog.ForeignKey) (test rowTest, needed b
 			p.rely(t)
 		}
 	}
-	return test, len(target.Filters) > 0 && (upserted || !p.copiesKey(key))
+	return test, len(target.Filters) > 0
 }
 
 func (p *planner) shown(columns []string) []string {
@@ -99,17 +103,15 @@ func (p *planner) condition(test rowTest) splice.Fragment {
 	if test.key == nil {
 		return p.table.Condition()
 	}
-	var alternatives []splice.Fragment
-	for _, name := range test.columns {
-		alternatives = append(alternatives, splice.Format("%s IS NULL", p.column(name)))
-	}
-	alternatives = append(alternatives, p.refersTo(test.key, "%s"))
-	return splice.Join(alternatives, " OR ")
+	return splice.Format("%s OR %s", p.hasNull(test.columns), p.refersTo(test.key, "%s"))
 }
 
-// refersToHidden is for a row that has been written. It may refer to another new one, which the test cannot see.
-func (p *planner) refersToHidden(key *catalog.ForeignKey) splice.Fragment {
-	return p.refersTo(key, "CASE WHEN %s THEN 0 ELSE 1 END = 1")
+func (p *planner) hasNull(columns []string) splice.Fragment {
+	var alternatives []splice.Fragment
+	for _, name := range columns {
+		alternatives = append(alternatives, splice.Format("%s IS NULL", p.column(name)))
+	}
+	return splice.Join(alternatives, " OR ")
 }
 
 // refersTo returns the condition that a row's key leads to a row of which something holds, given as a format of its filters.
@@ -117,7 +119,12 @@ func (p *planner) refersTo(key *catalog.ForeignKey, format string) splice.Fragme
 	target := p.Binder.Bind(key.Target)
 	var conditions []splice.Fragment
 	for i, name := range key.Columns {
-		conditions = append(conditions, splice.Format("%s = "+p.dialect.AsReference+"%s", p.column(key.TargetColumns[i]).Named(referenceAlias), p.column(name)))
+		referred := target.Column(key.TargetColumns[i])
+		value := slices.Concat(splice.Text(p.dialect.AsReference), p.column(name))
+		if p.dialect.DefaultCollation != "" && referred.Collation != p.table.Column(name).Collation {
+			value = slices.Concat(value, splice.Text(" COLLATE "+cmp.Or(referred.Collation, p.dialect.DefaultCollation)))
+		}
+		conditions = append(conditions, splice.Format("%s = %s", p.column(key.TargetColumns[i]).Named(referenceAlias), value))
 	}
 	conditions = append(conditions, splice.Format(format, target.Condition().Named(referenceAlias)))
 	from := splice.Text(target.QuotedName + " AS " + referenceAlias)
@@ -136,11 +143,11 @@ func (p *planner) addChecks(tests []rowTest) {
 	if len(p.table.Filters) > 0 {
 		outside = outside.By(p.table.Filters[0].By())
 	}
-	p.Outside = outside
+	p.Outside, p.Dangling = outside, connectors.Errorf(p.dialect.ForeignKeyCode, BrokenReference)
 	for _, test := range tests {
 		refusal := outside
 		if test.key != nil {
-			refusal = connectors.Errorf(p.dialect.ForeignKeyCode, BrokenReference)
+			refusal = p.Dangling
 		}
 		queries, inexact := p.checkable(test)
 		for _, rows := range queries {
@@ -155,6 +162,7 @@ func (p *planner) addChecks(tests []rowTest) {
 	}
 	p.Outside = syntax.Refusal("The write was rolled back. It would put a row outside the row filter of %q, refer to a row that is missing, or fail in "+
 		"some other way. To be told which, give the columns of its filter and its foreign keys as literals or parameters.", p.written())
+	p.Dangling = p.Outside
 	if p.skipsConflicts() || p.write.Upserts() {
 		refuse("Whether this write meets a conflict could depend on hidden rows. Give the columns of the row filter and the foreign keys "+
 			"of %q as literals or parameters, or leave the conflict clause out.", p.written())
@@ -166,11 +174,9 @@ const BrokenReference = "The write would break a foreign key: a row that it refe
 
 // checkable returns the queries for the new rows that a test can be run on, and the columns of which they may be wrong.
 func (p *planner) checkable(test rowTest) (queries []splice.Fragment, inexact []string) {
-	// A row that the rule looks for may be among the new ones.
-	readsTarget := slices.ContainsFunc(p.table.Filters, func(f *bind.Filter) bool { return slices.Contains(f.Tables, p.table.Table) })
 	switch {
 	case p.write.Verb != syntax.Insert:
-	case test.key == nil && readsTarget:
+	case test.key == nil && filtersRead(p.table, p.table.Table): // a row that they look for may be among the new ones
 		return nil, test.columns
 	case p.skipsConflicts() || p.write.Upserts(): // so a row that is listed may never be inserted
 	case test.key != nil && p.table.Within(test.key.Target):
@@ -191,33 +197,4 @@ func (p *planner) inKey(columns []string) bool {
 		}
 		return catalog.ShareName(names, p.table.ChangedWith(columns))
 	})
-}
-
-// afterTest has the rows tested again as they were written, with what triggers made of them.
-// It returns the first item of RETURNING, if that is how.
-func (p *planner) afterTest(tests []rowTest) splice.Fragment {
-	if p.write.Verb == syntax.Delete {
-		return nil
-	}
-	var references []splice.Fragment
-	for _, test := range tests {
-		switch {
-		case test.key == nil:
-		case p.Blind:
-			// A key that is deferred, or that only a part of the table has, would let a missing row by, and so tell it from a hidden one.
-			references = append(references, splice.Format("(%s)", p.condition(test)))
-		case p.table.Triggers || p.skipsConflicts() || (p.write.Verb == syntax.Update && p.dialect.Returning):
-			references = append(references, splice.Format("NOT %s", p.refersToHidden(test.key)))
-		}
-	}
-	if !p.dialect.Returning {
-		p.addCensuses(references)
-		return nil
-	}
-	if len(p.table.Filters) == 0 && references == nil {
-		return nil
-	}
-	p.Tested = true
-	all := splice.Join(append([]splice.Fragment{p.table.Condition()}, references...), " AND ")
-	return splice.Format("CASE WHEN %s THEN 1 END", all.Named(p.returnedRowName()))
 }

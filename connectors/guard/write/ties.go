@@ -19,22 +19,58 @@ func refuseTie() {
 func (p *planner) checkTies(change Change) {
 	t := change.Table
 	changed := t.ChangedWith(change.Columns)
+	var all [][]string
 	for _, f := range t.Filters {
 		// The test of a new row would see the table as it was, and other rows could change sides too.
 		if p.Binder.Rereads(f, t.Table, changed) {
 			refuse("The row filter of %q looks up a column that this statement sets, so rows could leave the filter. Leave that column as it is.", t.Name.Table)
 		}
-		for _, tie := range f.Ties {
-			if catalog.ShareName(tie, changed) && len(t.Secrets(tie...)) > 0 {
-				refuseTie()
-			}
-		}
+		all = append(all, f.Ties...)
 	}
 	for _, member := range t.Family() {
-		for _, tie := range ties(member) {
-			if catalog.ShareName(tie, changed) && len(t.Secrets(tie...)) > 0 {
-				refuseTie()
-			}
+		all = append(all, ties(member)...)
+	}
+	stamped := stampedColumns(t.Table)
+	for _, tie := range all {
+		secrets := t.Secrets(tie...)
+		if catalog.ShareName(tie, changed) && len(secrets) > 0 {
+			refuseTie()
+		}
+		if catalog.ShareName(tie, stamped) && slices.ContainsFunc(secrets, func(name string) bool { return !catalog.HasName(stamped, name) }) {
+			refuse("Every update of %q sets a column that says ON UPDATE CURRENT_TIMESTAMP, and that column is tied to a hidden one, "+
+				"so the outcome would tell of hidden data. The hidden one must be visible before an agent can update here.", t.Name.Table)
+		}
+	}
+}
+
+// stampedColumns returns the columns that the database changes with any update.
+func stampedColumns(t *catalog.Table) []string {
+	var names []string
+	for _, c := range t.Columns {
+		if c.Stamped {
+			names = append(names, c.Name)
+		}
+	}
+	return t.ChangedWith(names)
+}
+
+// checkUpdateOrder refuses an UPDATE whose rows could take each other's unique keys, if they come in a hidden order.
+// Each row meets the key in its turn, so that order would decide whether it succeeds.
+func (p *planner) checkUpdateOrder() {
+	if p.write.Verb != syntax.Update || !p.rewritten.TargetInHiddenOrder {
+		return
+	}
+	var varying []string
+	for _, assignment := range p.write.Set {
+		_, constant := p.analysis.Constant(assignment.Value)
+		if !constant || p.skipsConflicts() {
+			varying = append(varying, storedNames(p.table, assignment.Columns)...)
+		}
+	}
+	changed := p.table.ChangedWith(varying)
+	for _, member := range p.table.Family() {
+		if slices.ContainsFunc(member.UniqueKeys(), func(key *catalog.Index) bool { return catalog.ShareName(key.Names(), changed) }) {
+			refuse("The rows of %q would meet a unique key in the order of a hidden column. Set the key's columns to constants, or name one row by a unique key.", p.written())
 		}
 	}
 }
@@ -108,8 +144,8 @@ func (p *planner) cannotConflict(key *catalog.Index) bool {
 			return true
 		}
 	}
-	// A key that is computed from nothing but nulls is the same in every new row, so the caller has no guess to try.
-	return !key.Partial && !key.Conflicts && !slices.ContainsFunc(key.Names(), func(name string) bool {
+	// A key such as lower(email) is null too, if it is computed from nothing but nulls.
+	return !key.Partial && !key.Conflicts && !key.FillsNull && !slices.ContainsFunc(key.Names(), func(name string) bool {
 		return p.table.Column(name) != nil && !p.staysNull(name)
 	})
 }
@@ -118,11 +154,12 @@ func (p *planner) cannotConflict(key *catalog.Index) bool {
 func (p *planner) staysNull(name string) bool {
 	c := p.table.Column(name)
 	if c.Computed() {
-		return !slices.ContainsFunc(c.Inputs, func(input string) bool {
+		return !c.FillsNull && !slices.ContainsFunc(c.Inputs, func(input string) bool {
 			other := p.table.Column(input)
 			return other != nil && other != c && (other.Computed() || !p.staysNull(input))
 		})
 	}
-	// IGNORE may put a zero in place of the null.
-	return len(p.table.Secrets(name)) > 0 && c.Default == "" && p.positions([]string{name})[0] < 0 && (c.Nullable || !p.skipsConflicts())
+	// Where null is not allowed, IGNORE puts a zero in its place, and an enum may take its first value.
+	takesNull := c.Nullable || (!p.skipsConflicts() && c.Enum == nil)
+	return len(p.table.Secrets(name)) > 0 && c.Default == "" && p.positions([]string{name})[0] < 0 && takesNull
 }

@@ -53,6 +53,19 @@ func (p *planner) leavesAsInserted(test rowTest) bool {
 	return copied == nil || test.key == nil || !mixed
 }
 
+// replacesOnConflict reports whether a row that an upsert updates keeps nothing of what it had in some columns.
+func (p *planner) replacesOnConflict(columns []string) bool {
+	var replaced []string
+	for _, assignment := range p.write.Set {
+		if set := storedNames(p.table, assignment.Columns); !p.isInsertedOrOld(assignment.Value, set[0]) {
+			replaced = append(replaced, set...)
+		}
+	}
+	// Of SQLite's several conflict clauses, one may leave what another sets.
+	oneClause := !p.Text.Is(p.Text.Find(p.layout.afterRows+1, "on"), "on") || p.write.ConflictIndex != ""
+	return oneClause && catalog.ShareName(columns, replaced)
+}
+
 func (p *planner) isInsertedValue(e *syntax.Expr, column string) bool {
 	if e.Kind == syntax.Inserted {
 		return strings.EqualFold(e.Args[0].Name, column)
@@ -61,7 +74,7 @@ func (p *planner) isInsertedValue(e *syntax.Expr, column string) bool {
 		return p.repeatsInserted(e, column)
 	}
 	ref := p.Reference(e)
-	if ref == nil || ref.Relation == nil || ref.Relation.From != nil || ref.Relation.Name != p.write.InsertedName {
+	if p.write.InsertedName == "" || ref == nil || ref.Relation == nil || ref.Relation.From != nil || ref.Relation.Name != p.write.InsertedName {
 		return false
 	}
 	if aliases := p.write.InsertedColumns; aliases != nil {

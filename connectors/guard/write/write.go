@@ -3,6 +3,8 @@
 package write
 
 import (
+	"slices"
+
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
@@ -20,12 +22,13 @@ type Plan struct {
 	Returns bool
 	// Checks run first, in the write's transaction.
 	Checks []Check
-	// Tested says that the first column of RETURNING is ours: 1 if the row is as the policy requires.
+	// Tested says that the first column of RETURNING is ours: 1 if the row is as the policy requires,
+	// NULL if it is outside the filters, and 0 if a foreign key of it leads to no visible row.
 	Tested bool
 	// Censuses take the place of that test where there is no RETURNING.
 	Censuses []Census
-	// Outside is the refusal for a row that fails the test or a census.
-	Outside *connectors.Error
+	// Outside and Dangling are the refusals for a row that fails those by its filters, and by a foreign key.
+	Outside, Dangling *connectors.Error
 	// Blind says that Checks could not see the values as they will be stored, so a key may yet meet a hidden row.
 	// Any failure of the write must then be reported as Outside.
 	Blind bool
@@ -67,6 +70,7 @@ type planner struct {
 	target    *resolve.Relation
 	table     *bind.Table
 	layout    layout
+	inserted  []string // the column of each of an INSERT's values
 	filled    []string // the columns that an INSERT omits and a filter pins
 }
 
@@ -80,15 +84,19 @@ func Prepare(s *resolve.Statement, analysis *plain.Analysis, rewritten *rewrite.
 	p.Result = &Result{Plan: Plan{Target: p.table.Table, Returns: len(p.write.Returning) > 0}}
 
 	p.checkShape()
+	p.inserted = p.insertedColumns()
 	p.checkHiddenKeys()
 	p.followChanges()
 	p.checkInsertedKeys()
+	p.checkUpdateOrder()
 	tests := p.newRowTests()
-	p.checkUpsert(tests)
-	p.addChecks(tests)
+	inDoubt := slices.DeleteFunc(slices.Clone(tests), func(test rowTest) bool { return test.presumed })
+	p.checkUpsert(inDoubt)
+	p.addChecks(inDoubt)
 	p.countOffered()
 
 	// The edits below are the statement's alone, so they come after the checks have taken their parts of it.
+	p.spellColumns()
 	p.fillPins()
 	p.guardConflictUpdates()
 	p.spellOutReturning()

@@ -14,13 +14,7 @@ func (w *Write) Inserted(table *catalog.Table) []string {
 	if w.Verb != "insert" || w.listed != nil || givesNone {
 		return w.listed
 	}
-	var all []string
-	for _, c := range table.Columns {
-		if !c.Implicit {
-			all = append(all, c.Name)
-		}
-	}
-	return all
+	return table.Unlisted()
 }
 
 // Assigned returns the columns that an UPDATE or an upsert sets.
