@@ -126,7 +126,7 @@ func (w *webWriter) insert(n *node) string {
 	}
 	columns = append([]string{"n"}, columns...)
 	sql := "INTO " + n.name + " (" + strings.Join(columns, ", ") + ") "
-	if n == n.root && w.chance(25) {
+	if n == n.root && w.chance(10+40*len(n.generated)) {
 		sql, columns = "INTO "+n.name+" ", w.unlisted(n)
 	}
 	row := func(from *node) string {
