@@ -62,7 +62,7 @@ func (r *rewriter) keepOffHiddenIndexes(rel *resolve.Relation) (sort bool) {
 	chosen := false
 	for _, index := range indexes {
 		names := index.Names()
-		chosen = chosen || r.Unresolved || len(t.Filters) > 0 || catalog.ShareName(names, tested)
+		chosen = chosen || r.Unresolved || catalog.ShareName(names, tested) || catalog.ShareName(names, t.FilterColumns())
 		r.NoIndexOnlyScans = r.NoIndexOnlyScans || catalog.ShareName(append(names, index.Carries...), read)
 	}
 	r.NoIndexScans = r.NoIndexScans || (chosen && !oneRow)
