@@ -21,7 +21,10 @@ func Conn(conn net.Conn) net.Conn {
 }
 
 // Pipe returns the reads and writes of a file that is in non-blocking mode.
-func Pipe(file *os.File) io.ReadWriter { return streamOf(file) }
+func Pipe(file *os.File) io.ReadWriter {
+	widen(file)
+	return streamOf(file)
+}
 
 // descriptor is a file or a socket.
 type descriptor interface {

@@ -2,6 +2,11 @@
 
 package brief
 
-import "io"
+import (
+	"io"
+	"os"
+)
 
 func streamOf(d descriptor) io.ReadWriter { return d }
+
+func widen(*os.File) {}
