@@ -34,7 +34,7 @@ var Dialect = &syntax.Dialect{
 	},
 	Writing: syntax.Writing{
 		SourcesSeeTarget: true, UpsertSeesSource: true, UpsertCountsTwice: true, AssignsInOrder: true,
-		UncountedCascades: true, UncheckedSchema: true, ForeignKeyCode: "1452",
+		UncountedCascades: true, CountsTemporaryRows: true, UncheckedSchema: true, ForeignKeyCode: "1452",
 	},
 }
 
@@ -49,6 +49,7 @@ func mariaDB(d syntax.Dialect) *syntax.Dialect {
 	d.WithoutKeys = withoutKeysInText
 	d.MergingLosesNames = false
 	d.RunsOneRowSubqueries = false
+	d.CountsTemporaryRows = false
 	return &d
 }
 

@@ -45,12 +45,13 @@ func (r *rewriter) keepOffHiddenIndexes(rel *resolve.Relation) (sort bool) {
 		return r.keepViewOff(rel)
 	}
 	t := rel.Table
-	byScore := r.comesByScore(rel)
-	if !t.HidesColumns && !byScore {
+	// Either gives the rows an order that does not come from this table.
+	byOthers := r.comesByScore(rel) || r.keepFiltersOff(rel)
+	if !t.HidesColumns && !byOthers {
 		return false
 	}
 	indexes := r.hiddenIndexes(t, r.known.confined(rel))
-	hiddenOrder := byScore || storedInHiddenOrder(t) || (r.options.Unindexed && len(indexes) > 0 && !obeysNotIndexed(t))
+	hiddenOrder := byOthers || storedInHiddenOrder(t) || (r.options.Unindexed && len(indexes) > 0 && !obeysNotIndexed(t))
 	oneRow := r.readsOneRow(rel)
 	var tested, read []string
 	for _, use := range rel.Uses {
@@ -70,7 +71,8 @@ func (r *rewriter) keepOffHiddenIndexes(rel *resolve.Relation) (sort bool) {
 		syntax.Abort(syntax.Refusal("Which rows of %q a LIMIT leaves would depend on hidden data. Name the rows by their key instead.", t.Name.Table))
 	}
 	sort = hiddenOrder && !oneRow
-	r.TargetInHiddenOrder = r.TargetInHiddenOrder || (sort && rel == r.Target)
+	unhinted := chosen && !oneRow && r.dialect.Indexes == syntax.ByHints // a target takes no hint
+	r.TargetInHiddenOrder = r.TargetInHiddenOrder || ((sort || unhinted) && rel == r.Target)
 	if write := r.Tree.Write; rel == r.Target && sort && write != nil && write.Verb != syntax.Insert && len(write.Returning) > 0 {
 		syntax.Abort(syntax.Refusal("RETURNING would give the rows of %q in the order of a hidden column. Leave it out, or name one row by a unique key.", t.Name.Table))
 	}
@@ -88,6 +90,27 @@ func (r *rewriter) mayBeIndexedBySecret(rel *resolve.Relation) bool {
 	return masked || len(t.Secrets(t.FilterColumns()...)) > 0
 }
 
+// isMixed reports whether an index on a secret can be chosen for something else.
+func isMixed(t *bind.Table, index *catalog.Index) bool {
+	return len(t.Secrets(index.Names()...)) < len(index.Columns) || len(index.Reads) > 0 || len(index.Carries) > 0
+}
+
+// keepFiltersOff is for the tables that a filter looks up. As a join they may be read first, and no hint reaches them.
+func (r *rewriter) keepFiltersOff(rel *resolve.Relation) (sort bool) {
+	if rel == r.Target || !rel.Table.FiltersBySubquery() || r.readsOneRow(rel) {
+		return false
+	}
+	mayOrder := false
+	for _, f := range rel.Table.Filters {
+		for _, source := range f.Tables {
+			t := r.Binder.Bind(source)
+			mayOrder = mayOrder || slices.ContainsFunc(t.Indexes, func(index *catalog.Index) bool { return sortsBySecret(t, index, nil) && isMixed(t, index) })
+		}
+	}
+	r.NoIndexScans = r.NoIndexScans || (mayOrder && r.dialect.Indexes == syntax.BySettings)
+	return mayOrder && r.dialect.Indexes == syntax.ByHints
+}
+
 // keepViewOff is for a view over a table with hidden columns, which it does not show. No hint reaches through a view.
 func (r *rewriter) keepViewOff(rel *resolve.Relation) (sort bool) {
 	for _, source := range r.Binder.WithSources(nil, rel.Table.Table) {
@@ -96,9 +119,7 @@ func (r *rewriter) keepViewOff(rel *resolve.Relation) (sort bool) {
 			continue
 		}
 		indexes := r.hiddenIndexes(t, nil)
-		mixed := slices.ContainsFunc(indexes, func(index *catalog.Index) bool {
-			return len(t.Secrets(index.Names()...)) < len(index.Columns) || len(index.Reads) > 0 || len(index.Carries) > 0
-		})
+		mixed := slices.ContainsFunc(indexes, func(index *catalog.Index) bool { return isMixed(t, index) })
 		switch r.dialect.Indexes {
 		case syntax.BySettings:
 			r.NoIndexScans = r.NoIndexScans || mixed

@@ -228,6 +228,8 @@ type Writing struct {
 	ReadsOneSnapshot bool
 	// UncountedCascades says that the rows which a foreign key changes are not counted.
 	UncountedCascades bool
+	// CountsTemporaryRows says that the count of what triggers change includes the rows of the planner's own temporary tables.
+	CountsTemporaryRows bool
 	// UncheckedSchema says that keys and triggers cannot be checked along with the write, so it needs a fresh catalog.
 	UncheckedSchema bool
 	// AsReference goes before a column, so that it is compared as a foreign key compares it: by the type of what it refers to.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
@@ -150,6 +151,10 @@ func (p *planner) addChecks(tests []rowTest) {
 			refusal = p.Dangling
 		}
 		queries, inexact := p.checkable(test)
+		if p.mayVouchForItself(test) {
+			queries, inexact = test.rows.queries, test.rows.inexact
+			p.requireExact(test)
+		}
 		for _, rows := range queries {
 			check := splice.Format("%s SELECT count(*) FROM (%s) AS "+syntax.RowAlias+" WHERE CASE WHEN %s THEN 0 ELSE 1 END = 1",
 				p.tokens(0, p.layout.verb), rows, p.condition(test).Named(syntax.RowAlias))
@@ -166,6 +171,26 @@ func (p *planner) addChecks(tests []rowTest) {
 	if p.skipsConflicts() || p.write.Upserts() {
 		refuse("Whether this write meets a conflict could depend on hidden rows. Give the columns of the row filter and the foreign keys "+
 			"of %q as literals or parameters, or leave the conflict clause out.", p.written())
+	}
+}
+
+// mayVouchForItself reports whether a new row could open the very filter that tests it afterwards, as a new share opens its document.
+func (p *planner) mayVouchForItself(test rowTest) bool {
+	if p.dialect.ReadsOneSnapshot {
+		return false
+	}
+	tested := p.table
+	if test.key != nil {
+		tested = p.Binder.Bind(test.key.Target)
+	}
+	return slices.ContainsFunc(p.Binder.Gates(tested), func(gate bind.Gate) bool { return gate.Table == nil || gate.Table == p.table.Table })
+}
+
+// requireExact is for a test that only its check can pass, on the tables as they are before the write.
+func (p *planner) requireExact(test rowTest) {
+	if len(test.rows.queries) == 0 || len(test.rows.inexact) > 0 {
+		refuse("A row filter looks up %q, so its new rows must be tested before they are written. Give %s as literals or parameters of their own types.",
+			p.written(), strings.Join(p.shown(test.columns), ", "))
 	}
 }
 

@@ -87,6 +87,7 @@ func Prepare(s *resolve.Statement, analysis *plain.Analysis, rewritten *rewrite.
 	p.inserted = p.insertedColumns()
 	p.checkHiddenKeys()
 	p.followChanges()
+	p.checkCount()
 	p.checkInsertedKeys()
 	p.checkUpdateOrder()
 	tests := p.newRowTests()
@@ -105,6 +106,14 @@ func Prepare(s *resolve.Statement, analysis *plain.Analysis, rewritten *rewrite.
 }
 
 func refuse(format string, args ...any) { syntax.Abort(syntax.Refusal(format, args...)) }
+
+// checkCount refuses a write whose count, with its triggers, would include the hidden rows that a filter's subquery stores.
+func (p *planner) checkCount() {
+	if p.Spreads && p.dialect.CountsTemporaryRows && slices.ContainsFunc(p.Bound(), (*bind.Table).FiltersBySubquery) {
+		refuse("%q has a trigger, and this database cannot count its rows apart from those that a row filter's subquery reads. "+
+			"Read first, and write with the values. If the table's own filter has the subquery, the operator must change that filter.", p.written())
+	}
+}
 
 // rowName returns the name that the statement has for its target's row.
 func (p *planner) rowName() string { return p.dialect.Quote(p.target.Name) }
