@@ -18,6 +18,7 @@ type leakCase struct {
 	Name      string
 	On        engineKinds
 	Setup     string
+	Encoding  string
 	Analyze   []string
 	Twins     []string
 	Policy    map[string]any
@@ -31,10 +32,12 @@ type leakCall struct {
 	On                      engineKinds
 	Query, Execute, Explain string
 	Transaction             []string
+	Preview                 bool
 	Params                  []any
 	Then                    string
 
 	Expect       string
+	Holds        string
 	Rows         [][]*string
 	RowsAffected *int `yaml:"rowsAffected"`
 }
@@ -122,6 +125,9 @@ func (c leakCase) newTwins(t *testing.T, e *testdb.Engine) (twins []twin) {
 	}
 	for _, value := range values {
 		db := e.New(t, strings.ReplaceAll(c.Setup, "{{HIDDEN}}", value))
+		if c.Encoding != "" { // sound while all of its text is ASCII
+			db.AdminExec(t, "UPDATE pg_database SET encoding = pg_char_to_encoding($1) WHERE datname = $2", c.Encoding, db.Name)
+		}
 		if c.Analyze != nil {
 			db.Exec(t, e.Analyze(c.Analyze...))
 		}
@@ -135,6 +141,7 @@ func (c leakCase) newTwins(t *testing.T, e *testdb.Engine) (twins []twin) {
 			"sources":   map[string]any{"db": sourceWithAnyPolicy{plain.Sources["db"], c.Policy}},
 			"rateLimit": plain.RateLimit,
 			"audit":     plain.Audit,
+			"security":  map[string]any{"key": "a key of more than thirty-two bytes"},
 		}
 		var args []string
 		if c.Agent != nil {
@@ -166,7 +173,7 @@ func (c leakCase) check(t *testing.T, call leakCall, twins []twin) (wrote bool) 
 	var seen []string
 	for _, tw := range twins {
 		reply := call.send(t, tw, tool, sql)
-		if tool == "execute" && !reply.IsError {
+		if tool == "execute" && !reply.IsError && !call.Preview {
 			wrote = true
 		}
 		text := cmp.Or(reply.JSON, reply.Text)
@@ -181,7 +188,7 @@ func (c leakCase) check(t *testing.T, call leakCall, twins []twin) (wrote bool) 
 				return wrote
 			}
 		}
-		if !call.isMetBy(t, reply, tw.db) {
+		if !call.isMetBy(t, reply, tw.db) || !strings.Contains(text, call.Holds) {
 			t.Errorf("%s\ngot the wrong reply: %s", sql, text)
 			return wrote
 		}
@@ -195,6 +202,9 @@ func (c leakCase) check(t *testing.T, call leakCall, twins []twin) (wrote bool) 
 }
 
 func (call leakCall) send(t *testing.T, tw twin, tool, sql string) e2e.Reply {
+	if call.Transaction == nil && call.Preview {
+		return tw.Call(t, "db_"+tool, e2e.Args{"sql": sql, "preview": true})
+	}
 	if call.Transaction == nil {
 		return tw.run(t, tool, sql, call.Params...)
 	}
@@ -202,7 +212,7 @@ func (call leakCall) send(t *testing.T, tw twin, tool, sql string) e2e.Reply {
 	for _, sql := range call.Transaction {
 		statements = append(statements, e2e.Args{"sql": sql})
 	}
-	return tw.Call(t, "db_"+tool, e2e.Args{"statements": statements})
+	return tw.Call(t, "db_"+tool, e2e.Args{"statements": statements, "preview": call.Preview})
 }
 
 func (call leakCall) isMetBy(t *testing.T, reply e2e.Reply, db *testdb.DB) bool {
