@@ -71,9 +71,12 @@ func (a *attempt) queue(sql string, maxRows int, done func(tag []byte)) {
 			args[i] = append([]byte{}, arg.Text...)
 		}
 	}
-	// A prepared statement keeps its plan, so one that must avoid indexes may not share another's.
-	if a.NoIndexScans || a.NoIndexOnlyScans {
-		sql += " /* no hidden order */"
+	// A prepared statement keeps its plan, so only those that avoid the same scans may share one.
+	switch {
+	case a.NoIndexScans:
+		sql += " /* no index scans */"
+	case a.NoIndexOnlyScans:
+		sql += " /* no index-only scans */"
 	}
 	name, s := a.c.parse(sql, paramTypes(a.Statement), a.Reusable && !a.Explain)
 	s.fields, s.row, s.done = a.columns, a.row, done

@@ -82,3 +82,19 @@ func TestDoctorExplainsRowSecurity(t *testing.T) {
 	db.AdminExec(t, "REVOKE "+role+" FROM "+db.Name+"; ALTER TABLE notes FORCE ROW LEVEL SECURITY")
 	e2e.Holds(t, doctor(""), "no rows of public.notes: no policy lets that role read")
 }
+
+func TestASharedPoolLendsNoPlanWithAHiddenOrder(t *testing.T) {
+	t.Parallel()
+	db := testdb.Postgres15.New(t, `CREATE TABLE t (a int, b int, pay int, ssn int); INSERT INTO t VALUES (1, 1, 50, 0), (1, 2, 10, 0);
+		INSERT INTO t SELECT g, g, 0, 0 FROM generate_series(3, 20000) g; CREATE INDEX ON t (a, pay); CREATE INDEX ON t (b, ssn); ANALYZE t`)
+	s := e2e.HTTP(t, config(t, "postgres", db.URL, "pool: {max: 1, shared: true}", fmt.Sprintf(`
+agents:
+  hr: {tokens: [{hash: %q}], sources: {db: {policy: {denyColumns: [t.ssn]}}}}
+  bot: {tokens: [{hash: %q}], sources: {db: {policy: {denyColumns: [t.pay]}}}}`, e2e.Hash("hr"), e2e.Hash("bot"))))
+	const sql = "SELECT b FROM t WHERE a = 1"
+	hr := s.Connect(t, "hr")
+	for range 8 { // after five, the server keeps one plan
+		e2e.Holds(t, query(t, hr, sql).JSON, `[{"b":2},{"b":1}]`)
+	}
+	e2e.Holds(t, query(t, s.Connect(t, "bot"), sql).JSON, `[{"b":1},{"b":2}]`)
+}
