@@ -170,6 +170,9 @@ func givesOneRow(s *resolve.Statement, b *resolve.Block) bool {
 func (v *Verdict) PlanText(text string) string {
 	text = strings.ReplaceAll(text, syntax.CTEPrefix, "")
 	text = strings.ReplaceAll(text, syntax.ReservedPrefix, "")
+	if len(v.Concealing) > 0 {
+		text = skippedColumns.ReplaceAllString(text, "$1")
+	}
 	for _, t := range v.Concealing {
 		bound := v.binder.Bind(t)
 		for _, member := range append(t.Descendants(), t) {
@@ -182,6 +185,9 @@ func (v *Verdict) PlanText(text string) string {
 	}
 	return text
 }
+
+// skippedColumns matches the first columns of an index that a search steps over. The statement need not name those.
+var skippedColumns = regexp.MustCompile(`(?s)^(SEARCH .*? \()ANY\(.*\) AND `)
 
 func withoutName(text, name string) string {
 	if !strings.Contains(text, name) {

@@ -11,3 +11,18 @@
   calls:
     - {query: "SELECT id FROM t WHERE name LIKE ?", params: ["an%"]}
     - query: SELECT id FROM t WHERE state = 'open'
+
+- name: a column that a search steps over
+  on: [sqlite]
+  setup: |
+    CREATE TABLE t (x_{{HIDDEN}} int, a int, b int, PRIMARY KEY (x_{{HIDDEN}}, a)) WITHOUT ROWID;
+    INSERT INTO t WITH RECURSIVE s (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s WHERE n < 2000) SELECT n % 2, n, n FROM s;
+    CREATE TABLE u (x_{{HIDDEN}} int, a int, b int); CREATE INDEX i ON u (x_{{HIDDEN}}, a); INSERT INTO u SELECT * FROM t;
+    CREATE VIEW v AS SELECT a, b FROM u
+  analyze: [t, u]
+  twins: [aardvark, zebra]
+  policy: {denyColumns: ["*.x_*"]}
+  calls:
+    - {explain: SELECT b FROM t WHERE a = 5, holds: "(a=?)"}
+    - explain: SELECT b FROM v WHERE a = 5
+    - explain: SELECT * FROM (SELECT b FROM t WHERE a = 5 UNION SELECT b FROM v WHERE a = 6)
