@@ -16,14 +16,15 @@ import (
 // masked returns SQL for what a mask shows of a column. It must agree with mask.Key.Apply.
 func masked(form policy.Mask, c syntax.Masked) string {
 	// Any bytes are valid Latin-1, so a column that holds no text cannot make the conversion fail.
-	column := c.Column
+	text := asText(c.Column)
+	hashed := text
 	if c.Collation == "" && c.Class != syntax.JSON {
-		column = "CONVERT(" + column + " USING latin1)"
+		hashed = "CONVERT(" + c.Column + " USING latin1)"
+		text = asText(hashed)
 	}
-	text := asText(column)
 	switch form {
 	case policy.Hash:
-		inner := "SHA2(CONCAT(UNHEX(" + c.Inner + "), CAST(" + text + " AS BINARY)), 256)"
+		inner := "SHA2(CONCAT(UNHEX(" + c.Inner + "), CAST(" + hashed + " AS BINARY)), 256)"
 		digest := "SHA2(UNHEX(CONCAT(" + c.Outer + ", " + inner + ")), 256)"
 		return asText("CONCAT('h_', LEFT(" + digest + ", " + strconv.Itoa(mask.PseudonymDigits) + "))")
 	case policy.Last4:

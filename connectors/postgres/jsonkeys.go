@@ -1,12 +1,16 @@
 package postgres
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf16"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/mask"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // JSON holds no raw control character, so these can mark its tokens.
@@ -22,12 +26,12 @@ func withoutKeys(column, typeName string, class syntax.Class, keys []string) str
 	if class != syntax.JSON {
 		return ""
 	}
-	usual := withoutNestedKeys(withoutTopKeys(column+"::pg_catalog.jsonb", keys), keys)
+	usual := withoutNestedKeys(withoutTopKeys(column+"::pg_catalog.jsonb", keys), keys, asPrinted)
 	if typeName != "json" {
 		return usual
 	}
 	const asJSON = "::pg_catalog.json"
-	odd := undisguised(withoutNestedKeys(disguised(column)+"::pg_catalog.jsonb", keys) + "::pg_catalog.text")
+	odd := undisguised(withoutNestedKeys(disguised(column)+"::pg_catalog.jsonb", keys, asDisguised) + "::pg_catalog.text")
 	mayBeOdd := asText(column) + " ~ " + escapeString(`\\u|`+mayBeHugeNumber)
 	return "(CASE WHEN " + mayBeOdd + " THEN " + odd + asJSON + " ELSE " + usual + asJSON + " END)"
 }
@@ -37,24 +41,52 @@ func asText(value string) string { return "(" + value + `::pg_catalog.text COLLA
 // withoutNestedKeys removes keys from a jsonb value at any depth, for which Postgres has no function.
 // But of equal keys jsonb keeps the last. So each hidden key is renamed to one name, and each object gets a last member of
 // that name. Reading that as jsonb drops the hidden values, and leaves members that are easy to find.
-func withoutNestedKeys(value string, keys []string) string {
+func withoutNestedKeys(value string, keys []string, character func(rune) string) string {
 	name, _, _ := strings.Cut(removedMember, " ")
 	text := asText(value)
 
 	sql := replaceMatches(text, jsonString+`|\}`, tokenStart+`\&`+tokenEnd)
-	sql = replaceMatches(sql, tokenStart+`"`+mask.KeyPattern(keys, mask.AsPrinted, "[^"+tokenEnd+"]*")+`"`+tokenEnd+":", name)
+	sql = replaceMatches(sql, tokenStart+`"`+mask.KeyPattern(keys, character, "[^"+tokenEnd+"]*")+`"`+tokenEnd+":", name)
 	sql = replaceText(sql, "{"+tokenStart+"}"+tokenEnd, "{}")
 	sql = replaceText(sql, tokenStart+"}"+tokenEnd, ", "+removedMember+"}")
 	sql = unmarked(sql) + "::pg_catalog.jsonb::pg_catalog.text"
 	sql = replaceText(replaceText(replaceText(sql, ", "+removedMember, ""), removedMember+", ", ""), removedMember, "")
 
-	hidden := `"` + mask.KeyPattern(keys, mask.AsPrinted, ".*") + `": `
+	hidden := `"` + mask.KeyPattern(keys, character, ".*") + `": `
 	if !slices.ContainsFunc(keys, func(key string) bool { return !plainKey.MatchString(key) }) {
 		holdsMore := text + " ~ " + escapeString(hidden+`[\[{]`)
 		sql = "(CASE WHEN " + holdsMore + " THEN " + sql + " ELSE " + withoutScalars(text, hidden) + " END)"
 	}
 	return "(CASE WHEN " + text + " ~ " + escapeString(hidden) + " THEN " + sql + "::pg_catalog.jsonb ELSE " + value + " END)"
 }
+
+// asPrinted is mask.AsPrinted with an escape for each rare case, such as the Kelvin sign for k, which the server's encoding may lack.
+func asPrinted(r rune) string {
+	pattern := mask.AsPrinted(r)
+	for _, c := range policy.Cases(r) {
+		if !slices.Contains([]rune{r, unicode.ToLower(r), unicode.ToUpper(r), 'ς', 'σ'}, c) && c > unicode.MaxASCII {
+			pattern = strings.ReplaceAll(pattern, string(c), fmt.Sprintf(`\U%08x`, c))
+		}
+	}
+	return pattern
+}
+
+// asDisguised also matches the disguise of a character's escape.
+func asDisguised(r rune) string {
+	pattern := asPrinted(r)
+	for _, c := range policy.Cases(r) {
+		if c <= unicode.MaxASCII {
+			continue
+		}
+		pattern += "|"
+		for _, unit := range utf16.AppendRune(nil, c) {
+			pattern += escapeMark + digitsInAnyCase.Replace(fmt.Sprintf("%04x", unit))
+		}
+	}
+	return "(?:" + pattern + ")"
+}
+
+var digitsInAnyCase = strings.NewReplacer("a", "[aA]", "b", "[bB]", "c", "[cC]", "d", "[dD]", "e", "[eE]", "f", "[fF]")
 
 // A plainKey cannot follow the quote that ends a string. So in printed jsonb, after a comma or a brace, it is surely a name.
 var plainKey = regexp.MustCompile(`^[\pL\pN_][^*]*$`)
@@ -81,10 +113,10 @@ func withoutTopKeys(value string, keys []string) string {
 	return "(CASE WHEN " + builtinCall("jsonb_typeof", value) + " = 'object' THEN " + rest + " ELSE " + value + " END)"
 }
 
-// json may hold what jsonb rejects: a null character, half a surrogate pair, or a huge number. Under a hidden key,
-// that error would tell of the value. So each is disguised as text while the value is jsonb.
+// json may hold what jsonb rejects: a huge number, or the escape of a null character, of half a surrogate pair, or of a character that
+// the server's encoding lacks. Under a hidden key, that error would tell of the value. So each is disguised as text while the value is jsonb.
 const (
-	oddEscape  = `\\u(0000|[dD][89abAB]..(?!\\u[dD][c-fC-F])|(?<!\\u[dD][89abAB]..\\u)[dD][c-fC-F]..)`
+	oddEscape  = `\\u(0000|(?!00[0-7])....)`
 	hugeNumber = `[eE][-+]?[0-9]{4}|[0-9]{200}`
 	// mayBeHugeNumber is a pattern that costs far less to run.
 	mayBeHugeNumber = `[eE][-+]?[0-9]{4}|[0-9]{24}`

@@ -10,7 +10,11 @@ import (
 
 // masked returns SQL for what a mask shows of a column. It must agree with mask.Key.Apply.
 func masked(form policy.Mask, c syntax.Masked) string {
-	text := "(" + c.Column + `::pg_catalog.text COLLATE "default")`
+	column := c.Column
+	if c.Type == "inet" { // its cast to text adds a netmask that a reply does not show
+		column = "(CASE WHEN " + column + " IS NOT NULL THEN pg_catalog.concat(" + column + ") END)"
+	}
+	text := "(" + column + `::pg_catalog.text COLLATE "default")`
 	switch form {
 	case policy.Hash:
 		sha256 := func(pad, data string) string {

@@ -46,7 +46,8 @@ func (c *Column) SQL(d *syntax.Dialect) splice.Fragment {
 	case c.Mask.Form() == policy.Redact:
 		text = "'" + connectors.Mask + "'" + d.TextCast
 	default:
-		text = d.Mask(c.Mask.Form(), syntax.Masked{Column: columnHole, Collation: c.Collation, Class: c.Class, Inner: innerHole, Outer: outerHole})
+		masked := syntax.Masked{Column: columnHole, Type: cmp.Or(c.BaseType, c.Type), Collation: c.Collation, Class: c.Class, Inner: innerHole, Outer: outerHole}
+		text = d.Mask(c.Mask.Form(), masked)
 	}
 	var sql splice.Fragment
 	for i, part := range strings.Split(text, hole) {

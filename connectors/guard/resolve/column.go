@@ -97,6 +97,9 @@ func (w *walker) unknownColumn(e *syntax.Expr, s *scope, m match) value {
 		w.fieldOrCall(e, rel != nil && rel.mayBeScalar())
 		if w.catalog.Callee("", e.Name).Unary {
 			refuseLatent(value{row: rel}.latentType())
+			if rel != nil {
+				rel.UsedWhole = true
+			}
 		}
 		w.WholeRows = true
 	}

@@ -179,9 +179,13 @@ func (r *rewriter) dropSchemas(rel *resolve.Relation) {
 
 func (r *rewriter) mustSpellStars(rel *resolve.Relation, cause string) {
 	for _, use := range rel.Uses {
-		if use.Expr.Kind == syntax.Star {
-			r.spelledStars[use.Expr] = cause
+		if use.Expr.Kind != syntax.Star {
+			continue
 		}
+		if use.Expr.Pos < 0 { // it is not written, so it cannot be replaced
+			syntax.Abort(syntax.Refusal("Name the columns of %q beside %s, and give its join no alias.", rel.Name, cause))
+		}
+		r.spelledStars[use.Expr] = cause
 	}
 }
 

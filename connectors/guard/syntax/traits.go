@@ -155,8 +155,8 @@ type Masking struct {
 
 // Masked is a column to be masked.
 type Masked struct {
-	Column, Collation string
-	Class             Class
+	Column, Type, Collation string
+	Class                   Class
 	// Inner and Outer are SQL for the two pads of the pseudonyms' key, in hexadecimal.
 	Inner, Outer string
 }

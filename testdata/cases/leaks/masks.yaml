@@ -142,3 +142,60 @@
   policy: {denyColumns: ["*.*->ssn"]}
   calls:
     - {query: SELECT doc FROM cp, rows: [["[1, {}]"], ["dear {name}"]]}
+
+- name: the result of a lookup as a column
+  setup: |
+    CREATE TABLE c (id int PRIMARY KEY, email varchar(40)); INSERT INTO c VALUES (1, {{HIDDEN}});
+    CREATE TABLE o (oid int PRIMARY KEY, n int); INSERT INTO o VALUES (1, 1)
+  twins: ["NULL", "'z'"]
+  policy: {masks: {c.email: lookup}}
+  calls:
+    - {on: [postgres], expect: refusal, query: "SELECT * FROM (c JOIN o ON c.email = 'x' OR o.oid = 1) j"}
+    - {on: [postgres], expect: refusal, query: "SELECT j.to_jsonb FROM (c JOIN o ON c.email = 'x' OR o.oid = 1) j"}
+    - {on: [postgres], expect: refusal, query: "SELECT g FROM (c JOIN o ON c.email = 'x' OR o.oid = 1) j (a, b, g)"}
+    - {on: [postgres], expect: refusal, query: "SELECT c.to_jsonb FROM c WHERE email = 'x' OR id = 1"}
+    - {on: [postgres], expect: refusal, query: "SELECT (SELECT c.row_to_json) FROM c WHERE email = 'x' OR id = 1"}
+    - {on: [sqlite], expect: refusal, query: "SELECT * FROM o p, (c JOIN o ON c.email = 'x' OR o.oid = 1) j"}
+    - {query: "SELECT * FROM o p, (c JOIN o ON c.email = 'x' OR o.oid = 1)", rows: [["1", "1", "1", "[REDACTED]", "1", "1"]]}
+    - {query: "SELECT * FROM c WHERE email = 'x' OR id = 1", rows: [["1", "[REDACTED]"]]}
+
+- name: hidden keys in another encoding
+  on: [postgres]
+  encoding: LATIN1
+  setup: |
+    CREATE TABLE t (doc json); INSERT INTO t VALUES ('{"n": 1, "a": {"SSN": {"{{HIDDEN}}": "{{HIDDEN}}"}, "\u017Fsn": 1, "CL\u00c9": 2}}');
+    CREATE TABLE u (doc jsonb); INSERT INTO u VALUES ('{"n": 1, "a": {"toKen": 1, "PIN": 2}}')
+  twins: ['a', '\u4e2d\ud83d\ude00']
+  policy: {denyColumns: [t.doc->ssn, t.doc->clé, u.doc->token, u.doc->pin]}
+  calls:
+    - {query: "SELECT doc::text FROM t", rows: [['{"a": {}, "n": 1}']]}
+    - {query: "SELECT doc::text FROM u", rows: [['{"a": {}, "n": 1}']]}
+
+- name: hidden keys in rare cases
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (doc json);
+    INSERT INTO t VALUES ('{"a": {"ſsn": 1, "pİn": 2}}'), ('{"a": {"\u017fſn": [1], "\ud801\udc00": 2}, "é\u00e9": "\ud83d\ude00"}')
+  policy: {denyColumns: [t.doc->ssn, t.doc->pin, t.doc->𐐨]}
+  calls:
+    - {query: "SELECT doc->>'a', doc->>'éé' FROM t", rows: [["{}", null], ["{}", "😀"]]}
+
+- name: the mask of an address
+  on: [postgres]
+  setup: |
+    CREATE TABLE a (ip inet, last inet, ips inet[]); INSERT INTO a VALUES ('10.1.2.34', '10.1.2.34', '{10.1.2.34}'), (NULL, NULL, NULL);
+    CREATE TABLE b (ip text); INSERT INTO b VALUES ('10.1.2.34'), ('')
+  policy: {masks: {"*.ip": hash, a.last: last4, a.ips: last4}}
+  calls:
+    - {query: "SELECT last, ips FROM a JOIN b USING (ip)", rows: [["***2.34", "***.34}"]]}
+
+- name: the pseudonym of bytes
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE a (v varbinary(40)); INSERT INTO a VALUES ('zoé@é.fr'), (x'ff80'), ('12');
+    CREATE TABLE b (v varchar(40)); INSERT INTO b VALUES ('zoé@é.fr'), ('12'); CREATE TABLE n (v int); INSERT INTO n VALUES (12)
+  policy: {masks: {"*.v": hash}}
+  calls:
+    - {query: "SELECT count(*) FROM a JOIN b USING (v)", rows: [["2"]]}
+    - {query: "SELECT count(*) FROM n JOIN b USING (v)", rows: [["1"]]}
+    - {query: "SELECT count(v) FROM a", rows: [["3"]]}
