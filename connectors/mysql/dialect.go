@@ -33,7 +33,7 @@ var Dialect = &syntax.Dialect{
 		Unfolded: "EXISTS (SELECT 1 FROM DUAL WHERE %s)", LosesOuterColumns: true, AsBytes: "crc32(%s)", SortsLast: "rand()",
 	},
 	Writing: syntax.Writing{
-		SourcesSeeTarget: true, UpsertSeesSource: true, UpsertCountsTwice: true, AssignsInOrder: true,
+		SourcesSeeTarget: true, UpsertSeesSource: true, UpsertCountsTwice: true, AssignsInOrder: true, TellsItsTurn: tellsItsTurn,
 		UncountedCascades: true, CountsTemporaryRows: true, UncheckedSchema: true, ForeignKeyCode: "1452",
 	},
 }
@@ -51,6 +51,14 @@ func mariaDB(d syntax.Dialect) *syntax.Dialect {
 	d.RunsOneRowSubqueries = false
 	d.CountsTemporaryRows = false
 	return &d
+}
+
+var clockCalls = syntax.Set("sysdate uuid uuid_v7 sys_guid")
+
+func tellsItsTurn(e *syntax.Expr) bool {
+	name := strings.ToLower(e.Name)
+	isSeeded := name == "rand" && len(e.Args) > 0
+	return (e.Kind == syntax.Call || e.Kind == syntax.Builtin) && (isSeeded || clockCalls[name])
 }
 
 func asStored(typeName, collation string, class syntax.Class) (before, after string) {

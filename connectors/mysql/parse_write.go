@@ -28,6 +28,7 @@ func (c *converter) chooseRows(w *syntax.Write, where ast.ExprNode, order *ast.O
 func (c *converter) update(s *ast.UpdateStmt) *syntax.Write {
 	w := c.write(syntax.Update, "update", s.With, s.TableRefs)
 	w.Set, w.SkipsConflicts = c.assignments(s.List), s.IgnoreErr
+	w.Sortable = true
 	c.chooseRows(w, s.Where, s.Order, s.Limit)
 	return w
 }
@@ -39,6 +40,7 @@ func (c *converter) delete(s *ast.DeleteStmt) *syntax.Write {
 		before = "using"
 	}
 	w := c.write(syntax.Delete, before, s.With, s.TableRefs)
+	w.Sortable = !s.IsMultiTable
 	c.chooseRows(w, s.Where, s.Order, s.Limit)
 	return w
 }

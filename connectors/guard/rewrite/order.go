@@ -67,9 +67,6 @@ func (r *rewriter) keepOffHiddenIndexes(rel *resolve.Relation) (sort bool) {
 		r.NoIndexOnlyScans = r.NoIndexOnlyScans || catalog.ShareName(append(names, index.Carries...), read)
 	}
 	r.NoIndexScans = r.NoIndexScans || (chosen && !oneRow)
-	if write := r.Tree.Write; rel == r.Target && write != nil && write.Limit != nil && !oneRow && (chosen || hiddenOrder) {
-		syntax.Abort(syntax.Refusal("Which rows of %q a LIMIT leaves would depend on hidden data. Name the rows by their key instead.", t.Name.Table))
-	}
 	sort = hiddenOrder && !oneRow
 	unhinted := chosen && !oneRow && r.dialect.Indexes == syntax.ByHints // a target takes no hint
 	r.TargetInHiddenOrder = r.TargetInHiddenOrder || ((sort || unhinted) && rel == r.Target)
@@ -97,7 +94,8 @@ func isMixed(t *bind.Table, index *catalog.Index) bool {
 
 // keepFiltersOff is for the tables that a filter looks up. As a join they may be read first, and no hint reaches them.
 func (r *rewriter) keepFiltersOff(rel *resolve.Relation) (sort bool) {
-	if rel == r.Target || !rel.Table.FiltersBySubquery() || r.readsOneRow(rel) {
+	isScanned := rel != r.Target || (r.Tree.Write != nil && r.Tree.Write.Verb != syntax.Insert)
+	if !isScanned || !rel.Table.FiltersBySubquery() || r.readsOneRow(rel) {
 		return false
 	}
 	mayOrder := false

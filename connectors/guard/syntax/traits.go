@@ -226,6 +226,8 @@ type Writing struct {
 	AssignsInOrder bool
 	// ReadsOneSnapshot says that a write's subqueries never see its own changes.
 	ReadsOneSnapshot bool
+	// TellsItsTurn reports whether a call gives values from which the order of its calls can be told. It may be nil.
+	TellsItsTurn func(call *Expr) bool
 	// UncountedCascades says that the rows which a foreign key changes are not counted.
 	UncountedCascades bool
 	// CountsTemporaryRows says that the count of what triggers change includes the rows of the planner's own temporary tables.

@@ -135,6 +135,8 @@ type Write struct {
 	Rest      []*Expr
 	Returning []Item
 
+	// Sortable says that an ORDER BY may follow WHERE, and decides in which order the rows are written.
+	Sortable bool
 	// SkipsConflicts marks DO NOTHING and IGNORE.
 	SkipsConflicts bool
 	// ConflictKeys lists the columns of the key that an upsert names. Empty, any key may conflict.

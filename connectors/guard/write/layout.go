@@ -13,6 +13,7 @@ type layout struct {
 	from        int // the keyword
 	where       int // the keyword
 	afterWhere  int
+	limit       int // the keyword
 	returning   int // the keyword
 }
 
@@ -31,6 +32,7 @@ func layoutOf(t *syntax.Text, w *syntax.Write) layout {
 	}
 	at.where = t.Find(afterTarget, "where")
 	at.afterWhere = min(t.Find(at.where+1, "order", "limit"), at.returning)
+	at.limit = min(t.Find(at.afterWhere, "limit"), at.returning)
 	at.set, at.from = t.Find(afterTarget, "set"), at.where
 	if w.Verb == syntax.Update && len(w.From) > 0 {
 		at.from = t.Find(at.set, "from")

@@ -54,27 +54,6 @@ func stampedColumns(t *catalog.Table) []string {
 	return t.ChangedWith(names)
 }
 
-// checkUpdateOrder refuses an UPDATE whose rows could take each other's unique keys, if they come in a hidden order.
-// Each row meets the key in its turn, so that order would decide whether it succeeds.
-func (p *planner) checkUpdateOrder() {
-	if p.write.Verb != syntax.Update || !p.rewritten.TargetInHiddenOrder {
-		return
-	}
-	var varying []string
-	for _, assignment := range p.write.Set {
-		_, constant := p.analysis.Constant(assignment.Value)
-		if !constant || p.skipsConflicts() {
-			varying = append(varying, storedNames(p.table, assignment.Columns)...)
-		}
-	}
-	changed := p.table.ChangedWith(varying)
-	for _, member := range p.table.Family() {
-		if slices.ContainsFunc(member.UniqueKeys(), func(key *catalog.Index) bool { return catalog.ShareName(key.Names(), changed) }) {
-			refuse("The rows of %q would meet a unique key in the order of a hidden column. Set the key's columns to constants, or name one row by a unique key.", p.written())
-		}
-	}
-}
-
 // ties returns each group of columns that one constraint, index, generated column or partition key reads.
 func ties(t *catalog.Table) [][]string {
 	all := append(slices.Clone(t.Checks), t.SplitBy)

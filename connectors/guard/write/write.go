@@ -70,8 +70,9 @@ type planner struct {
 	target    *resolve.Relation
 	table     *bind.Table
 	layout    layout
-	inserted  []string // the column of each of an INSERT's values
-	filled    []string // the columns that an INSERT omits and a filter pins
+	inserted  []string        // the column of each of an INSERT's values
+	filled    []string        // the columns that an INSERT omits and a filter pins
+	order     splice.Fragment // the sort keys that follow the caller's
 }
 
 // Prepare checks a write against the policy and the table's constraints, and finishes its text.
@@ -89,7 +90,7 @@ func Prepare(s *resolve.Statement, analysis *plain.Analysis, rewritten *rewrite.
 	p.followChanges()
 	p.checkCount()
 	p.checkInsertedKeys()
-	p.checkUpdateOrder()
+	p.orderRows()
 	tests := p.newRowTests()
 	inDoubt := slices.DeleteFunc(slices.Clone(tests), func(test rowTest) bool { return test.presumed })
 	p.checkUpsert(inDoubt)
@@ -126,7 +127,7 @@ func (p *planner) compose(test splice.Fragment) splice.Fragment {
 	}
 	sql := p.tokens(0, at.returning)
 	if p.write.Verb != syntax.Insert {
-		sql = splice.Format("%s WHERE %s %s", p.tokens(0, at.where), p.where(), p.tokens(at.afterWhere, at.returning))
+		sql = splice.Format("%s WHERE %s %s", p.tokens(0, at.where), p.where(), p.orderAndLimit())
 	}
 	var returned []splice.Fragment
 	if test != nil {

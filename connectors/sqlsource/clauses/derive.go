@@ -82,13 +82,16 @@ func (w *Write) Count() Derived {
 	return b.done()
 }
 
-// finish ends a SELECT. The write's own order and limit, where given, stand in for the selection's.
+// finish ends a SELECT. The write's own order goes before the selection's, and its own limit stands in for the selection's.
 func (w *Write) finish(b *builder, s Selection, order, limit span) Derived {
+	opening := " ORDER BY "
 	if !order.empty() {
 		b.write(" ORDER BY")
 		b.copy(order)
-	} else if len(s.OrderBy) > 0 {
-		b.write(" ORDER BY ")
+		opening = ", "
+	}
+	if len(s.OrderBy) > 0 {
+		b.write(opening)
 		b.columns(w.qualifier(), s.OrderBy)
 	}
 	b.write(" LIMIT ")

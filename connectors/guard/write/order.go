@@ -1,0 +1,146 @@
+package write
+
+import (
+	"slices"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+)
+
+// A write changes its rows one by one. If they would come in the order of a hidden column, they are sorted by a visible key.
+// Where they cannot be, the write's outcome must be the same in any order.
+
+// orderRows sorts the rows of such a write, or refuses it.
+func (p *planner) orderRows() {
+	if p.write.Verb == syntax.Insert || !p.rewritten.TargetInHiddenOrder {
+		return
+	}
+	if slices.ContainsFunc(p.Operations, p.numbersUnsortedRows) {
+		refuse("A value that changes from row to row would follow the order of a hidden column of %q. Name the rows by their key instead.", p.written())
+	}
+	if key := p.sortingKey(); key != nil {
+		p.sortBy(key)
+		return
+	}
+	switch {
+	case p.write.Limit != nil:
+		refuse("Which rows of %q a LIMIT leaves would depend on hidden data. Name the rows by their key instead.", p.written())
+	case p.rowsMayTakeKeys():
+		refuse("The rows of %q would meet a unique key in the order of a hidden column. Set the key's columns to constants, or name one row by a unique key.", p.written())
+	case p.rowsMayMeetEachOther():
+		refuse("The rows of %q refer to or read each other, and would be written in the order of a hidden column. Name one row by a unique key.", p.written())
+	}
+}
+
+// numbersUnsortedRows reports whether a call tells in which turn it is made, and is made before any sort.
+func (p *planner) numbersUnsortedRows(e *syntax.Expr) bool {
+	if p.dialect.TellsItsTurn == nil || !p.dialect.TellsItsTurn(e) {
+		return false
+	}
+	isAssigned := slices.ContainsFunc(p.write.Set, func(assignment syntax.Assignment) bool {
+		return assignment.Value.Contains(func(part *syntax.Expr) bool { return part == e })
+	})
+	return !isAssigned || p.sortingKey() == nil
+}
+
+// longestSortedText is how many characters of a text a sort is sure to look at.
+const longestSortedText = 255
+
+// sortingKey returns the visible columns that tell all visible rows apart, if the write can be sorted. The primary key is preferred.
+func (p *planner) sortingKey() (found []*catalog.Column) {
+	if !p.write.Sortable {
+		return nil
+	}
+	for _, key := range p.table.UniqueKeys() {
+		columns := p.sortableColumns(key)
+		isPrimary := columns != nil && !slices.ContainsFunc(columns, func(c *catalog.Column) bool { return !c.PrimaryKey })
+		if found == nil || isPrimary {
+			found = columns
+		}
+	}
+	return found
+}
+
+// sortableColumns returns the columns of a unique key that no filter pins, or nil if sorting by them may leave ties.
+func (p *planner) sortableColumns(key *catalog.Index) (columns []*catalog.Column) {
+	if !key.Unique || key.Partial {
+		return nil
+	}
+	for _, name := range key.Columns {
+		c := p.table.Column(name)
+		switch {
+		case c == nil:
+			return nil
+		case p.table.Pin(name) != nil:
+		case c.Nullable || !p.table.Shows(name) || key.Loose || declaredSizeOf(c) > longestSortedText:
+			return nil
+		default:
+			columns = append(columns, c)
+		}
+	}
+	return columns
+}
+
+// sortBy puts a key at the end of the write's ORDER BY.
+func (p *planner) sortBy(key []*catalog.Column) {
+	var keys, tieBreakers []splice.Fragment
+	for _, c := range key {
+		keys = append(keys, p.column(c.Name))
+		if c.Class == syntax.String { // a collation may expand it past what is sorted
+			tieBreakers = append(tieBreakers, splice.Format(p.dialect.AsBytes, p.column(c.Name)))
+		}
+	}
+	p.order = splice.Join(slices.Concat(keys, tieBreakers), ", ").Named(p.rowName())
+}
+
+// orderAndLimit returns what follows the WHERE clause, up to RETURNING.
+func (p *planner) orderAndLimit() splice.Fragment {
+	at := p.layout
+	switch {
+	case p.order == nil:
+		return p.tokens(at.afterWhere, at.returning)
+	case at.afterWhere == at.limit:
+		return splice.Format("ORDER BY %s %s", p.order, p.tokens(at.limit, at.returning))
+	}
+	return splice.Format("%s, %s %s", p.tokens(at.afterWhere, at.limit), p.order, p.tokens(at.limit, at.returning))
+}
+
+// rowsMayTakeKeys reports whether one row of an UPDATE could take the unique key that another has, or is to get.
+func (p *planner) rowsMayTakeKeys() bool {
+	var varying []string
+	for _, assignment := range p.write.Set {
+		_, constant := p.analysis.Constant(assignment.Value)
+		if !constant || p.skipsConflicts() {
+			varying = append(varying, storedNames(p.table, assignment.Columns)...)
+		}
+	}
+	changed := p.table.ChangedWith(varying)
+	return slices.ContainsFunc(p.table.Family(), func(member *catalog.Table) bool {
+		return slices.ContainsFunc(member.UniqueKeys(), func(key *catalog.Index) bool { return catalog.ShareName(key.Names(), changed) })
+	})
+}
+
+// rowsMayMeetEachOther reports whether a foreign key or a subquery could find one of the write's rows either changed or not yet.
+func (p *planner) rowsMayMeetEachOther() bool {
+	if p.dialect.ReadsOneSnapshot {
+		return false
+	}
+	changed := p.table.ChangedWith(storedNames(p.table, p.write.SetColumns()))
+	losesReferred := slices.ContainsFunc(p.table.ReferencedBy(), func(key *catalog.ForeignKey) bool {
+		isWritten := key.Table == p.table.Table || slices.ContainsFunc(p.Cascades, func(c Change) bool { return c.Table.Table == key.Table })
+		isTested := key.OnDelete == catalog.NoAction
+		if p.write.Verb == syntax.Update {
+			isTested = key.OnUpdate == catalog.NoAction && catalog.ShareName(key.TargetColumns, changed)
+		}
+		return isWritten && isTested
+	})
+	assignsSubquery := slices.ContainsFunc(p.write.Set, func(assignment syntax.Assignment) bool {
+		return assignment.Value.Contains(func(part *syntax.Expr) bool { return part.Query != nil })
+	})
+	rereads := slices.ContainsFunc(p.Tables, func(rel *resolve.Relation) bool {
+		return rel != p.target && slices.Contains(p.Binder.WithSources(nil, rel.Table.Table), p.table.Table)
+	})
+	return losesReferred || (assignsSubquery && rereads)
+}

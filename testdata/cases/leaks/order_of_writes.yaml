@@ -1,0 +1,82 @@
+# The order in which one write meets its rows.
+
+- name: a write through a hidden index
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE d (n int); INSERT INTO d VALUES (0),(1),(2),(3),(4),(5),(6),(7),(8),(9);
+    CREATE TABLE t (id int PRIMARY KEY, team int, salary int, pos int UNIQUE, boss int, note varchar(40), FOREIGN KEY (boss) REFERENCES t (id));
+    CREATE INDEX by_team ON t (team, salary);
+    INSERT INTO t (id, team, salary) SELECT 10 + a.n + 10*b.n + 100*c.n, 10 + a.n + 10*b.n + 100*c.n, 0 FROM d a, d b, d c;
+    INSERT INTO t VALUES (1, 1, 50, 1, NULL, NULL), (2, 1, {{HIDDEN}}, 2, 1, NULL)
+  analyze: [t]
+  twins: ["10", "90"]
+  policy: {tables: {t: write}, denyColumns: [t.salary], maxWritesPerCall: 9}
+  calls:
+    - {execute: DELETE FROM t WHERE team = 1, expect: error}
+    - {execute: DELETE FROM t WHERE team = 1 ORDER BY team, expect: error}
+    - {execute: DELETE t FROM t WHERE team = 1, expect: refusal}
+    - {execute: "UPDATE t SET note = 'x' WHERE team = 1 AND rand(3) < 0.5", expect: refusal}
+    - {execute: "UPDATE t SET note = 'x' WHERE team = 1 ORDER BY uuid() LIMIT 1", expect: refusal}
+    - {execute: DELETE FROM t WHERE team = 1 ORDER BY id DESC, rowsAffected: 2}
+    - {execute: UPDATE IGNORE t SET pos = 7 WHERE team = 1, then: SELECT id FROM t WHERE pos = 7}
+    - {execute: UPDATE t SET pos = pos - 1 WHERE team = 1, rowsAffected: 2}
+    - {execute: UPDATE t AS x SET pos = pos + 1 WHERE team = 1 ORDER BY pos DESC, rowsAffected: 2}
+    - {execute: "UPDATE t SET note = rand(3) WHERE team = 1", then: SELECT note FROM t WHERE id = 1}
+    - {execute: "UPDATE t SET note = 'x' WHERE team = 1 ORDER BY id LIMIT 1", rowsAffected: 1, then: "SELECT id FROM t WHERE note = 'x'"}
+    - {execute: "UPDATE t SET note = 'x' WHERE team = 1 ORDER BY team LIMIT ?", params: [1], rowsAffected: 1, then: "SELECT id FROM t WHERE note = 'x'"}
+    - {execute: DELETE FROM t WHERE team = 1 ORDER BY id DESC LIMIT 1, rowsAffected: 1}
+
+- name: a write in the order of a hidden primary key
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE t (salary int PRIMARY KEY, tenant int NOT NULL, code varchar(20) NOT NULL, pos int, UNIQUE (tenant, code), UNIQUE (tenant, pos));
+    INSERT INTO t VALUES (50, 1, 'a', 1), ({{HIDDEN}}, 1, 'b', 2)
+  twins: ["10", "90"]
+  policy: {tables: {t: write}, denyColumns: [t.salary, t.tenant], rowFilters: {t: tenant = 1}, maxWritesPerCall: 9}
+  calls:
+    - {execute: UPDATE t SET pos = pos - 1 WHERE pos > 0, rowsAffected: 2}
+    - {execute: DELETE FROM t WHERE pos > 0 LIMIT 1, rowsAffected: 1, then: SELECT code FROM t}
+
+- name: a write with no visible key to sort by
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE t (salary int PRIMARY KEY, id int UNIQUE, boss int, note varchar(40), FOREIGN KEY (boss) REFERENCES t (id) ON DELETE RESTRICT);
+    INSERT INTO t VALUES (50, 1, NULL, NULL), ({{HIDDEN}}, 2, 1, NULL);
+    CREATE TABLE u (salary int PRIMARY KEY, n int); INSERT INTO u VALUES (50, 1), ({{HIDDEN}}, 2)
+  twins: ["10", "90"]
+  policy: {tables: {t: write, u: write}, denyColumns: [t.salary, u.salary], maxWritesPerCall: 9}
+  calls:
+    - {execute: DELETE FROM t WHERE id > 0, expect: refusal}
+    - {execute: UPDATE t SET id = id + 1 WHERE id > 0, expect: refusal}
+    - {execute: UPDATE IGNORE t SET id = 7 WHERE id > 0, expect: refusal}
+    - {execute: DELETE FROM u WHERE n > 0 ORDER BY n LIMIT 1, expect: refusal}
+    - {execute: UPDATE t SET note = uuid() WHERE id > 0, expect: refusal}
+    - {execute: "UPDATE t SET note = 'x', boss = NULL WHERE id > 0", rowsAffected: 2}
+    - {execute: DELETE FROM t WHERE id = 2, rowsAffected: 1}
+    - {execute: DELETE FROM u WHERE n > 0, rowsAffected: 2}
+
+- name: a write in the order of a hidden rowid
+  on: [sqlite]
+  setup: |
+    CREATE TABLE t (salary integer PRIMARY KEY, id int UNIQUE, boss int REFERENCES t (id) ON DELETE RESTRICT, n int);
+    INSERT INTO t VALUES (50, 1, NULL, 0), ({{HIDDEN}}, 2, 1, 0)
+  twins: ["10", "90"]
+  policy: {tables: {t: write}, denyColumns: [t.salary], maxWritesPerCall: 9}
+  calls:
+    - execute: DELETE FROM t WHERE id > 0
+    - {execute: "UPDATE t SET n = 1 + (SELECT sum(n) FROM t o WHERE o.id <> t.id) WHERE id > 0", then: SELECT n FROM t ORDER BY id}
+    - {execute: UPDATE t SET n = n + 1 WHERE id > 0, rowsAffected: 2}
+
+- name: a write through the hidden index of a table that its filter looks up
+  setup: |
+    CREATE TABLE d (n int); INSERT INTO d VALUES (0),(1),(2),(3),(4),(5),(6),(7),(8),(9);
+    CREATE TABLE emp (id int PRIMARY KEY, team int, salary int); CREATE INDEX by_team ON emp (team, salary);
+    INSERT INTO emp SELECT 10 + a.n + 10*b.n + 100*c.n + 1000*e.n, 10 + a.n + 10*b.n + 100*c.n + 1000*e.n, 0 FROM d a, d b, d c, d e;
+    INSERT INTO emp VALUES (1, 1, 50), (2, 1, {{HIDDEN}});
+    CREATE TABLE reviews (id int PRIMARY KEY, emp int, pos int UNIQUE); INSERT INTO reviews SELECT id, id, id FROM emp ORDER BY id; CREATE INDEX by_emp ON reviews (emp)
+  analyze: [emp, reviews]
+  twins: ["10", "90"]
+  policy: {tables: {reviews: write}, rowFilters: {reviews: "emp IN (SELECT id FROM emp WHERE team = 1)"}, denyColumns: [emp.salary], maxWritesPerCall: 9}
+  calls:
+    - execute: UPDATE reviews SET pos = pos + 1 WHERE abs(id) > 0
+    - {execute: DELETE FROM reviews WHERE abs(id) > 0 RETURNING id, on: [postgres, sqlite]}
