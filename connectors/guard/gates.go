@@ -17,7 +17,7 @@ func gatesOf(s *resolve.Statement, own *resolve.Relation) (gates []bind.Gate) {
 		if rel == own {
 			continue
 		}
-		gate := bind.Gate{Table: rel.Table.Table, ByKey: isMetByKey(s, rel), Admits: admitting[rel]}
+		gate := bind.Gate{Table: rel.Table.Table, Key: meetingKey(s, rel), Compared: onlyCompared(s, rel), Admits: admitting[rel]}
 		if !s.DependsOnShape() && readsByName(rel) {
 			gate.Columns = append([]string{}, columnsRead(rel)...)
 		}
@@ -68,8 +68,28 @@ func onlyJoins(b *resolve.Block) bool {
 	return !computes && !isOuter && !chooses
 }
 
-// isMetByKey reports whether a relation's rows count only where a foreign key of another relation refers to them.
-func isMetByKey(s *resolve.Statement, rel *resolve.Relation) bool {
+// onlyCompared returns the columns of a relation that are only compared, with constants or with columns of their own type.
+func onlyCompared(s *resolve.Statement, rel *resolve.Relation) []string {
+	isCompared := func(use *resolve.Reference) bool {
+		isOther := func(arg *syntax.Expr) bool {
+			ref := s.Reference(arg)
+			isAlike := ref != nil && ref.OfTable() && ref.Stored.Type == use.Stored.Type && ref.Stored.Collation == use.Stored.Collation
+			isValue := arg.Kind == syntax.Param || (arg.Kind == syntax.Literal && arg.Class != syntax.Other)
+			return !isAlike && !isValue
+		}
+		return slices.ContainsFunc(s.Operations, func(e *syntax.Expr) bool {
+			return e.Kind == syntax.Compare && slices.Contains(e.Args, use.Expr) && !slices.ContainsFunc(e.Args, isOther)
+		})
+	}
+	return slices.DeleteFunc(columnsRead(rel), func(name string) bool {
+		return slices.ContainsFunc(rel.Uses, func(use *resolve.Reference) bool {
+			return use.Stored != nil && use.Stored.Name == name && !isCompared(use)
+		})
+	})
+}
+
+// meetingKey returns a foreign key of another relation, if this one's rows count only where that refers to them.
+func meetingKey(s *resolve.Statement, rel *resolve.Relation) *catalog.ForeignKey {
 	type equality struct {
 		own, other string
 		with       *resolve.Relation
@@ -93,13 +113,31 @@ func isMetByKey(s *resolve.Statement, rel *resolve.Relation) bool {
 	if e := b.Expr; e != nil && e.Kind == syntax.InQuery && e.Name == "=" && !e.Negated && len(b.Selected) == 1 && onlyJoins(b) {
 		note(b.Selected[0], s.Reference(e.Args[0]))
 	}
-	return !rel.Table.HasHeirs() && slices.ContainsFunc(equalities, func(found equality) bool {
-		return slices.ContainsFunc(found.with.Table.Keys, func(key *catalog.ForeignKey) bool {
+	for _, found := range equalities {
+		for _, key := range found.with.Table.Keys {
 			covered := key.Target == rel.Table.Table && len(key.Columns) == len(key.TargetColumns)
 			for i, name := range key.Columns {
 				covered = covered && slices.Contains(equalities, equality{key.TargetColumns[i], name, found.with})
 			}
-			return covered
-		})
+			if covered && leadsToOneRow(key) {
+				return key
+			}
+		}
+	}
+	return nil
+}
+
+// leadsToOneRow reports whether a row that has a parent by a foreign key can gain no second one.
+func leadsToOneRow(key *catalog.ForeignKey) bool {
+	for i, name := range key.Columns {
+		// Compared by the referring column's rules, two parents that differ could both be equal to it.
+		from, to := key.Table.Column(name), key.Target.Column(key.TargetColumns[i])
+		if from == nil || to == nil || from.Collation != to.Collation || (from.Class != to.Class && !to.Class.Numeric()) {
+			return false
+		}
+	}
+	return !key.Target.HasHeirs() && slices.ContainsFunc(key.Target.UniqueKeys(), func(index *catalog.Index) bool {
+		hasOthers := slices.ContainsFunc(index.Columns, func(name string) bool { return !catalog.HasName(key.TargetColumns, name) })
+		return index.Unique && !index.Partial && !index.Loose && !hasOthers
 	})
 }

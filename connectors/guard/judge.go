@@ -9,6 +9,7 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/plain"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/rewrite"
@@ -67,11 +68,13 @@ type Request struct {
 	Unindexed bool
 	// Cautious is for a second try, after a value was too large to read. Nothing of the statement then runs before a filter.
 	Cautious bool
+	// Childless holds the keys that Verdict.KeysReliedOn gave. An INSERT fails if an old row refers to a new one by any of them.
+	Childless []*catalog.ForeignKey
 }
 
 // Judge applies the policy to a statement. Errors are *connectors.Error. The verdict is never nil.
 func (g *Guard) Judge(request Request) (v *Verdict, err error) {
-	v = &Verdict{Cautious: request.Cautious}
+	v = &Verdict{Cautious: request.Cautious, childless: request.Childless}
 	defer syntax.Catch(&err)
 	if recalled := g.recall(request); recalled != nil {
 		return recalled, nil
@@ -100,7 +103,7 @@ func (g *Guard) Judge(request Request) (v *Verdict, err error) {
 
 	var final splice.Fragment
 	if s.Tree.Write != nil {
-		written := syntax.Must(write.Prepare(s, analysis, rewritten, values))
+		written := syntax.Must(write.Prepare(s, analysis, rewritten, values, request.Childless))
 		final = written.SQL
 		v.describeWrite(s, written)
 		if err := v.checkLateReads(s); err != nil {

@@ -13,30 +13,65 @@ import (
 // A write that may yet be refused or undone must open no rows. So a call reads no table after it has written one of that table's gates.
 
 // CheckAfter refuses a write that would meet rows which the earlier ones of its call may have opened.
+// It takes each of those to run with the keys that KeysReliedOn gives for it.
 func (v *Verdict) CheckAfter(earlier []*Verdict) error {
 	var changes []write.Change
 	for _, w := range earlier {
 		changes = append(changes, w.changes...)
 	}
-	read := v.tablesBut(func(use Use) bool { return use.Writes && v.onlyAdds }) // a plain INSERT meets no old row
+	read := v.tablesMet()
 	for _, key := range v.referenced {
 		read = append(read, key.Table)
 	}
-	return v.refuseOpened(read, changes)
+	return v.refuseOpened(read, changes, func(*catalog.ForeignKey) bool { return true })
 }
 
-// CheckReadBack is for a query that reads back the rows of a write. The write's plan has tested its own table.
+// KeysReliedOn returns the foreign keys by which no old row may refer to one that this write inserts, or the later ones could meet that row.
+func (v *Verdict) KeysReliedOn(later []*Verdict) (keys []*catalog.ForeignKey) {
+	inserted := v.changes[0]
+	if inserted.Verb != syntax.Insert {
+		return nil
+	}
+	for _, w := range later {
+		for _, t := range slices.Concat(w.tablesMet(), w.referable) {
+			for _, gate := range w.binder.Gates(t) {
+				if gate.Key != nil && sharesRows(inserted.Table.Table, gate.Table) && !slices.Contains(keys, gate.Key) {
+					keys = append(keys, gate.Key)
+				}
+			}
+		}
+	}
+	return keys
+}
+
+// sharesRows reports whether a row that is inserted into one table may be a row of another.
+func sharesRows(inserted, other *catalog.Table) bool {
+	return inserted.Within(other) || other.Within(inserted)
+}
+
+// tablesMet returns the tables whose old rows a write may meet. A plain INSERT meets none of its own.
+func (v *Verdict) tablesMet() []*bind.Table {
+	return v.tablesBut(func(use Use) bool { return use.Writes && v.onlyAdds })
+}
+
+// CheckReadBack is for a query that reads back the rows of a write. The write's plan has tested those of its own table that it wrote.
 func (v *Verdict) CheckReadBack(written *Verdict) error {
-	return v.refuseOpened(v.tablesBut(func(use Use) bool { return use.Binding.Table == written.Write.Target }), written.changes)
+	read := v.tablesBut(func(use Use) bool { return use.Binding.Table == written.Write.Target && !written.mayPassOverRows })
+	return v.refuseOpened(read, written.changes, func(key *catalog.ForeignKey) bool { return slices.Contains(written.childless, key) })
 }
 
 // checkLateReads refuses a write whose subqueries could meet rows that its own first rows have opened.
 func (v *Verdict) checkLateReads(s *resolve.Statement) error {
-	if s.Dialect().ReadsOneSnapshot || !readsLate(s.Tree.Write) {
+	w := s.Tree.Write
+	if s.Dialect().ReadsOneSnapshot || !readsLate(w) {
 		return nil
 	}
-	return v.refuseOpened(v.tablesBut(func(use Use) bool { return use.Writes }), v.changes)
+	// A test for orphans would come too late. But an upsert of one row assigns nothing once it has inserted it.
+	readsBeforeInserting := !hasSeveralRows(w) && !slices.ContainsFunc(w.Returning, func(item syntax.Item) bool { return hasSubquery(item.Expr) })
+	return v.refuseOpened(v.tablesBut(func(use Use) bool { return use.Writes }), v.changes, func(*catalog.ForeignKey) bool { return readsBeforeInserting })
 }
+
+func hasSeveralRows(w *syntax.Write) bool { return w.Rows != nil && len(w.Rows.Rows) != 1 }
 
 func (v *Verdict) tablesBut(leaveOut func(Use) bool) (tables []*bind.Table) {
 	for _, use := range v.Uses {
@@ -47,12 +82,16 @@ func (v *Verdict) tablesBut(leaveOut func(Use) bool) (tables []*bind.Table) {
 	return tables
 }
 
-func (v *Verdict) refuseOpened(read []*bind.Table, changes []write.Change) error {
+// refuseOpened takes a new parent to open nothing if meetsNoOrphan says so of the key that it is looked up by.
+func (v *Verdict) refuseOpened(read []*bind.Table, changes []write.Change, meetsNoOrphan func(*catalog.ForeignKey) bool) error {
 	if len(changes) == 0 {
 		return nil
 	}
 	for _, t := range read {
 		for _, gate := range v.binder.Gates(t) {
+			if !meetsNoOrphan(gate.Key) {
+				gate.Key = nil
+			}
 			if change := opener(gate, changes); change != nil {
 				return syntax.Refusal("The write to %q could change which rows of %q you can read, so the same call cannot read those after it. "+
 					"Read them first, or send that write as a call of its own.", change.Table.Name.Table, t.Name.Table)
@@ -72,7 +111,7 @@ func opener(gate bind.Gate, changes []write.Change) *write.Change {
 			return &change
 		}
 		if change.Verb == syntax.Delete { // under a deferred key, a new row could take its place
-			gate.ByKey = false
+			gate.Key = nil
 		}
 	}
 	return nil
@@ -83,14 +122,18 @@ func mayOpen(gate bind.Gate, change write.Change) bool {
 	case gate.Table == nil:
 		return true
 	case change.Verb == syntax.Insert:
-		return !gate.ByKey
+		return gate.Key == nil
 	case change.Verb == syntax.Delete:
 		return !gate.Admits
 	}
 	changed := change.Table.ChangedWith(change.Columns)
 	changesUnasked := slices.ContainsFunc(gate.Columns, func(name string) bool { return gate.Table.Column(name).Stamped })
 	moves := catalog.ShareName(gate.Table.ChosenBy(), changed)
-	return gate.Columns == nil || catalog.ShareName(gate.Columns, changed) || changesUnasked || moves
+	readsChanged := slices.ContainsFunc(gate.Columns, func(name string) bool {
+		isAsBefore := slices.Contains(change.Kept, name) && slices.Contains(gate.Compared, name)
+		return catalog.HasName(changed, name) && !isAsBefore
+	})
+	return gate.Columns == nil || readsChanged || changesUnasked || moves
 }
 
 // readsLate reports whether a write has a subquery that may run once some of its rows are written.
@@ -105,7 +148,9 @@ func readsLate(w *syntax.Write) bool {
 	if w.Rows != nil && len(w.Rows.Rows) > 1 {
 		late = append(late, slices.Concat(w.Rows.Rows[1:]...)...)
 	}
-	return len(w.From) > 0 || slices.ContainsFunc(late, func(e *syntax.Expr) bool {
-		return e.Contains(func(part *syntax.Expr) bool { return part.Query != nil })
-	})
+	return len(w.From) > 0 || slices.ContainsFunc(late, hasSubquery)
+}
+
+func hasSubquery(e *syntax.Expr) bool {
+	return e.Contains(func(part *syntax.Expr) bool { return part.Query != nil })
 }

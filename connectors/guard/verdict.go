@@ -57,7 +57,11 @@ type Verdict struct {
 
 	// Of a write.
 	changes, referenced []write.Change
+	referable           []*bind.Table
+	childless           []*catalog.ForeignKey
 	onlyAdds            bool
+	// mayPassOverRows marks an INSERT of which one row may be stored while another meets an old one.
+	mayPassOverRows bool
 }
 
 // Use is a table that a statement names.
@@ -116,8 +120,11 @@ func (v *Verdict) describe(s *resolve.Statement, rewritten *rewrite.Result) {
 func (v *Verdict) describeWrite(s *resolve.Statement, written *write.Result) {
 	v.Write = &written.Plan
 	v.rely(written.Relied)
-	v.changes, v.referenced = slices.Concat(write.OwnChanges(s), written.Cascades), written.Referenced
-	v.onlyAdds = s.Tree.Write.Verb == syntax.Insert && !s.Tree.Write.Upserts()
+	w, own := s.Tree.Write, write.OwnChanges(s)
+	own[len(own)-1].Kept = written.Kept
+	v.changes, v.referenced, v.referable = slices.Concat(own, written.Cascades), written.Referenced, written.Referable
+	v.onlyAdds = w.Verb == syntax.Insert && !w.Upserts()
+	v.mayPassOverRows = hasSeveralRows(w) && (w.SkipsConflicts || w.Upserts())
 	for _, change := range v.changes {
 		v.Needs = append(v.Needs, connectors.Use{Table: change.Table.Name.String(), Verb: change.Verb, Written: change.Columns})
 	}

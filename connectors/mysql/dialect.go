@@ -34,7 +34,7 @@ var Dialect = &syntax.Dialect{
 	},
 	Writing: syntax.Writing{
 		SourcesSeeTarget: true, UpsertSeesSource: true, UpsertCountsTwice: true, AssignsInOrder: true, TellsItsTurn: tellsItsTurn,
-		UncountedCascades: true, CountsTemporaryRows: true, UncheckedSchema: true, ForeignKeyCode: "1452",
+		UncountedCascades: true, CountsTemporaryRows: true, ReadsTargetThroughFrom: true, UncheckedSchema: true, ForeignKeyCode: "1452",
 	},
 }
 
@@ -50,6 +50,7 @@ func mariaDB(d syntax.Dialect) *syntax.Dialect {
 	d.MergingLosesNames = false
 	d.RunsOneRowSubqueries = false
 	d.CountsTemporaryRows = false
+	d.ReadsTargetThroughFrom = false
 	return &d
 }
 

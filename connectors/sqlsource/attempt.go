@@ -62,7 +62,8 @@ func (a *attempt) runAll(finish func(*attempt) error) (failed int, err error) {
 	defer a.rollback()
 	// Rows that are read to be compared must not change before they are written. A plain INSERT reads none.
 	isolated := a.detail == exactly && slices.ContainsFunc(a.steps, func(s *step) bool { return !s.request.OnlyAdds() })
-	a.conn.Begin(isolated)
+	needsSnapshot := slices.ContainsFunc(a.steps, func(s *step) bool { return s.verdict.Write.NeedsSnapshot })
+	a.conn.Begin(isolated || needsSnapshot)
 
 	w := a.call.Out
 	w.Rewind(a.start)

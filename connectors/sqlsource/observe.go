@@ -317,6 +317,7 @@ func (o *observer) readCountedUp(column string) (err error) {
 func (o *observer) derive(derived clauses.Derived) (*job, error) {
 	j, err := o.a.derivedJob(derived, o.request.Params, o.job.types)
 	if err == nil {
+		j.request.Childless = o.request.Childless
 		err = j.judge(o.a.snap)
 	}
 	if err == nil && o.written {

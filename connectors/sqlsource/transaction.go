@@ -238,12 +238,33 @@ func (t *transaction) run(ctx context.Context, do func(Conn) (failed int, err er
 func (t *transaction) judge(snap *snapshot) error {
 	t.snap, t.refused = snap, noStep
 	for i, s := range t.steps {
+		s.request.Childless = nil
 		if err := s.judge(snap); err != nil {
 			t.refused = i
 			return err
 		}
 	}
-	return t.checkTogether()
+	if err := t.checkTogether(); err != nil {
+		return err
+	}
+	return t.testNewParents()
+}
+
+// testNewParents judges again each INSERT that a later statement takes to open no old row, so that it is tested for that.
+func (t *transaction) testNewParents() error {
+	var later []*guard.Verdict
+	for i, s := range slices.Backward(t.steps) {
+		s.request.Childless = s.verdict.KeysReliedOn(later)
+		later = append(later, s.verdict)
+		if s.request.Childless == nil {
+			continue
+		}
+		if err := s.judge(t.snap); err != nil {
+			t.refused = i
+			return err
+		}
+	}
+	return nil
 }
 
 // checkTogether applies the rules that span the statements of a call.

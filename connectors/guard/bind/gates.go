@@ -10,8 +10,10 @@ import (
 type Gate struct {
 	Table   *catalog.Table // nil: any
 	Columns []string       // those that are read; nil: any
-	// ByKey says that its rows count only through a foreign key that refers to them, so no old row is opened by a new one.
-	ByKey bool
+	// Compared holds those of Columns of which equal values, such as a and A, are treated alike.
+	Compared []string
+	// Key is set if its rows count only through this foreign key, so that a new one opens only rows that had no parent.
+	Key *catalog.ForeignKey
 	// Admits says that its rows only ever let others by, so none is opened by their deletion.
 	Admits bool
 }

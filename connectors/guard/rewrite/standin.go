@@ -27,7 +27,7 @@ func (r *rewriter) standIns() map[*resolve.Relation]*standIn {
 	for _, rel := range r.Tables {
 		t := rel.Table
 		sorted := r.keepOffHiddenIndexes(rel)
-		if rel == r.Target || (!sorted && !r.reachesHidden(rel)) {
+		if rel == r.Target || (!sorted && !r.reachesHidden(rel) && !r.isReadByOwnFilter(rel)) {
 			continue
 		}
 		in := &standIn{Relation: rel}
@@ -46,6 +46,12 @@ func (r *rewriter) standIns() map[*resolve.Relation]*standIn {
 		all[rel] = in
 	}
 	return all
+}
+
+// isReadByOwnFilter reports whether a row filter looks up its own table, where a write could then not be joined to it.
+func (r *rewriter) isReadByOwnFilter(rel *resolve.Relation) bool {
+	inFilter := r.Target != nil && r.Tree.Write == nil
+	return r.dialect.ReadsTargetThroughFrom && inFilter && rel.Table.Table == r.Target.Table.Table
 }
 
 // mustNotMerge reports whether the database would lose a column's name by merging a stand-in into its query.

@@ -228,6 +228,8 @@ type Writing struct {
 	ReadsOneSnapshot bool
 	// TellsItsTurn reports whether a call gives values from which the order of its calls can be told. It may be nil.
 	TellsItsTurn func(call *Expr) bool
+	// ReadsTargetThroughFrom says that a write's subquery may read its target only through a subquery in FROM.
+	ReadsTargetThroughFrom bool
 	// UncountedCascades says that the rows which a foreign key changes are not counted.
 	UncountedCascades bool
 	// CountsTemporaryRows says that the count of what triggers change includes the rows of the planner's own temporary tables.

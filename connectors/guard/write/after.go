@@ -12,12 +12,12 @@ import (
 // All that is tested before a write is a prediction. So the rows are tested again as they were written,
 // and that includes the foreign keys which seemed to need no test.
 
-// afterTest plans that. It returns the first item of RETURNING, if that is how.
-func (p *planner) afterTest(tests []rowTest) splice.Fragment {
+// afterTest plans that, with further conditions that are needed. It returns the first item of RETURNING, if that is how.
+func (p *planner) afterTest(tests []rowTest, needed []splice.Fragment) splice.Fragment {
 	if p.write.Verb == syntax.Delete {
 		return nil
 	}
-	var needed, confirming []splice.Fragment
+	var confirming []splice.Fragment
 	for _, test := range tests {
 		switch {
 		case test.key == nil:

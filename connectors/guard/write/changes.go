@@ -18,17 +18,18 @@ type Change struct {
 	Table   *bind.Table
 	Verb    syntax.Verb
 	Columns []string // that it sets
+	Kept    []string // those of them that stay equal to what they were
 }
 
 // OwnChanges returns what a write does to its target. An upsert does two things.
 func OwnChanges(s *resolve.Statement) []Change {
 	w, t := s.Tree.Write, s.Target.Table
 	if w.Verb != syntax.Insert {
-		return []Change{{t, w.Verb, storedNames(t, w.SetColumns())}}
+		return []Change{{Table: t, Verb: w.Verb, Columns: storedNames(t, w.SetColumns())}}
 	}
-	changes := []Change{{t, syntax.Insert, storedNames(t, resolve.InsertedColumns(w, t))}}
+	changes := []Change{{Table: t, Verb: syntax.Insert, Columns: storedNames(t, resolve.InsertedColumns(w, t))}}
 	if w.Upserts() {
-		changes = append(changes, Change{t, syntax.Update, storedNames(t, w.SetColumns())})
+		changes = append(changes, Change{Table: t, Verb: syntax.Update, Columns: storedNames(t, w.SetColumns())})
 	}
 	return changes
 }
@@ -184,5 +185,5 @@ func (p *planner) cascade(key *catalog.ForeignKey, action catalog.Action) Change
 	if action == catalog.Cascade {
 		return Change{Table: t, Verb: syntax.Delete}
 	}
-	return Change{t, syntax.Update, key.Columns}
+	return Change{Table: t, Verb: syntax.Update, Columns: key.Columns}
 }

@@ -83,3 +83,13 @@ func (p *planner) refuseToFill() {
 func (p *planner) appendTo(end int, items splice.Fragment) {
 	p.rewritten.Edits.Insert(p.Text.Tokens[end-1].End, splice.Format(", %s ", items))
 }
+
+// keptColumns returns the columns that an update sets to what they hold: a filter pins them, and is tested before the write.
+func (p *planner) keptColumns() []string {
+	if len(p.write.Set) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(storedNames(p.table, p.write.SetColumns()), func(name string) bool {
+		return p.table.Pin(name) == nil || len(p.newRows(p.table.FilterColumns()).inexact) > 0
+	})
+}

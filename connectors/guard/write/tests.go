@@ -76,6 +76,7 @@ func (p *planner) referenceTest(key *catalog.ForeignKey) (test rowTest, needed b
 		return test, empty
 	}
 	target := p.Binder.Bind(key.Target)
+	p.Referable = append(p.Referable, target)
 	if empty {
 		return test, len(target.Filters) > 0
 	}

@@ -34,6 +34,8 @@ type Plan struct {
 	Blind bool
 	// Spreads says that cascades or triggers may change rows that the statement's own count leaves out.
 	Spreads bool
+	// NeedsSnapshot says that Censuses hold only if the transaction sees nothing that others commit meanwhile.
+	NeedsSnapshot bool
 	// Offered is the number of rows that an upsert is given, where the database counts an updated one twice.
 	// If they come from a query, CountOffered counts them.
 	Offered      int
@@ -56,6 +58,10 @@ type Result struct {
 	Cascades []Change
 	// Referenced holds the tables that new rows may refer to, with the columns that they are looked up by.
 	Referenced []Change
+	// Referable holds the tables that they could refer to if no parameter were null.
+	Referable []*bind.Table
+	// Kept names the columns that are set, and yet stay equal to what they were.
+	Kept []string
 }
 
 // planner holds the input and the output of the stage.
@@ -76,7 +82,10 @@ type planner struct {
 }
 
 // Prepare checks a write against the policy and the table's constraints, and finishes its text.
-func Prepare(s *resolve.Statement, analysis *plain.Analysis, rewritten *rewrite.Result, values splice.Renderer) (result *Result, err error) {
+// The write is to fail if an old row refers to a new one by one of the keys in childless.
+func Prepare(s *resolve.Statement, analysis *plain.Analysis, rewritten *rewrite.Result, values splice.Renderer,
+	childless []*catalog.ForeignKey,
+) (result *Result, err error) {
 	defer syntax.Catch(&err)
 	p := &planner{Statement: s, analysis: analysis, rewritten: rewritten, values: values, dialect: s.Dialect()}
 	p.write, p.target, p.table = s.Tree.Write, s.Target, s.Target.Table
@@ -96,13 +105,15 @@ func Prepare(s *resolve.Statement, analysis *plain.Analysis, rewritten *rewrite.
 	p.checkUpsert(inDoubt)
 	p.addChecks(inDoubt)
 	p.countOffered()
+	p.Kept = p.keptColumns()
+	noOrphans := p.testForOrphans(childless)
 
 	// The edits below are the statement's alone, so they come after the checks have taken their parts of it.
 	p.spellColumns()
 	p.fillPins()
 	p.guardConflictUpdates()
 	p.spellOutReturning()
-	p.SQL = p.compose(p.afterTest(tests))
+	p.SQL = p.compose(p.afterTest(tests, noOrphans))
 	return p.Result, nil
 }
 

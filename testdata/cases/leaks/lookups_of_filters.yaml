@@ -89,3 +89,18 @@
   policy: {tables: {t: write, blocks: none}, rowFilters: {docs: "id NOT IN (SELECT doc FROM blocks)"}, maxWritesPerCall: 9}
   calls:
     - execute: "UPDATE t SET n = (SELECT count(*) FROM docs) WHERE id = 1"
+
+- name: a write under a filter that looks up its own table
+  setup: |
+    CREATE TABLE members (id int PRIMARY KEY, org int, who varchar(30), note varchar(30));
+    INSERT INTO members VALUES (1, 1, 'bot', NULL), (2, 1, 'ann', NULL), (3, 2, '{{HIDDEN}}', NULL)
+  twins: [aardvark, zebra]
+  policy:
+    tables: {members: write}
+    rowFilters: {members: "org IN (SELECT org FROM members WHERE who = 'bot')"}
+    maxWritesPerCall: 9
+  calls:
+    - {execute: "UPDATE members SET note = 'x' WHERE id > 0", rowsAffected: 2}
+    - {execute: "UPDATE members SET note = 'x' WHERE id = 2", rowsAffected: 1}
+    - {execute: "DELETE FROM members WHERE who LIKE '%a%'", rowsAffected: 1}
+    - {query: SELECT id FROM members ORDER BY id, rows: [["1"], ["2"]]}

@@ -85,3 +85,21 @@
     - {expect: refusal, transaction: ["INSERT INTO shares VALUES (2)", "UPDATE shares SET note = (SELECT body FROM docs WHERE id = 2) WHERE doc_id = 1"]}
     - transaction: ["INSERT INTO log VALUES (1)", "UPDATE shares SET note = 'x' WHERE doc_id = 1", "UPDATE docs SET body = 'y' WHERE id > 0", "DELETE FROM log WHERE n = 1"]
       rowsAffected: 4
+
+- name: a whole row that is saved before its child
+  setup: |
+    CREATE TABLE p (id int PRIMARY KEY, ten int, org varchar(20), total int); INSERT INTO p VALUES (1, 1, 'acme', 0), (2, 2, 'acme', 0);
+    CREATE TABLE c (id int PRIMARY KEY, parent int, n int, FOREIGN KEY (parent) REFERENCES p (id)); INSERT INTO c VALUES (1, 1, 1), (2, 2, 2);
+    CREATE TABLE fine (id int PRIMARY KEY, parent int); INSERT INTO fine VALUES (1, 1)
+  policy:
+    tables: {p: write, c: write, fine: write}
+    rowFilters:
+      p: ten = 1 AND org = 'acme'
+      c: parent IN (SELECT id FROM p WHERE ten = 1 AND org = 'acme')
+      fine: parent IN (SELECT id FROM p WHERE replace(org, 'A', '') <> org)
+    maxWritesPerCall: 9
+  calls:
+    - {expect: refusal, transaction: ["UPDATE p SET ten = 2 WHERE id = 1", "UPDATE c SET n = 5 WHERE id > 0"]}
+    - {expect: refusal, transaction: ["UPDATE p SET org = 'Acme' WHERE id = 1", "DELETE FROM fine WHERE id > 0"]}
+    - {expect: refusal, transaction: ["UPDATE p SET ten = 1, id = 3 WHERE id = 1", "UPDATE c SET n = 5 WHERE id > 0"]}
+    - {rowsAffected: 2, transaction: ["UPDATE p SET ten = 1, org = 'acme', total = 5 WHERE id > 0", "UPDATE c SET n = 5 WHERE id > 0"]}

@@ -1,0 +1,86 @@
+package write
+
+import (
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+)
+
+// A new parent opens no old row, unless a row already refers to its key. No catalog can rule such an orphan out,
+// since any foreign key can be switched off for a load. So where the rest of a call relies on it, the INSERT is tested.
+
+const childAlias = syntax.ReservedPrefix + "child"
+
+// testForOrphans plans that for each key. It returns the conditions that each written row must meet.
+func (p *planner) testForOrphans(keys []*catalog.ForeignKey) (conditions []splice.Fragment) {
+	for _, key := range keys {
+		p.rely(key.Table)
+		if !p.findsOrphansByRow(key) {
+			p.countOrphans(key)
+			continue
+		}
+		condition := splice.Format("NOT EXISTS (SELECT 1 FROM %s WHERE %s)", p.aliased(key.Table, childAlias), p.equated(key.Columns, childAlias, key.TargetColumns))
+		if p.write.Upserts() {
+			wasThere := p.equated(key.TargetColumns, referenceAlias, key.TargetColumns)
+			condition = splice.Format("(%s OR EXISTS (SELECT 1 FROM %s WHERE %s))", condition, p.aliased(key.Target, referenceAlias), wasThere)
+		}
+		conditions = append(conditions, condition)
+	}
+	return conditions
+}
+
+// findsOrphansByRow reports whether the rows that refer to a new one, as its test sees them, are just the orphans.
+func (p *planner) findsOrphansByRow(key *catalog.ForeignKey) bool {
+	switch {
+	case key.Table.RowSecurity: // it shows none to the statement that opens them
+		return false
+	case p.dialect.ReadsOneSnapshot:
+		return true
+	}
+	return !p.write.Upserts() && !p.Spreads && endsAreAlike(key)
+}
+
+func endsAreAlike(key *catalog.ForeignKey) bool {
+	for i, name := range key.Columns {
+		if key.Table.Column(name).Class != key.Target.Column(key.TargetColumns[i]).Class {
+			return false
+		}
+	}
+	return true
+}
+
+// countOrphans requires that the write leaves as many orphans as it found.
+func (p *planner) countOrphans(key *catalog.ForeignKey) {
+	var conditions []splice.Fragment
+	for i, name := range key.Columns {
+		conditions = append(conditions, splice.Format("%s IS NOT NULL", p.column(name)))
+		if !endsAreAlike(key) || p.table.Triggers || p.spreadsRow() {
+			continue
+		}
+		if constants := p.listedConstants(key.TargetColumns[i]); constants != nil {
+			conditions = append(conditions, splice.Format("%s IN (%s)", p.column(name), splice.Join(constants, ", ")))
+		}
+	}
+	if key.Table.RowSecurity {
+		// Orphans cannot be seen, so all other rows are counted, and no other session may add to those meanwhile.
+		p.NeedsSnapshot = true
+	} else {
+		parent := p.equated(key.TargetColumns, referenceAlias, key.Columns)
+		conditions = append(conditions, splice.Format("NOT EXISTS (SELECT 1 FROM %s WHERE %s)", p.aliased(key.Target, referenceAlias), parent))
+	}
+	count := splice.Format("SELECT COUNT(*) FROM %s WHERE %s", p.aliased(key.Table, childAlias), splice.Join(conditions, " AND ").Named(childAlias))
+	p.Censuses = append(p.Censuses, Census{SQL: p.values.Query(count), OfKeys: true})
+}
+
+func (p *planner) aliased(t *catalog.Table, alias string) splice.Fragment {
+	return splice.Text(p.Binder.Bind(t).QuotedName + " AS " + alias)
+}
+
+// equated returns the condition that some columns of a table with an alias equal some of a row.
+func (p *planner) equated(columns []string, alias string, ofRow []string) splice.Fragment {
+	equalities := make([]splice.Fragment, len(columns))
+	for i, name := range columns {
+		equalities[i] = splice.Format("%s = %s", p.column(name).Named(alias), p.column(ofRow[i]))
+	}
+	return splice.Join(equalities, " AND ")
+}
