@@ -147,6 +147,7 @@ var jsonEachColumns = syntax.Set("key value")
 
 // refuseGuess refuses an unknown name in the places that no subquery shields: a filter, and a restricted target.
 func (w *walker) refuseGuess(e *syntax.Expr, m match) {
+	isShownInTarget := w.protected != nil && e.Table == w.protected.Name && w.protected.shows(e.Name)
 	switch {
 	case w.inFilter && !m.unsure:
 		w.refuseMissingColumn(e.Name)
@@ -155,7 +156,8 @@ func (w *walker) refuseGuess(e *syntax.Expr, m match) {
 	case w.protected == nil || !w.protected.Table.Restricted():
 	case m.unsure && !w.dialect.SystemColumns[e.Name]:
 	case e.Name == w.dialect.LockColumn: // see checkLockColumn
-	case e.Table == w.protected.Name && w.protected.shows(e.Name): // a function there would run on hidden rows too
+	case isShownInTarget && len(w.protected.Table.Filters) == 0:
+	case isShownInTarget: // a function there would run on hidden rows too
 		refuse("This part of the statement cannot read the row of %q that is written. Move it into a subquery of SET or WHERE.", e.Table)
 	default:
 		w.refuseMissingColumn(e.Name)

@@ -8,7 +8,6 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/mask"
-	"github.com/mcpolyglot/mcpolyglot/schema"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
@@ -67,7 +66,7 @@ func (w *walker) checkMaskedOperands(e *syntax.Expr, args []value) {
 
 func isEquality(e *syntax.Expr) bool {
 	compares := e.Kind == syntax.Compare || (e.Kind == syntax.InQuery && len(e.Args) == 1)
-	return compares && e.Schema == "" && (e.Name == "=" || e.Name == "<>" || e.Name == "IN")
+	return compares && e.Schema == "" && (e.Name == "=" || e.Name == "<>" || e.Name == "IN" || e.Name == "= ANY")
 }
 
 // checkMaskedEquality allows a join of two pseudonyms, a comparison with values of the mask's form, and a lookup.
@@ -79,24 +78,23 @@ func (w *walker) checkMaskedEquality(e *syntax.Expr, args []value, masked int) {
 	if e.Kind != syntax.Compare || (masked > 0 && e.Name == "IN") {
 		refuseHidden(hidden)
 	}
-	var real []string
+	var compared []string
 	others := slices.Delete(slices.Clone(e.Args), masked, masked+1)
 	for _, other := range others {
-		text, ok := w.constantText(other)
+		values, ok := w.comparedValues(e, other)
 		if !ok {
 			refuseHidden(hidden)
 		}
-		if !mask.HasForm(hidden.Mask, text) {
-			real = append(real, text)
-		}
+		compared = append(compared, values...)
 	}
-	nullsOnly := !slices.ContainsFunc(others, func(other *syntax.Expr) bool { return !w.isNull(other) })
+	real := slices.DeleteFunc(slices.Clone(compared), func(text string) bool { return mask.HasForm(hidden.Mask, text) })
+	nullsOnly := !slices.ContainsFunc(others, func(other *syntax.Expr) bool { return !w.isNull(withoutTextCast(other)) })
 	if len(real) == 0 || (nullsOnly && hidden.Mask.Form() != policy.Redact) {
 		return
 	}
 	ref := w.Reference(e.Args[masked])
 	direct := ref != nil && ref.OfTable() && !ref.Unsure && !ref.Shadowed
-	if !hidden.Mask.Has(policy.Lookup) || !direct || e.Negated || e.Name == "<>" || len(real) < len(others) {
+	if !hidden.Mask.Has(policy.Lookup) || !direct || e.Negated || e.Name == "<>" || len(real) < len(compared) {
 		refuseHidden(hidden)
 	}
 	w.Lookups = append(w.Lookups, Lookup{e, ref})
@@ -110,22 +108,6 @@ func CheckLookedUp(values []string) {
 	if distinct := slices.Compact(slices.Sorted(slices.Values(values))); len(distinct) > MaxLookedUp {
 		refuse("A call may look rows up by at most %d values of masked columns. Ask only for those that you need.", MaxLookedUp)
 	}
-}
-
-// constantText returns what a plain literal or a parameter holds.
-func (w *walker) constantText(e *syntax.Expr) (text string, ok bool) {
-	if e.Kind == syntax.Param {
-		w.ReadValues = true
-		return w.params[w.Text.ParamAt(e.Pos)].Text, true
-	}
-	return e.Name, e.Kind == syntax.Literal && (e.Name != "" || e.Class == syntax.Untyped || e.Class == syntax.NullClass)
-}
-
-func (w *walker) isNull(e *syntax.Expr) bool {
-	if e.Kind == syntax.Param {
-		return w.params[w.Text.ParamAt(e.Pos)].Kind == schema.Null
-	}
-	return e.Class == syntax.NullClass
 }
 
 // checkLookups refuses a lookup that does anything but find rows. Under NOT, or as a value, it would tell NULL from false.

@@ -45,22 +45,46 @@ func lookupName(i int) string { return syntax.ReservedPrefix + "lookup" + strcon
 // lookupSpan returns the text of a comparison, if no part of it stands in brackets of its own.
 func (r *rewriter) lookupSpan(e *syntax.Expr) (span syntax.Span, ok bool) {
 	t := r.Text
-	if slices.ContainsFunc(e.Args, func(arg *syntax.Expr) bool { return arg.Pos < 0 }) {
+	first, last, ok := r.operandTokens(e.Args[0])
+	if !ok {
 		return span, false
 	}
-	end := func(arg *syntax.Expr) int {
-		first := t.Index(arg.Pos)
-		if t.At(first) == "-" {
-			return first + 1
-		}
-		return t.NameEnd(first)
-	}
-	first, sign := t.Index(e.Args[0].Pos), end(e.Args[0])+1
-	if e.Name == "IN" {
+	sign := last + 1
+	switch e.Name {
+	case "IN":
 		return t.Range(first, t.Closer(sign+1)), t.Is(sign, "in")
+	case "= ANY":
+		if !t.Is(sign, "=") || !t.Is(sign+1, "any", "some") {
+			return span, false
+		}
+		return t.Range(first, t.Closer(sign+2)), true
 	}
-	last := t.Index(e.Args[1].Pos)
-	return t.Range(first, end(e.Args[1])), t.Is(sign, "=") && last == sign+1
+	next, last, ok := r.operandTokens(e.Args[1])
+	if !ok {
+		return span, false
+	}
+	return t.Range(first, last), t.Is(sign, "=") && next == sign+1
+}
+
+// operandTokens returns the first and the last token of a name, a literal, or a parameter with or without a cast.
+func (r *rewriter) operandTokens(e *syntax.Expr) (first, last int, ok bool) {
+	t := r.Text
+	if e.Kind == syntax.Cast {
+		param := t.Index(e.Args[0].Pos)
+		if t.Is(param-2, "cast") && t.Is(param+1, "as") {
+			return param - 2, t.Closer(param - 1), true
+		}
+		last = t.NameEnd(param + 3)
+		return param, last, t.Is(param+1, ":") && t.Is(last, e.Name)
+	}
+	if e.Pos < 0 {
+		return 0, 0, false
+	}
+	first = t.Index(e.Pos)
+	if t.At(first) == "-" {
+		return first, first + 1, true
+	}
+	return first, t.NameEnd(first), true
 }
 
 // confined returns the masked columns whose values the caller has given, in every row that is read of a table.

@@ -120,9 +120,9 @@ func mayLookUp(t *bind.Table, name string) bool {
 	})
 }
 
-// lookedUpIn returns the column of column = constant, or of column IN (constants). For anything else it is nil.
+// lookedUpIn returns the column of column = constant, of column = ANY (constant) or of column IN (constants). For anything else it is nil.
 func lookedUpIn(e *syntax.Expr) *syntax.Expr {
-	if e.Kind != syntax.Compare || e.Negated || (e.Name != "=" && e.Name != "IN") {
+	if e.Kind != syntax.Compare || e.Negated || (e.Name != "=" && e.Name != "IN" && e.Name != "= ANY") {
 		return nil
 	}
 	rest := slices.DeleteFunc(slices.Clone(e.Args), func(arg *syntax.Expr) bool { return !arg.Contains(readsRows) })

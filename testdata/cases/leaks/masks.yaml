@@ -199,3 +199,24 @@
     - {query: "SELECT count(*) FROM a JOIN b USING (v)", rows: [["2"]]}
     - {query: "SELECT count(*) FROM n JOIN b USING (v)", rows: [["1"]]}
     - {query: "SELECT count(v) FROM a", rows: [["3"]]}
+
+- name: a lookup by a list or a cast
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, email varchar(40), n int); INSERT INTO t VALUES (1, 'a@x.io', 0), (2, 'b"@x.io', 0), (3, '{{HIDDEN}}', 0)
+  twins: [aardvark, zebra]
+  policy: {tables: {t: write}, masks: {t.email: lookup}, maxWritesPerCall: 9}
+  calls:
+    - {query: "SELECT id FROM t WHERE email = ANY(?) ORDER BY id", params: [[a@x.io, 'b"@x.io']], rows: [["1"], ["2"]]}
+    - {query: "SELECT id FROM t WHERE email = ANY(?::text[]) OR id = 2 ORDER BY id", params: ["{a@x.io, c@x.io}"], rows: [["1"], ["2"]]}
+    - {query: "SELECT id FROM t WHERE email = ?::text AND n = 0", params: [a@x.io], rows: [["1"]]}
+    - {query: "SELECT id FROM t WHERE CAST(? AS varchar) = t.email", params: [a@x.io], rows: [["1"]]}
+    - {query: "SELECT id FROM t WHERE email IN (?::varchar, ?::varchar)", params: [a@x.io, c@x.io], rows: [["1"]]}
+    - {query: "SELECT id FROM t WHERE email = ANY(?)", params: [[a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, zebra]], expect: refusal}
+    - {query: "SELECT id FROM t WHERE email = ANY(?)", params: ["{{a,b},{c,zebra}}"], expect: refusal}
+    - {query: "SELECT id FROM t WHERE email = ANY('{a,b,c,d,e,f,g,h,i,j,k,l,m,n,o,p,q,r,s,t,zebra}')", expect: refusal}
+    - {query: "SELECT id FROM t WHERE NOT (email = ANY(?))", params: [[zebra]], expect: refusal}
+    - {query: "SELECT id FROM t WHERE email <> ALL(?)", params: [[zebra]], expect: refusal}
+    - {query: "SELECT id FROM t WHERE email = ?::char(5)", params: [zebra], expect: refusal}
+    - {execute: "UPDATE t SET n = 1 WHERE email = ANY(?)", params: [[a@x.io, c@x.io]], rowsAffected: 1}
+    - {execute: "DELETE FROM t WHERE email = ?::text", params: [a@x.io], rowsAffected: 1}

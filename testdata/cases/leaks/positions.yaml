@@ -152,3 +152,14 @@
   calls:
     - {execute: "UPDATE o SET total = j.value FROM json_each(o.tags) j WHERE o.id > 0", expect: refusal}
     - {execute: "UPDATE o SET total = (SELECT j.value FROM json_each(o.tags) j) WHERE o.id > 0", rowsAffected: 1}
+
+- name: a function in FROM reads a row that only has hidden columns
+  on: [sqlite]
+  setup: |
+    CREATE TABLE o (id int, total int, tags text, secret text); INSERT INTO o VALUES (1, 0, '[5]', '{{HIDDEN}}')
+  twins: ["[1]", "["]
+  policy: {tables: {o: write}, denyColumns: [o.secret]}
+  calls:
+    - {execute: "UPDATE o SET total = j.value FROM json_each(o.secret) j WHERE o.id > 0", expect: refusal}
+    - {execute: "UPDATE o SET total = j.value FROM json_each(secret) j WHERE o.id > 0", expect: refusal}
+    - {execute: "UPDATE o SET total = j.value FROM json_each(o.tags) j WHERE o.id > 0", rowsAffected: 1}
