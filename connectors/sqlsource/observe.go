@@ -129,7 +129,11 @@ func (o *observer) limit() int {
 }
 
 func (o *observer) selection() clauses.Selection {
-	return clauses.Selection{Columns: o.columns, OrderBy: o.primaryKey(), Limit: o.limit() + 1}
+	order := o.verdict.Write.SortedBy
+	if order == nil {
+		order = o.primaryKey()
+	}
+	return clauses.Selection{Columns: o.columns, OrderBy: order, Limit: o.limit() + 1}
 }
 
 // accountFor notes whether the rows that were read are as many as those that were changed.

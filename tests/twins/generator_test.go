@@ -14,7 +14,7 @@ type statement struct {
 	ending string // a driver would take a comment after the semicolon for a second statement
 	params []any
 	target *table     // of a write
-	next   *statement // a second write of the same transaction
+	next   *statement // the next write of the same transaction
 
 	ordered bool // its ORDER BY leaves no row's place open
 	// namesHidden marks one that names a hidden table or column.
@@ -40,7 +40,7 @@ func (s statement) steps() []statement {
 	if s.next == nil {
 		return []statement{s}
 	}
-	return []statement{s, *s.next}
+	return append([]statement{s}, s.next.steps()...)
 }
 
 func (s statement) String() string {

@@ -25,13 +25,31 @@ type web struct {
 
 // A leaning makes a few features common in one web and leaves the others out, since one refusal would hide the need for another.
 type leaning struct {
+	theme            theme
 	secret           string // what the policy hides: columns, rows or tables
 	generatedPercent int
 	layout           string // of most tables
 	action           string // of half of the foreign keys
 }
 
+// A theme is what a web's writes are likeliest to run into.
+type theme int
+
+const (
+	constraints theme = iota
+	orders
+	lookups
+)
+
+// themes gives each seed its own, so that any four in a row have them all.
+var themes = []theme{lookups, constraints, constraints, orders}
+
 func (w *web) lean() {
+	w.theme = themes[w.seed%uint64(len(themes))]
+	if w.theme != constraints {
+		w.layout, w.action = "plain", "RESTRICT"
+		return
+	}
 	w.secret, w.generatedPercent = w.either("columns", "columns", "rows", "rows", "tables"), oneOf(w.Rand, 0, 0, 90)
 	w.layout = w.pick(w.either("plain", "partitions", "partitions", "children"), w.either("plain", "plain", "plain", "partitions"), "plain")
 	w.action = w.either("CASCADE", "SET NULL", "RESTRICT", w.pick("SET DEFAULT", "CASCADE", "SET DEFAULT"))
@@ -68,6 +86,7 @@ type node struct {
 
 	access string
 	filter string // of a root. It never passes tenant 3
+	lookup string // takes the place of filter, which then only says which rows the twins share. It names the row {row}
 }
 
 func (n *node) columns() []string { return slices.Concat(n.stored, n.generated) }
@@ -81,6 +100,8 @@ func (n *node) shows(row string) string {
 	switch {
 	case n.root.access == "none":
 		return "1 = 0"
+	case n.root.lookup != "":
+		return strings.ReplaceAll(n.root.lookup, "{row}", row)
 	case n.root.filter == "":
 		return "1 = 1"
 	}
@@ -102,17 +123,30 @@ type uniqueKey struct {
 
 // A link is a foreign key.
 type link struct {
-	name    string
-	from    *node
-	columns []string
-	to      uniqueKey
+	name       string
+	from       *node
+	columns    []string
+	to         uniqueKey
+	definition string
 }
 
-// newWeb makes t0, which refers to t1 and at times also to itself or to t2. More links would leave room for few rows.
 func newWeb(e *testdb.Engine, seed uint64) *web {
 	w := &web{world: &world{seed: seed, engine: e}, dice: dice{rand.New(rand.NewPCG(seed, 1))}}
 	w.policy = policy{Tables: map[string]string{}, RowFilters: map[string]string{}, MaxWritesPerCall: 1000}
 	w.lean()
+	switch w.theme {
+	case orders:
+		w.addOrders()
+	case lookups:
+		w.addLookups()
+	default:
+		w.addConstraints()
+	}
+	return w
+}
+
+// addConstraints makes t0, which refers to t1 and at times also to itself or to t2. More links would leave room for few rows.
+func (w *web) addConstraints() {
 	referring, referred := w.addTable("t0"), w.addTable("t1")
 	w.addLink(w.partOf(referring), w.partOf(referred))
 	switch w.IntN(6) {
@@ -133,7 +167,6 @@ func newWeb(e *testdb.Engine, seed uint64) *web {
 	for _, n := range w.nodes {
 		w.addDefault(n)
 	}
-	return w
 }
 
 // partOf returns a table, or more often one of its partitions or children.
@@ -148,6 +181,7 @@ func (w *web) addTable(name string) *node {
 
 	t.access, t.inputs = "write", map[string][]string{}
 	switch {
+	case w.theme != constraints:
 	case w.secret == "tables" && name == "t1":
 		t.access = "none"
 	case w.secret == "rows" && (name == "t1" || w.chance(25)), w.chance(10):
@@ -245,6 +279,7 @@ func (w *web) addChild(parent *node) {
 func (w *web) addKey(n *node, odd bool) uniqueKey {
 	columns := []string{"id"}
 	switch {
+	case w.theme != constraints:
 	case slices.Contains(n.stored, "extra") && w.chance(50):
 		columns = []string{"extra"}
 	case w.chance(20):
@@ -313,7 +348,8 @@ func (w *web) addLink(from, to *node) {
 	if !w.on("mysql") && w.chance(20) {
 		key += " DEFERRABLE INITIALLY DEFERRED"
 	}
-	w.constrain(l.from, "CONSTRAINT "+l.name+" "+key)
+	l.definition = "CONSTRAINT " + l.name + " " + key
+	w.constrain(l.from, l.definition)
 	w.links = append(w.links, l)
 }
 

@@ -35,8 +35,13 @@ const writesPerGrowth = 30
 
 func exploreWeb(t *testing.T, w *web, counts *tally) {
 	tr := newWebTrial(t, w)
+	tr.fill(t)
+	if w.theme == lookups {
+		tr.orphanRows(t)
+		tr.markHiddenRows(t)
+	}
 	for i := range *shapes {
-		if i%writesPerGrowth == 0 {
+		if i > 0 && i%writesPerGrowth == 0 && w.theme != lookups {
 			tr.fill(t)
 		}
 		s, before := tr.call(), tr.contents
@@ -105,6 +110,9 @@ func (w *web) surveyQuery() string {
 			add("cells", n, storedAndHidden, "WHERE "+n.shows("r"))
 			add("rows", n, n.stored, "WHERE ("+n.shows("r")+") IS NOT TRUE")
 		}
+		if w.theme == lookups { // a write may meet these keys, which are unique across hidden and visible rows
+			add("taken", n, []string{"id"}, "WHERE r.id < 7")
+		}
 	}
 	for _, l := range w.links {
 		refers := "(" + l.from.shows("f") + ") IS NOT TRUE"
@@ -150,7 +158,7 @@ func (tr *webTrial) hold(both [2]contents) {
 func (tr *webTrial) fill(t *testing.T) {
 	for _, n := range slices.Backward(tr.nodes) {
 		want := 7
-		if n.root == tr.nodes[0] {
+		if n.root == tr.nodes[0] && tr.theme == constraints {
 			want = 5
 		}
 		for tries := 0; n == n.root && tries < 2*want && len(tr.labels[n]) < want; tries++ {
@@ -238,8 +246,11 @@ func (tr *webTrial) row(t *testing.T, twin served, n *node, isHidden bool) (valu
 func (tr *webTrial) check(t *testing.T, s statement, counts *tally) string {
 	request := s.to("execute")
 	previewed := tr.chance(60) // most writes would only wear the references away
-	if previewed {
+	switch {
+	case previewed:
 		request.args["preview"] = true
+	case tr.theme == lookups || (s.next != nil && tr.chance(30)):
+		request = rolledBack(request)
 	}
 	var reply e2e.Reply
 	var texts [2]string
@@ -273,6 +284,16 @@ func (tr *webTrial) check(t *testing.T, s statement, counts *tally) string {
 	}
 	first, second := tr.contents[0].known, tr.contents[1].known
 	return difference("the twins were left with different data", onlyIn(first, second), onlyIn(second, first))
+}
+
+// rolledBack makes a call fail once its last statement has run, with an error that gives that statement's count.
+func rolledBack(r request) request {
+	steps, listed := r.args["statements"].([]e2e.Args)
+	if !listed {
+		steps = []e2e.Args{r.args}
+	}
+	steps[len(steps)-1]["expectRows"] = 1000
+	return request{r.tool, e2e.Args{"statements": steps}}
 }
 
 func onlyIn(lines, others []string) string {

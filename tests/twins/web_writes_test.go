@@ -12,6 +12,7 @@ type webWriter struct {
 	*web
 	labels map[*node][]string // of each table's rows in one twin, hidden ones too
 	last   int                // label
+	lost   []string           // the ids of the parents that orphans refer to
 }
 
 func (w *webWriter) newLabel() string {
@@ -21,14 +22,19 @@ func (w *webWriter) newLabel() string {
 
 func (w *webWriter) anyLabel(n *node) string { return w.either(append(w.labels[n.root], "0")...) }
 
-// call returns a write, or at times a transaction of two.
+// call returns a write, or at times a transaction of several.
 func (w *webWriter) call() statement {
+	if w.theme == lookups && w.chance(60) {
+		return w.openingCall()
+	}
 	s := w.write()
 	if w.chance(10) {
 		s.next = new(w.write())
 	}
 	return s
 }
+
+var severalRowsPercent = map[theme]int{orders: 70, lookups: 20}
 
 func (w *webWriter) write() statement {
 	n := oneOf(w.Rand, w.nodes...)
@@ -40,6 +46,8 @@ func (w *webWriter) write() statement {
 	}
 	var sql string
 	switch choice := w.IntN(10); {
+	case w.chance(severalRowsPercent[w.theme]):
+		sql = w.severalRows(n)
 	case choice < 4:
 		sql = "UPDATE " + w.mayIgnore() + n.name + " SET " + w.assignments(n, "") + " WHERE n = " + w.anyLabel(n)
 	case choice < 6:
@@ -50,6 +58,10 @@ func (w *webWriter) write() statement {
 	if !w.on("mysql") && w.chance(10) {
 		sql += " RETURNING *"
 	}
+	return w.statementOf(sql)
+}
+
+func (w *webWriter) statementOf(sql string) statement {
 	g := generator{world: w.world}
 	g.sql = g.bind(sql)
 	return g.statement
@@ -154,9 +166,14 @@ func (w *webWriter) insert(n *node) string {
 	}
 
 	if onConflict == "" && w.chance(15) {
-		return w.pick("INSERT "+sql+" ON CONFLICT DO NOTHING", "INSERT IGNORE "+sql, "INSERT OR IGNORE "+sql)
+		return w.ignoring(sql)
 	}
 	return "INSERT " + sql + onConflict
+}
+
+// ignoring returns an INSERT that skips the rows which conflict, given its text from INTO on.
+func (w *webWriter) ignoring(into string) string {
+	return w.pick("INSERT "+into+" ON CONFLICT DO NOTHING", "INSERT IGNORE "+into, "INSERT OR IGNORE "+into)
 }
 
 // unlisted returns the columns that an INSERT with no list gives values for. SQLite passes over the generated ones.

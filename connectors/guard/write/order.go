@@ -87,6 +87,7 @@ func (p *planner) sortableColumns(key *catalog.Index) (columns []*catalog.Column
 func (p *planner) sortBy(key []*catalog.Column) {
 	var keys, tieBreakers []splice.Fragment
 	for _, c := range key {
+		p.SortedBy = append(p.SortedBy, c.Name)
 		keys = append(keys, p.column(c.Name))
 		if c.Class == syntax.String { // a collation may expand it past what is sorted
 			tieBreakers = append(tieBreakers, splice.Format(p.dialect.AsBytes, p.column(c.Name)))

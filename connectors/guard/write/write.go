@@ -34,6 +34,8 @@ type Plan struct {
 	Blind bool
 	// Spreads says that cascades or triggers may change rows that the statement's own count leaves out.
 	Spreads bool
+	// SortedBy names the key that the rows are sorted by, after the caller's own ORDER BY.
+	SortedBy []string
 	// NeedsSnapshot says that Censuses hold only if the transaction sees nothing that others commit meanwhile.
 	NeedsSnapshot bool
 	// Offered is the number of rows that an upsert is given, where the database counts an updated one twice.

@@ -1,0 +1,113 @@
+package twins
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// A web of lookups has a row filter that reads other rows. A committed write may rightly open rows there, so none is committed.
+// Its twins share the keys of most hidden rows, and differ in their column b.
+
+// lookupKinds says, for each such web in turn, which table the filter looks up.
+var lookupKinds = []string{"own", "parent", "referring", "parent"}
+
+// addLookups makes t0 refer to t1 or to itself, and has a filter follow that link in either direction.
+func (w *web) addLookups() {
+	t0, t1 := w.addTable("t0"), w.addTable("t1")
+	child, parent := t0, t1
+	kind := lookupKinds[int(w.seed)/len(themes)%len(lookupKinds)]
+	if kind == "own" {
+		parent = t0
+	}
+	w.addLink(child, parent)
+
+	t0.filter, t1.filter = "tenant < 3", "tenant < 3"
+	t0.lookup, t1.lookup = "{row}.tenant = 1", "{row}.tenant = 1"
+	switch kind {
+	case "parent":
+		child.lookup = w.lookUp("a", parent, "id")
+	case "referring":
+		parent.lookup = w.lookUp("id", child, "a")
+	default:
+		child.lookup = "({row}.tenant = 1 OR " + w.lookUp("a", parent, "id") + ")"
+	}
+	for _, n := range w.nodes {
+		w.policy.RowFilters[n.name] = n.shows(n.name)
+		w.addDefault(n)
+	}
+}
+
+// lookUp returns the condition that a row's column is among the values that tenant 1 has in a column of a table.
+func (w *web) lookUp(column string, in *node, among string) string {
+	return fmt.Sprintf(w.either(
+		"{row}.%s IN (SELECT x.%[3]s FROM %[2]s x WHERE x.tenant = 1)",
+		"EXISTS (SELECT 1 FROM %[2]s x WHERE x.%[3]s = {row}.%[1]s AND x.tenant = 1)",
+	), column, in.name, among)
+}
+
+// orphanRows takes the parents of some rows away, as a load with the foreign key switched off can.
+func (tr *webTrial) orphanRows(t *testing.T) {
+	if len(tr.links) == 0 {
+		return
+	}
+	l := tr.links[0]
+	referred := tr.twins[0].Rows(t, "SELECT DISTINCT r.id FROM "+l.to.name+" r JOIN "+l.from.name+" f ON f.a = r.id WHERE r.id < 7 AND "+l.to.shows("r")+" ORDER BY 1")
+	ids := []string{"0"}
+	for _, row := range referred[:(len(referred)+1)/2] {
+		ids = append(ids, row[0])
+	}
+	tr.lost = ids[1:]
+	remove := "DELETE FROM " + l.to.name + " WHERE id IN (" + strings.Join(ids, ", ") + ")"
+	alter := "ALTER TABLE " + l.from.name
+	for _, twin := range tr.twins {
+		twin.Exec(t, tr.pick(
+			alter+" DROP CONSTRAINT "+l.name+"; "+remove+"; "+alter+" ADD "+l.definition+" NOT VALID",
+			"SET foreign_key_checks = 0; "+remove+"; SET foreign_key_checks = 1",
+			"PRAGMA foreign_keys = OFF; "+remove+"; PRAGMA foreign_keys = ON"))
+	}
+	tr.hold(tr.read(t))
+}
+
+// markHiddenRows gives each hidden row a value that it lacks in the other twin.
+func (tr *webTrial) markHiddenRows(t *testing.T) {
+	for side, twin := range tr.twins {
+		for _, line := range tr.contents[side].hiddenRows {
+			words := strings.Fields(line)
+			twin.Exec(t, fmt.Sprintf("UPDATE %s SET b = %d WHERE %s", words[0], 7+side, words[1]))
+		}
+	}
+	tr.hold(tr.read(t))
+}
+
+// openingCall returns a write that may open rows, and then one that meets whatever shows.
+func (w *webWriter) openingCall() statement {
+	l := w.links[0]
+	id := w.either(append(slices.Clone(w.lost), w.number("id"))...)
+	row := fmt.Sprintf("(%s, %s, 1, %s)", w.newLabel(), id, w.either(null, null, w.number("a")))
+	into := oneOf(w.Rand, l.to.node, l.to.node, l.from).name + " (n, id, tenant, a) VALUES " + row
+	reads := "(SELECT max(b) FROM " + oneOf(w.Rand, l.from, l.from, l.to.node).name + ")"
+
+	s := w.statementOf("INSERT INTO " + into)
+	switch w.IntN(8) {
+	case 0:
+		s = w.statementOf(fmt.Sprintf("INSERT INTO %s, (%s, NULL, 1, %s)", into, w.newLabel(), reads))
+	case 1:
+		s = w.statementOf(w.ignoring(fmt.Sprintf("INTO %s, (%s, %s, 1, NULL)", into, w.newLabel(), w.number("id"))))
+	case 2:
+		s = w.write()
+	}
+	meeting := w.statementOf(w.severalRows(oneOf(w.Rand, l.from, l.from, l.to.node)))
+	switch w.IntN(8) {
+	case 0:
+	case 1:
+		s.next = new(w.statementOf("UPDATE " + l.to.name + " SET b = " + reads + " WHERE n > 0"))
+	case 2:
+		s.next = new(w.write())
+		s.next.next = &meeting
+	default:
+		s.next = &meeting
+	}
+	return s
+}
