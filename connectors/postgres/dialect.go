@@ -16,7 +16,7 @@ var Dialect = &syntax.Dialect{
 		SystemColumns: syntax.Set("ctid tableoid xmin xmax cmin cmax"), LockColumn: "xmax", StorageFunctions: syntax.Set("pg_column_size"),
 	},
 	Scoping: syntax.Scoping{
-		CTEs: syntax.SeesAllIfRecursive, RowsAreValues: true, NearestQualifierDecides: true, KeysDetermineColumns: true, DerivedSeesOuter: true,
+		CTEs: syntax.SeesAllIfRecursive, RowsAreValues: true, NearestQualifierDecides: true, KeysDetermineColumns: true, AnyOfGroup: " (pg_catalog.array_agg(%s))[1] ", DerivedSeesOuter: true,
 	},
 	Values: syntax.Values{
 		ConvertsBeforeReading: true, ClockLiterals: true, IntegerCast: "::int4", TextCast: "::pg_catalog.text",

@@ -121,8 +121,33 @@ func (r *rewriter) groupByKey(rel *resolve.Relation) {
 	comparable := !slices.ContainsFunc(rel.Columns, func(c resolve.Column) bool {
 		return c.InStar() && (c.Class == syntax.Other || c.Stored.Ungroupable)
 	})
-	if rel.UsedWhole && comparable {
+	switch {
+	case !rel.UsedWhole:
+	case comparable:
 		group(r.dialect.Quote(rel.Name) + ".*")
+	default:
+		for _, item := range rel.Block.Query.Items {
+			r.takeRowsFromGroup(rel, item.Expr)
+		}
+	}
+}
+
+var makesJSON = syntax.Set("to_json to_jsonb row_to_json json_build_object jsonb_build_object json_build_array jsonb_build_array")
+
+// takeRowsFromGroup is for a whole row that cannot be a key. All of a group's are the same, so where it is made JSON, any will do.
+// It looks only through what is surely no aggregate, since those do not nest.
+func (r *rewriter) takeRowsFromGroup(rel *resolve.Relation, e *syntax.Expr) {
+	isMaker := e.Kind == syntax.Call && makesJSON[e.Name] && !r.Calls.RunsUserCode(e)
+	if !isMaker && e.Kind != syntax.Cast && e.Kind != syntax.Operator {
+		return
+	}
+	for _, arg := range e.Args {
+		isName := arg.Kind == syntax.ColumnOf && arg.Table == "" && arg.Name == rel.Name && r.Reference(arg) == nil
+		isStar := arg.Kind == syntax.Star && arg.Table == rel.Name && arg.Schema == ""
+		if isMaker && (isName || isStar) && arg.Pos >= 0 && !r.Unresolved {
+			r.Edits.Replace(r.Text.NameSpan(arg.Pos), splice.Format(r.dialect.AnyOfGroup, splice.Text(r.dialect.Quote(rel.Name)+".*")))
+		}
+		r.takeRowsFromGroup(rel, arg)
 	}
 }
 

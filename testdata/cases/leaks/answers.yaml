@@ -81,3 +81,19 @@
     - {expect: own, query: "SELECT count(x), (SELECT max(t.s)), (SELECT min(t.x)) FROM t WHERE id = 2"}
     - *outerAggregate
     - {expect: own, query: "SELECT count(x), (SELECT max(t.s)), (SELECT min(t.x)) FROM t WHERE id = 3"}
+
+- name: a whole row with json beside GROUP BY
+  on: [postgres]
+  setup: |
+    CREATE TABLE c (id int PRIMARY KEY, ten int, doc json, secret text); INSERT INTO c VALUES (1, 1, '{"b": 1,  "a": 2}', '{{HIDDEN}}'), (2, 2, '[]', '{{HIDDEN}}');
+    CREATE TABLE o (owner int); INSERT INTO o VALUES (1), (1), (2)
+  twins: [aardvark, zebra]
+  lacks: [aardvark, zebra]
+  policy: {rowFilters: {c: ten = 1}, denyColumns: [c.secret]}
+  calls:
+    - query: SELECT row_to_json(c)::text, count(*) FROM c JOIN o ON o.owner = c.id GROUP BY c.id
+      rows: [['{"id":1,"ten":1,"doc":{"b": 1,  "a": 2}}', "2"]]
+    - query: SELECT json_build_object('row', to_jsonb(x.*) -> 'doc', 'n', count(*))::text, x.ten FROM o LEFT JOIN c x ON o.owner = x.id GROUP BY x.id ORDER BY x.id
+      rows: [['{"row" : {"a": 2, "b": 1}, "n" : 2}', "1"], ['{"row" : null, "n" : 1}', null]]
+    - query: SELECT jsonb_agg(to_jsonb(c) -> 'id')::text FROM c JOIN o ON o.owner = c.id GROUP BY c.id
+      rows: [["[1, 1]"]]
