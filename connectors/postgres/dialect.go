@@ -1,6 +1,10 @@
 package postgres
 
-import "github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+import (
+	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+)
 
 // Dialect describes Postgres's SQL.
 var Dialect = &syntax.Dialect{
@@ -29,8 +33,8 @@ var Dialect = &syntax.Dialect{
 	Masking: syntax.Masking{Mask: masked, WithoutKeys: withoutKeys},
 	Planner: syntax.Planner{
 		Barrier: " OFFSET 0", HideStatistics: hideStatistics, Indexes: syntax.BySettings, WithoutChildren: "ONLY ",
-		SampledKeys: syntax.Set("uuid inet cidr macaddr interval"),
-		AsBytes:     `%s::pg_catalog.text COLLATE "C"`, Lateral: true, KeepsOnePlan: true, ParallelNeedsLimit: true,
+		SampledKeys: syntax.Set("uuid inet cidr macaddr interval"), IndexMayBeFiner: indexMayBeFiner,
+		AsBytes: `%s::pg_catalog.text COLLATE "C"`, Lateral: true, KeepsOnePlan: true, ParallelNeedsLimit: true,
 	},
 	Writing: syntax.Writing{Returning: true, ReadsOneSnapshot: true, TakesShortRows: true, DefaultCollation: `pg_catalog."default"`, ForeignKeyCode: "23503"},
 }
@@ -43,6 +47,11 @@ func asStored(typeName, collation string, _ syntax.Class) (before, after string)
 		after += " COLLATE " + collation
 	}
 	return "CAST(", after
+}
+
+// indexMayBeFiner goes by the column alone, since the catalog lacks an index's collations and operator classes.
+func indexMayBeFiner(typeName, collation string, _ bool) bool {
+	return collation != "" || strings.HasSuffix(typeName, "citext")
 }
 
 // hideStatistics relies on the planner's looking for samples only behind a bare column. It cannot simplify now().

@@ -22,11 +22,14 @@ var Dialect = &syntax.Dialect{
 		JSONFunctions: syntax.Set("json json_group_array json_group_object json_object json_array json_set json_insert json_replace json_remove"),
 	},
 	Masking: syntax.Masking{Mask: masked, WithoutKeys: withoutKeys},
-	Planner: syntax.Planner{Barrier: " LIMIT -1 OFFSET 0", Indexes: syntax.ByRetry, AsBytes: "quote(%s)"},
+	Planner: syntax.Planner{Barrier: " LIMIT -1 OFFSET 0", Indexes: syntax.ByRetry, IndexMayBeFiner: indexMayBeFiner, AsBytes: "quote(%s)"},
 	Writing: syntax.Writing{
 		Returning: true, ReturningSeesOnlyTarget: true, SourcesSeeTarget: true, AsReference: "+", ForeignKeyCode: "SQLITE_CONSTRAINT_FOREIGNKEY",
 	},
 }
+
+// indexMayBeFiner holds for an index with a collation of its own.
+func indexMayBeFiner(_, _ string, indexIsLoose bool) bool { return indexIsLoose }
 
 // asStored gives a value the affinity of its column, where a cast does that.
 func asStored(_, collation string, class syntax.Class) (before, after string) {

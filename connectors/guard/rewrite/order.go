@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -102,7 +103,7 @@ func (r *rewriter) keepFiltersOff(rel *resolve.Relation) (sort bool) {
 	for _, f := range rel.Table.Filters {
 		for _, source := range f.Tables {
 			t := r.Binder.Bind(source)
-			mayOrder = mayOrder || slices.ContainsFunc(t.Indexes, func(index *catalog.Index) bool { return sortsBySecret(t, index, nil) && isMixed(t, index) })
+			mayOrder = mayOrder || slices.ContainsFunc(t.Indexes, func(index *catalog.Index) bool { return r.sortsBySecret(t, index, nil) && isMixed(t, index) })
 		}
 	}
 	r.NoIndexScans = r.NoIndexScans || (mayOrder && r.dialect.Indexes == syntax.BySettings)
@@ -165,7 +166,7 @@ func (r *rewriter) hiddenIndexes(t *bind.Table, confined []string) []*catalog.In
 	var hidden []*catalog.Index
 	for _, member := range append(t.Descendants(), t.Table) {
 		for _, index := range member.Indexes {
-			if sortsBySecret(t, index, confined) {
+			if r.sortsBySecret(t, index, confined) {
 				hidden = append(hidden, index)
 				r.HiddenIndexes = append(r.HiddenIndexes, index.Name)
 			}
@@ -175,13 +176,18 @@ func (r *rewriter) hiddenIndexes(t *bind.Table, confined []string) []*catalog.In
 }
 
 // sortsBySecret reports whether an index sorts by a hidden column, other than those whose values a lookup gives.
-func sortsBySecret(t *bind.Table, index *catalog.Index, confined []string) bool {
+func (r *rewriter) sortsBySecret(t *bind.Table, index *catalog.Index, confined []string) bool {
 	if !t.HidesColumns || index.Unusable {
 		return false
 	}
 	return slices.ContainsFunc(t.Secrets(index.Names()...), func(name string) bool {
-		return !slices.Contains(confined, name) || catalog.HasName(index.Reads, name)
+		return !slices.Contains(confined, name) || catalog.HasName(index.Reads, name) || r.mayBeFiner(index, t.Column(name))
 	})
+}
+
+// mayBeFiner reports whether an index may order the rows that one value finds, as by the case of their letters.
+func (r *rewriter) mayBeFiner(index *catalog.Index, c *catalog.Column) bool {
+	return r.dialect.IndexMayBeFiner != nil && r.dialect.IndexMayBeFiner(cmp.Or(c.BaseType, c.Type), c.Collation, index.Loose)
 }
 
 // storedInHiddenOrder reports whether even a full scan gives the rows in the order of a secret.
@@ -224,7 +230,7 @@ func (r *rewriter) hints(rel *resolve.Relation) string {
 	if ref.Hints.End > ref.Hints.Start {
 		written = " " + r.Text.Slice(ref.Hints)
 	}
-	hasHidden := slices.ContainsFunc(t.Indexes, func(index *catalog.Index) bool { return sortsBySecret(t, index, r.known.confined(rel)) })
+	hasHidden := slices.ContainsFunc(t.Indexes, func(index *catalog.Index) bool { return r.sortsBySecret(t, index, r.known.confined(rel)) })
 	switch {
 	case t.View || ref.ForcesIndex:
 		return written
@@ -240,7 +246,7 @@ func (r *rewriter) hints(rel *resolve.Relation) string {
 	}
 	var usable []string
 	for _, index := range t.Indexes {
-		if !index.Unusable && !sortsBySecret(t, index, r.known.confined(rel)) {
+		if !index.Unusable && !r.sortsBySecret(t, index, r.known.confined(rel)) {
 			usable = append(usable, r.dialect.Quote(index.Name))
 		}
 	}

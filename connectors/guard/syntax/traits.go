@@ -194,6 +194,8 @@ type Planner struct {
 	// SampledKeys lists the types of class Key, beside enums, on whose samples no everyday operator can fail.
 	SampledKeys map[string]bool
 	Indexes     IndexControl
+	// IndexMayBeFiner reports whether an index may sort apart two values that a column takes as equal. It is nil where none can.
+	IndexMayBeFiner func(typeName, collation string, indexIsLoose bool) bool
 	// WithoutChildren goes before a table's name to leave out the tables that inherit from it.
 	WithoutChildren string
 	// KeepsOnePlan says that a prepared statement may keep one plan for all values, which suits skewed data badly.

@@ -2,6 +2,7 @@ package write
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
@@ -37,7 +38,7 @@ func (p *planner) insertsOnlyVisibleKeys(c *bind.Column) bool {
 }
 
 func (p *planner) lacksKeys(e *syntax.Expr, keys []string) bool {
-	if e.Kind == syntax.Cast && e.Class == syntax.JSON {
+	for p.readsAsJSON(e) {
 		e = e.Args[0]
 	}
 	text := e.Name
@@ -51,4 +52,14 @@ func (p *planner) lacksKeys(e *syntax.Expr, keys []string) bool {
 	}
 	_, found, err := mask.WithoutKeys([]byte(text), keys)
 	return err == nil && !found
+}
+
+// readsAsJSON reports whether an expression only reads its argument as JSON.
+func (p *planner) readsAsJSON(e *syntax.Expr) bool {
+	if e.Kind == syntax.Cast {
+		return e.Class == syntax.JSON
+	}
+	isBuiltin := e.Kind == syntax.Call && e.Schema == "" && !p.Calls.RunsUserCode(e)
+	name := strings.ToLower(e.Name)
+	return isBuiltin && len(e.Args) == 1 && (name == "json" || name == "jsonb")
 }

@@ -220,3 +220,45 @@
     - {query: "SELECT id FROM t WHERE email = ?::char(5)", params: [zebra], expect: refusal}
     - {execute: "UPDATE t SET n = 1 WHERE email = ANY(?)", params: [[a@x.io, c@x.io]], rowsAffected: 1}
     - {execute: "DELETE FROM t WHERE email = ?::text", params: [a@x.io], rowsAffected: 1}
+
+- name: a lookup beside a finer index
+  on: [sqlite]
+  setup: |
+    CREATE TABLE c (id integer PRIMARY KEY, email text COLLATE NOCASE, pad text); CREATE INDEX i ON c (email COLLATE BINARY);
+    INSERT INTO c VALUES (1, 'aB', ''), (2, '{{HIDDEN}}', '');
+    CREATE TABLE d (id integer PRIMARY KEY, n int, email text COLLATE NOCASE, pad text); CREATE INDEX j ON d (n, email COLLATE BINARY);
+    INSERT INTO d SELECT id, 1, email, pad FROM c;
+    CREATE TABLE e (id integer PRIMARY KEY, email text COLLATE NOCASE); CREATE INDEX k ON e (email)
+  twins: [AB, ab]
+  policy: {tables: {d: write}, masks: {"*.email": lookup}}
+  calls:
+    - {query: "SELECT id FROM c WHERE email = 'ab'", rows: [["1"], ["2"]]}
+    - {query: "SELECT id FROM d WHERE n = 1 AND email IN ('ab', 'x') LIMIT 1", rows: [["1"]]}
+    - execute: UPDATE d SET pad = 'x' WHERE n = 1 AND email = 'ab' RETURNING id
+    - {explain: "SELECT id FROM e WHERE email = 'ab'", holds: SEARCH}
+
+- name: a lookup beside a finer index on a server
+  on: [postgres]
+  setup: |
+    CREATE EXTENSION citext; CREATE COLLATION folded (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+    CREATE TABLE c (id int, n int, email citext); INSERT INTO c VALUES (1, 1, 'aB'), (2, 1, '{{HIDDEN}}');
+    INSERT INTO c SELECT g, g, 'x' FROM generate_series(3, 20000) g; CREATE INDEX ON c (n, email text_pattern_ops);
+    CREATE TABLE d (id int, n int, email text COLLATE folded); INSERT INTO d SELECT * FROM c; CREATE INDEX ON d (n, email COLLATE "C")
+  analyze: [c, d]
+  twins: [AB, ab]
+  policy: {masks: {"*.email": lookup}}
+  calls:
+    - {query: "SELECT id FROM c WHERE n = 1 AND email = 'ab'", rows: [["1"], ["2"]]}
+    - {query: "SELECT id FROM d WHERE n = 1 AND email = 'ab'", rows: [["1"], ["2"]]}
+
+- name: a new row's JSON, given as JSON
+  setup: CREATE TABLE t (id int PRIMARY KEY, doc json)
+  policy: {tables: {t: write}, denyColumns: [t.doc->ssn]}
+  calls:
+    - {on: [postgres], rowsAffected: 1, execute: "INSERT INTO t VALUES (1, '{\"a\": 1}'::json)"}
+    - {on: [postgres, mysql], rowsAffected: 1, execute: "INSERT INTO t VALUES (1, CAST(? AS JSON))", params: ['{"a": 1}']}
+    - {on: [postgres, mysql], expect: refusal, execute: "INSERT INTO t VALUES (1, CAST(? AS JSON))", params: ['{"ssn": 1}']}
+    - {on: [sqlite], rowsAffected: 1, execute: "INSERT INTO t VALUES (1, json('{\"a\": 1}'))"}
+    - {on: [sqlite], rowsAffected: 1, execute: "INSERT INTO t VALUES (1, JSONB(json(?)))", params: ['{"a": 1}']}
+    - {on: [sqlite], expect: refusal, execute: "INSERT INTO t VALUES (1, json(?))", params: ['{"ssn": 1}']}
+    - {on: [sqlite], expect: refusal, execute: "INSERT INTO t VALUES (1, json('{ssn: 1}'))"}
