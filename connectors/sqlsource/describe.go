@@ -163,7 +163,7 @@ func (d description) writeColumn(i int) {
 		d.writeSQL(text)
 	}
 	writeComment(d.w, c.Comment)
-	if c.Visibility != policy.Masked {
+	if showsLabels(d.Table, i) {
 		writeList(d.w, "enum", c.Enum, d.w.String)
 	}
 	d.w.Byte('}')
@@ -215,13 +215,16 @@ func (d description) writeNames(member string, tables []*catalog.Table) {
 	writeList(d.w, member, names, d.w.Name)
 }
 
+// expressionKey stands for a key of an index that is no column.
+const expressionKey = "(expression)"
+
 func (d description) writeIndexes() {
 	writeList(d.w, "indexes", shownIndexes(d.Table), func(index catalog.Index) {
 		d.w.Raw(`{"name":`)
 		d.w.Name(index.Name)
 		writeList(d.w, "columns", index.Columns, func(name string) {
 			if name == "" {
-				name = "(expression)"
+				name = expressionKey
 			}
 			d.w.Name(name)
 		})

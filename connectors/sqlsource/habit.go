@@ -30,8 +30,25 @@ type habit struct {
 // A mention is the tokens that name a system view in a FROM clause.
 type mention struct {
 	first, last int
+	nameEnd     int
 	view        *systemView
-	table       string // the argument of pragma_table_info
+	table       string // the argument of pragma_table_info, if it is a string
+	picking     picking
+}
+
+// argument returns the tokens within a function's parentheses.
+func (m mention) argument() (first, last int) { return m.nameEnd + 2, m.last - 1 }
+
+// aliasEnd returns the token of the alias, or else the mention's own last one.
+func (m mention) aliasEnd(t *syntax.Text) int {
+	alias := m.last + 1
+	if t.Is(alias, "as") {
+		return alias + 1
+	}
+	if t.Name(alias) == "" || t.Is(alias, afterTable...) {
+		return m.last
+	}
+	return alias
 }
 
 // maxMentions bounds the copies of the schema that one statement binds.
@@ -95,16 +112,19 @@ func mentionAt(t *syntax.Text, i int) (mention, bool) {
 	if t.Name(i) == "" || !t.Is(i-1, "from", "join", ",", "(") {
 		return mention{}, false
 	}
-	m := mention{first: i, last: t.NameEnd(i)}
+	m := mention{first: i, last: t.NameEnd(i), nameEnd: t.NameEnd(i)}
 	name := t.Name(m.last)
 	if qualifier := strings.ToLower(t.Name(m.last - 2)); m.last > i && qualifier != "pg_catalog" && qualifier != "main" {
 		name = qualifier + "." + name
 	}
 	name = strings.ToLower(name)
-	if pragma, isFunction := strings.CutPrefix(name, "pragma_"); isFunction && t.Is(m.last+1, "(") && t.Is(m.last+3, ")") {
-		m.view, m.table = pragmas[pragma], t.PlainValue(m.last+2, m.last+2).Text
-		m.last += 3
-		return m, m.view != nil && m.table != ""
+	if pragma, isFunction := strings.CutPrefix(name, "pragma_"); isFunction && t.Is(m.last+1, "(") {
+		m.view, m.last = pragmas[pragma], t.Closer(m.last+1)
+		if first, last := m.argument(); first == last {
+			m.table = t.PlainValue(first, last).Text
+		}
+		m.picking = pickingOf(t, m)
+		return m, m.view != nil && t.Is(m.last, ")") && (m.table != "" || m.picking != notPicked)
 	}
 	m.view = systemViews[name]
 	return m, m.view != nil
@@ -161,12 +181,14 @@ type rewriting struct {
 	driver Driver
 	given  []schema.Scalar
 	shown  shownSchema
+	// conditionEnds are the last tokens of the ON clauses that have been put in parentheses.
+	conditionEnds []int
 	builder
 }
 
 // namedTables returns the tables that the habit asks about by name, whose details are worth reading.
 func (r *rewriting) namedTables() ([]*bind.Table, error) {
-	if r.command != nil && r.command.table != "" {
+	if r.command != nil && r.command.table != "" && r.command.view != indexInfo {
 		b := findVisible(r.shown.Guard, r.command.table)
 		if b == nil {
 			return nil, noSuchTable(r.shown.Guard, r.command.table)
@@ -196,16 +218,41 @@ func (r *rewriting) rewrite() error {
 	}
 	next := 0
 	for _, m := range r.mentions {
-		r.copyTokens(next, m.first)
-		r.writeView(m.view, m.table, r.usedColumns(m))
-		next = m.last + 1
-		if r.Name(next) == "" || r.Is(next, afterTable...) {
-			alias := r.Name(r.NameEnd(m.first))
-			r.sql.WriteString(" AS " + r.driver.Dialect.Quote(strings.ToLower(alias)))
+		if m.first < next { // it is another's argument
+			continue
 		}
+		if m.picking == pickedByJoin && r.Is(m.first-1, ",") { // which takes no ON clause
+			r.copyTokens(next, m.first-1)
+			r.sql.WriteString("JOIN ")
+		} else {
+			r.copyTokens(next, m.first)
+		}
+		next = r.writeMention(m)
 	}
 	r.copyTokens(next, len(r.Tokens))
 	return nil
+}
+
+// writeMention writes a subquery and its alias. It returns the next token to copy.
+func (r *rewriting) writeMention(m mention) int {
+	switch m.picking {
+	case notPicked:
+		r.writeView(m.view, m.table, r.usedColumns(m))
+	case pickedInside:
+		r.writePicked(m)
+	case pickedByJoin:
+		r.writeView(m.view, "", withArgument(r.usedColumns(m)))
+	}
+	end := m.aliasEnd(r.Text)
+	alias := r.At(end)
+	if end == m.last {
+		alias = r.driver.Dialect.Quote(strings.ToLower(r.Name(m.nameEnd)))
+	}
+	r.sql.WriteString(" AS " + alias)
+	if m.picking == pickedByJoin {
+		return r.writeJoinCondition(alias, m)
+	}
+	return end + 1
 }
 
 // copyTokens copies the caller's text from one token up to another, and numbers its placeholders anew.
@@ -222,6 +269,9 @@ func (r *rewriting) copyTokens(from, to int) {
 			r.sql.WriteString(r.driver.Dialect.Quote(strings.ToLower(r.Name(i))))
 		default:
 			r.sql.WriteString(r.At(i))
+		}
+		if slices.Contains(r.conditionEnds, i) {
+			r.sql.WriteByte(')')
 		}
 	}
 	r.sql.WriteByte(' ')
@@ -256,12 +306,9 @@ func (r *rewriting) usedColumns(m mention) []string {
 
 // readsWholeRows reports whether a view's alias renames its columns, or stands anywhere but before a dot.
 func (h *habit) readsWholeRows(m mention) bool {
-	alias := m.last + 1
-	if h.Is(alias, "as") {
-		alias++
-	}
-	if h.Name(alias) == "" || h.Is(alias, afterTable...) {
-		alias = h.NameEnd(m.first)
+	alias := m.aliasEnd(h.Text)
+	if alias == m.last {
+		alias = m.nameEnd
 	} else if h.Is(alias+1, "(") {
 		return true
 	}
@@ -274,12 +321,13 @@ func (h *habit) readsWholeRows(m mention) bool {
 	return false
 }
 
-// writeView writes a view as a subquery. With a table's name, it holds only that table's rows.
-func (r *rewriting) writeView(view *systemView, table string, columns []string) {
+// writeView writes a view as a subquery. With the name of a table, or for indexInfo of an index, it holds only the rows of that.
+func (r *rewriting) writeView(view *systemView, of string, columns []string) {
 	shown := r.shown
-	if table != "" {
+	ofIndex := of != "" && view == indexInfo
+	if of != "" && !ofIndex {
 		shown.tables = nil
-		if b := findVisible(shown.Guard, table); b != nil {
+		if b := findVisible(shown.Guard, of); b != nil {
 			shown.tables = []*bind.Table{b}
 		}
 	}
@@ -288,6 +336,9 @@ func (r *rewriting) writeView(view *systemView, table string, columns []string) 
 		values.Columns = append(values.Columns, ValuesColumn{r.driver.Dialect.Quote(name), integerColumns[name]})
 	}
 	for row := range view.rows(shown) {
+		if ofIndex && !strings.EqualFold(row[argumentColumn], of) {
+			continue
+		}
 		cells := make([]*string, len(columns))
 		for i, name := range columns {
 			if text, ok := row[name]; ok {

@@ -193,7 +193,7 @@ func (s shownSchema) foreignKeyRows() iter.Seq[viewRow] {
 	return s.each(func(b *bind.Table) (rows []viewRow) {
 		for id, key := range visibleKeys(s.Guard, b.Keys) {
 			for i := range min(len(key.Columns), len(key.TargetColumns)) {
-				rows = append(rows, viewRow{"id": strconv.Itoa(id), "seq": strconv.Itoa(i),
+				rows = append(rows, viewRow{"id": strconv.Itoa(id), "seq": strconv.Itoa(i), argumentColumn: b.Name.Table,
 					"table": s.Catalog.ShortName(key.Target), "from": key.Columns[i], "to": key.TargetColumns[i]})
 			}
 		}

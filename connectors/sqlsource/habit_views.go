@@ -61,16 +61,21 @@ var (
 		"information_schema.constraint_column_usage": viewOf(shownSchema.usedColumnRows, ofTable+"column_name "+ofConstraint),
 		"information_schema.referential_constraints": viewOf(shownSchema.referenceRows, ofConstraint+`unique_constraint_catalog
 			unique_constraint_schema unique_constraint_name table_name referenced_table_name`),
-		"pg_tables":     viewOf(only(false), "schemaname tablename"),
-		"pg_views":      viewOf(only(true), "schemaname viewname"),
-		"sqlite_master": sqliteMaster,
-		"sqlite_schema": sqliteMaster,
+		"information_schema.statistics": viewOf(shownSchema.indexColumnRows, ofTable+"non_unique index_name seq_in_index column_name"),
+		"pg_indexes":                    viewOf(shownSchema.indexRows, "schemaname tablename indexname indexdef"),
+		"pg_tables":                     viewOf(only(false), "schemaname tablename"),
+		"pg_views":                      viewOf(only(true), "schemaname viewname"),
+		"sqlite_master":                 sqliteMaster,
+		"sqlite_schema":                 sqliteMaster,
 	}
 
 	tableInfo = viewOf(shownSchema.columnRows, "cid name type notnull dflt_value pk")
+	indexInfo = viewOf(shownSchema.indexColumnRows, "seqno cid name")
 	pragmas   = map[string]*systemView{
 		"table_info":       tableInfo,
 		"table_xinfo":      tableInfo,
+		"index_list":       viewOf(shownSchema.indexRows, "seq name unique origin partial"),
+		"index_info":       indexInfo,
 		"foreign_key_list": viewOf(shownSchema.foreignKeyRows, "id seq table from to"),
 	}
 
@@ -80,10 +85,10 @@ var (
 	showCreateTable = &systemView{[]string{"Table", "Create Table"}, shownSchema.tableRows}
 	showColumns     = viewOf(shownSchema.columnRows, "Field Type Null Key Default Extra")
 	showFullColumns = viewOf(shownSchema.columnRows, "Field Type Null Key Default Extra Comment")
-	showIndex       = viewOf(shownSchema.indexRows, "Table Non_unique Key_name Seq_in_index Column_name")
+	showIndex       = viewOf(shownSchema.indexColumnRows, "Table Non_unique Key_name Seq_in_index Column_name")
 
 	integerColumns = syntax.Set(`ordinal_position character_maximum_length numeric_precision numeric_scale position_in_unique_constraint
-		cid notnull pk id seq Non_unique Seq_in_index`)
+		cid notnull pk id seq seqno unique partial Non_unique non_unique Seq_in_index seq_in_index`)
 )
 
 // shownSchema is a catalog as the schema tools show it to one caller.
@@ -107,7 +112,7 @@ func (s shownSchema) rowOf(t *catalog.Table) viewRow {
 	row := viewRow{}
 	row.set("table_catalog constraint_catalog unique_constraint_catalog catalog_name", cmp.Or(s.Catalog.Database, "def"))
 	row.set("table_schema constraint_schema schemaname schema_name Database", s.schemaOf(t))
-	row.set("table_name tablename viewname tbl_name name", t.Name.Table)
+	row.set("table_name tablename viewname tbl_name name "+argumentColumn, t.Name.Table)
 	row["Table"] = s.Catalog.ShortName(t)
 	return row
 }
@@ -181,7 +186,7 @@ func (s shownSchema) definition(b *bind.Table) string {
 	}
 	var parts []string
 	for _, i := range shownColumns(b) {
-		part := quote(b.Columns[i].Name) + " " + shownType(s.Guard, b.Shown[i])
+		part := quote(b.Columns[i].Name) + " " + shownType(s.Guard, b, i)
 		if !b.Columns[i].Nullable {
 			part += " NOT NULL"
 		}
@@ -220,7 +225,7 @@ func (s shownSchema) columnRows() iter.Seq[viewRow] {
 			row.set("column_name Field name", c.Name)
 			row["cid"], row["ordinal_position"] = strconv.Itoa(position), strconv.Itoa(position+1)
 			row.set("column_comment Comment", c.Comment)
-			row.setType(shownType(s.Guard, b.Shown[i]))
+			row.setType(shownType(s.Guard, b, i))
 			row.setPrecision(s.Catalog.Dialect.SchemasAreDatabases)
 			row.set("column_key Key", keyOf(c.Name, primary, indexes))
 			row.set("extra Extra", extraOf(b.Shown[i]))
@@ -284,21 +289,4 @@ func (r viewRow) setType(full string) {
 		r.setIf("numeric_precision", size[1])
 		r.set("numeric_scale", cmp.Or(size[2], "0"))
 	}
-}
-
-func (s shownSchema) indexRows() iter.Seq[viewRow] {
-	return s.each(func(b *bind.Table) (rows []viewRow) {
-		for _, index := range shownIndexes(b) {
-			for i := range index.Columns {
-				row := s.rowOf(b.Table)
-				row["Key_name"], row["Seq_in_index"], row["Non_unique"] = index.Name, strconv.Itoa(i+1), "1"
-				if index.Unique {
-					row["Non_unique"] = "0"
-				}
-				row.setIf("Column_name", index.Columns[i])
-				rows = append(rows, row)
-			}
-		}
-		return rows
-	})
 }

@@ -185,7 +185,7 @@ func openColumn(w *connectors.Writer, g *guard.Guard, b *bind.Table, i int) {
 	w.Raw(`{"name":`)
 	w.Name(c.Name)
 	w.Raw(`,"type":`)
-	w.Name(shownType(g, c))
+	w.Name(shownType(g, b, i))
 	w.Raw(`,"nullable":`)
 	w.Bool(c.Nullable)
 	w.Raw(`,"primaryKey":`)

@@ -208,7 +208,7 @@ func writeHit(w *connectors.Writer, g *guard.Guard, h *hit, others []*hit) {
 	slices.SortStableFunc(columns, func(a, b int) int { return rank(a) - rank(b) })
 	columns = columns[:len(columns)-omitted]
 	slices.Sort(columns)
-	writeList(w, "columns", columns, func(i int) { w.Name(fmt.Sprintf("%s %.60s", h.Columns[i].Name, shownType(g, h.Shown[i]))) })
+	writeList(w, "columns", columns, func(i int) { w.Name(fmt.Sprintf("%s %.60s", h.Columns[i].Name, shownType(g, h.Table, i))) })
 	writeMeanings(w, h, columns)
 	if omitted > 0 {
 		w.Raw(fmt.Sprintf(`,"moreColumns":%d`, omitted))

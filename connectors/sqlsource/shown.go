@@ -16,9 +16,15 @@ import (
 
 // What the schema tools say of a visible thing must not name or count a hidden one.
 
-// shownType returns a column's type, or "record" for the row type of a hidden table. A masked enum or set has no labels.
-func shownType(g *guard.Guard, c bind.Column) string {
-	if name, _, hasLabels := strings.Cut(c.Type, "('"); hasLabels && c.Visibility == policy.Masked {
+// showsLabels reports whether the values of an enum or set may be listed. Those of a filter's column are also other callers'.
+func showsLabels(b *bind.Table, column int) bool {
+	return b.Visibility(column) == policy.Visible && !slices.Contains(b.FilterColumns(), b.Columns[column].Name)
+}
+
+// shownType returns a column's type, or "record" for the row type of a hidden table.
+func shownType(g *guard.Guard, b *bind.Table, column int) string {
+	c := b.Shown[column]
+	if name, _, hasLabels := strings.Cut(c.Type, "('"); hasLabels && !showsLabels(b, column) {
 		return name
 	}
 	if !g.Catalog.Dialect.RowsAreValues || c.Class != syntax.Other {

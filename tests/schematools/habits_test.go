@@ -33,6 +33,9 @@ var habits = map[string]string{
 	"SELECT name FROM pragma_table_info('customers')":   `[["id"],["name"],["phone"]]`,
 	"SELECT name FROM pragma_table_info('secret_keys')": `[]`,
 
+	"SELECT count(*) FROM sqlite_master m, pragma_table_info(m.name) p WHERE m.type = 'table'":         `[[7]]`,
+	"SELECT column_name, non_unique FROM information_schema.statistics WHERE table_name = 'customers'": `[["id",0]]`,
+
 	"SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite_%' ORDER BY name": `[["customers"],["orders"]]`,
 	"SELECT * FROM sqlite_schema": `CREATE VIEW totals (total `,
 	"SELECT tablename FROM pg_catalog.pg_tables WHERE schemaname <> 'pg_catalog' ORDER BY 1":                                                   `[["customers"],["orders"]]`,
@@ -92,4 +95,50 @@ func TestHabitsShowWhatTheSchemaToolsDo(t *testing.T) {
 		query(t, blind, "SHOW TABLES").WantError(t, "forbidden.scope", "schema:read")
 		query(t, blind, "SELECT * FROM information_schema.tables").WantError(t, "forbidden.scope", "schema:read")
 	})
+}
+
+const indexed = `CREATE TABLE a (id int PRIMARY KEY, %s n int, code varchar(9) UNIQUE); CREATE INDEX by_n ON a (n, code);
+CREATE TABLE b (id int, a_id int REFERENCES a (id)); CREATE INDEX by_some ON b (a_id) WHERE id > 5; %s`
+
+// indexedTwins returns a client of a database with hidden columns, indexes and tables, and a database without those.
+func indexedTwins(t *testing.T, e *testdb.Engine) (*e2e.Client, *testdb.DB) {
+	twin := e.New(t, fmt.Sprintf(indexed, "secret_ssn int UNIQUE,",
+		"CREATE INDEX by_secret ON a (n, secret_ssn); CREATE TABLE secret_keys (id int PRIMARY KEY, a_id int REFERENCES a (id))"))
+	return e2e.Stdio(t, config(t, twin, reads, `policy: {tables: {"secret_*": none}, denyColumns: ["*.secret_*"]}`)), e.New(t, fmt.Sprintf(indexed, "", ""))
+}
+
+func TestPragmasAnswerAsIfNothingHiddenWereThere(t *testing.T) {
+	t.Parallel()
+	c, bare := indexedTwins(t, testdb.SQLite)
+	for _, sql := range []string{
+		"SELECT m.name, p.name, p.cid FROM sqlite_master m JOIN pragma_table_info(m.name) p WHERE m.type = 'table' ORDER BY 1, 2",
+		"SELECT m.name, p.name FROM sqlite_master AS m, pragma_table_info(tbl_name) AS p WHERE m.type = 'table' ORDER BY 1, 2",
+		"SELECT count(*) FROM sqlite_master CROSS JOIN pragma_table_info(sqlite_master.name)",
+		"SELECT m.name, p.name FROM sqlite_master m JOIN pragma_table_info(m.name) p ON p.pk = 1 OR p.name = 'a_id' ORDER BY 1, 2",
+		"SELECT count(*) FROM sqlite_master m JOIN pragma_table_info(m.name) p ON p.pk = 1 OR 1 = 1, pragma_index_list(m.name) i ON i.partial OR i.\"unique\"",
+		`SELECT m.name, f."table", f."from" FROM sqlite_master m LEFT JOIN pragma_foreign_key_list(m.name) f ON m.name <> f."table" WHERE type = 'table' ORDER BY 1`,
+		"SELECT name, (SELECT group_concat(name) FROM pragma_table_info(m.name)) FROM sqlite_master m WHERE type = 'table' ORDER BY 1",
+		`SELECT m.name, l.name, l."unique", l.origin, l.partial, i.seqno, i.cid, i.name
+			FROM sqlite_master m, pragma_index_list(m.name) l, pragma_index_info(l.name) i ORDER BY 1, 2, 6`,
+		"PRAGMA index_list(b)", "PRAGMA index_info(BY_N)", "PRAGMA index_info('by_secret')",
+	} {
+		reply := query(t, c, sql)
+		if reply.IsError {
+			t.Errorf("%s\ngives %s", sql, reply.Text)
+		} else if got, own := fmt.Sprint(reply.Table(t).Text()), fmt.Sprint(bare.Rows(t, sql)); got != own {
+			t.Errorf("%s\ngives %s, want %s", sql, got, own)
+		}
+	}
+	want(t, query(t, c, "SELECT name FROM pragma_table_info(?)", "a").JSON, `[["id"],["n"],["code"]]`)
+	want(t, query(t, c, "SELECT name FROM pragma_table_info(?)", "secret_keys").JSON, `"rows":[]`)
+	for _, join := range []string{"NATURAL JOIN pragma_table_info(m.name)", "JOIN pragma_table_info(m.name) USING (name)", "JOIN pragma_table_info(m.name || '')"} {
+		query(t, c, "SELECT 1 FROM sqlite_master m "+join).WantError(t, "forbidden.policy")
+	}
+}
+
+func TestPgIndexesShowsWhatDescribeTableDoes(t *testing.T) {
+	t.Parallel()
+	c, _ := indexedTwins(t, testdb.Postgres15)
+	want(t, query(t, c, "SELECT * FROM pg_indexes").JSON, "!secret", `["public","a","by_n","CREATE INDEX by_n ON a (n, code)"]`, "CREATE UNIQUE INDEX a_pkey")
+	want(t, query(t, c, "SELECT indexdef FROM pg_catalog.pg_indexes WHERE tablename = 'b'").JSON, `[["CREATE INDEX by_some ON b (a_id) WHERE id > 5"]]`)
 }

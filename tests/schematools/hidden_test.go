@@ -34,6 +34,15 @@ func TestAMaskedEnumShowsNoLabels(t *testing.T) {
 	want(t, everything(t, db, "{maskColumns: [t.e, t.s]}"), "!aardvark", `"type":"enum"`, `"type":"set"`, "enum('calm')")
 }
 
+func TestTheEnumOfARowFilterShowsNoLabels(t *testing.T) {
+	t.Parallel()
+	const policy = `{rowFilters: {t: "tenant = 'acme'"}}`
+	db := testdb.MariaDB.New(t, "CREATE TABLE t (tenant enum('acme', 'aardvark'), mood enum('calm'))")
+	want(t, everything(t, db, policy), "!aardvark", `"type":"enum"`, `"enum":["calm"]`)
+	db = testdb.Postgres15.New(t, "CREATE TYPE firm AS ENUM ('acme', 'aardvark'); CREATE TYPE mood AS ENUM ('calm'); CREATE TABLE t (tenant firm, mood mood)")
+	want(t, everything(t, db, policy), "!aardvark", `"enum":["calm"]`)
+}
+
 func TestIndexesAreNumberedAmongThoseThatShow(t *testing.T) {
 	t.Parallel()
 	db := testdb.SQLite.New(t, "CREATE TABLE t (id int, x_s text UNIQUE, email text UNIQUE)")

@@ -26,3 +26,13 @@
     - {explain: SELECT b FROM t WHERE a = 5, holds: "(a=?)"}
     - explain: SELECT b FROM v WHERE a = 5
     - explain: SELECT * FROM (SELECT b FROM t WHERE a = 5 UNION SELECT b FROM v WHERE a = 6)
+
+- name: a plan beside a hidden key
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, doc json); INSERT INTO t VALUES (1, '{"n": 1, "ssn": {{HIDDEN}}}')
+  twins: ["1", "2"]
+  policy: {denyColumns: [t.doc->ssn]}
+  lacks: [ssn]
+  calls:
+    - {on: [postgres, mysql], expect: refusal, explain: SELECT doc FROM t}
+    - {on: [mariadb, sqlite], holds: rows, explain: "SELECT doc FROM t WHERE id = 1 AND doc LIKE '%2%'"}
