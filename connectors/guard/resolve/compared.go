@@ -10,7 +10,7 @@ import (
 
 // comparedValues returns the values that one operand of a comparison stands for, if they are known.
 func (w *walker) comparedValues(comparison, operand *syntax.Expr) (values []string, ok bool) {
-	operand = withoutTextCast(operand)
+	operand = withoutPlainCast(operand)
 	text, ok := w.constantText(operand)
 	if !ok || comparison.Name != "= ANY" || w.isNull(operand) {
 		return []string{text}, ok
@@ -18,9 +18,10 @@ func (w *walker) comparedValues(comparison, operand *syntax.Expr) (values []stri
 	return elementsOf(text)
 }
 
-// withoutTextCast returns the parameter of a cast that leaves its text as it is, and any other expression unchanged.
-func withoutTextCast(e *syntax.Expr) *syntax.Expr {
-	if e.Kind == syntax.Cast && e.SQL != "" && (e.Name == "text" || e.Name == "varchar") && e.Args[0].Kind == syntax.Param {
+// withoutPlainCast returns the parameter of a cast to text, a time or a key such as uuid, and any other expression unchanged.
+func withoutPlainCast(e *syntax.Expr) *syntax.Expr {
+	isPlain := e.Name == "text" || e.Name == "varchar" || e.Class == syntax.Time || e.Class == syntax.Key
+	if e.Kind == syntax.Cast && e.SQL != "" && isPlain && e.Args[0].Kind == syntax.Param {
 		return e.Args[0]
 	}
 	return e

@@ -88,7 +88,7 @@ func (w *walker) checkMaskedEquality(e *syntax.Expr, args []value, masked int) {
 		compared = append(compared, values...)
 	}
 	real := slices.DeleteFunc(slices.Clone(compared), func(text string) bool { return mask.HasForm(hidden.Mask, text) })
-	nullsOnly := !slices.ContainsFunc(others, func(other *syntax.Expr) bool { return !w.isNull(withoutTextCast(other)) })
+	nullsOnly := !slices.ContainsFunc(others, func(other *syntax.Expr) bool { return !w.isNull(withoutPlainCast(other)) })
 	if len(real) == 0 || (nullsOnly && hidden.Mask.Form() != policy.Redact) {
 		return
 	}

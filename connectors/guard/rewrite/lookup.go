@@ -45,6 +45,9 @@ func lookupName(i int) string { return syntax.ReservedPrefix + "lookup" + strcon
 // lookupSpan returns the text of a comparison, if no part of it stands in brackets of its own.
 func (r *rewriter) lookupSpan(e *syntax.Expr) (span syntax.Span, ok bool) {
 	t := r.Text
+	if e.Name == "=" && slices.ContainsFunc(e.Args, isTypedLiteral) {
+		return r.spanBesideTypedLiteral(e.Args[0], e.Args[1])
+	}
 	first, last, ok := r.operandTokens(e.Args[0])
 	if !ok {
 		return span, false

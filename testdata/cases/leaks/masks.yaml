@@ -262,3 +262,24 @@
     - {on: [sqlite], rowsAffected: 1, execute: "INSERT INTO t VALUES (1, JSONB(json(?)))", params: ['{"a": 1}']}
     - {on: [sqlite], expect: refusal, execute: "INSERT INTO t VALUES (1, json(?))", params: ['{"ssn": 1}']}
     - {on: [sqlite], expect: refusal, execute: "INSERT INTO t VALUES (1, json('{ssn: 1}'))"}
+
+- name: a lookup by a typed value
+  on: [postgres, mysql, mariadb]
+  setup: |
+    CREATE TABLE c (id int PRIMARY KEY, born date, email varchar(40), n int);
+    INSERT INTO c VALUES (1, '1984-05-05', 'a', 0), (2, {{HIDDEN}}, 'b', 0), (3, '1990-01-01', 'c', 0)
+  twins: ["NULL", "'1984-05-06'"]
+  policy: {tables: {c: write}, masks: {c.born: lookup, c.email: lookup}}
+  calls:
+    - {rows: [["1"]], query: "SELECT id FROM c WHERE born = DATE '1984-05-05'"}
+    - {rows: [["1"]], query: "SELECT id FROM c WHERE n = 0 AND DATE '1984-05-05' = c.born AND id < 9"}
+    - {rows: [["1"], ["3"]], query: "SELECT id FROM c WHERE (born = TIMESTAMP '1984-05-05 00:00:00') OR id = 3 ORDER BY id"}
+    - {rowsAffected: 1, execute: "UPDATE c SET n = 1 WHERE born = DATE '1984-05-05'"}
+    - {expect: refusal, query: "SELECT id FROM c WHERE born = (DATE '1984-05-05')"}
+    - {expect: refusal, query: "SELECT id FROM c WHERE (born) = DATE '1984-05-05'"}
+    - {expect: refusal, query: "SELECT id FROM c WHERE born > DATE '1984-05-05'"}
+    - {expect: refusal, query: "SELECT id FROM c WHERE NOT born = DATE '1984-05-05'"}
+    - {on: [postgres], rows: [["1"]], query: "SELECT id FROM c WHERE born = '1984-05-05'::date AND 'a'::character varying = email"}
+    - {on: [postgres], rows: [["1"]], query: "SELECT id FROM c WHERE CAST('1984-05-05' AS timestamp without time zone) = born"}
+    - {on: [postgres], rows: [["1"]], query: "SELECT id FROM c WHERE timestamp without time zone '1984-05-05' = born OR email = 'x'::text"}
+    - {on: [postgres], rows: [["1"]], query: "SELECT id FROM c WHERE born = ?::date", params: ["1984-05-05"]}
