@@ -216,7 +216,7 @@ func (f *sampledField) write(w *connectors.Writer, path, comment string) {
 		w.Raw(`,"masked":true`)
 	}
 	if f.form != policy.Redact {
-		w.Raw(`,"mask":["` + f.form.String() + `"]`)
+		w.Raw(`,"mask":"` + f.form.String() + `"`)
 	}
 	w.Byte('}')
 }

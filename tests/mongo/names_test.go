@@ -94,7 +94,7 @@ func TestMasksShowWhatTheyDoInSQL(t *testing.T) {
 	call(t, c, "find", `{"collection":"users","filter":{"email":"ann@example.com"}}`).WantError(t, "forbidden.policy", "masked")
 	// Stages that compute run on documents from which the server has removed the value.
 	wantDocuments(t, aggregate(t, c, "users", `{"$project":{"to":"$email"}}`), `{"_id":1,"to":"[REDACTED]"}`)
-	if described := call(t, c, "describe_collection", `{"name":"users"}`); !strings.Contains(described.Text, `"mask":["year"]`) {
+	if described := call(t, c, "describe_collection", `{"name":"users"}`); !strings.Contains(described.Text, `"mask":"year"`) {
 		t.Errorf("the mask is not described: %s", described.Text)
 	}
 }
