@@ -36,7 +36,10 @@ var Dialect = &syntax.Dialect{
 		SampledKeys: syntax.Set("uuid inet cidr macaddr interval"), IndexMayBeFiner: indexMayBeFiner,
 		AsBytes: `%s::pg_catalog.text COLLATE "C"`, Lateral: true, KeepsOnePlan: true, ParallelNeedsLimit: true,
 	},
-	Writing: syntax.Writing{Returning: true, ReadsOneSnapshot: true, TakesShortRows: true, DefaultCollation: `pg_catalog."default"`, ForeignKeyCode: "23503"},
+	Writing: syntax.Writing{
+		Returning: true, ReadsOneSnapshot: true, TakesShortRows: true, DefaultCollation: `pg_catalog."default"`, ForeignKeyCode: "23503",
+		BoundByRowSecurity: "pg_catalog.row_security_active(%s::pg_catalog.oid)",
+	},
 }
 
 var arrayOperators = syntax.Set("@> <@ &&")

@@ -236,6 +236,8 @@ type Writing struct {
 	ReadsTargetThroughFrom bool
 	// UncountedCascades says that the rows which a foreign key changes are not counted.
 	UncountedCascades bool
+	// BoundByRowSecurity is the format of a condition on a table's ID: that its row security applies to the session.
+	BoundByRowSecurity string
 	// CountsTemporaryRows says that the count of what triggers change includes the rows of the planner's own temporary tables.
 	CountsTemporaryRows bool
 	// UncheckedSchema says that keys and triggers cannot be checked along with the write, so it needs a fresh catalog.

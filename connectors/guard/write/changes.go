@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
@@ -182,8 +184,19 @@ func (p *planner) cascade(key *catalog.ForeignKey, action catalog.Action) Change
 		refuse("A foreign key would cascade from this write to data that you may not change. " +
 			"The referring table must be writable, with no row filter.")
 	}
+	if t.RowSecurity {
+		p.checkUnboundBy(t.Table)
+	}
 	if action == catalog.Cascade {
 		return Change{Table: t, Verb: syntax.Delete}
 	}
 	return Change{Table: t, Verb: syntax.Update, Columns: key.Columns}
+}
+
+// checkUnboundBy has the write refused if a table's row security binds the session. A cascade passes it by, and would change and count hidden rows.
+func (p *planner) checkUnboundBy(t *catalog.Table) {
+	binds := splice.Format(p.dialect.BoundByRowSecurity, splice.Text(strconv.FormatUint(uint64(t.ID), 10)))
+	refusal := syntax.Refusal("A foreign key would cascade from this write to %q, past that table's row security. "+
+		"The key must be made RESTRICT before an agent can change this table so.", t.Name.Table)
+	p.Checks = append(p.Checks, Check{p.values.Query(splice.Format("SELECT count(*) WHERE %s", binds)), refusal})
 }
