@@ -1,7 +1,9 @@
 package guard
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
@@ -18,6 +20,7 @@ func gatesOf(s *resolve.Statement, own *resolve.Relation) (gates []bind.Gate) {
 			continue
 		}
 		gate := bind.Gate{Table: rel.Table.Table, Key: meetingKey(s, rel), Compared: onlyCompared(s, rel), Admits: admitting[rel]}
+		gate.Either, gate.Arm = armOf(s, rel)
 		if !s.DependsOnShape() && readsByName(rel) {
 			gate.Columns = append([]string{}, columnsRead(rel)...)
 		}
@@ -27,6 +30,34 @@ func gatesOf(s *resolve.Statement, own *resolve.Relation) (gates []bind.Gate) {
 		}
 	}
 	return gates
+}
+
+// armOf returns the OR that is a statement's one condition, and the part of it that reads a relation. Both are nil if none is found.
+func armOf(s *resolve.Statement, rel *resolve.Relation) (either, arm *syntax.Expr) {
+	if s.Top == nil || len(s.Top.Conditions) != 1 {
+		return nil, nil
+	}
+	either = s.Top.Conditions[0].Expr
+	if either == nil || either.Kind != syntax.Or {
+		return nil, nil
+	}
+	for _, operand := range either.Operands() {
+		if looksUp(s, operand, rel) {
+			return either, operand
+		}
+	}
+	return nil, nil
+}
+
+// looksUp reports whether a relation is among those of a condition's subqueries, or of theirs.
+func looksUp(s *resolve.Statement, condition *syntax.Expr, rel *resolve.Relation) bool {
+	return condition.Contains(func(part *syntax.Expr) bool {
+		b := s.Block(part.Query)
+		if part.Query == nil || b == nil {
+			return false
+		}
+		return slices.Contains(b.Relations, rel) || slices.ContainsFunc(b.Conditions, func(c resolve.Condition) bool { return looksUp(s, c.Expr, rel) })
+	})
 }
 
 // markAdmitting finds the relations of which more rows can only give a block more rows.
@@ -132,12 +163,32 @@ func leadsToOneRow(key *catalog.ForeignKey) bool {
 	for i, name := range key.Columns {
 		// Compared by the referring column's rules, two parents that differ could both be equal to it.
 		from, to := key.Table.Column(name), key.Target.Column(key.TargetColumns[i])
-		if from == nil || to == nil || from.Collation != to.Collation || (from.Class != to.Class && !to.Class.Numeric()) {
+		if from == nil || to == nil || !comparesAsKey(from, to) {
 			return false
 		}
 	}
-	return !key.Target.HasHeirs() && slices.ContainsFunc(key.Target.UniqueKeys(), func(index *catalog.Index) bool {
-		hasOthers := slices.ContainsFunc(index.Columns, func(name string) bool { return !catalog.HasName(key.TargetColumns, name) })
-		return index.Unique && !index.Partial && !index.Loose && !hasOthers
-	})
+	return key.Target.TellsRowsApart(key.TargetColumns)
+}
+
+// comparesAsKey reports whether a referring column tells apart all the values that the key which it refers to does.
+func comparesAsKey(from, key *catalog.Column) bool {
+	switch {
+	case from.Collation != key.Collation:
+		return false
+	case key.Class.Numeric():
+		return true
+	case from.Class != key.Class:
+		return false
+	}
+	return baseTypeOf(from) == baseTypeOf(key) || (from.Class != syntax.Other && !isPadded(from))
+}
+
+func baseTypeOf(c *catalog.Column) string {
+	name, _, _ := strings.Cut(cmp.Or(c.BaseType, c.Type), "(")
+	return strings.ToLower(name)
+}
+
+// isPadded reports whether a column is of SQL's CHARACTER type, beside which trailing spaces may not count.
+func isPadded(c *catalog.Column) bool {
+	return baseTypeOf(c) == "character" || baseTypeOf(c) == "bpchar"
 }

@@ -51,6 +51,13 @@ func (p *Parsed) Verb() syntax.Verb {
 // OnlyAdds reports whether the statement is an INSERT that updates nothing.
 func (p *Parsed) OnlyAdds() bool { return p.Verb() == syntax.Insert && !p.tree.Write.Upserts() }
 
+// MayPassOverRows reports whether an INSERT may leave one of its keys to an old row that it has not tested:
+// it skips conflicts, or one of its rows may be stored before another meets that one.
+func (p *Parsed) MayPassOverRows() bool {
+	w := p.tree.Write
+	return w.SkipsConflicts || (w.Upserts() && hasSeveralRows(w))
+}
+
 // TakesParams reports whether the statement has placeholders.
 func (p *Parsed) TakesParams() bool { return p.Params > 0 }
 
@@ -68,6 +75,8 @@ type Request struct {
 	Unindexed bool
 	// Cautious is for a second try, after a value was too large to read. Nothing of the statement then runs before a filter.
 	Cautious bool
+	// ReturnsInAnyOrder says that the rows of RETURNING are for the gateway, which shows nothing of their order.
+	ReturnsInAnyOrder bool
 	// Childless holds the keys that Verdict.KeysReliedOn gave. An INSERT fails if an old row refers to a new one by any of them.
 	Childless []*catalog.ForeignKey
 }
@@ -96,7 +105,8 @@ func (g *Guard) Judge(request Request) (v *Verdict, err error) {
 	if request.Cautious {
 		analysis.Distrust()
 	}
-	rewritten := syntax.Must(rewrite.Rewrite(s, analysis, rewrite.Options{Unindexed: request.Unindexed}))
+	options := rewrite.Options{Unindexed: request.Unindexed, ReturnsInAnyOrder: request.ReturnsInAnyOrder}
+	rewritten := syntax.Must(rewrite.Rewrite(s, analysis, options))
 	values.Lift = rewritten.Lifted
 	values.SingleUse = s.Dialect().LosesOuterColumns && s.IsCorrelated()
 	v.describe(s, rewritten)

@@ -8,6 +8,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/write"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // A write that may yet be refused or undone must open no rows. So a call reads no table after it has written one of that table's gates.
@@ -23,7 +24,57 @@ func (v *Verdict) CheckAfter(earlier []*Verdict) error {
 	for _, key := range v.referenced {
 		read = append(read, key.Table)
 	}
-	return v.refuseOpened(read, changes, func(*catalog.ForeignKey) bool { return true })
+	if err := v.refuseOpened(read, changes, func(*catalog.ForeignKey) bool { return true }); err != nil {
+		return err
+	}
+	return v.checkNewRows(changes)
+}
+
+// checkNewRows refuses a write whose new rows the filter would test against hidden data that earlier changes bring within its reach.
+// Passing or failing would confirm a guess about that data.
+func (v *Verdict) checkNewRows(changes []write.Change) error {
+	target := v.target()
+	gates := v.binder.Gates(target)
+	for i, gate := range gates {
+		reaching := changes
+		others := slices.Concat(gates[:i], gates[i+1:])
+		leadsToHidden := slices.ContainsFunc(others, func(other bind.Gate) bool { return gate.MayMeet(other) && v.holdsHidden(other) })
+		if !leadsToHidden {
+			reaching = slices.DeleteFunc(slices.Clone(changes), func(change write.Change) bool { return v.bringsOnlyKnown(gate, change) })
+		}
+		if change := opener(gate, reaching); change != nil {
+			return syntax.Refusal("The write to %q could change what the row filter of %q finds, so the same call cannot insert there after it. "+
+				"Send that write as a call of its own.", change.Table.Name.Table, target.Name.Table)
+		}
+	}
+	return nil
+}
+
+// holdsHidden reports whether a gate may read a row or a value that the caller cannot.
+func (v *Verdict) holdsHidden(gate bind.Gate) bool {
+	if gate.Table == nil {
+		return true
+	}
+	t := v.binder.Bind(gate.Table)
+	return t.Access == policy.None || len(t.Filters) > 0 || t.RowSecurity || v.readsHiddenColumn(gate)
+}
+
+func (v *Verdict) readsHiddenColumn(gate bind.Gate) bool {
+	t := v.binder.Bind(gate.Table)
+	return t.HidesColumns && (gate.Columns == nil || len(t.Secrets(gate.Columns...)) > 0)
+}
+
+// bringsOnlyKnown reports whether all that a change lets a gate find in its own table is the caller's to see.
+func (v *Verdict) bringsOnlyKnown(gate bind.Gate, change write.Change) bool {
+	switch {
+	case gate.Table == nil:
+		return false
+	case change.Verb == syntax.Insert:
+		return true
+	case change.Verb == syntax.Update && gate.Admits:
+		return !v.readsHiddenColumn(gate)
+	}
+	return !v.holdsHidden(gate)
 }
 
 // KeysReliedOn returns the foreign keys by which no old row may refer to one that this write inserts, or the later ones could meet that row.
@@ -33,16 +84,31 @@ func (v *Verdict) KeysReliedOn(later []*Verdict) (keys []*catalog.ForeignKey) {
 		return nil
 	}
 	for _, w := range later {
-		for _, t := range slices.Concat(w.tablesMet(), w.referable) {
-			for _, gate := range w.binder.Gates(t) {
-				if gate.Key != nil && sharesRows(inserted.Table.Table, gate.Table) && !slices.Contains(keys, gate.Key) {
-					keys = append(keys, gate.Key)
-				}
+		for _, gate := range w.gatesPassed() {
+			if gate.Key != nil && sharesRows(inserted.Table.Table, gate.Table) && !slices.Contains(keys, gate.Key) {
+				keys = append(keys, gate.Key)
 			}
 		}
 	}
 	return keys
 }
+
+// gatesPassed returns the gates through which a write could meet an old row.
+func (v *Verdict) gatesPassed() (gates []bind.Gate) {
+	for _, t := range slices.Concat(v.tablesMet(), v.referable) {
+		gates = append(gates, v.binder.Gates(t)...)
+	}
+	// A plain INSERT meets its own table's orphans only where a query must find its rows again.
+	for _, gate := range v.binder.Gates(v.target()) {
+		opensOnlyTarget := gate.Key != nil && gate.Key.Table == v.target().Table
+		if !opensOnlyTarget || !v.binder.Catalog.Dialect.Returning {
+			gates = append(gates, gate)
+		}
+	}
+	return gates
+}
+
+func (v *Verdict) target() *bind.Table { return v.changes[0].Table }
 
 // sharesRows reports whether a row that is inserted into one table may be a row of another.
 func sharesRows(inserted, other *catalog.Table) bool {
@@ -54,10 +120,22 @@ func (v *Verdict) tablesMet() []*bind.Table {
 	return v.tablesBut(func(use Use) bool { return use.Writes && v.onlyAdds })
 }
 
-// CheckReadBack is for a query that reads back the rows of a write. The write's plan has tested those of its own table that it wrote.
-func (v *Verdict) CheckReadBack(written *Verdict) error {
-	read := v.tablesBut(func(use Use) bool { return use.Binding.Table == written.Write.Target && !written.mayPassOverRows })
-	return v.refuseOpened(read, written.changes, func(key *catalog.ForeignKey) bool { return slices.Contains(written.childless, key) })
+// CheckReadAfter refuses to read any of a statement's tables that the writes may have opened.
+func (v *Verdict) CheckReadAfter(writes []*Verdict) error {
+	var changes []write.Change
+	for _, w := range writes {
+		changes = append(changes, w.changes...)
+	}
+	meetsNoOrphan := func(key *catalog.ForeignKey) bool {
+		return key != nil && !slices.ContainsFunc(writes, func(w *Verdict) bool { return w.mayAdoptOrphan(key) })
+	}
+	return v.refuseOpened(v.tablesBut(func(Use) bool { return false }), changes, meetsNoOrphan)
+}
+
+// mayAdoptOrphan reports whether a write inserts a parent, and is not tested for old rows that refer to it by a key.
+func (v *Verdict) mayAdoptOrphan(key *catalog.ForeignKey) bool {
+	own := v.changes[0]
+	return own.Verb == syntax.Insert && sharesRows(own.Table.Table, key.Target) && !slices.Contains(v.childless, key)
 }
 
 // checkLateReads refuses a write whose subqueries could meet rows that its own first rows have opened.

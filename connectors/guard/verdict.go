@@ -60,8 +60,6 @@ type Verdict struct {
 	referable           []*bind.Table
 	childless           []*catalog.ForeignKey
 	onlyAdds            bool
-	// mayPassOverRows marks an INSERT of which one row may be stored while another meets an old one.
-	mayPassOverRows bool
 }
 
 // Use is a table that a statement names.
@@ -124,7 +122,6 @@ func (v *Verdict) describeWrite(s *resolve.Statement, written *write.Result) {
 	own[len(own)-1].Kept = written.Kept
 	v.changes, v.referenced, v.referable = slices.Concat(own, written.Cascades), written.Referenced, written.Referable
 	v.onlyAdds = w.Verb == syntax.Insert && !w.Upserts()
-	v.mayPassOverRows = hasSeveralRows(w) && (w.SkipsConflicts || w.Upserts())
 	for _, change := range v.changes {
 		v.Needs = append(v.Needs, connectors.Use{Table: change.Table.Name.String(), Verb: change.Verb, Written: change.Columns})
 	}

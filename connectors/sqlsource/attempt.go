@@ -185,6 +185,14 @@ func (a *attempt) send(j *job, do func(*Statement) error) error {
 	return err
 }
 
+// verdicts returns those of the statements that have run.
+func (a *attempt) verdicts() (verdicts []*guard.Verdict) {
+	for _, o := range a.done {
+		verdicts = append(verdicts, o.verdict)
+	}
+	return verdicts
+}
+
 func (a *attempt) affected() (rows int64) {
 	for _, o := range a.done {
 		rows += o.changes.Affected

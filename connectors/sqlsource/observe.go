@@ -58,6 +58,7 @@ const (
 	keyUnsaid = "the statement does not give each row's key"
 	keyUnread = "the upsert could meet a row by a unique key that you cannot read"
 	tooMany   = "they are too many or too large to hold"
+	unsorted  = "no key decides which rows its LIMIT leaves"
 	unsteady  = "reading them finds other rows than the statement changes"
 )
 
@@ -153,7 +154,9 @@ func (o *observer) byPinnedKey(digits string) error {
 }
 
 func (o *observer) byReturning() (err error) {
-	if o.clauses.Verb == "update" && o.a.detail != keysOnly {
+	comparesRows := o.clauses.Verb == "update" && o.a.detail != keysOnly
+	samplesByKey := o.clauses.Verb == "delete" && o.a.detail == sample && o.primaryKey() != nil
+	if comparesRows || samplesByKey {
 		if err = o.readBefore(o.clauses.Met(o.selection())); err != nil {
 			return err
 		}
@@ -166,16 +169,23 @@ func (o *observer) byReturning() (err error) {
 	if err != nil {
 		return err
 	}
-	if o.clauses.Verb == "delete" {
+	// The first rows that a large write returns are those that are stored first, and hidden values help to decide that.
+	isPartial := o.a.detail == sample && int64(len(returned)) < o.changes.Affected
+	switch {
+	case isPartial && o.clauses.Verb == "update":
+		return o.readSampleAgain()
+	case isPartial && o.clauses.Verb == "delete":
+	case o.clauses.Verb == "delete":
 		o.before = returned
-		return nil
+	default:
+		o.after = returned
 	}
-	o.after = returned
-	if err := o.hear(witness); err != nil {
-		return err
-	}
-	// The first rows that a large UPDATE returns need not be those of the sample.
-	if o.a.detail == sample && o.unshown == tooMany && len(o.before) > 0 && o.hasPlainKey() {
+	return o.hear(witness)
+}
+
+// readSampleAgain reads what an UPDATE has made of the rows that were read before it, if a key can find them.
+func (o *observer) readSampleAgain() (err error) {
+	if len(o.before) > 0 && o.hasPlainKey() {
 		keys, _ := o.keysOf(o.before)
 		o.after, err = o.read(o.clauses.WithKeys(o.selection(), keys))
 	}
@@ -184,6 +194,9 @@ func (o *observer) byReturning() (err error) {
 
 // byMetRows watches an UPDATE or a DELETE that cannot return its rows.
 func (o *observer) byMetRows() (err error) {
+	if o.clauses.HasLimit() && o.verdict.Write.SortedBy == nil && o.a.detail != exactly {
+		return unobservable(unsorted)
+	}
 	if err = o.readBefore(o.clauses.Met(o.selection())); err != nil {
 		return err
 	}
@@ -219,7 +232,7 @@ func (o *observer) byMetRows() (err error) {
 // byUpsertedKeys reads the rows that have the keys that an upsert gives, before it and after.
 // Their count may be higher than the statement's, since a key may meet a row that it leaves alone.
 func (o *observer) byUpsertedKeys() (err error) {
-	proposed, given := o.clauses.Proposed(o.selection(), o.table.Table, o.uniqueKeys())
+	proposed, given := o.proposed()
 	if !given {
 		return unobservable(keyUnsaid)
 	}
@@ -262,7 +275,7 @@ func (o *observer) byInsertedKeys() (err error) {
 	if counter := o.counter(); counter != "" && o.countsUpEveryRow(counter) {
 		return o.byCounter(counter)
 	}
-	proposed, given := o.clauses.Proposed(o.selection(), o.table.Table, o.uniqueKeys())
+	proposed, given := o.proposed()
 	if !given {
 		return unobservable(keyUnsaid)
 	}
@@ -322,10 +335,11 @@ func (o *observer) derive(derived clauses.Derived) (*job, error) {
 	j, err := o.a.derivedJob(derived, o.request.Params, o.job.types)
 	if err == nil {
 		j.request.Childless = o.request.Childless
+		j.request.ReturnsInAnyOrder = !o.verdict.Write.Returns
 		err = j.judge(o.a.snap)
 	}
-	if err == nil && o.written {
-		err = j.verdict.CheckReadBack(o.verdict)
+	if err == nil && j.request.Verb() == "select" && !derived.OnlyOwnRows {
+		err = j.verdict.CheckReadAfter(o.writesSoFar())
 	}
 	if coded, ok := errors.AsType[*connectors.Error](err); ok {
 		return nil, unobservable("a statement that reads them is refused (" + coded.Message + ")")
@@ -340,9 +354,7 @@ func (o *observer) write(j *job, rows *Rows) error {
 	o.written = true
 	return o.a.send(j, func(s *Statement) (err error) {
 		s.Written, s.More = o.request.SQL, len(o.a.done)+1 < len(o.a.steps)
-		for _, earlier := range o.a.done {
-			s.Earlier = append(s.Earlier, earlier.verdict)
-		}
+		s.Earlier = o.a.verdicts()
 		if rows != o.reply {
 			s.MaxBytes = o.largestRow()
 		}

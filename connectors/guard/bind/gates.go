@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 )
 
 // A Gate is a table that is looked up to decide which rows of another one show.
@@ -16,6 +17,13 @@ type Gate struct {
 	Key *catalog.ForeignKey
 	// Admits says that its rows only ever let others by, so none is opened by their deletion.
 	Admits bool
+	// Either is the OR that the whole filter is, and Arm the part of it that has this lookup. Both may be nil.
+	Either, Arm *syntax.Expr
+}
+
+// MayMeet reports whether what one gate finds could decide which rows of another are looked at.
+func (g Gate) MayMeet(other Gate) bool {
+	return g.Either == nil || g.Either != other.Either || g.Arm == other.Arm
 }
 
 // Gates returns all that decides which rows a table shows: through its filters, the database's row security, or as a listed view.
@@ -52,6 +60,7 @@ func Behind(outer Gate, inner []Gate) []Gate {
 	gates := slices.Clone(inner)
 	for i := range gates {
 		gates[i].Admits = gates[i].Admits && outer.Admits
+		gates[i].Either, gates[i].Arm = outer.Either, outer.Arm
 	}
 	return gates
 }

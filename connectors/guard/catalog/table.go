@@ -213,6 +213,14 @@ func (t *Table) UniqueKeys() []*Index {
 	return keys
 }
 
+// TellsRowsApart reports whether no two rows can ever be equal in these columns.
+func (t *Table) TellsRowsApart(columns []string) bool {
+	return !t.HasHeirs() && slices.ContainsFunc(t.UniqueKeys(), func(index *Index) bool {
+		hasOthers := slices.ContainsFunc(index.Columns, func(name string) bool { return !HasName(columns, name) })
+		return index.Unique && !index.Partial && !index.Loose && !hasOthers
+	})
+}
+
 // Lineage returns t and all that it is a partition or child of.
 func (t *Table) Lineage() []*Table {
 	tables := []*Table{t}

@@ -71,10 +71,15 @@ func (r *rewriter) keepOffHiddenIndexes(rel *resolve.Relation) (sort bool) {
 	sort = hiddenOrder && !oneRow
 	unhinted := chosen && !oneRow && r.dialect.Indexes == syntax.ByHints // a target takes no hint
 	r.TargetInHiddenOrder = r.TargetInHiddenOrder || ((sort || unhinted) && rel == r.Target)
-	if write := r.Tree.Write; rel == r.Target && sort && write != nil && write.Verb != syntax.Insert && len(write.Returning) > 0 {
+	if rel == r.Target && sort && r.returnsOldRowsInOrder() {
 		syntax.Abort(syntax.Refusal("RETURNING would give the rows of %q in the order of a hidden column. Leave it out, or name one row by a unique key.", t.Name.Table))
 	}
 	return sort
+}
+
+func (r *rewriter) returnsOldRowsInOrder() bool {
+	w := r.Tree.Write
+	return w != nil && w.Verb != syntax.Insert && len(w.Returning) > 0 && !r.options.ReturnsInAnyOrder
 }
 
 // mayBeIndexedBySecret reports whether a table may be read many times, for which the planner may index it, and a secret is read of it.

@@ -18,6 +18,8 @@ import (
 type Options struct {
 	// Unindexed is for a second try, after the planner chose one of Result.HiddenIndexes.
 	Unindexed bool
+	// ReturnsInAnyOrder says that the caller will not learn in which order RETURNING gives its rows.
+	ReturnsInAnyOrder bool
 }
 
 // Result is a rewritten statement. A write's target is only pinned; the write stage does the rest.

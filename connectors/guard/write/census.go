@@ -39,7 +39,10 @@ func (p *planner) addCensuses(references, confirming []splice.Fragment) {
 	}
 	filterMayChange := p.write.Verb == syntax.Insert || slices.ContainsFunc(p.table.FilterColumns(), p.mayChange)
 	if len(p.table.Filters) > 0 && filterMayChange {
-		p.Censuses = append(p.Censuses, p.census(p.table.Condition()))
+		census := p.census(p.table.Condition())
+		// New rows that open old ones must not fail for it, which would tell that those exist. They have passed an exact check.
+		census.MayGain = p.write.Verb == syntax.Insert && !p.table.Triggers && p.mayVouchForItself(rowTest{})
+		p.Censuses = append(p.Censuses, census)
 	}
 	if references == nil && confirming == nil {
 		return

@@ -14,7 +14,11 @@ import (
 
 // orderRows sorts the rows of such a write, or refuses it.
 func (p *planner) orderRows() {
-	if p.write.Verb == syntax.Insert || !p.rewritten.TargetInHiddenOrder {
+	if p.write.Verb == syntax.Insert {
+		return
+	}
+	if !p.rewritten.TargetInHiddenOrder {
+		p.settleLimit()
 		return
 	}
 	if slices.ContainsFunc(p.Operations, p.numbersUnsortedRows) {
@@ -31,6 +35,16 @@ func (p *planner) orderRows() {
 		refuse("The rows of %q would meet a unique key in the order of a hidden column. Set the key's columns to constants, or name one row by a unique key.", p.written())
 	case p.rowsMayMeetEachOther():
 		refuse("The rows of %q refer to or read each other, and would be written in the order of a hidden column. Name one row by a unique key.", p.written())
+	}
+}
+
+// settleLimit has a key decide which rows a LIMIT leaves, so that a preview and the audit line name those that are written.
+func (p *planner) settleLimit() {
+	if p.write.Limit == nil {
+		return
+	}
+	if key := p.sortingKey(); key != nil {
+		p.sortBy(key)
 	}
 }
 

@@ -12,6 +12,8 @@ import (
 type Derived struct {
 	SQL    string
 	Params []Param
+	// OnlyOwnRows marks a query that can find no rows but those of the write, whatever else the table shows by then.
+	OnlyOwnRows bool
 }
 
 // Param is the value of one placeholder of a Derived statement.
@@ -101,4 +103,4 @@ func (b *builder) columns(qualifier string, names []string) {
 	b.each(len(names), ", ", func(i int) { b.write(qualifier, b.dialect.Quote(names[i])) })
 }
 
-func (b *builder) done() Derived { return Derived{b.sql.String(), b.params} }
+func (b *builder) done() Derived { return Derived{SQL: b.sql.String(), Params: b.params} }

@@ -29,6 +29,9 @@ func (w *Write) qualifier() string { return w.name + "." }
 // HasReturning reports whether the caller asks for rows.
 func (w *Write) HasReturning() bool { return w.returning < len(w.text.Tokens) }
 
+// HasLimit reports whether an UPDATE or a DELETE has a LIMIT.
+func (w *Write) HasLimit() bool { return !w.limit.empty() }
+
 // AlsoReturning returns the write with more columns at the end of its RETURNING list.
 func (w *Write) AlsoReturning(columns []string, qualified bool) Derived {
 	b := w.builder()
@@ -117,20 +120,27 @@ func (w *Write) Met(s Selection) Derived {
 	return w.finish(b, s, w.order, w.limit)
 }
 
-// WithKeys selects the rows that have one of the keys.
+// WithKeys selects rows of the write again, by their keys.
 func (w *Write) WithKeys(s Selection, keys Keys) Derived {
 	b := w.selecting(span{}, s)
 	w.hasKey(b, keys)
-	return w.finish(b, s, span{}, span{})
+	return w.finishOwn(b, s)
 }
 
-// From selects the rows whose column is at least the value.
+// finishOwn ends a SELECT that can find only rows of the write.
+func (w *Write) finishOwn(b *builder, s Selection) Derived {
+	query := w.finish(b, s, span{}, span{})
+	query.OnlyOwnRows = true
+	return query
+}
+
+// From selects the rows whose counter is at least the first value that the write took from it.
 func (w *Write) From(s Selection, column string, value schema.Scalar) Derived {
 	b := w.selecting(span{}, s)
 	b.columns(w.qualifier(), []string{column})
 	b.write(" >= ")
 	b.bind(value)
-	return w.finish(b, s, span{}, span{})
+	return w.finishOwn(b, s)
 }
 
 // OnlyKeys returns an UPDATE or a DELETE that can change no row but those with the keys.
