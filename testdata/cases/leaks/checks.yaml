@@ -307,4 +307,4 @@
   policy: {denyColumns: ["p.j->ssn"]}
   calls:
     - query: SELECT j::text FROM p
-      rows: [['{"a": "\u0000 \ud800 😀 \\u0000 1e9999", "b": -1.5e99999}']]
+      rows: [['{"a": "\u0000 \ud800 \ud83d\ude00 \\u0000 1e9999", "b": -1.5e99999}']]
