@@ -152,7 +152,7 @@ func namesHideableColumn(s *resolve.Statement) bool {
 	return slices.ContainsFunc(s.Names, func(e *syntax.Expr) bool {
 		return e.Table == "" && slices.ContainsFunc(s.Tables, func(rel *resolve.Relation) bool {
 			rule, _ := s.Binder.Policy.Column(rel.Table.Name, e.Name)
-			return rule.Visibility != policy.Visible
+			return rule.Visibility != policy.Visible && rel.Table.Column(e.Name) == nil
 		})
 	})
 }

@@ -166,7 +166,7 @@ func literal(v *ast.ValueExprBase) *syntax.Expr {
 
 var (
 	comparisons = map[opcode.Op]string{opcode.EQ: "=", opcode.NE: "<>", opcode.LT: "<", opcode.LE: "<=", opcode.GT: ">", opcode.GE: ">=", opcode.NullEQ: ""}
-	operators   = map[opcode.Op]string{opcode.Plus: "+", opcode.Minus: "-"}
+	operators   = map[opcode.Op]string{opcode.Plus: "+", opcode.Minus: "-", opcode.Mul: "*"}
 )
 
 func (c *converter) binary(v *ast.BinaryOperationExpr) *syntax.Expr {

@@ -113,7 +113,7 @@ func (c *converter) unary(v *ast.UnaryExpr) *syntax.Expr {
 
 var (
 	comparisons = map[ast.Operator]string{ast.OpEq: "=", ast.OpNe: "<>", ast.OpLt: "<", ast.OpLe: "<=", ast.OpGt: ">", ast.OpGe: ">="}
-	operators   = map[ast.Operator]string{ast.OpAdd: "+", ast.OpSub: "-", ast.OpConcat: "||", ast.OpPtr: "->", ast.OpPtr2: "->>"}
+	operators   = map[ast.Operator]string{ast.OpAdd: "+", ast.OpSub: "-", ast.OpMul: "*", ast.OpConcat: "||", ast.OpPtr: "->", ast.OpPtr2: "->>"}
 )
 
 func (c *converter) binary(v *ast.BinaryExpr) *syntax.Expr {

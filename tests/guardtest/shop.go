@@ -25,7 +25,7 @@ func Shop(d *syntax.Dialect) *catalog.Catalog {
 	customers := table("customers", "id int, tenant_id int, name text, phone text, ssn text, dept int, pay int, attrs jsonb",
 		&catalog.Index{Name: "by_pay", Columns: []string{"dept", "pay"}})
 	customers.Checks = [][]string{{"dept", "pay"}}
-	orders := table("orders", "id int, tenant_id int, customer_id int, memo text, qty int, total decimal, ratio float, placed date, doc jsonb",
+	orders := table("orders", "id int, tenant_id int, customer_id int, memo text, qty int, total decimal(9,2), ratio float, placed date, doc jsonb",
 		&catalog.Index{Name: "by_memo", Columns: []string{"tenant_id", "memo"}, Unique: true},
 		&catalog.Index{Name: "by_customer", Columns: []string{"customer_id"}},
 		&catalog.Index{Name: "by_date", Columns: []string{"placed"}})
@@ -41,7 +41,7 @@ func Shop(d *syntax.Dialect) *catalog.Catalog {
 }
 
 var classes = map[string]syntax.Class{
-	"int": syntax.Integer, "text": syntax.String, "decimal": syntax.Decimal, "float": syntax.Float, "date": syntax.Time, "jsonb": syntax.JSON,
+	"int": syntax.Integer, "text": syntax.String, "decimal(9,2)": syntax.Decimal, "float": syntax.Float, "date": syntax.Time, "jsonb": syntax.JSON,
 }
 
 func newColumn(d *syntax.Dialect, definition string) *catalog.Column {

@@ -25,6 +25,19 @@ func TestAColumnThatReturnsAsGeneratedIsJudgedAfresh(t *testing.T) {
 	})
 }
 
+func TestANewColumnCannotTakeTheNameOfAMaskedOne(t *testing.T) {
+	onEvery(t, testdb.SQL, func(t *testing.T, e *testdb.Engine) {
+		const sql = "SELECT (SELECT pw FROM orders WHERE id = 1) FROM users"
+		db := e.New(t, shop)
+		g := serve(t, db, policy{MaskColumns: []string{"*.pw"}})
+		for range maxVariants {
+			g.wantRows(t, sql, "[REDACTED]")
+		}
+		db.Exec(t, "ALTER TABLE orders ADD pw varchar(40) DEFAULT 'hunter2'")
+		g.wantNoLeak(t, sql)
+	})
+}
+
 func TestAViewUnderAViewIsCheckedWithEachStatement(t *testing.T) {
 	onEvery(t, testdb.SQL, func(t *testing.T, e *testdb.Engine) {
 		db := e.New(t, shop, "CREATE VIEW base AS SELECT name FROM orders; CREATE VIEW labels AS SELECT name FROM base")

@@ -132,6 +132,9 @@ func (g *generator) argument(s scope, k kind) string {
 	if k == number && ref.found && g.chance(20) && g.dares() {
 		return "CASE WHEN " + g.trapOn(ref) + " THEN " + ref.sql + " ELSE 2 END"
 	}
+	if k == number && ref.found && g.chance(15) {
+		return ref.sql + " * " + g.qualified(s.local, k).sql
+	}
 	return ref.sql
 }
 

@@ -6,7 +6,8 @@
 //	statement = SELECT [DISTINCT] item, … FROM table [JOIN table ON condition]… [WHERE condition]
 //	            [GROUP BY column, …] [ORDER BY column or aggregate, …] [LIMIT count [OFFSET count]]
 //	item      = column | * | aggregate | literal       beside an aggregate, only a grouped column
-//	aggregate = count(*) | count, min, max, sum or avg of a column
+//	aggregate = count(*) | count, min, max, sum or avg of a column or a product
+//	product   = column * column                        a short decimal, and another or an integer
 //	condition = test | column < column | column IN (lookup) | EXISTS (lookup) | AND, OR and NOT of conditions
 //	lookup    = a statement with no aggregate, GROUP BY, ORDER BY or LIMIT
 //	test      = see tests.go; it compares a column with the values of values.go
@@ -15,6 +16,7 @@
 package plain
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -97,17 +99,45 @@ func (l *language) aggregate(e *syntax.Expr) bool {
 	if name == "count" && (len(e.Args) == 0 || (len(e.Args) == 1 && e.Args[0].Kind == syntax.Literal)) {
 		return true
 	}
-	if len(e.Args) != 1 || !isOrdered(l.column(e.Args[0])) {
+	if len(e.Args) != 1 {
 		return false
 	}
+	column, isProduct := l.column(e.Args[0]), l.product(e.Args[0])
 	switch name {
 	case "count", "min", "max":
-		return true
+		return isProduct || isOrdered(column)
 	case "sum", "avg": // a sum of floats can overflow
-		class := l.column(e.Args[0]).Class
-		return class == syntax.Integer || class == syntax.Decimal
+		return isProduct || isInteger(column) || (isReadable(column) && column.Class == syntax.Decimal)
 	}
 	return false
+}
+
+// product accepts one that is computed as a decimal, and has room in any engine's. That of two integers can overflow.
+func (l *language) product(e *syntax.Expr) bool {
+	if e.Kind != syntax.Operator || e.Name != "*" || e.Schema != "" || len(e.Args) != 2 || l.Calls.RunsUserCode(e) {
+		return false
+	}
+	a, b := l.column(e.Args[0]), l.column(e.Args[1])
+	switch {
+	case l.dialect.ComparesAnything:
+		return isOrdered(a) && isOrdered(b)
+	case isInteger(a):
+		return isShortDecimal(b)
+	}
+	return isShortDecimal(a) && (isInteger(b) || isShortDecimal(b))
+}
+
+func isInteger(f resolve.Field) bool { return isReadable(f) && f.Class == syntax.Integer }
+
+// isShortDecimal reports whether a column is declared with at most 30 digits.
+func isShortDecimal(f resolve.Field) bool {
+	if !isReadable(f) || f.Class != syntax.Decimal {
+		return false
+	}
+	_, size, _ := strings.Cut(f.Stored.Type, "(")
+	var digits int
+	_, err := fmt.Sscan(strings.ReplaceAll(size, ",", " "), &digits)
+	return err == nil && digits <= 30
 }
 
 // count accepts a LIMIT or OFFSET. If it is bad, the statement fails before it reads a row.

@@ -115,7 +115,7 @@ type Scoping struct {
 
 // Values says how values are compared and converted.
 type Values struct {
-	// ComparesAnything says that no comparison, and no function of a time, can fail.
+	// ComparesAnything says that no comparison, no product and no function of a time can fail.
 	ComparesAnything bool
 	// ConvertsBeforeReading says that a quoted literal or a parameter takes its type before any row is read.
 	ConvertsBeforeReading bool

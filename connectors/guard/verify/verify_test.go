@@ -21,6 +21,7 @@ func TestABrokenRewriteIsRefused(t *testing.T) {
 		{"SELECT id FROM orders", `"tenant_id" =`, `"tenant_id" <>`, "without its row filter"},
 		{"SELECT id FROM orders", `) AS "orders"`, ` OR 1 = 1) AS "orders"`, "without its row filter"},
 		{"SELECT id FROM orders WHERE 1 / qty = 1", barrier, ``, "may run on filtered-out rows"},
+		{"SELECT id FROM orders WHERE qty * qty = 1", barrier, ``, "may run on filtered-out rows"},
 		{"SELECT max(qty) OVER () FROM orders", barrier, ``, "may run on filtered-out rows"},
 		{"SELECT abs(id) FROM orders WHERE qty > 1.5", `AND (mcpolyglot_row`, `AND (1 / mcpolyglot_row`, "stands beside a row filter"},
 		{"SELECT * FROM customers", `mcpolyglot_row."name"`, `mcpolyglot_row."ssn"`, "hidden column is read"},

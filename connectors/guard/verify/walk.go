@@ -82,7 +82,7 @@ func (r *reader) expr(e *syntax.Expr) bool {
 	if column := lookedUpIn(e); column != nil {
 		r.lookups[column] = true
 	}
-	for _, arg := range e.Args {
+	for _, arg := range operands(e) {
 		argOnRows := r.expr(arg)
 		onRows = onRows || argOnRows
 	}
@@ -147,6 +147,23 @@ func isMember(e *syntax.Expr) bool {
 }
 
 func isTestOrAggregate(e *syntax.Expr) bool {
+	return isTest(e) || e.Kind == syntax.KeyList || isAggregate(e)
+}
+
+func isAggregate(e *syntax.Expr) bool {
 	isCall := e.Kind == syntax.Call || e.Kind == syntax.Builtin
-	return isTest(e) || e.Kind == syntax.KeyList || (isCall && aggregates[strings.ToLower(e.Name)] && !e.Decorated)
+	return isCall && aggregates[strings.ToLower(e.Name)] && !e.Decorated
+}
+
+// operands returns a node's arguments, and for an aggregate of a product of columns, those columns.
+func operands(e *syntax.Expr) []*syntax.Expr {
+	if !isAggregate(e) || len(e.Args) != 1 {
+		return e.Args
+	}
+	product := e.Args[0]
+	computed := slices.ContainsFunc(product.Args, func(factor *syntax.Expr) bool { return factor.Kind != syntax.ColumnOf })
+	if product.Kind != syntax.Operator || product.Name != "*" || computed {
+		return e.Args
+	}
+	return product.Args
 }

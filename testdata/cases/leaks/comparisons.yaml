@@ -55,3 +55,15 @@
     - execute: DELETE FROM t WHERE e = 5 OR e IN ('a', 5)
     - execute: DELETE FROM t WHERE lower(bytes) = 'é' OR bytes LIKE 'é%'
     - execute: INSERT INTO t (id, tenant) SELECT 9, 1 FROM t WHERE at = d AND span = at
+
+- name: a product that overflows on a hidden row
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, tenant int, n bigint, price decimal(30, 0), wide decimal(65, 0));
+    INSERT INTO t VALUES (1, 1, 2, 3, 4), (2, 2, {{HIDDEN}}, {{HIDDEN}} * 10000000000.0, {{HIDDEN}} * 1000000000000000000000000000000.0)
+  twins: ["1", "9000000000000000000"]
+  policy: {rowFilters: {t: tenant = 1}}
+  calls:
+    - {query: "SELECT sum(n * price) FROM t", rows: [["6"]]}
+    - {query: "SELECT max(price * price) FROM t GROUP BY id ORDER BY 1", rows: [["9"]]}
+    - {query: "SELECT sum(n * n) FROM t", rows: [["4"]]}
+    - {query: "SELECT max(wide * wide) FROM t", rows: [["16"]]}
