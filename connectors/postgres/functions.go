@@ -12,15 +12,22 @@ import (
 const userDefined = `p.oid >= ` + firstUserOID + ` AND NOT EXISTS (SELECT FROM pg_catalog.pg_depend WHERE classid = 1255 AND objid = p.oid AND deptype = 'e')`
 
 // functionsSQL gives one row for the overloads of each name, schema and origin. Those that SQL cannot call are left out.
-const functionsSQL = `SELECT proname, nspname, own, immutable, unary, bodies FROM (
-		SELECT proname, pronamespace, ` + userDefined + ` AS own, bool_and(provolatile = 'i' AND NOT ` + typesOfFunction + ` && ARRAY(` + lookupArraysSQL + `)) AS immutable,
-			 bool_or(pronargs >= 1 AND pronargs - pronargdefaults <= 1) AS unary,
-			CASE WHEN bool_and(` + userDefined + ` AND ` + hasSimpleBody + `) THEN string_agg(prosrc, ' ') END AS bodies
-		FROM pg_catalog.pg_proc p WHERE prokind <> 'p' AND 2281 <> ALL (proargtypes) GROUP BY 1, 2, 3
+// The first call waits for it, and OFFSET keeps the planner from sorting whole rows to group them.
+const functionsSQL = `WITH lookups AS (SELECT ARRAY(` + lookupArraysSQL + `) AS types)
+	SELECT proname, nspname, own, immutable, unary, bodies FROM (
+		SELECT proname, pronamespace, own, bool_and(immutable) AS immutable, bool_or(unary) AS unary,
+			CASE WHEN count(body) = count(*) THEN string_agg(body, ' ') END AS bodies
+		FROM (
+			SELECT proname, pronamespace, ` + userDefined + ` AS own, provolatile = 'i' AND NOT ` + takesLookupType + ` AS immutable,
+				pronargs >= 1 AND pronargs - pronargdefaults <= 1 AS unary,
+				CASE WHEN ` + userDefined + ` AND ` + hasSimpleBody + ` THEN prosrc END AS body
+			FROM pg_catalog.pg_proc p WHERE prokind <> 'p' AND 2281 <> ALL (proargtypes) OFFSET 0
+		) overload GROUP BY 1, 2, 3
 	) f JOIN pg_catalog.pg_namespace n ON n.oid = pronamespace`
 
 const (
 	typesOfFunction = `(coalesce(proallargtypes, proargtypes::oid[]) || prorettype)`
+	takesLookupType = `(prorettype = ANY ((SELECT types FROM lookups)::oid[]) OR coalesce(proallargtypes, proargtypes::oid[]) && (SELECT types FROM lookups))`
 	lookupArraysSQL = `SELECT pg_catalog.unnest(ARRAY[oid, typarray]) FROM pg_catalog.pg_type WHERE oid IN (` + lookupBasesSQL + `)`
 )
 
@@ -30,7 +37,7 @@ const hasSimpleBody = `prolang IN (SELECT oid FROM pg_catalog.pg_language WHERE 
 	AND prosrc !~* '[[:<:]](from|table|execute|insert|update|delete|merge|copy|call|do|fetch|explain|rowtype|type)[[:>:]]'
 	AND coalesce(proargdefaults::text, '') !~ '[{](?!CONST )'
 	AND NOT EXISTS (SELECT FROM pg_catalog.pg_type WHERE oid = ANY ` + typesOfFunction + ` AND (typrelid <> 0 OR (oid >= ` + firstUserOID + ` AND typtype <> 'e')))
-	AND NOT ` + typesOfFunction + ` && ARRAY(` + lookupArraysSQL + `)`
+	AND NOT ` + takesLookupType
 
 // An immutable function of Postgres's own or of an extension only computes. So do these, which depend
 // on no more than the time, a random number or the session's formats.

@@ -8,13 +8,13 @@ import (
 )
 
 // holdersSQL pairs each type with those that hold its values: domains, arrays, ranges and rows.
-// A multirange's column is read by name, since older servers lack it.
-const holdersSQL = `holders (held, holder) AS (
+// A multirange's column is read by name, since older servers lack it. The rows of system tables are left out.
+const holdersSQL = `holders (held, holder) AS MATERIALIZED (
 	SELECT greatest(typbasetype, typelem), oid FROM pg_catalog.pg_type WHERE typbasetype <> 0 OR typelem <> 0
 	UNION ALL SELECT rngsubtype, rngtypid FROM pg_catalog.pg_range
 	UNION ALL SELECT rngtypid, (pg_catalog.row_to_json(r) ->> 'rngmultitypid')::oid FROM pg_catalog.pg_range r
 	UNION ALL SELECT atttypid, reltype FROM pg_catalog.pg_attribute JOIN pg_catalog.pg_class c ON c.oid = attrelid
-		WHERE attnum > 0 AND reltype <> 0 AND relpersistence <> 't')`
+		WHERE attrelid >= ` + firstUserOID + ` AND attnum > 0 AND reltype <> 0 AND relpersistence <> 't')`
 
 // lookupBasesSQL finds the types, such as regclass, whose text is looked up in the catalog: every built-in one that
 // is not read by an immutable function, but for those that only depend on the session's formats or on text search.
@@ -22,11 +22,13 @@ const lookupBasesSQL = `SELECT t.oid FROM pg_catalog.pg_type t JOIN pg_catalog.p
 	WHERE typnamespace = 11 AND typtype = 'b' AND typelem = 0 AND reads.provolatile <> 'i'
 	AND typname NOT IN ('date', 'time', 'timetz', 'timestamp', 'timestamptz', 'interval', 'money', 'xml', 'regconfig', 'regdictionary')`
 
-// lookupTypesSQL adds the types that hold one of those, and says which are the rows of system tables.
+// lookupTypesSQL adds the rows of system tables, many of which hold such a type, and the types that hold any of these.
+// It says which are of system tables.
 const lookupTypesSQL = `WITH RECURSIVE ` + holdersSQL + `,
-	found (type) AS (` + lookupBasesSQL + ` UNION SELECT holder FROM found JOIN holders ON held = type)
-	SELECT t.oid, typname, t.oid < ` + firstUserOID + ` AND (typrelid <> 0 OR typname LIKE '\_pg\_%')
-	FROM found JOIN pg_catalog.pg_type t ON t.oid = type`
+	found (type) AS (` + lookupBasesSQL + ` UNION SELECT oid FROM pg_catalog.pg_type WHERE typrelid <> 0 AND oid < ` + firstUserOID + `
+		UNION SELECT holder FROM found JOIN holders ON held = type)
+	SELECT t.oid, t.typname, t.oid < ` + firstUserOID + ` AND greatest(t.typrelid, element.typrelid) <> 0
+	FROM found JOIN pg_catalog.pg_type t ON t.oid = type LEFT JOIN pg_catalog.pg_type element ON element.oid = t.typelem`
 
 // overloadsSQL finds the user-defined functions behind operators and casts. An extension's operator is listed
 // too if it takes a built-in type, since it may answer in place of the built-in operator.
