@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"sync"
 	"unicode/utf16"
@@ -10,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
 // Clients find the payload by these tags, and by the first five words of the warning.
@@ -74,7 +74,7 @@ func (r *Reply) Release() {
 	}
 }
 
-var wrapperTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)<([\s/]*mcpolyglot)`) })
+var wrapperTag = lazy.Regexp(`(?i)<([\s/]*mcpolyglot)`)
 
 // harmless spells out what could pass for the wrapper's tags, or hide or reorder text.
 func harmless(message string) string {

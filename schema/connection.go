@@ -2,12 +2,12 @@ package schema
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/schema/connstring"
 	"github.com/mcpolyglot/mcpolyglot/schema/internal/tree"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
 // Connection is how a database is reached, beyond its URL.
@@ -141,7 +141,7 @@ func (f *fleet) roleOf(n *tree.Node) string {
 	return role
 }
 
-var soleAttribute = regexp.MustCompile(`^:[A-Za-z_]\w*$`)
+var soleAttribute = lazy.Regexp(`^:[A-Za-z_]\w*$`)
 
 func (f *fleet) settingsOf(n *tree.Node) []Setting {
 	var settings []Setting
@@ -150,7 +150,7 @@ func (f *fleet) settingsOf(n *tree.Node) []Setting {
 			f.Errorf(entry, "another key differs from this one only in case; keep one")
 		}
 		setting := Setting{Name: entry.Key, FromReference: entry.Written != ""}
-		if soleAttribute.MatchString(entry.AsWritten()) {
+		if soleAttribute().MatchString(entry.AsWritten()) {
 			setting.Attribute = entry.Text[1:]
 		} else {
 			setting.Value = NewSecret(entry.Text)

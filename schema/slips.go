@@ -1,24 +1,24 @@
 package schema
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 
 	"github.com/mcpolyglot/mcpolyglot/schema/internal/tree"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
 // These values are of the right type, but a common slip in them would silently protect nothing.
 
 var (
 	// sqlEquality finds a = b between two plain names, and skips strings.
-	sqlEquality  = regexp.MustCompile(`'[^']*'|(?:^|[\s(])([A-Za-z_][\w.]*)\s*=\s*([A-Za-z_][\w.]*)\s*(?:$|\)|\b(?i:and|or)\b)`)
-	slashedRegex = regexp.MustCompile(`^/.+/([dgimsuy]*)$`)
-	webURL       = regexp.MustCompile(`^(?i:https?)://[^/\s]`)
+	sqlEquality  = lazy.Regexp(`'[^']*'|(?:^|[\s(])([A-Za-z_][\w.]*)\s*=\s*([A-Za-z_][\w.]*)\s*(?:$|\)|\b(?i:and|or)\b)`)
+	slashedRegex = lazy.Regexp(`^/.+/([dgimsuy]*)$`)
+	webURL       = lazy.Regexp(`^(?i:https?)://[^/\s]`)
 )
 
 func (f *fleet) checkSlips() {
-	if url := f.root.Get("audit", "webhookUrl"); url.String() != "" && !url.Unknown && !webURL.MatchString(url.Text) {
+	if url := f.root.Get("audit", "webhookUrl"); url.String() != "" && !url.Unknown && !webURL().MatchString(url.Text) {
 		f.Errorf(url, "must be a URL that starts with http:// or https://, or else no audit line would arrive")
 	}
 	for _, source := range f.root.Get("sources").Items() {
@@ -29,7 +29,7 @@ func (f *fleet) checkSlips() {
 }
 
 func (f *fleet) checkRegex(n *tree.Node) {
-	switch slashed := slashedRegex.FindStringSubmatch(n.String()); {
+	switch slashed := slashedRegex().FindStringSubmatch(n.String()); {
 	case strings.ContainsFunc(n.String(), func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }):
 		f.Errorf(n, `holds a control character, as \b does inside double quotes; use single quotes in YAML, or else write \\b`)
 	case slashed != nil && strings.Contains(slashed[1], "g"):
@@ -44,7 +44,7 @@ func (f *fleet) checkFilter(n *tree.Node) {
 	if n.Kind == tree.ObjectNode && len(n.Kids) == 0 {
 		f.Warnf(n, "is empty, so it hides no document")
 	}
-	for _, match := range sqlEquality.FindAllStringSubmatch(n.Text, -1) {
+	for _, match := range sqlEquality().FindAllStringSubmatch(n.Text, -1) {
 		if name := match[1]; name != "" && strings.EqualFold(name, match[2]) {
 			f.Errorf(n, "compares %s with itself, which hides no row; an attribute is written :%s", name, lastSegment(name))
 		}

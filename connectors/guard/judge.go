@@ -2,7 +2,6 @@ package guard
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,6 +18,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/write"
 	"github.com/mcpolyglot/mcpolyglot/connectors/mask"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
 // Parsed is a statement that has been read but not judged.
@@ -172,7 +172,7 @@ func isAggregate(e *syntax.Expr) bool {
 	return (e.Kind == syntax.Call || e.Kind == syntax.Builtin) && commonAggregates[strings.ToLower(e.Name)]
 }
 
-var clockWords = regexp.MustCompile(`(?i)\b(now|today|tomorrow|yesterday)\b`)
+var clockWords = lazy.Regexp(`(?i)\b(now|today|tomorrow|yesterday)\b`)
 
 // spellsClock reports whether a statement or one of its filters has a literal, such as 'today', that
 // becomes a time once, when the statement is prepared.
@@ -186,6 +186,6 @@ func spellsClock(s *resolve.Statement) bool {
 		}
 	}
 	return slices.ContainsFunc(s.Text.Tokens, func(t syntax.Token) bool {
-		return t.Kind == syntax.StringToken && clockWords.MatchString(s.Text.Slice(t.Span))
+		return t.Kind == syntax.StringToken && clockWords().MatchString(s.Text.Slice(t.Span))
 	})
 }

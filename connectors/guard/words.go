@@ -12,6 +12,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/write"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
@@ -171,7 +172,7 @@ func (v *Verdict) PlanText(text string) string {
 	text = strings.ReplaceAll(text, syntax.CTEPrefix, "")
 	text = strings.ReplaceAll(text, syntax.ReservedPrefix, "")
 	if len(v.Concealing) > 0 {
-		text = skippedColumns.ReplaceAllString(text, "$1")
+		text = skippedColumns().ReplaceAllString(text, "$1")
 	}
 	for _, t := range v.Concealing {
 		bound := v.binder.Bind(t)
@@ -187,7 +188,7 @@ func (v *Verdict) PlanText(text string) string {
 }
 
 // skippedColumns matches the first columns of an index that a search steps over. The statement need not name those.
-var skippedColumns = regexp.MustCompile(`(?s)^(SEARCH .*? \()ANY\(.*\) AND `)
+var skippedColumns = lazy.Regexp(`(?s)^(SEARCH .*? \()ANY\(.*\) AND `)
 
 func withoutName(text, name string) string {
 	if !strings.Contains(text, name) {

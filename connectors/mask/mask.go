@@ -12,6 +12,7 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
@@ -43,7 +44,7 @@ func (k *Key) Pads() (inner, outer string) {
 	return pad(0x36), pad(0x5c)
 }
 
-var startsWithDate = regexp.MustCompile(`^[0-9]{4}-[0-9]{2}`)
+var startsWithDate = lazy.Regexp(`^[0-9]{4}-[0-9]{2}`)
 
 // Apply returns what a mask shows of a value's text. Only a pseudonym needs the key.
 func (k *Key) Apply(mask policy.Mask, text string) string {
@@ -61,7 +62,7 @@ func (k *Key) Apply(mask policy.Mask, text string) string {
 			return Nothing + text[at:]
 		}
 	case policy.Year:
-		if startsWithDate.MatchString(text) {
+		if startsWithDate().MatchString(text) {
 			return text[:4] + "-**-**"
 		}
 	default:
@@ -70,17 +71,17 @@ func (k *Key) Apply(mask policy.Mask, text string) string {
 	return Nothing
 }
 
-var forms = map[policy.Mask]*regexp.Regexp{
-	policy.Hash:   regexp.MustCompile(`^h_[0-9a-f]{20}$`),
-	policy.Last4:  regexp.MustCompile(`(?s)^\*\*\*(.{4})?$`),
-	policy.Domain: regexp.MustCompile(`^\*\*\*(@[^@]+)?$`),
-	policy.Year:   regexp.MustCompile(`^([0-9]{4}-\*\*-\*\*|\*\*\*)$`),
+var forms = map[policy.Mask]func() *regexp.Regexp{
+	policy.Hash:   lazy.Regexp(`^h_[0-9a-f]{20}$`),
+	policy.Last4:  lazy.Regexp(`(?s)^\*\*\*(.{4})?$`),
+	policy.Domain: lazy.Regexp(`^\*\*\*(@[^@]+)?$`),
+	policy.Year:   lazy.Regexp(`^([0-9]{4}-\*\*-\*\*|\*\*\*)$`),
 }
 
 // HasForm reports whether a mask could show this text.
 func HasForm(mask policy.Mask, text string) bool {
 	form := forms[mask.Form()]
-	return form != nil && form.MatchString(text)
+	return form != nil && form().MatchString(text)
 }
 
 // Example returns a value of a mask's form.

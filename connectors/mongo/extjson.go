@@ -3,7 +3,6 @@ package mongo
 import (
 	"errors"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
 const maxInputDepth = 100
@@ -148,13 +148,13 @@ var (
 	notExpressionValues = setOf("$getField field regex options")
 )
 
-var attributeName = regexp.MustCompile(`^[A-Za-z_][\w.-]*$`)
+var attributeName = lazy.Regexp(`^[A-Za-z_][\w.-]*$`)
 
 // bind decodes a scalar, and replaces ":name" by that attribute.
 func (p parser) bind(raw jsontext.Value, at place) (scalar schema.Scalar, bound bool, err error) {
 	scalar = connectors.ScalarOf(raw)
 	name, named := strings.CutPrefix(scalar.Text, ":")
-	if p.attribute == nil || !named || !attributeName.MatchString(name) {
+	if p.attribute == nil || !named || !attributeName().MatchString(name) {
 		return scalar, false, nil
 	}
 	if notValues[at.key] || at.expression && notExpressionValues[at.key] {

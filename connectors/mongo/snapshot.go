@@ -3,7 +3,6 @@ package mongo
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
@@ -120,7 +120,7 @@ func withoutValues(key string, value any) any {
 		}
 		return kept
 	case string:
-		if namesUnder[key] || fieldReference.MatchString(v) {
+		if namesUnder[key] || fieldReference().MatchString(v) {
 			return v
 		}
 	case nil, bool, int32:
@@ -130,9 +130,9 @@ func withoutValues(key string, value any) any {
 }
 
 var (
-	fieldReference = regexp.MustCompile(`^\$\$?[\pL_][^$]*$`)
+	fieldReference = lazy.Regexp(`^\$\$?[\pL_][^$]*$`)
 	// A key that is an address, a date, an id or free text is data, as in a map by user.
-	dataKey = regexp.MustCompile(`[@:/+=]|\d{3}|^\d|^[0-9a-fA-F-]{16,}$|^.{49}`)
+	dataKey = lazy.Regexp(`[@:/+=]|\d{3}|^\d|^[0-9a-fA-F-]{16,}$|^.{49}`)
 )
 
 // mostKeys is how many keys an embedded document may have, over a whole sample, before it counts as a map by data.
@@ -153,7 +153,7 @@ func withoutDataKeys(paths []string) []string {
 			parent := strings.Join(steps[:i], ".")
 			// A key with a dot in it, such as an address, shows as a step whose parent was never seen.
 			_, stands := slices.BinarySearch(paths, strings.Join(steps[:i+1], "."))
-			if !stands || dataKey.MatchString(step) || keys[parent] > mostKeys {
+			if !stands || dataKey().MatchString(step) || keys[parent] > mostKeys {
 				steps = append(steps[:i], "*")
 				break
 			}

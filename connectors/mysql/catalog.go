@@ -3,7 +3,6 @@ package mysql
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
@@ -203,15 +203,15 @@ func (r *reader) isStoredAsJSON(c *catalog.Column) bool {
 }
 
 var (
-	bareMatch       = regexp.MustCompile("\\(match (`.+?`) against \\(")
-	jsonTableString = regexp.MustCompile(` character set \w+(?: collate \w+)? (path|exists) `)
+	bareMatch       = lazy.Regexp("\\(match (`.+?`) against \\(")
+	jsonTableString = lazy.Regexp(` character set \w+(?: collate \w+)? (path|exists) `)
 	rollupInternals = strings.NewReplacer("rollup_group_item(", "coalesce(", "rollup_sum_switcher(", "coalesce(")
 )
 
 // parsable respells what the server prints in a view's definition but the parser lacks. The same columns are read.
 func parsable(definition string) string {
-	definition = bareMatch.ReplaceAllString(definition, "(match ($1) against (")
-	return rollupInternals.Replace(jsonTableString.ReplaceAllString(definition, " $1 "))
+	definition = bareMatch().ReplaceAllString(definition, "(match ($1) against (")
+	return rollupInternals.Replace(jsonTableString().ReplaceAllString(definition, " $1 "))
 }
 
 var classes = map[string]syntax.Class{
@@ -222,10 +222,10 @@ var classes = map[string]syntax.Class{
 }
 
 // makesNewValues matches a whole default: a new value, within functions that keep it new.
-var makesNewValues = regexp.MustCompile(`(?i)^\(*((uuid_to_bin|bin_to_uuid|replace|unhex|hex|lower|upper|lcase|ucase|md5|sha\d?|to_base64|convert|concat)\(([^()]*,)?)*` +
+var makesNewValues = lazy.Regexp(`(?i)^\(*((uuid_to_bin|bin_to_uuid|replace|unhex|hex|lower|upper|lcase|ucase|md5|sha\d?|to_base64|convert|concat)\(([^()]*,)?)*` +
 	`((uuid(_short|_v\d)?|sys_guid|rand)\(\)|random_bytes\(([89]|\d\d+)\)|nextval\([^()]+\))(\)|,[^()]*| using \w+)*$`)
 
-var enumValue = regexp.MustCompile(`'((?:[^']|'')*)'`)
+var enumValue = lazy.Regexp(`'((?:[^']|'')*)'`)
 
 func (r *reader) addColumn(t *catalog.Table, row []string) *catalog.Column {
 	column := &catalog.Column{Name: row[0], Type: row[1], Class: classes[row[2]], Nullable: row[3] == "YES", Collation: row[4], Comment: row[7],
@@ -240,9 +240,9 @@ func (r *reader) addColumn(t *catalog.Table, row []string) *catalog.Column {
 	if r.isStoredAsJSON(column) && r.collations[t] != jsonCollation {
 		column.BaseType = likelyJSON
 	}
-	column.Fresh = column.Generated || makesNewValues.MatchString(column.Default)
+	column.Fresh = column.Generated || makesNewValues().MatchString(column.Default)
 	if row[2] == "enum" || row[2] == "set" {
-		for _, match := range enumValue.FindAllStringSubmatch(row[1], -1) {
+		for _, match := range enumValue().FindAllStringSubmatch(row[1], -1) {
 			column.Enum = append(column.Enum, strings.ReplaceAll(match[1], "''", "'"))
 		}
 	}

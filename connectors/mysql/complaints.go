@@ -2,7 +2,6 @@ package mysql
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,9 +12,10 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
-var missingColumn = regexp.MustCompile(`^Unknown column '(?:[^']*\.)?([^'.]*)'`)
+var missingColumn = lazy.Regexp(`^Unknown column '(?:[^']*\.)?([^'.]*)'`)
 
 // translate turns the server's refusal into the agent's error.
 func (c *conn) translate(s *sqlsource.Statement, err error) error {
@@ -47,7 +47,7 @@ func (c *conn) translate(s *sqlsource.Statement, err error) error {
 		return syntaxRefusal(s, refusal.Message)
 	case 1054:
 		unknown := &sqlsource.UnknownName{Cause: coded}
-		if name := missingColumn.FindStringSubmatch(coded.Message); name != nil {
+		if name := missingColumn().FindStringSubmatch(coded.Message); name != nil {
 			unknown.Column = name[1]
 		}
 		return unknown
@@ -82,10 +82,10 @@ var listed = map[guard.Subject][]uint16{
 	guard.FromAuthor:     {1644},
 }
 
-var namedColumn = regexp.MustCompile("(?i)(?:column|field) (?:`[^`]*`\\.|'[^'.]*\\.)*['`]?([^'`]*)['`](?: at row \\d+|[a-z ']*\\.?)$")
+var namedColumn = lazy.Regexp("(?i)(?:column|field) (?:`[^`]*`\\.|'[^'.]*\\.)*['`]?([^'`]*)['`](?: at row \\d+|[a-z ']*\\.?)$")
 
 // rowNumber counts every row that was read, filtered out or not.
-var rowNumber = regexp.MustCompile(`(?i) at row \d+`)
+var rowNumber = lazy.Regexp(`(?i) at row \d+`)
 
 func complaintOf(refusal *mysql.MySQLError) guard.Complaint {
 	c := guard.Complaint{Code: strconv.Itoa(int(refusal.Number)), Message: refusal.Message}
@@ -100,9 +100,9 @@ func complaintOf(refusal *mysql.MySQLError) guard.Complaint {
 	case 1055, 1140: // name a column that the statement selects, as its subquery has it
 		c.Message = strings.ReplaceAll(c.Message, syntax.RowAlias+".", "")
 	}
-	if name := namedColumn.FindStringSubmatch(c.Message); name != nil {
+	if name := namedColumn().FindStringSubmatch(c.Message); name != nil {
 		c.Column = name[1]
 	}
-	c.Message = rowNumber.ReplaceAllString(c.Message, "")
+	c.Message = rowNumber().ReplaceAllString(c.Message, "")
 	return c
 }

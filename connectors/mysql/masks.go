@@ -2,7 +2,6 @@ package mysql
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/mask"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
@@ -88,12 +88,12 @@ func withoutKeys(column, typeName string, class syntax.Class, keys []string) str
 	return ifValid(column, sql)
 }
 
-var simpleKey = regexp.MustCompile(`^\w+$`)
+var simpleKey = lazy.Regexp(`^\w+$`)
 
 // withoutTopKeys removes the keys that stand at the top of a value, spelled as the policy spells them.
 func withoutTopKeys(value string, keys []string) string {
 	for _, key := range keys {
-		if simpleKey.MatchString(key) {
+		if simpleKey().MatchString(key) {
 			value = "JSON_REMOVE(" + value + `, '$."` + key + `"')`
 		}
 	}

@@ -1,7 +1,6 @@
 package mysql
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/sqlc-dev/marino/parser"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
 var parsers = sync.Pool{New: func() any { return parser.New() }}
@@ -52,14 +52,14 @@ func parse(text *syntax.Text) (*syntax.Statement, error) {
 	return statement, nil
 }
 
-var nearText = regexp.MustCompile(`(?s)near "(.*)"(?:.*\(total length (\d+)\))?`)
+var nearText = lazy.Regexp(`(?s)near "(.*)"(?:.*\(total length (\d+)\))?`)
 
 // syntaxError finds the place from the rest of the text, which the parser quotes.
 func syntaxError(sql string, err error) error {
 	if err == nil {
 		return syntax.Unreadable(sql, 0, "it is not one statement")
 	}
-	near := nearText.FindStringSubmatch(err.Error())
+	near := nearText().FindStringSubmatch(err.Error())
 	if near == nil {
 		_, problem, _ := strings.Cut(err.Error(), "]")
 		return syntax.Unreadable(sql, 0, problem)

@@ -2,7 +2,6 @@ package mysql
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,13 +9,14 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/dial"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 var (
-	dangerous     = regexp.MustCompile(`\b(ALL PRIVILEGES|SUPER|FILE)\b`)
-	showsKeys     = regexp.MustCompile(`\b(ALL PRIVILEGES|REFERENCES|INSERT|UPDATE|DELETE)\b`)
-	showsTriggers = regexp.MustCompile(`\b(ALL PRIVILEGES|TRIGGER)\b`)
+	dangerous     = lazy.Regexp(`\b(ALL PRIVILEGES|SUPER|FILE)\b`)
+	showsKeys     = lazy.Regexp(`\b(ALL PRIVILEGES|REFERENCES|INSERT|UPDATE|DELETE)\b`)
+	showsTriggers = lazy.Regexp(`\b(ALL PRIVILEGES|TRIGGER)\b`)
 )
 
 // sightGrants returns what an account that writes needs in order to see what else its writes change.
@@ -64,9 +64,9 @@ func (c *conn) grantFindings(ctx context.Context, tables []*bind.Table) ([]conne
 	seesKeys, seesTriggers := false, c.mariaDB
 	for _, row := range grants {
 		privileges, scope, _ := strings.Cut(row[0], " ON ") // the rest may hold a password's hash
-		seesKeys = seesKeys || strings.Contains(scope, ".* TO ") && showsKeys.MatchString(privileges)
-		seesTriggers = seesTriggers || showsTriggers.MatchString(privileges)
-		held = append(held, dangerous.FindAllString(privileges, -1)...)
+		seesKeys = seesKeys || strings.Contains(scope, ".* TO ") && showsKeys().MatchString(privileges)
+		seesTriggers = seesTriggers || showsTriggers().MatchString(privileges)
+		held = append(held, dangerous().FindAllString(privileges, -1)...)
 	}
 	const account = "'mcpolyglot'@'%'"
 	sight := c.sightGrants(tables, account)

@@ -3,7 +3,6 @@ package openapi
 import (
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
 // addFixedHeaders sets the source's headers. A list's elements are joined by commas.
@@ -55,11 +55,11 @@ func (c *connector) isFixedHeader(name string) bool {
 // maxShownHeader bounds one header of a reply. A longer one is left out.
 const maxShownHeader = 8 << 10
 
-var linkTarget = regexp.MustCompile(`<[^<>]*>`)
+var linkTarget = lazy.Regexp(`<[^<>]*>`)
 
 // writeHeaders writes the headers of a reply that tell a caller how to go on, if it has any.
 func (x *exchange) writeHeaders(w *connectors.Writer, header http.Header) {
-	links := linkTarget.ReplaceAllStringFunc(strings.Join(header.Values("Link"), ", "), func(target string) string {
+	links := linkTarget().ReplaceAllStringFunc(strings.Join(header.Values("Link"), ", "), func(target string) string {
 		return "<" + x.shownURL(target[1:len(target)-1]) + ">"
 	})
 	shown := []pair{{"link", links}, {"location", x.shownURL(header.Get("Location"))}, {"retry-after", header.Get("Retry-After")}}
@@ -79,7 +79,7 @@ func (x *exchange) writeHeaders(w *connectors.Writer, header http.Header) {
 }
 
 // credentialParameter matches the names under which a URL carries a key or a signature.
-var credentialParameter = regexp.MustCompile(`(?i)^(x-(amz|goog)-)?((access|refresh|id|auth|private|security)?[-_]?token|(api)?[-_]?key|(client)?[-_]?secret|sig|signature|credential|password)$`)
+var credentialParameter = lazy.Regexp(`(?i)^(x-(amz|goog)-)?((access|refresh|id|auth|private|security)?[-_]?token|(api)?[-_]?key|(client)?[-_]?secret|sig|signature|credential|password)$`)
 
 // shownURL returns a URL without its credentials, or the mask if it would spell out a hidden field.
 func (x *exchange) shownURL(text string) string {
@@ -93,7 +93,7 @@ func (x *exchange) shownURL(text string) string {
 	declared, _ := x.parameters(x.view.spec, x.operation) // the request was built from them
 	u.User, u.Fragment, u.RawFragment = nil, "", ""
 	u.RawQuery = withoutParameters(u.RawQuery, func(name string) bool {
-		isCredential := credentialParameter.MatchString(name) && !slices.Contains(namesIn(declared, "query"), name)
+		isCredential := credentialParameter().MatchString(name) && !slices.Contains(namesIn(declared, "query"), name)
 		return isCredential || x.reserved(x.view.spec, "query", name) || x.hides(name)
 	})
 	return u.String()
@@ -106,7 +106,7 @@ func (x *exchange) pathHoldsHiddenField(u *url.URL) bool {
 	}
 	below := strings.TrimPrefix(u.Path, strings.TrimRight(x.base.Path, "/"))
 	for _, o := range x.view.operationsAt("/" + below) {
-		for _, name := range placeholder.FindAllString(o.path, -1) {
+		for _, name := range placeholder().FindAllString(o.path, -1) {
 			if x.hides(name[1 : len(name)-1]) {
 				return true
 			}

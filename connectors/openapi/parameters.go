@@ -2,12 +2,12 @@ package openapi
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
 // A parameter is one that a caller may set.
@@ -47,7 +47,7 @@ func (c *connector) reserved(s *spec, in, name string) bool {
 		strings.HasPrefix(header, "proxy-") || strings.HasPrefix(header, "x-forwarded-")
 }
 
-var placeholder = regexp.MustCompile(`\{[^{}/]+\}`)
+var placeholder = lazy.Regexp(`\{[^{}/]+\}`)
 
 // parameters merges those of the path item and the operation, by name and place.
 func (c *connector) parameters(s *spec, o *operation) ([]parameter, error) {
@@ -61,7 +61,7 @@ func (c *connector) parameters(s *spec, o *operation) ([]parameter, error) {
 		}
 	}
 	template, _, _ := strings.Cut(o.path, "#")
-	for _, name := range placeholder.FindAllString(template, -1) { // some specs leave these undeclared
+	for _, name := range placeholder().FindAllString(template, -1) { // some specs leave these undeclared
 		add(parameter{name: name[1 : len(name)-1], in: "path", required: true, style: style{name: "simple"}})
 	}
 	for _, declared := range slices.Concat(o.item.get("parameters").all(), o.node.get("parameters").all()) {

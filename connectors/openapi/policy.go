@@ -33,8 +33,8 @@ var globSyntax = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`)
 func routeOf(o *operation) route {
 	template, _ := o.template()
 	template = strings.ToLower(strings.TrimRight(decodedAgain(template), "/"))
-	r := route{operation: o, pattern: placeholder.ReplaceAllString(globSyntax.Replace(template), "*")}
-	for segment := range strings.SplitSeq(placeholder.ReplaceAllString(template, ""), "/") {
+	r := route{operation: o, pattern: placeholder().ReplaceAllString(globSyntax.Replace(template), "*")}
+	for segment := range strings.SplitSeq(placeholder().ReplaceAllString(template, ""), "/") {
 		r.literals = append(r.literals, len(segment))
 	}
 	return r

@@ -227,7 +227,7 @@ func (c *connector) locate(o *operation, inPath map[string]string, query []pair)
 	fill := func(text string, literal func(string) string) string {
 		var filled strings.Builder
 		done := 0
-		for _, at := range placeholder.FindAllStringIndex(text, -1) {
+		for _, at := range placeholder().FindAllStringIndex(text, -1) {
 			filled.WriteString(literal(text[done:at[0]]) + inPath[text[at[0]+1:at[1]-1]])
 			done = at[1]
 		}

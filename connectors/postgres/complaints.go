@@ -2,14 +2,14 @@ package postgres
 
 import (
 	"errors"
-	"regexp"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
-var missingColumn = regexp.MustCompile(`^column (?:"(.+?)"|\S+\.(\S+)) `)
+var missingColumn = lazy.Regexp(`^column (?:"(.+?)"|\S+\.(\S+)) `)
 
 // translate turns the server's refusal into the agent's error. It drops the detail and the hint, which quote rows and name columns.
 func translate(err error, s *sqlsource.Statement) error {
@@ -29,7 +29,7 @@ func translate(err error, s *sqlsource.Statement) error {
 		coded.Code = connectors.ForbiddenReadOnly
 	case "42703":
 		unknown := &sqlsource.UnknownName{Cause: coded}
-		if name := missingColumn.FindStringSubmatch(coded.Message); name != nil {
+		if name := missingColumn().FindStringSubmatch(coded.Message); name != nil {
 			unknown.Column = name[1] + name[2]
 		}
 		return unknown

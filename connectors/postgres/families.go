@@ -1,8 +1,9 @@
 package postgres
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
 // families joins the spellings of one type, and the types that read any value alike or refuse it.
@@ -13,13 +14,13 @@ var families = map[string]string{
 }
 
 // declaredSize is the (20) of varchar(20), which a parameter does not take.
-var declaredSize = regexp.MustCompile(`\([0-9, -]+\)`)
+var declaredSize = lazy.Regexp(`\([0-9, -]+\)`)
 
 func typeFamily(typeName string) string {
 	if element, isArray := strings.CutSuffix(typeName, "[]"); isArray {
 		return typeFamily(element) + "[]"
 	}
-	unsized := declaredSize.ReplaceAllString(typeName, "")
+	unsized := declaredSize().ReplaceAllString(typeName, "")
 	if family, known := families[unsized]; known {
 		return family
 	}

@@ -1,12 +1,12 @@
 package postgres
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
 const userDefined = `p.oid >= ` + firstUserOID + ` AND NOT EXISTS (SELECT FROM pg_catalog.pg_depend WHERE classid = 1255 AND objid = p.oid AND deptype = 'e')`
@@ -75,7 +75,7 @@ func readFunctions(rows [][]string) map[string][]catalog.Function {
 	return byName
 }
 
-var identifier = regexp.MustCompile(`[\pL_][\pL\pN_$]*`)
+var identifier = lazy.Regexp(`[\pL_][\pL\pN_$]*`)
 
 // markComputing marks the functions with a simple body that runs no code but pure functions.
 func (r *reader) markComputing(rows [][]string) {
@@ -85,7 +85,7 @@ func (r *reader) markComputing(rows [][]string) {
 	}
 	for _, row := range rows {
 		name, schemaName, body := row[0], row[1], row[5]
-		computes := body != "" && !strings.Contains(body, `"`) && !slices.ContainsFunc(identifier.FindAllString(body, -1), isImpure)
+		computes := body != "" && !strings.Contains(body, `"`) && !slices.ContainsFunc(identifier().FindAllString(body, -1), isImpure)
 		for overloaded, overloads := range r.Overloads {
 			if slices.ContainsFunc(overloads, func(o catalog.Overload) bool { return !o.Extension }) {
 				computes = computes && !maySpell(strings.ToLower(body), overloaded)
@@ -100,13 +100,13 @@ func (r *reader) markComputing(rows [][]string) {
 }
 
 // These words run an operator that they do not spell.
-var operatorWords = regexp.MustCompile(`\b(i?like|similar|in|between|distinct|nullif|case)\b|!=`)
+var operatorWords = lazy.Regexp(`\b(i?like|similar|in|between|distinct|nullif|case)\b|!=`)
 
 // maySpell reports whether a function's body may run the operator or cast of some name.
 func maySpell(body, overloaded string) bool {
 	if typeName, isCast := strings.CutPrefix(overloaded, "::"); isCast {
-		return slices.Contains(identifier.FindAllString(body, -1), typeName)
+		return slices.Contains(identifier().FindAllString(body, -1), typeName)
 	}
 	hasWords := syntax.Mirrored[overloaded] != "" || strings.Contains(overloaded, "~")
-	return strings.Contains(body, overloaded) || (hasWords && operatorWords.MatchString(body))
+	return strings.Contains(body, overloaded) || (hasWords && operatorWords().MatchString(body))
 }

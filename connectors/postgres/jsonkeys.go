@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/mask"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
@@ -53,7 +53,7 @@ func withoutNestedKeys(value string, keys []string, character func(rune) string)
 	sql = replaceText(replaceText(replaceText(sql, ", "+removedMember, ""), removedMember+", ", ""), removedMember, "")
 
 	hidden := `"` + mask.KeyPattern(keys, character, ".*") + `": `
-	if !slices.ContainsFunc(keys, func(key string) bool { return !plainKey.MatchString(key) }) {
+	if !slices.ContainsFunc(keys, func(key string) bool { return !plainKey().MatchString(key) }) {
 		holdsMore := text + " ~ " + escapeString(hidden+`[\[{]`)
 		sql = "(CASE WHEN " + holdsMore + " THEN " + sql + " ELSE " + withoutScalars(text, hidden) + " END)"
 	}
@@ -89,7 +89,7 @@ func asDisguised(r rune) string {
 var digitsInAnyCase = strings.NewReplacer("a", "[aA]", "b", "[bB]", "c", "[cC]", "d", "[dD]", "e", "[eE]", "f", "[fF]")
 
 // A plainKey cannot follow the quote that ends a string. So in printed jsonb, after a comma or a brace, it is surely a name.
-var plainKey = regexp.MustCompile(`^[\pL\pN_][^*]*$`)
+var plainKey = lazy.Regexp(`^[\pL\pN_][^*]*$`)
 
 // withoutScalars cuts out of printed jsonb the members of some plain keys, none of which holds an object or an array.
 func withoutScalars(text, hidden string) string {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/sqlsource"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
@@ -94,7 +94,7 @@ func (r *reader) table(name string) *catalog.Table {
 	for _, row := range r.pragma("table_xinfo", name) {
 		column := &catalog.Column{Name: row[1], Type: cmp.Or(row[2], "ANY"), Class: classOf(row[2]), Nullable: row[3] == "0", PrimaryKey: row[5] != "0"}
 		if !strings.EqualFold(row[4], "null") {
-			column.Default, column.Fresh = row[4], makesNewValues.MatchString(row[4])
+			column.Default, column.Fresh = row[4], makesNewValues().MatchString(row[4])
 		}
 		column.Skipped = row[6] == "2" || row[6] == "3" // generated
 		t.Columns = append(t.Columns, column)
@@ -218,5 +218,5 @@ func (r *reader) primaryKey(t *catalog.Table) (names []string) {
 }
 
 // makesNewValues matches a whole default: a random value, within functions that keep it new, and with any text joined to it.
-var makesNewValues = regexp.MustCompile(`(?is)^(\s|\(|'[^']*'\s*\|\||(lower|upper|hex|abs)\s*\()*` +
+var makesNewValues = lazy.Regexp(`(?is)^(\s|\(|'[^']*'\s*\|\||(lower|upper|hex|abs)\s*\()*` +
 	`(random\s*\(\s*\)|randomblob\s*\(\s*([4-9]|\d\d+)\s*\))[\s)]*(\|\|.*)?$`)

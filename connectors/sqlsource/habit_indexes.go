@@ -65,7 +65,7 @@ func originOf(b *bind.Table, index catalog.Index) string {
 	switch {
 	case index.Unique && !index.Partial && sameColumns(index.Columns, primaryKeyOf(b)):
 		return "pk"
-	case automaticIndex.MatchString(index.Name):
+	case automaticIndex().MatchString(index.Name):
 		return "u"
 	}
 	return "c"

@@ -3,7 +3,6 @@ package sqlsource
 import (
 	"cmp"
 	"iter"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
@@ -207,7 +207,7 @@ func (s shownSchema) definition(b *bind.Table) string {
 }
 
 // typeSize matches the (20) of varchar(20) and the (10,2) of numeric(10,2), or else the labels of an enum.
-var typeSize = regexp.MustCompile(`\((\d+)(?:, ?(\d+))?\)|\('.*\)| unsigned| zerofill`)
+var typeSize = lazy.Regexp(`\((\d+)(?:, ?(\d+))?\)|\('.*\)| unsigned| zerofill`)
 
 // shortTypes holds Postgres's internal names, where they differ.
 var shortTypes = map[string]string{
@@ -277,10 +277,10 @@ func (r viewRow) setPrecision(inDigits bool) {
 }
 
 func (r viewRow) setType(full string) {
-	bare := typeSize.ReplaceAllString(full, "")
+	bare := typeSize().ReplaceAllString(full, "")
 	r.set("column_type Type type", full)
 	r["data_type"], r["udt_name"] = bare, cmp.Or(shortTypes[bare], bare)
-	size := typeSize.FindStringSubmatch(full)
+	size := typeSize().FindStringSubmatch(full)
 	switch lower := strings.ToLower(bare); {
 	case size == nil:
 	case strings.Contains(lower, "char"):

@@ -2,7 +2,6 @@ package sqlsource
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
@@ -45,7 +45,7 @@ func shownType(g *guard.Guard, b *bind.Table, column int) string {
 	return "record" + c.Type[len(element):]
 }
 
-var automaticIndex = regexp.MustCompile(`^(sqlite_autoindex_.*_)\d+$`)
+var automaticIndex = lazy.Regexp(`^(sqlite_autoindex_.*_)\d+$`)
 
 // shownIndexes returns the indexes that read only visible columns. Those that SQLite numbers are numbered among themselves.
 func shownIndexes(b *bind.Table) []catalog.Index {
@@ -57,13 +57,13 @@ func shownIndexes(b *bind.Table) []catalog.Index {
 	}
 	var automatic []*catalog.Index
 	for i := range shown {
-		if b.HidesColumns && automaticIndex.MatchString(shown[i].Name) {
+		if b.HidesColumns && automaticIndex().MatchString(shown[i].Name) {
 			automatic = append(automatic, &shown[i])
 		}
 	}
 	slices.SortFunc(automatic, func(a, b *catalog.Index) int { return cmp.Or(len(a.Name)-len(b.Name), strings.Compare(a.Name, b.Name)) })
 	for i, index := range automatic {
-		index.Name = automaticIndex.FindStringSubmatch(index.Name)[1] + strconv.Itoa(i+1)
+		index.Name = automaticIndex().FindStringSubmatch(index.Name)[1] + strconv.Itoa(i+1)
 	}
 	return shown
 }

@@ -1,11 +1,8 @@
 package redact
 
-import (
-	"regexp"
-	"sync"
-)
+import "github.com/mcpolyglot/mcpolyglot/schema/lazy"
 
-var urlCredentials = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`://\S*@`) })
+var urlCredentials = lazy.Regexp(`://\S*@`)
 
 // Scrub makes a message fit for a log: no credentials in URLs, no match of any built-in, at most 500 characters.
 func Scrub(message string) string {

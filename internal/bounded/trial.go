@@ -8,10 +8,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
 // TrialCommand is the hidden command that Trial runs. It evaluates the paths that follow it, and exits with TrialStatus.
@@ -71,7 +72,7 @@ func ownProgram() (string, error) {
 }
 
 // byCount matches the built-ins of CUE and JavaScript that allocate by a number in one step.
-var byCount = regexp.MustCompile(`(?i)repeat|pad(start|end)|array|buffer|length`)
+var byCount = lazy.Regexp(`(?i)repeat|pad(start|end)|array|buffer|length`)
 
 // WorthTrial reports whether a command, too, should try the config first. Run stops all that grows step by step,
 // but one huge allocation would end the command with Go's own report in place of a message.
@@ -99,5 +100,5 @@ func allocatesByCount(path string) bool {
 		return true
 	}
 	text, _ := os.ReadFile(path)
-	return byCount.Match(text)
+	return byCount().Match(text)
 }

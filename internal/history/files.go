@@ -15,6 +15,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
 // Rotations returns a log and the files that it was rotated into: audit.log.1, audit.log-20270101.gz, audit-2027-01-01.log and the like.
@@ -56,7 +58,7 @@ type logFile struct {
 var (
 	gzipMagic   = []byte{0x1f, 0x8b}
 	otherMagics = [][]byte{{0x28, 0xb5, 0x2f, 0xfd}, {0xfd, '7', 'z', 'X', 'Z'}, []byte("BZh"), []byte("PK\x03\x04")}
-	firstTime   = regexp.MustCompile(`"ts": ?"([^"]+)"`)
+	firstTime   = lazy.Regexp(`"ts": ?"([^"]+)"`)
 )
 
 func openLog(path string) (*logFile, error) {
@@ -93,7 +95,7 @@ func (f *logFile) start() (err error) {
 	}
 	f.text = bufio.NewReader(transform.NewReader(content, unicode.BOMOverride(transform.Nop)))
 	head, _ := f.text.Peek(f.text.Size()) // an error shows again when the file is read
-	if match := firstTime.FindSubmatch(head); match != nil {
+	if match := firstTime().FindSubmatch(head); match != nil {
 		f.first = string(match[1])
 	}
 	return nil

@@ -2,16 +2,15 @@ package scan
 
 import (
 	"net/netip"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
+
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
-// pattern compiles on first use, which keeps it out of every other command's start.
 func pattern(source string) func(string) bool {
-	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
+	compiled := lazy.Regexp(source)
 	return func(value string) bool { return compiled().MatchString(value) }
 }
 

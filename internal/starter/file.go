@@ -101,7 +101,7 @@ func (p *Plan) tests() *draft.Node {
 		}
 	}
 	for _, table := range p.Tables {
-		if name := table.Name.String(); table.LeftOut != "" && !unnameable.MatchString(name) {
+		if name := table.Name.String(); table.LeftOut != "" && !unnameable().MatchString(name) {
 			tables.Add(draft.NewString(name, "none"))
 		}
 	}

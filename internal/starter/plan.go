@@ -3,7 +3,6 @@ package starter
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/internal/scan"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 	"github.com/mcpolyglot/mcpolyglot/schema/draft"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
@@ -72,7 +72,7 @@ func (p *Plan) take(seen *connectors.Inspection, result *scan.Result) {
 	for _, f := range result.Findings {
 		found[f.Table] = append(found[f.Table], f)
 	}
-	cannotSpell := func(f scan.Finding) bool { return slices.ContainsFunc(f.Path, unnameable.MatchString) }
+	cannotSpell := func(f scan.Finding) bool { return slices.ContainsFunc(f.Path, unnameable().MatchString) }
 
 	for _, resource := range seen.Resources {
 		table := &Table{Resource: resource}
@@ -81,7 +81,7 @@ func (p *Plan) take(seen *connectors.Inspection, result *scan.Result) {
 			table.LeftOut = unsafeView
 		case resource.Access == policy.None:
 			table.LeftOut = resource.Reason
-		case unnameable.MatchString(table.Name.String()) || slices.ContainsFunc(found[table.Name], cannotSpell):
+		case unnameable().MatchString(table.Name.String()) || slices.ContainsFunc(found[table.Name], cannotSpell):
 			table.LeftOut = "a policy cannot spell its name, or that of a field to deny"
 		default:
 			for _, f := range found[table.Name] {
@@ -95,7 +95,7 @@ func (p *Plan) take(seen *connectors.Inspection, result *scan.Result) {
 const unsafeView = "it reads something that is hidden, or that cannot be checked"
 
 // unnameable matches what a policy would read as a wildcard, an empty part, a JSON key or a secret reference.
-var unnameable = regexp.MustCompile(`\*|^\.|\.\.|\.$|->|\$\{`)
+var unnameable = lazy.Regexp(`\*|^\.|\.\.|\.$|->|\$\{`)
 
 // inspect opens the source under a policy, for as long as use runs.
 func (t *Target) inspect(ctx context.Context, policy *draft.Node, use func(*inspect.Inspector, *schema.Resolved, *connectors.Inspection) error) error {
@@ -127,7 +127,7 @@ func (p *Plan) LeaveOutViews(ctx context.Context) error {
 	}
 	hidden := draft.NewMap(p.tablesKey())
 	for _, table := range p.Tables {
-		if name := table.Name.String(); table.LeftOut != "" && !unnameable.MatchString(name) {
+		if name := table.Name.String(); table.LeftOut != "" && !unnameable().MatchString(name) {
 			hidden.Add(draft.NewString(name, "none"))
 		}
 	}

@@ -8,13 +8,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/schema"
 	"github.com/mcpolyglot/mcpolyglot/schema/connstring"
 	"github.com/mcpolyglot/mcpolyglot/schema/draft"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
@@ -50,12 +50,12 @@ func NewTarget(address, dir string) (*Target, error) {
 	if t.ID = string(t.Kind) + ".main"; t.Kind == schema.SQLite {
 		t.ID = "sqlite.local"
 	}
-	if isPath && isConfigName(expanded) {
+	if isPath && configName().MatchString(expanded) {
 		return nil, fmt.Errorf("%s is a config, not a source: to serve it, run `mcpolyglot serve -c %[1]s`", address)
 	}
 	switch {
 	case address != expanded:
-		t.address = fileReference.ReplaceAllStringFunc(address, absoluteFileReference)
+		t.address = fileReference().ReplaceAllStringFunc(address, absoluteFileReference)
 	case t.Kind == schema.SQLite:
 		var path string
 		if path, t.file, err = connstring.ParseFile(address); err == nil {
@@ -100,9 +100,9 @@ func kindOf(address string) (kind schema.Kind, isPath bool, err error) {
 	return schema.SQLite, true, nil
 }
 
-var isConfigName = regexp.MustCompile(`(?i)((^|[/\\])mcpolyglot(\.config)?\.(ya?ml|json)|\.(cue|m?ts|[mc]?js))$`).MatchString
+var configName = lazy.Regexp(`(?i)((^|[/\\])mcpolyglot(\.config)?\.(ya?ml|json)|\.(cue|m?ts|[mc]?js))$`)
 
-var fileReference = regexp.MustCompile(`\$\{file:[^}]+`)
+var fileReference = lazy.Regexp(`\$\{file:[^}]+`)
 
 func absoluteFileReference(reference string) string {
 	prefix, path, _ := strings.Cut(reference, ":")
@@ -137,7 +137,7 @@ func (t *Target) kept() string {
 		return t.address
 	}
 	// A reference elsewhere in the URL does not excuse a password beside it.
-	withoutReferences := anyReference.ReplaceAllString(t.address, "")
+	withoutReferences := anyReference().ReplaceAllString(t.address, "")
 	switch {
 	case t.Kind == schema.OpenAPI && (schema.HoldsCredential(withoutReferences) || strings.Contains(t.address, "?")):
 		return "${env:SPEC_URL}"
@@ -148,14 +148,14 @@ func (t *Target) kept() string {
 }
 
 var (
-	anyReference = regexp.MustCompile(`\$\{(env|file|keychain):[^}]*\}`)
-	envReference = regexp.MustCompile(`\$\{env:([^}:]+)`)
+	anyReference = lazy.Regexp(`\$\{(env|file|keychain):[^}]*\}`)
+	envReference = lazy.Regexp(`\$\{env:([^}:]+)`)
 )
 
 // Variables returns the environment variables that the config file needs.
 func (t *Target) Variables() []string {
 	var names []string
-	for _, match := range envReference.FindAllStringSubmatch(t.kept()+t.BaseURL, -1) {
+	for _, match := range envReference().FindAllStringSubmatch(t.kept()+t.BaseURL, -1) {
 		names = append(names, match[1])
 	}
 	return names

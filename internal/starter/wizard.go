@@ -139,7 +139,7 @@ func (p *Plan) deny(name string) (found bool) {
 	suffix := "." + strings.ToLower(strings.TrimPrefix(name, "*."))
 	for _, table := range p.Opened() {
 		for _, field := range table.Fields {
-			if strings.HasSuffix(strings.ToLower("."+table.Name.String()+"."+field.Name), suffix) && !unnameable.MatchString(field.Name) {
+			if strings.HasSuffix(strings.ToLower("."+table.Name.String()+"."+field.Name), suffix) && !unnameable().MatchString(field.Name) {
 				found = true
 				table.Guarded = slices.DeleteFunc(table.Guarded, func(g Guarded) bool { return g.Field == field.Name })
 				table.Guarded = append(table.Guarded, Guarded{Field: field.Name, Why: "your choice"})

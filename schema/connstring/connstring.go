@@ -6,6 +6,8 @@ import (
 	"errors"
 	"regexp"
 	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
 // Parts is a connection string for a SQL server.
@@ -50,12 +52,12 @@ func (p Param) Shown() string {
 
 // lead matches what stands before a connection string in a .env file, a shell or a provider's dashboard.
 // A variable's name is told from the first of several keys by its ending, or by the URL that follows it.
-var lead = regexp.MustCompile(`^(?:psql\s+|(?:export\s+)?(?:[A-Z0-9_]*(?:URL|URI|DSN|STRING)\s*=\s*|[A-Z][A-Z0-9_]*\s*=\s*(["']?[a-z][a-z0-9+:]*://)))`)
+var lead = lazy.Regexp(`^(?:psql\s+|(?:export\s+)?(?:[A-Z0-9_]*(?:URL|URI|DSN|STRING)\s*=\s*|[A-Z][A-Z0-9_]*\s*=\s*(["']?[a-z][a-z0-9+:]*://)))`)
 
 // Clean removes what gets copied along with a connection string: space, a variable's name, and quotes.
 func Clean(raw string) string {
 	text := strings.TrimSpace(strings.TrimPrefix(raw, "\ufeff"))
-	text = lead.ReplaceAllString(text, "$1")
+	text = lead().ReplaceAllString(text, "$1")
 	for _, quote := range []string{`"`, `'`} {
 		if len(text) >= 2 && strings.HasPrefix(text, quote) && strings.HasSuffix(text, quote) {
 			return strings.TrimSpace(text[1 : len(text)-1])
@@ -64,7 +66,7 @@ func Clean(raw string) string {
 	return text
 }
 
-var urlStart = regexp.MustCompile(`^(?i)(jdbc:)?([a-z][a-z0-9.-]*)(?:\+([a-z0-9_+]+))?://`)
+var urlStart = lazy.Regexp(`^(?i)(jdbc:)?([a-z][a-z0-9.-]*)(?:\+([a-z0-9_+]+))?://`)
 
 const (
 	pairStart = `^[A-Za-z][\w -]*=`
@@ -78,7 +80,7 @@ func Parse(raw string) (*Parts, error) {
 	if strings.ContainsRune(text, 0) {
 		return nil, errors.New("it holds a NUL character")
 	}
-	if start := urlStart.FindStringSubmatch(text); start != nil {
+	if start := urlStart().FindStringSubmatch(text); start != nil {
 		return parseURL(start, text[len(start[0]):])
 	}
 	if dsn := regexp.MustCompile(goDSN).FindStringSubmatch(text); dsn != nil {
@@ -155,7 +157,7 @@ func (p *Parts) replaceHosts(names []string) {
 	}
 }
 
-var portNumber = regexp.MustCompile(`^[0-9]{0,5}$`)
+var portNumber = lazy.Regexp(`^[0-9]{0,5}$`)
 
 func (p *Parts) setPorts(ports []string) error {
 	if p.Hosts == nil && ports != nil {
@@ -168,7 +170,7 @@ func (p *Parts) setPorts(ports []string) error {
 		if ports != nil {
 			p.Hosts[i].Port = strings.TrimSpace(ports[i%len(ports)])
 		}
-		if !portNumber.MatchString(p.Hosts[i].Port) {
+		if !portNumber().MatchString(p.Hosts[i].Port) {
 			return errors.New("its port is not a number; write user:password@host:port")
 		}
 	}

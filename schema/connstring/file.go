@@ -3,8 +3,9 @@ package connstring
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
 // FileOptions say how a SQLite file is opened.
@@ -15,17 +16,17 @@ type FileOptions struct {
 
 var (
 	// fileStart matches the prefixes of SQLite's own URIs, Prisma, JDBC and SQLAlchemy.
-	fileStart   = regexp.MustCompile(`^(?:jdbc:sqlite:|sqlite\+\w+:///|sqlite3?:(?://)?)?(file:)?`)
-	driveLetter = regexp.MustCompile(`^/[A-Za-z]:`)
+	fileStart   = lazy.Regexp(`^(?:jdbc:sqlite:|sqlite\+\w+:///|sqlite3?:(?://)?)?(file:)?`)
+	driveLetter = lazy.Regexp(`^/[A-Za-z]:`)
 )
 
 // IsFile reports whether a string's prefix says that it names a SQLite file.
-func IsFile(raw string) bool { return fileStart.FindString(Clean(raw)) != "" }
+func IsFile(raw string) bool { return fileStart().FindString(Clean(raw)) != "" }
 
 // ParseFile reads the path of a SQLite file, which may be written as a URL.
 func ParseFile(raw string) (path string, options FileOptions, err error) {
 	text := Clean(raw)
-	start := fileStart.FindStringSubmatch(text)
+	start := fileStart().FindStringSubmatch(text)
 	path = text[len(start[0]):]
 	if start[0] == "" {
 		return path, options, nil
@@ -77,7 +78,7 @@ func pathOfURI(text string) (string, error) {
 		}
 		text = "/" + path
 	}
-	if driveLetter.MatchString(text) {
+	if driveLetter().MatchString(text) {
 		text = text[1:]
 	}
 	return decode(text), nil

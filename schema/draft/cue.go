@@ -2,13 +2,13 @@ package draft
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 
 	"cuelang.org/go/cue/format"
 	"cuelang.org/go/cue/literal"
 
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
@@ -77,12 +77,12 @@ func (w *cueWriter) node(n *Node, parent Shape) {
 }
 
 var (
-	plainLabel = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*$`)
-	keyword    = regexp.MustCompile(`^(package|import|for|in|if|else|let|try|func|fallback|otherwise|true|false|null)$`)
+	plainLabel = lazy.Regexp(`^[A-Za-z][A-Za-z0-9_]*$`)
+	keyword    = lazy.Regexp(`^(package|import|for|in|if|else|let|try|func|fallback|otherwise|true|false|null)$`)
 )
 
 func cueLabel(key string) string {
-	if plainLabel.MatchString(key) && !keyword.MatchString(key) {
+	if plainLabel().MatchString(key) && !keyword().MatchString(key) {
 		return key
 	}
 	return literal.Label.Quote(key)

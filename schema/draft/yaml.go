@@ -2,13 +2,13 @@ package draft
 
 import (
 	"bytes"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
 func (n *Node) yaml() ([]byte, error) {
@@ -70,7 +70,7 @@ func (w *yamlWriter) inline(n *Node) string {
 }
 
 // ambiguous matches the strings that some YAML readers take for a boolean, a number or a merge.
-var ambiguous = regexp.MustCompile(`(?i)^(y|n|yes|no|on|off|<<|[-+.0-9][0-9a-fox_:.]*)$`)
+var ambiguous = lazy.Regexp(`(?i)^(y|n|yes|no|on|off|<<|[-+.0-9][0-9a-fox_:.]*)$`)
 
 func flowNode(n *Node) *yaml.Node {
 	switch n.Shape {
@@ -86,7 +86,7 @@ func flowNode(n *Node) *yaml.Node {
 	scalar := &yaml.Node{Kind: yaml.ScalarNode, Value: n.Value.Text}
 	if n.Value.Kind == schema.String {
 		scalar.Tag = "!!str"
-		if ambiguous.MatchString(scalar.Value) || strings.ContainsFunc(scalar.Value, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		if ambiguous().MatchString(scalar.Value) || strings.ContainsFunc(scalar.Value, func(r rune) bool { return !strconv.IsPrint(r) }) {
 			scalar.Style = yaml.DoubleQuotedStyle
 		}
 	}

@@ -1,9 +1,10 @@
 package policy
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
 // Filter is one value of rowFilters: a SQL expression, or for MongoDB a query document as JSON.
@@ -48,8 +49,8 @@ func (p *Policy) Seen(layer *Layer) *Policy {
 
 var (
 	// sqlAttribute finds :name in a filter, and skips strings, quoted names and :: casts.
-	sqlAttribute      = regexp.MustCompile(`'[^']*'|"[^"]*"|::\w*|:([A-Za-z_]\w*)`)
-	documentAttribute = regexp.MustCompile(`[:,\[]":([A-Za-z_]\w*)"`)
+	sqlAttribute      = lazy.Regexp(`'[^']*'|"[^"]*"|::\w*|:([A-Za-z_]\w*)`)
+	documentAttribute = lazy.Regexp(`[:,\[]":([A-Za-z_]\w*)"`)
 )
 
 // Attributes returns the names of the attributes that a filter appears to bind. It serves
@@ -60,7 +61,7 @@ func (f Filter) Attributes() []string {
 		pattern = documentAttribute
 	}
 	var names []string
-	for _, match := range pattern.FindAllStringSubmatch(f.Text, -1) {
+	for _, match := range pattern().FindAllStringSubmatch(f.Text, -1) {
 		if match[1] != "" && !slices.Contains(names, match[1]) {
 			names = append(names, match[1])
 		}

@@ -1,11 +1,11 @@
 package review
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
@@ -15,7 +15,7 @@ type condition struct {
 	layer *policy.Layer
 }
 
-var subquery = regexp.MustCompile(`(?i)\b(?:select|table)\b|\bin\s*[^\s(]`)
+var subquery = lazy.Regexp(`(?i)\b(?:select|table)\b|\bin\s*[^\s(]`)
 
 // conditions returns the filters on a table. A role's or agent's subquery sees only the rows that
 // the layers above let through, and under NOT IN fewer of those mean more; so theirs count as part of it.
@@ -24,7 +24,7 @@ func conditions(g *schema.Grant, n policy.Name) map[string]condition {
 	for i, layer := range g.Policy.Layers {
 		for _, filter := range layer.RowFilters(n) {
 			identity := strings.TrimSpace(filter.Text)
-			if layer.Level > policy.SourceLevel && g.Source.Kind.SQL() && subquery.MatchString(identity) {
+			if layer.Level > policy.SourceLevel && g.Source.Kind.SQL() && subquery().MatchString(identity) {
 				for _, above := range g.Policy.Layers[:i] {
 					for _, key := range keysOf(above.Filters) {
 						for _, other := range above.Filters[key] {

@@ -1,11 +1,11 @@
 package tsimport
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/schema/draft"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
@@ -55,19 +55,19 @@ func (c *commentIndex) attach(n *draft.Node, at policy.Origin) {
 
 // lexeme matches a comment, a string, a template, a regex literal after what can precede one, or any
 // other character. esbuild keeps no comments, and a mistake here can only misplace one.
-var lexeme = regexp.MustCompile(`//[^\n]*|^#![^\n]*|/\*(?s:.*?)\*/` +
+var lexeme = lazy.Regexp(`//[^\n]*|^#![^\n]*|/\*(?s:.*?)\*/` +
 	`|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|` + "`(?:[^`\\\\]|\\\\(?s:.))*`" +
 	`|[(,=:\[!&|?] */(?:[^/*\\\n\[]|\\.|\[(?:[^\]\\\n]|\\.)*\])(?:[^/\\\n\[]|\\.|\[(?:[^\]\\\n]|\\.)*\])*/` +
 	`|\w+|\n|[^\s\x{feff}]`)
 
 // directive matches what was written for tools that no longer read the file.
-var directive = regexp.MustCompile(`^(@ts-|@type\b|@satisfies\b|eslint|prettier-|biome-|/ *<reference)`)
+var directive = lazy.Regexp(`^(@ts-|@type\b|@satisfies\b|eslint|prettier-|biome-|/ *<reference)`)
 
 func scanComments(source string) *fileComments {
 	file := &fileComments{opening: []int{0}, above: map[int][]string{}, beside: map[int]string{}}
 	var pending []string
 	line, lastCodeLine, previous := 1, 0, ""
-	for _, text := range lexeme.FindAllString(source, -1) {
+	for _, text := range lexeme().FindAllString(source, -1) {
 		switch {
 		case text == "\n" && previous == "\n" && lastCodeLine == 0:
 			file.above[0], pending = append(file.above[0], pending...), nil // set apart from the first statement
@@ -102,7 +102,7 @@ func commentLines(text string) []string {
 		if line = strings.TrimSpace(line); block {
 			line = strings.TrimSpace(strings.TrimLeft(line, "*"))
 		}
-		if (line != "" || !block) && !directive.MatchString(line) {
+		if (line != "" || !block) && !directive().MatchString(line) {
 			lines = append(lines, line)
 		}
 	}

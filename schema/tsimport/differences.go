@@ -1,12 +1,12 @@
 package tsimport
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/schema"
 	"github.com/mcpolyglot/mcpolyglot/schema/draft"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
 // compare notes each behaviour of this config that differs from the TypeScript tool's.
@@ -63,7 +63,7 @@ func (t *translation) compareScopes(config *schema.Resolved) {
 	}
 }
 
-var systemTable = regexp.MustCompile(`(?i)^(pg_|sqlite_|(information_schema|pg_catalog|mysql|performance_schema|sys)\.)`)
+var systemTable = lazy.Regexp(`(?i)^(pg_|sqlite_|(information_schema|pg_catalog|mysql|performance_schema|sys)\.)`)
 
 func (t *translation) compareSource(config *schema.Resolved, source *schema.Source) {
 	at := t.config.Get("sources", source.ID)
@@ -127,10 +127,10 @@ func (t *translation) compareSQL(source *schema.Source, at *draft.Node) {
 		for _, rule := range tables {
 			opens, bare := rule.Text() != "none", !strings.Contains(rule.Key, ".")
 			switch {
-			case opens && systemTable.MatchString(rule.Key) && i > 0:
+			case opens && systemTable().MatchString(rule.Key) && i > 0:
 				tell(rule, "an agent's policy can no longer open a system table. Only the source's can.")
 			case source.Kind == schema.SQLite:
-			case opens && bare && systemTable.MatchString(rule.Key):
+			case opens && bare && systemTable().MatchString(rule.Key):
 				tell(rule, "a system table now needs a qualified key, such as pg_catalog."+rule.Key+".")
 			case opens && bare:
 				tell(rule, "a bare tables key still restricts that name in every schema, but opens only the table that the bare name leads to. Write schema.table for another.")
@@ -144,12 +144,12 @@ func (t *translation) compareSQL(source *schema.Source, at *draft.Node) {
 	}
 }
 
-var requiredVariable = regexp.MustCompile(`\$\{env:(\w+)\}`)
+var requiredVariable = lazy.Regexp(`\$\{env:(\w+)\}`)
 
 func (t *translation) compareReferences() {
 	var names []string
 	t.config.Walk(func(n *draft.Node) {
-		for _, match := range requiredVariable.FindAllStringSubmatch(n.Text(), -1) {
+		for _, match := range requiredVariable().FindAllStringSubmatch(n.Text(), -1) {
 			names = append(names, match[1])
 		}
 	})

@@ -3,17 +3,17 @@ package tsimport
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/schema"
 	"github.com/mcpolyglot/mcpolyglot/schema/draft"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
 var (
-	fileReference = regexp.MustCompile(`(\$\{file:)([^}]+?)((?::-[^}]*)?\})`)
+	fileReference = lazy.Regexp(`(\$\{file:)([^}]+?)((?::-[^}]*)?\})`)
 	// pathValue splits a value into a prefix, the path that it or its fallback holds, and the rest.
-	pathValue = regexp.MustCompile(`^((?:sqlite://)?(?:\$\{env:\w+:-(?:sqlite://)?)?)(.*?)(\}?)$`)
+	pathValue = lazy.Regexp(`^((?:sqlite://)?(?:\$\{env:\w+:-(?:sqlite://)?)?)(.*?)(\}?)$`)
 )
 
 // relocate keeps each path leading to the same file. A script's paths start at the
@@ -57,13 +57,13 @@ func (t *translation) relocate(destination string) error {
 		}
 	}
 	for _, n := range paths {
-		if parts := pathValue.FindStringSubmatch(n.Text()); n != nil && parts != nil {
+		if parts := pathValue().FindStringSubmatch(n.Text()); n != nil && parts != nil {
 			n.Value.Text = parts[1] + move(n, parts[2]) + parts[3]
 		}
 	}
 	t.config.Walk(func(n *draft.Node) {
-		n.Value.Text = fileReference.ReplaceAllStringFunc(n.Text(), func(reference string) string {
-			parts := fileReference.FindStringSubmatch(reference)
+		n.Value.Text = fileReference().ReplaceAllStringFunc(n.Text(), func(reference string) string {
+			parts := fileReference().FindStringSubmatch(reference)
 			return parts[1] + move(n, parts[2]) + parts[3]
 		})
 	})

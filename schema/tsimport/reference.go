@@ -2,10 +2,11 @@ package tsimport
 
 import (
 	"reflect"
-	"regexp"
 	"strings"
 
 	"github.com/dop251/goja"
+
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
 // reference stands for text that depends on the environment. The script never sees the real
@@ -62,10 +63,10 @@ func (ref *reference) branched() {
 // environment is process.env.
 type environment struct{ run *run }
 
-var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+var variableName = lazy.Regexp(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 func (e environment) Get(name string) goja.Value {
-	if !variableName.MatchString(name) {
+	if !variableName().MatchString(name) {
 		e.run.fail("cannot translate the variable %q: a name has only letters, digits and _", name)
 	}
 	return e.run.newReference(reference{text: "${env:" + name + "}", variable: name})

@@ -16,6 +16,7 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/schema"
 	"github.com/mcpolyglot/mcpolyglot/schema/draft"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
@@ -207,12 +208,12 @@ func (r *run) orScript(at policy.Origin) policy.Origin {
 	return at
 }
 
-var stackLine = regexp.MustCompile(regexp.QuoteMeta(bundleName) + `:(\d+):(\d+)`)
+var stackLine = lazy.Regexp(regexp.QuoteMeta(bundleName) + `:(\d+):(\d+)`)
 
 // thrown describes a value that the script threw.
 func (r *run) thrown(value goja.Value) error {
 	if object, ok := value.(*goja.Object); ok && object.Get("stack") != nil {
-		for _, frame := range stackLine.FindAllStringSubmatch(object.Get("stack").String(), -1) {
+		for _, frame := range stackLine().FindAllStringSubmatch(object.Get("stack").String(), -1) {
 			line, _ := strconv.Atoi(frame[1])
 			column, _ := strconv.Atoi(frame[2])
 			if at := r.bundle.origin(line, column); at.File != "" {

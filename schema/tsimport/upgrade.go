@@ -1,12 +1,12 @@
 package tsimport
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/schema"
 	"github.com/mcpolyglot/mcpolyglot/schema/draft"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
 // upgrade rewrites what the TypeScript tool spelt differently. The loader judges the rest.
@@ -103,14 +103,14 @@ func keyByID(list *draft.Node) {
 	}
 }
 
-var emptyFallback = regexp.MustCompile(`^(\$\{env:\w+):-\}$`)
+var emptyFallback = lazy.Regexp(`^(\$\{env:\w+):-\}$`)
 
 // requireAddresses drops the fallback of `url: process.env.URL ?? ""`. It only quiets the type checker: an address cannot be empty.
 func (t *translation) requireAddresses() {
 	for _, source := range t.config.Get("sources").Items() {
 		for _, key := range []string{"url", "spec", "baseUrl"} {
 			if address := source.Get(key); address != nil {
-				address.Value.Text = emptyFallback.ReplaceAllString(address.Text(), "$1}")
+				address.Value.Text = emptyFallback().ReplaceAllString(address.Text(), "$1}")
 			}
 		}
 	}

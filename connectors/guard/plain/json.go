@@ -1,10 +1,9 @@
 package plain
 
 import (
-	"regexp"
-
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
 // A member is a part of a column that holds only valid JSON, in the forms that an index can be made on:
@@ -15,7 +14,7 @@ import (
 //
 // A cast of what is no number only warns in a query. It fails a write, and so a filter, which writes run too.
 
-var simplePath = regexp.MustCompile(`^\$(\.[A-Za-z_]\w{0,63}|\[\d{1,4}\]){1,8}$`)
+var simplePath = lazy.Regexp(`^\$(\.[A-Za-z_]\w{0,63}|\[\d{1,4}\]){1,8}$`)
 
 func (l *language) member(e *syntax.Expr) (operand, bool) {
 	if l.dialect.ExtractsFrom == "" || l.Tree.Write != nil || l.Top.Query == nil {
@@ -46,7 +45,7 @@ func (l *language) extracted(e *syntax.Expr) (operand, bool) {
 	}
 	column, isColumn := l.bareColumn(e.Args[0])
 	path := e.Args[1]
-	isPath := path.Kind == syntax.Literal && path.Class == syntax.Untyped && simplePath.MatchString(path.Name)
+	isPath := path.Kind == syntax.Literal && path.Class == syntax.Untyped && simplePath().MatchString(path.Name)
 	if !isColumn || !isPath || column.Stored.Type != l.dialect.ExtractsFrom {
 		return operand{}, false
 	}

@@ -1,12 +1,12 @@
 package plain
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
 // param is the only way for a parameter to become a value.
@@ -43,12 +43,12 @@ func (l *language) textOf(v Value) (text string, known bool) {
 // TextOf returns what a literal or a parameter holds.
 func (a *Analysis) TextOf(v Value) (text string, known bool) { return a.language.textOf(v) }
 
-var uuidText = regexp.MustCompile(`^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$`)
+var uuidText = lazy.Regexp(`^[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$`)
 
 // shortNumber fits every numeric type that it may be converted to.
-var shortNumber = regexp.MustCompile(`^-?[0-9]{1,30}(\.[0-9]{1,20})?$`)
+var shortNumber = lazy.Regexp(`^-?[0-9]{1,30}(\.[0-9]{1,20})?$`)
 
-var portableText = regexp.MustCompile(`^[0-9A-Za-z !"#$%&'()*+,./:;<=>?_@-]*$`)
+var portableText = lazy.Regexp(`^[0-9A-Za-z !"#$%&'()*+,./:;<=>?_@-]*$`)
 
 // fitsCharset reports whether text surely converts to the character set of a collation, which happens when a row asks for it.
 func (l *language) fitsCharset(v Value, collation string) bool {
@@ -56,7 +56,7 @@ func (l *language) fitsCharset(v Value, collation string) bool {
 		return true
 	}
 	text, known := l.textOf(v)
-	return known && portableText.MatchString(text)
+	return known && portableText().MatchString(text)
 }
 
 // readsAs reports whether a string converts to a class without complaint, where that happens as rows are read.
@@ -66,9 +66,9 @@ func (l *language) readsAs(v Value, class syntax.Class) bool {
 	case !known: // an attribute, which the config's author answers for
 		return v.Param() > 0
 	case class.Numeric():
-		return shortNumber.MatchString(text)
+		return shortNumber().MatchString(text)
 	case class == syntax.Time:
 		return isTime(text)
 	}
-	return class == syntax.Key && uuidText.MatchString(text)
+	return class == syntax.Key && uuidText().MatchString(text)
 }

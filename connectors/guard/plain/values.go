@@ -1,7 +1,6 @@
 package plain
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -9,6 +8,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
 // A value is known before any row is read, and computing it cannot fail:
@@ -182,7 +182,7 @@ func (l *language) around(before string, e *syntax.Expr, after string) (Value, b
 	return Value{SQL: slices.Concat(splice.Text(before), t.SQL, splice.Text(after)), Class: syntax.Time, steps: t.steps + 1}, true
 }
 
-var fewDays = regexp.MustCompile(`^[0-9]{1,4}$`)
+var fewDays = lazy.Regexp(`^[0-9]{1,4}$`)
 
 func (l *language) shifted(e *syntax.Expr) (Value, bool) {
 	period, by := e.Args[1], ""
@@ -190,7 +190,7 @@ func (l *language) shifted(e *syntax.Expr) (Value, bool) {
 	case period.Kind != syntax.Literal:
 	case period.Class == syntax.ShortPeriod:
 		by = period.SQL
-	case period.Class == syntax.Integer && l.dialect.ConvertsBeforeReading && fewDays.MatchString(period.Name):
+	case period.Class == syntax.Integer && l.dialect.ConvertsBeforeReading && fewDays().MatchString(period.Name):
 		by = period.Name
 	}
 	t, ok := l.around("(", e.Args[0], " "+e.Name+" "+by+")")
@@ -211,11 +211,11 @@ func (l *language) timeOfAnything(name string, args []*syntax.Expr) (Value, bool
 }
 
 // timeText is what every database reads as a time without complaint. Go's own parser takes more.
-var timeText = regexp.MustCompile(`^[12]\d{3}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d{1,6})?(Z|[-+](0\d|1[0-3]):[0-5]\d)?)?)?$`)
+var timeText = lazy.Regexp(`^[12]\d{3}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d{1,6})?(Z|[-+](0\d|1[0-3]):[0-5]\d)?)?)?$`)
 
 // isTime reports whether text is a valid date or timestamp between the years 1000 and 2999.
 func isTime(text string) bool {
-	return timeText.MatchString(text) && slices.ContainsFunc([]string{time.DateOnly, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04:05", time.RFC3339}, func(layout string) bool {
+	return timeText().MatchString(text) && slices.ContainsFunc([]string{time.DateOnly, time.DateTime, "2006-01-02 15:04", "2006-01-02T15:04:05", time.RFC3339}, func(layout string) bool {
 		_, err := time.Parse(layout, text)
 		return err == nil
 	})

@@ -1,11 +1,11 @@
 package resolve
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
 // comparedValues returns the values that one operand of a comparison stands for, if they are known.
@@ -30,19 +30,19 @@ func withoutPlainCast(e *syntax.Expr) *syntax.Expr {
 const elementPattern = `"(?:[^"\\]|\\.)*"|[^"\\{},\s]+`
 
 var (
-	arrayElement = regexp.MustCompile(`(?s)` + elementPattern)
-	flatArray    = regexp.MustCompile(`(?s)^\{(?: *(?:` + elementPattern + `) *(?:, *(?:` + elementPattern + `) *)*)?\}$`)
-	escapedSign  = regexp.MustCompile(`(?s)\\(.)`)
+	arrayElement = lazy.Regexp(`(?s)` + elementPattern)
+	flatArray    = lazy.Regexp(`(?s)^\{(?: *(?:` + elementPattern + `) *(?:, *(?:` + elementPattern + `) *)*)?\}$`)
+	escapedSign  = lazy.Regexp(`(?s)\\(.)`)
 )
 
 // elementsOf reads an array of one dimension, such as {a,"b c"}. No other spelling is sure to be counted as the database counts it.
 func elementsOf(array string) (elements []string, ok bool) {
-	if !flatArray.MatchString(array) {
+	if !flatArray().MatchString(array) {
 		return nil, false
 	}
-	for _, element := range arrayElement.FindAllString(array, -1) {
+	for _, element := range arrayElement().FindAllString(array, -1) {
 		if strings.HasPrefix(element, `"`) {
-			element = escapedSign.ReplaceAllString(element[1:len(element)-1], "$1")
+			element = escapedSign().ReplaceAllString(element[1:len(element)-1], "$1")
 		}
 		elements = append(elements, element)
 	}

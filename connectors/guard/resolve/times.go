@@ -1,10 +1,9 @@
 package resolve
 
 import (
-	"regexp"
-
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
 // noteTimes records the constants among some expressions that stand for a time.
@@ -16,10 +15,10 @@ func (w *walker) noteTimes(exprs ...*syntax.Expr) {
 	}
 }
 
-var zoned = regexp.MustCompile(`^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:\d\d)$`)
+var zoned = lazy.Regexp(`^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(\.\d+)?(Z|[-+]\d\d:\d\d)$`)
 
 func hasZone(e *syntax.Expr) bool {
-	return e.Class == syntax.Untyped && e.Pos >= 0 && zoned.MatchString(e.Name)
+	return e.Class == syntax.Untyped && e.Pos >= 0 && zoned().MatchString(e.Name)
 }
 
 // noteWrittenTimes records the constants that a write gives to columns of times.

@@ -2,7 +2,6 @@ package rewrite
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
 // Rows that are read through an index come in its order, which would tell of a hidden column in it.
@@ -148,7 +148,7 @@ func (r *rewriter) showsOrder(view *catalog.Table) bool {
 	}
 	sorts := t.Mentions("order")
 	for i := range t.Tokens {
-		collects := t.At(i+1) == "(" && collectingName.MatchString(t.Name(i)) && !t.Is(t.Find(i+2, "order"), "order")
+		collects := t.At(i+1) == "(" && collectingName().MatchString(t.Name(i)) && !t.Is(t.Find(i+2, "order"), "order")
 		picks := t.Is(i, "limit", "offset", "fetch", "over") || (t.Is(i, "distinct") && t.Is(i+1, "on"))
 		if collects || (picks && !sorts) {
 			return true
@@ -158,7 +158,7 @@ func (r *rewriter) showsOrder(view *catalog.Table) bool {
 }
 
 // collectingName matches the aggregates that keep their rows' order, such as string_agg and json_group_array.
-var collectingName = regexp.MustCompile(`(?i)agg(_\w+)?$|group_|^any_value$`)
+var collectingName = lazy.Regexp(`(?i)agg(_\w+)?$|group_|^any_value$`)
 
 // sortsItself reports whether a view has an ORDER BY, which sorting its rows again would undo.
 func (r *rewriter) sortsItself(view *bind.Table) bool {

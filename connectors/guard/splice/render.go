@@ -2,13 +2,13 @@ package splice
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/mask"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
 // SQL is a statement as the database is to run it.
@@ -102,8 +102,8 @@ func (o *output) value(v *Value) {
 }
 
 var (
-	onlyDigits  = regexp.MustCompile(`^[0-9]{1,18}$`)
-	onlyKeyText = regexp.MustCompile(`^[\w.@:+-]{1,100}$`)
+	onlyDigits  = lazy.Regexp(`^[0-9]{1,18}$`)
+	onlyKeyText = lazy.Regexp(`^[\w.@:+-]{1,100}$`)
 )
 
 // attributeLiteral returns an attribute as a literal, where each value needs a plan of its own. The database can then
@@ -115,9 +115,9 @@ func (o *output) attributeLiteral(v *Value) (literal string, ok bool) {
 	scalar := o.Scalars(v)[0]
 	switch v.Class {
 	case syntax.Integer:
-		return scalar.Text, onlyDigits.MatchString(scalar.Text)
+		return scalar.Text, onlyDigits().MatchString(scalar.Text)
 	case syntax.String, syntax.Key:
-		return "'" + scalar.Text + "'", onlyKeyText.MatchString(scalar.Text)
+		return "'" + scalar.Text + "'", onlyKeyText().MatchString(scalar.Text)
 	}
 	return "", false
 }

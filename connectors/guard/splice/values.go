@@ -2,17 +2,17 @@ package splice
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
 // The forms of a number that every database reads alike.
 var (
-	IntegerText = regexp.MustCompile(`^-?(0|[1-9][0-9]*)$`)
-	DecimalText = regexp.MustCompile(`^-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?$`)
+	IntegerText = lazy.Regexp(`^-?(0|[1-9][0-9]*)$`)
+	DecimalText = lazy.Regexp(`^-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?$`)
 )
 
 // Scalars returns what a value stands for in this call. Only a list attribute gives more than one.
@@ -68,9 +68,9 @@ func convert(v schema.Scalar, class syntax.Class) (converted schema.Scalar, fits
 	case class == syntax.Integer && v.Kind == schema.Bool:
 		return v, true
 	case class == syntax.Integer:
-		return as(schema.Number), IntegerText.MatchString(v.Text)
+		return as(schema.Number), IntegerText().MatchString(v.Text)
 	case class.Numeric():
-		return as(schema.Number), DecimalText.MatchString(v.Text)
+		return as(schema.Number), DecimalText().MatchString(v.Text)
 	case class == syntax.Boolean:
 		return as(schema.Bool), v.Text == "true" || v.Text == "false"
 	case class.Ordered() || class == syntax.Untyped:

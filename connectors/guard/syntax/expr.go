@@ -1,9 +1,10 @@
 package syntax
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
 // Expr is an expression. Only what the rules need is kept.
@@ -93,11 +94,11 @@ func (c Class) Numeric() bool { return c == Integer || c == Decimal || c == Floa
 // Ordered reports whether any two values of one type of the class compare without fail.
 func (c Class) Ordered() bool { return Integer <= c && c <= Key }
 
-var periodText = regexp.MustCompile(`^([0-9]{1,3} ?(second|minute|hour|day|week|month)|[0-9]{1,2} ?year)s?$`)
+var periodText = lazy.Regexp(`^([0-9]{1,3} ?(second|minute|hour|day|week|month)|[0-9]{1,2} ?year)s?$`)
 
 // PeriodClass returns the class of an interval written as "7 days".
 func PeriodClass(text string) Class {
-	if periodText.MatchString(strings.ToLower(text)) {
+	if periodText().MatchString(strings.ToLower(text)) {
 		return ShortPeriod
 	}
 	return Other

@@ -2,7 +2,6 @@ package write
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
 // cellOf describes a value that the statement gives a column. text is where it stands, if that is known.
@@ -55,7 +55,7 @@ func (p *planner) constantCell(c *catalog.Column, v plain.Value) cell {
 // identity returns a text that two constants share only if a column stores them alike, as it may not 1e2 and '1e2'.
 func identity(c *catalog.Column, v plain.Value, scalar schema.Scalar) string {
 	switch {
-	case scalar.Text == "" || (c.Class == syntax.Integer && splice.IntegerText.MatchString(scalar.Text)):
+	case scalar.Text == "" || (c.Class == syntax.Integer && splice.IntegerText().MatchString(scalar.Text)):
 		return scalar.Text
 	case scalar.Kind == schema.String:
 		return "text " + scalar.Text
@@ -65,14 +65,14 @@ func identity(c *catalog.Column, v plain.Value, scalar schema.Scalar) string {
 	return "literal " + scalar.Text
 }
 
-var hexText = regexp.MustCompile(`^(?i)(?:x'((?:[0-9a-f]{2})*)'|0x((?:[0-9a-f]{2})+)\b)`)
+var hexText = lazy.Regexp(`^(?i)(?:x'((?:[0-9a-f]{2})*)'|0x((?:[0-9a-f]{2})+)\b)`)
 
 // hexLiteral returns the digits of a string of bytes. Where values have fixed types, x'ab' is bits.
 func (p *planner) hexLiteral(e *syntax.Expr) (digits string, ok bool) {
 	if e.Kind != syntax.Literal || e.Class != syntax.Other || e.Pos < 0 || p.dialect.CastsAsStored {
 		return "", false
 	}
-	found := hexText.FindStringSubmatch(p.Text.SQL[e.Pos:])
+	found := hexText().FindStringSubmatch(p.Text.SQL[e.Pos:])
 	if found == nil {
 		return "", false
 	}
@@ -125,7 +125,7 @@ func (p *planner) defaultCell(c *catalog.Column) cell {
 }
 
 var (
-	declaredSize = regexp.MustCompile(`\((\d+)`)
+	declaredSize = lazy.Regexp(`\((\d+)`)
 	integerBits  = map[string]int{"tin": 8, "sma": 16, "med": 24, "int": 32, "big": 64}
 )
 
@@ -135,7 +135,7 @@ func IsStoredAsGiven(c *catalog.Column, v schema.Scalar, d *syntax.Dialect) bool
 	case v.Kind == schema.Null:
 		return false
 	case c.Class == syntax.Integer:
-		return v.Kind == schema.Bool || (splice.IntegerText.MatchString(v.Text) && fitsInteger(c, v.Text, d))
+		return v.Kind == schema.Bool || (splice.IntegerText().MatchString(v.Text) && fitsInteger(c, v.Text, d))
 	case d.ComparesAnything: // and stores anything, converting only what looks like a number
 		return v.Kind == schema.String && (c.Class == syntax.String || !looksNumeric(v.Text))
 	case v.Kind != schema.String:
@@ -151,7 +151,7 @@ func IsStoredAsGiven(c *catalog.Column, v schema.Scalar, d *syntax.Dialect) bool
 // declaredSizeOf returns the 20 of varchar(20), or else the least that a type of text holds.
 func declaredSizeOf(c *catalog.Column) int {
 	size := 255
-	if declared := declaredSize.FindStringSubmatch(c.Type); declared != nil {
+	if declared := declaredSize().FindStringSubmatch(c.Type); declared != nil {
 		size, _ = strconv.Atoi(declared[1])
 	}
 	return size

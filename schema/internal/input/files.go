@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/schema/internal/problem"
 	"github.com/mcpolyglot/mcpolyglot/schema/internal/tree"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
@@ -25,7 +25,7 @@ var (
 )
 
 // misnamed matches a file that was likely meant to be part of its folder's config.
-var misnamed = regexp.MustCompile(`(?i)^[^.].*\.((cue|ya?ml|json)\.txt|yam|ymal|yalm|ylm|jsn|jsonc|json5)$`)
+var misnamed = lazy.Regexp(`(?i)^[^.].*\.((cue|ya?ml|json)\.txt|yam|ymal|yalm|ylm|jsn|jsonc|json5)$`)
 
 // ErrNoConfig means that no path was given and discovery found none.
 var ErrNoConfig = errors.New("no config found: name one with -c or " + PathVariable +
@@ -89,7 +89,7 @@ func (r *Reader) list(path string) []*tree.File {
 		case entry.IsDir():
 		case belongsToFolder(f):
 			files = append(files, f)
-		case misnamed.MatchString(entry.Name()):
+		case misnamed().MatchString(entry.Name()):
 			r.Warnf(&tree.Node{File: f}, "this file is not read; if it is part of the config, end its name in %s", problem.AnyOf(dataExtensions))
 		}
 	}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/schema/internal/problem"
 	"github.com/mcpolyglot/mcpolyglot/schema/internal/tree"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
@@ -51,9 +52,9 @@ func (r *Reader) readYAML(f *tree.File) []*tree.Node {
 }
 
 var (
-	yamlPlace = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+	yamlPlace = lazy.Regexp(`^yaml: (?:line (\d+): )?`)
 	// yamlAnchor is left out of messages, as it may be a password that starts with *.
-	yamlAnchor = regexp.MustCompile(` '[\w-]{2,}'`)
+	yamlAnchor = lazy.Regexp(` '[\w-]{2,}'`)
 	// yamlHints name the usual causes of a syntax error, by the look of a line.
 	yamlHints = []struct{ line, advice string }{
 		{`^ *\t`, "indent with spaces, not tabs"},
@@ -67,9 +68,9 @@ var (
 )
 
 func (r *yamlReader) syntaxError(err error) {
-	cause := yamlAnchor.ReplaceAllString(yamlPlace.ReplaceAllString(err.Error(), ""), "")
+	cause := yamlAnchor().ReplaceAllString(yamlPlace().ReplaceAllString(err.Error(), ""), "")
 	p := problem.Problem{Origin: policy.Origin{File: r.file.Name}, Message: "not valid YAML: " + cause}
-	if place := yamlPlace.FindStringSubmatch(err.Error()); place != nil {
+	if place := yamlPlace().FindStringSubmatch(err.Error()); place != nil {
 		p.Line, _ = strconv.Atoi(place[1])
 	}
 	lines := strings.Split(string(r.file.Data), "\n")
@@ -163,7 +164,7 @@ func (r *yamlReader) fillObject(n *tree.Node, y *yaml.Node, depth int, aliased b
 	}
 }
 
-var leadingZero = regexp.MustCompile(`^[-+]?0[0-9_]+$`)
+var leadingZero = lazy.Regexp(`^[-+]?0[0-9_]+$`)
 
 func (r *yamlReader) fillScalar(n *tree.Node, y *yaml.Node) {
 	switch y.ShortTag() {
@@ -178,7 +179,7 @@ func (r *yamlReader) fillScalar(n *tree.Node, y *yaml.Node) {
 		if tree.ScalarOf(digits).Kind == tree.Number {
 			return
 		}
-		if leadingZero.MatchString(y.Value) {
+		if leadingZero().MatchString(y.Value) {
 			r.Reject(n, "YAML readers disagree on a number with a leading zero; remove the zero, or put the value in quotes if it is text")
 		} else if whole, ok := new(big.Int).SetString(digits, 0); ok {
 			n.Text = whole.String()

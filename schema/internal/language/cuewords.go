@@ -1,7 +1,6 @@
 package language
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,12 +9,13 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/schema/internal/problem"
 	"github.com/mcpolyglot/mcpolyglot/schema/internal/tree"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
-var quotedText = regexp.MustCompile(`"(?:\\.|[^"\\])*"`)
+var quotedText = lazy.Regexp(`"(?:\\.|[^"\\])*"`)
 
 // WithoutTexts takes the quoted texts, which may be secrets, out of a message of CUE's.
-func WithoutTexts(message string) string { return quotedText.ReplaceAllString(message, `"…"`) }
+func WithoutTexts(message string) string { return quotedText().ReplaceAllString(message, `"…"`) }
 
 // Unquoted returns the key that a step of CUE's path stands for.
 func Unquoted(label string) string {

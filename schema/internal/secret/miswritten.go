@@ -3,6 +3,8 @@ package secret
 import (
 	"regexp"
 	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
 // Exposure says what follows if a value is taken letter for letter although it was meant as a reference.
@@ -19,11 +21,11 @@ const (
 
 // Each finds the name in another tool's way to write a variable.
 var (
-	wholeVariable = regexp.MustCompile(`^\s*\$(?:\{\s*(?:\w+\s*[:.]\s*)?([A-Za-z_][^{}]*)\}|([A-Z][A-Z0-9]*_[A-Z0-9_]+))\s*$`)
-	innerVariable = regexp.MustCompile(`\$\{\s*(?:(?i:env|file|keychain)\s*[:.]\s*([\w./-]*)|(\w+)(?::-[^}]*)?\})|^\$([A-Z_][A-Z0-9_]*)$`)
-	anyVariable   = regexp.MustCompile(`(?i)^\s*(?:\$+\(?|%|\$*\{+|<|process\.env\.|os\.environ/|(?:env|file|keychain):)\s*` +
+	wholeVariable = lazy.Regexp(`^\s*\$(?:\{\s*(?:\w+\s*[:.]\s*)?([A-Za-z_][^{}]*)\}|([A-Z][A-Z0-9]*_[A-Z0-9_]+))\s*$`)
+	innerVariable = lazy.Regexp(`\$\{\s*(?:(?i:env|file|keychain)\s*[:.]\s*([\w./-]*)|(\w+)(?::-[^}]*)?\})|^\$([A-Z_][A-Z0-9_]*)$`)
+	anyVariable   = lazy.Regexp(`(?i)^\s*(?:\$+\(?|%|\$*\{+|<|process\.env\.|os\.environ/|(?:env|file|keychain):)\s*` +
 		`(?:\.?(?:env|file|keychain|secrets)\s*[:.]\s*)?([a-z_][\w./ -]*)[%)>}\s]*$|\$\{`)
-	variableName = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*`)
+	variableName = lazy.Regexp(`^[A-Z_][A-Z0-9_]*`)
 )
 
 // Miswritten returns what to write instead of a text that looks like a reference and is none, or "".
@@ -32,18 +34,18 @@ func Miswritten(text string, exposure Exposure) string {
 		return ""
 	}
 	rest := Blanked(text, "\x00")
-	for _, parts := range reference.FindAllStringSubmatch(text, -1) {
+	for _, parts := range reference().FindAllStringSubmatch(text, -1) {
 		if advice := Miswritten(strings.TrimPrefix(parts[3], ":-"), exposure); advice != "" {
 			return advice
 		}
 	}
-	for _, pattern := range []*regexp.Regexp{wholeVariable, innerVariable, anyVariable}[:exposure+1] {
+	for _, pattern := range []*regexp.Regexp{wholeVariable(), innerVariable(), anyVariable()}[:exposure+1] {
 		match := pattern.FindStringSubmatch(rest)
 		if match == nil {
 			continue
 		}
 		// Only what looks like a variable's name is repeated: the text may be a secret after all.
-		name := variableName.FindString(strings.Join(match[1:], ""))
+		name := variableName().FindString(strings.Join(match[1:], ""))
 		if name == "" || !strings.ContainsAny(rest, "_{") {
 			name = "NAME"
 		}

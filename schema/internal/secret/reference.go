@@ -6,12 +6,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/zalando/go-keyring"
 
 	"github.com/mcpolyglot/mcpolyglot/schema/internal/tree"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
 const (
@@ -20,26 +20,26 @@ const (
 )
 
 // reference matches ${kind:name} and ${kind:name:-fallback}. A fallback may hold references that have none.
-var reference = regexp.MustCompile(`\$\{(env|file|keychain):([^}]+?)(:-(?:\$\{[^}]*\}|[^}])*)?\}`)
+var reference = lazy.Regexp(`\$\{(env|file|keychain):([^}]+?)(:-(?:\$\{[^}]*\}|[^}])*)?\}`)
 
 // ErrNotRead is the error of a reference that has no fallback, while secrets are skipped.
 var ErrNotRead = errors.New("secrets are not read")
 
 // HasReference reports whether text holds a secret reference.
 func HasReference(text string) bool {
-	return strings.Contains(text, "${") && reference.MatchString(text)
+	return strings.Contains(text, "${") && reference().MatchString(text)
 }
 
 // WithoutFallbacks returns text with the fallbacks taken out of its references, and whether it is nothing but one reference.
 func WithoutFallbacks(text string) (bare string, sole bool) {
-	return reference.ReplaceAllString(text, "$${$1:$2}"), text != "" && reference.FindString(text) == text
+	return reference().ReplaceAllString(text, "$${$1:$2}"), text != "" && reference().FindString(text) == text
 }
 
 // References returns the references in a text, as they are written.
-func References(text string) []string { return reference.FindAllString(text, -1) }
+func References(text string) []string { return reference().FindAllString(text, -1) }
 
 // Blanked returns text with a stand-in for each reference.
-func Blanked(text, standIn string) string { return reference.ReplaceAllLiteralString(text, standIn) }
+func Blanked(text, standIn string) string { return reference().ReplaceAllLiteralString(text, standIn) }
 
 // Expand replaces the secret references in text. A relative ${file:} path starts at the working directory.
 func Expand(text string) (string, error) {
@@ -55,8 +55,8 @@ type Reader struct {
 // Expand replaces the references in a text of a file.
 func (r *Reader) Expand(text string, holder *tree.File) (string, error) {
 	var failures []error
-	expanded := reference.ReplaceAllStringFunc(text, func(match string) string {
-		parts := reference.FindStringSubmatch(match)
+	expanded := reference().ReplaceAllStringFunc(text, func(match string) string {
+		parts := reference().FindStringSubmatch(match)
 		value, err := r.read(parts[1], parts[2], holder)
 		_, absent := errors.AsType[absentError](err)
 		if fallback, ok := strings.CutPrefix(parts[3], ":-"); ok && value == "" && (err == nil || absent) {

@@ -5,13 +5,13 @@ import (
 	"cmp"
 	"fmt"
 	"math/big"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
@@ -167,7 +167,7 @@ func (n *Node) Origin() policy.Origin {
 	return policy.Origin{}
 }
 
-var plainKey = regexp.MustCompile(`^[\pL\pN_$-]+$`)
+var plainKey = lazy.Regexp(`^[\pL\pN_$-]+$`)
 
 // KeyPath spells a path into the config as messages do.
 func KeyPath(keys ...string) string {
@@ -175,7 +175,7 @@ func KeyPath(keys ...string) string {
 	for i, key := range keys {
 		if spelt[i] = key; strings.Contains(key, "://") && strings.Contains(key, "@") {
 			spelt[i] = "(a URL)" // a missing space makes a key of a whole line
-		} else if !plainKey.MatchString(key) {
+		} else if !plainKey().MatchString(key) {
 			spelt[i] = strconv.Quote(Shorten(key))
 		}
 	}
