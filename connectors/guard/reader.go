@@ -67,7 +67,7 @@ func (r reader) readView(view *catalog.Table) *bind.Reach {
 	if s == nil {
 		return unknownReach
 	}
-	reach := &bind.Reach{Functions: s.Calls.Impure, Gates: gatesOf(s, nil)}
+	reach := &bind.Reach{Functions: s.Calls.Impure, Gates: gatesOf(s, nil), KeepsRows: keepsRows(s)}
 	for _, rel := range s.Tables {
 		reach.Tables = append(reach.Tables, rel.Table.Table)
 	}
@@ -86,6 +86,13 @@ func (r reader) readView(view *catalog.Table) *bind.Reach {
 		}
 	}
 	return reach
+}
+
+// keepsRows reports whether a view's definition has no condition that the caller's could run ahead of.
+func keepsRows(s *resolve.Statement) bool {
+	q := s.Tree.Query
+	readsOneTable := len(s.Blocks) == 1 && len(s.Top.Relations) <= 1 && q.Arms == nil
+	return readsOneTable && q.Where == nil && q.Having == nil && len(q.DistinctOn) == 0
 }
 
 // Filter reads a filter as one expression on t's rows, and guards it as it would a statement.

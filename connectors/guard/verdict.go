@@ -188,14 +188,7 @@ func columnsRead(rel *resolve.Relation) []string {
 		}
 	}
 	// A generated column is hidden along with what it is computed from.
-	for i := 0; i < len(names); i++ {
-		for _, input := range rel.Table.Column(names[i]).Inputs {
-			if c := rel.Table.Column(input); c != nil && !slices.Contains(names, c.Name) {
-				names = append(names, c.Name)
-			}
-		}
-	}
-	return slices.DeleteFunc(names, func(name string) bool { return rel.Table.Column(name).Pseudo })
+	return slices.DeleteFunc(rel.Table.WithInputs(names), func(name string) bool { return rel.Table.Column(name).Pseudo })
 }
 
 func timesOf(s *resolve.Statement) []splice.Value {
@@ -275,7 +268,7 @@ func (v *Verdict) Query(sql splice.SQL) *Verdict {
 // RunsUserCode reports whether the statement may call a user-defined function.
 func (v *Verdict) RunsUserCode() bool { return v.runsUserCode }
 
-// Filtered reports whether the statement touches a table with a row filter.
+// Filtered reports whether the statement touches a table that hides rows.
 func (v *Verdict) Filtered() bool {
-	return slices.ContainsFunc(v.Uses, func(use Use) bool { return use.Binding != nil && len(use.Binding.Filters) > 0 })
+	return slices.ContainsFunc(v.Uses, func(use Use) bool { return use.Binding != nil && use.Binding.HidesRows() })
 }

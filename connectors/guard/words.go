@@ -83,7 +83,7 @@ func (v *Verdict) mayRepeat(c Complaint) bool {
 		return true
 	case AboutValue:
 		quotesValue := strings.ContainsAny(c.Message, "\"'`:")
-		return v.showsWritten(c.Column) && (!quotesValue || !v.filterMayFail())
+		return v.showsWritten(c.Column) && (!quotesValue || !slices.ContainsFunc(v.Tables, v.mayFailOnHiddenRow))
 	case AboutCheck:
 		return v.Write != nil && !v.Write.Spreads && !v.checksHidden()
 	}
@@ -108,10 +108,12 @@ func (v *Verdict) showsWritten(column string) bool {
 	return target.Column(column) != nil && target.Shows(column) && !target.SplitByHidden()
 }
 
-func (v *Verdict) filterMayFail() bool {
-	return slices.ContainsFunc(v.Tables, func(t *catalog.Table) bool {
-		return slices.ContainsFunc(v.binder.Bind(t).Filters, func(f *bind.Filter) bool { return f.MayFail })
-	})
+// mayFailOnHiddenRow reports whether a table's filter, or code of the database's own, computes anything from a hidden row of it.
+func (v *Verdict) mayFailOnHiddenRow(t *catalog.Table) bool {
+	bound := v.binder.Bind(t)
+	computesEarly := v.binder.Catalog.Dialect.ComputesColumnsEarly && slices.ContainsFunc(t.Columns, (*catalog.Column).Computed)
+	runsOwnCode := bound.Opened || (bound.HidesRows() && (t.View || computesEarly))
+	return runsOwnCode || slices.ContainsFunc(bound.Filters, func(f *bind.Filter) bool { return f.MayFail })
 }
 
 func (v *Verdict) checksHidden() bool {

@@ -31,6 +31,7 @@ var Dialect = &syntax.Dialect{
 	Planner: syntax.Planner{
 		Barrier: " LIMIT 9223372036854775807", StoresBarriers: true, Indexes: syntax.ByHints, MergingLosesNames: true, RunsOneRowSubqueries: true,
 		Unfolded: "EXISTS (SELECT 1 FROM DUAL WHERE %s)", LosesOuterColumns: true, AsBytes: "crc32(%s)", SortsLast: "rand()",
+		ReadsKeyedRows: true, ComputesColumnsEarly: true,
 	},
 	Writing: syntax.Writing{
 		SourcesSeeTarget: true, UpsertSeesSource: true, UpsertCountsTwice: true, AssignsInOrder: true, TellsItsTurn: tellsItsTurn,

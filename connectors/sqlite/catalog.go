@@ -121,6 +121,9 @@ func (r *reader) table(name string) *catalog.Table {
 	} else {
 		key = nil
 	}
+	if findsRowsByAnyColumn(r.sql[name]) {
+		t.StoredBy = stored
+	}
 	if rowIDMayBeColumn(r.sql[name], stored) {
 		key = stored
 	}

@@ -83,6 +83,17 @@ func rowIDMayBeColumn(create string, columns []string) bool {
 	return !understood || (given && catalog.HasName(columns, key))
 }
 
+// findsRowsByAnyColumn reports whether any column of a virtual table may decide which rows a scan meets, and in which order.
+// That is so in an rtree, and in a full-text index that does not record a word's column.
+func findsRowsByAnyColumn(create string) bool {
+	if module := moduleOf(create); module != "fts5" {
+		return module != ""
+	}
+	t, _ := Dialect.Tokenize(create) // moduleOf has read it
+	options, understood := optionsOf(t)
+	return !understood || strings.HasPrefix(strings.ToLower(options["detail"]), "n") // any start of "none" will do
+}
+
 // knownOptions are FTS5's, in full. It also takes the start of a name for that name.
 var knownOptions = syntax.Set("content content_rowid contentless_delete contentless_unindexed columnsize detail locale prefix tokendata tokenize")
 

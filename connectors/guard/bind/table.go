@@ -25,6 +25,8 @@ type Table struct {
 	Filters []*Filter
 	// Opened marks a view over restricted data that the policy lists by name.
 	Opened bool
+	// selectsRows marks such a view that may leave out some of the rows that it reads.
+	selectsRows bool
 
 	// Shown says how much of each of Columns shows. It is empty if the table is hidden.
 	Shown        []Column
@@ -57,6 +59,9 @@ func (b *Table) ShowsIndex(index *catalog.Index) bool {
 func (b *Table) SplitByHidden() bool {
 	return slices.ContainsFunc(b.Family(), func(member *catalog.Table) bool { return !b.Shows(member.SplitBy...) })
 }
+
+// HidesRows reports whether reading the table may meet rows that the caller cannot see.
+func (b *Table) HidesRows() bool { return len(b.Filters) > 0 || b.selectsRows }
 
 // Restricted reports whether any of the table's columns or rows are hidden.
 func (b *Table) Restricted() bool { return b.HidesColumns || len(b.Filters) > 0 }

@@ -15,6 +15,7 @@ type Reach struct {
 	Columns   map[*catalog.Column]bool // nil: any of them
 	Functions []Call                   // those that are not pure
 	Gates     []Gate                   // what decides its rows
+	KeepsRows bool                     // it has one table and no condition, so whatever it reads, it shows
 	Opaque    bool                     // the definition is unknown or unreadable, so it could read anything
 }
 
@@ -41,6 +42,7 @@ type reached struct {
 func (g *Binder) restrictView(b *Table) {
 	reaches := func(layer *policy.Layer) bool { return g.reach(layer, b.Table, 0).what != "" }
 	b.Opened = slices.ContainsFunc(g.Policy.Layers, reaches)
+	b.selectsRows = b.Opened && !b.Virtual() && slices.ContainsFunc(g.WithSources(nil, b.Table), g.maySelectRows)
 	layer := g.Policy.ViewHiddenBy(b.Name, reaches)
 	if layer == nil {
 		return
@@ -50,6 +52,8 @@ func (g *Binder) restrictView(b *Table) {
 		advice: " It is a view that may reach restricted data, so the policy must list it by name." + found.doubt,
 		reason: fmt.Sprintf("it is a view that may reach what %s restricts, as %s; list it by name there to open it", layer.Name, found.what)})
 }
+
+func (g *Binder) maySelectRows(t *catalog.Table) bool { return t.View && !g.reader.Reach(t).KeepsRows }
 
 // reach finds something that a view reads, at any depth, and that the layer restricts.
 func (g *Binder) reach(layer *policy.Layer, view *catalog.Table, depth int) reached {

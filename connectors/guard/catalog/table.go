@@ -156,6 +156,31 @@ func (t *Table) Column(name string) *Column {
 	return found
 }
 
+// Virtual reports whether a module keeps the table's rows, and finds them in its own way.
+func (t *Table) Virtual() bool { return t.View && t.HasRowID() }
+
+// HasRowID reports whether the table has a name, such as rowid, that is no column of its own.
+func (t *Table) HasRowID() bool {
+	return slices.ContainsFunc(t.Columns, func(c *Column) bool { return c.Pseudo })
+}
+
+// WithInputs returns the named columns and all that they are computed from.
+func (t *Table) WithInputs(names []string) []string {
+	names = slices.Clone(names)
+	for i := 0; i < len(names); i++ {
+		column := t.Column(names[i])
+		if column == nil {
+			continue
+		}
+		for _, input := range column.Inputs {
+			if c := t.Column(input); c != nil && !slices.Contains(names, c.Name) {
+				names = append(names, c.Name)
+			}
+		}
+	}
+	return names
+}
+
 // Computed reports whether the database works the column out from others.
 func (c *Column) Computed() bool { return len(c.Inputs) > 0 && !c.Pseudo }
 

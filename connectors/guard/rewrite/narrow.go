@@ -218,8 +218,9 @@ func (r *rewriter) conditions(rel *resolve.Relation, row string) []splice.Fragme
 	var conditions []splice.Fragment
 	for _, f := range r.known[rel] {
 		switch nested := row != syntax.RowAlias; {
+		case f.test != nil && f.test.LooksUp == nil && r.mayBeKeyedByAnother(rel):
 		case f.test != nil && (f.travels || !nested):
-			conditions = append(conditions, f.test.SQL.Named(row))
+			conditions = append(conditions, r.unkeyed(f.test).Named(row))
 		case f.outer.Column != nil && !nested:
 			outer := splice.Text(r.qualified(f.outer))
 			if f.outer.Relation == r.Target {

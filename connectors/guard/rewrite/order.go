@@ -11,7 +11,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
-	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // Rows that are read through an index come in its order, which would tell of a hidden column in it.
@@ -39,32 +39,28 @@ func (r *rewriter) keepOffHiddenIndexes(rel *resolve.Relation) (sort bool) {
 			return true
 		}
 	}
-	if rel.Table.Opened {
+	t := rel.Table
+	if t.View && !t.Opened && r.keepViewOff(rel) {
+		return true
+	}
+	if t.View && !t.Virtual() && len(t.Indexes) == 0 {
 		return false
 	}
-	if rel.Table.View {
-		return r.keepViewOff(rel)
-	}
-	t := rel.Table
 	// Either gives the rows an order that does not come from this table.
 	byOthers := r.comesByScore(rel) || r.keepFiltersOff(rel)
 	if !t.HidesColumns && !byOthers {
 		return false
 	}
 	indexes := r.hiddenIndexes(t, r.known.confined(rel))
-	hiddenOrder := byOthers || storedInHiddenOrder(t) || (r.options.Unindexed && len(indexes) > 0 && !obeysNotIndexed(t))
+	hiddenOrder := byOthers || storedInHiddenOrder(t) || (r.options.Unindexed && len(indexes) > 0 && !t.HasRowID())
 	oneRow := r.readsOneRow(rel)
-	var tested, read []string
-	for _, use := range rel.Uses {
-		read = append(read, use.Stored.Name)
-		if !use.Passes {
-			tested = append(tested, use.Stored.Name)
-		}
-	}
+	read, tested := columnsUsed(rel)
 	chosen := false
 	for _, index := range indexes {
-		names := index.Names()
-		chosen = chosen || r.Unresolved || catalog.ShareName(names, tested) || catalog.ShareName(names, t.FilterColumns())
+		names := t.WithInputs(index.Names())
+		// The columns that these test are not known.
+		testsAny := r.Unresolved || ((rel.UsedWhole || t.RowSecurity) && isMixed(t, index))
+		chosen = chosen || testsAny || catalog.ShareName(names, tested)
 		r.NoIndexOnlyScans = r.NoIndexOnlyScans || catalog.ShareName(append(names, index.Carries...), read)
 	}
 	r.NoIndexScans = r.NoIndexScans || (chosen && !oneRow)
@@ -75,6 +71,19 @@ func (r *rewriter) keepOffHiddenIndexes(rel *resolve.Relation) (sort bool) {
 		syntax.Abort(syntax.Refusal("RETURNING would give the rows of %q in the order of a hidden column. Leave it out, or name one row by a unique key.", t.Name.Table))
 	}
 	return sort
+}
+
+// columnsUsed returns the columns that the statement reads of a table, and those that it or a filter does more with than select.
+// A planner may put a generated column and its expression in each other's place.
+func columnsUsed(rel *resolve.Relation) (read, tested []string) {
+	tested = rel.Table.FilterColumns()
+	for _, use := range rel.Uses {
+		read = append(read, use.Stored.Name)
+		if !use.Passes {
+			tested = append(tested, use.Stored.Name)
+		}
+	}
+	return rel.Table.WithInputs(read), rel.Table.WithInputs(tested)
 }
 
 func (r *rewriter) returnsOldRowsInOrder() bool {
@@ -108,62 +117,23 @@ func (r *rewriter) keepFiltersOff(rel *resolve.Relation) (sort bool) {
 	for _, f := range rel.Table.Filters {
 		for _, source := range f.Tables {
 			t := r.Binder.Bind(source)
-			mayOrder = mayOrder || slices.ContainsFunc(t.Indexes, func(index *catalog.Index) bool { return r.sortsBySecret(t, index, nil) && isMixed(t, index) })
+			mayOrder = mayOrder || slices.ContainsFunc(t.Indexes, func(index *catalog.Index) bool {
+				if t.Access == policy.None {
+					return sortsByMore(index, source, f)
+				}
+				return r.sortsBySecret(t, index, nil) && isMixed(t, index)
+			})
 		}
 	}
 	r.NoIndexScans = r.NoIndexScans || (mayOrder && r.dialect.Indexes == syntax.BySettings)
 	return mayOrder && r.dialect.Indexes == syntax.ByHints
 }
 
-// keepViewOff is for a view over a table with hidden columns, which it does not show. No hint reaches through a view.
-func (r *rewriter) keepViewOff(rel *resolve.Relation) (sort bool) {
-	for _, source := range r.Binder.WithSources(nil, rel.Table.Table) {
-		t := r.Binder.Bind(source)
-		if source.View || !t.HidesColumns {
-			continue
-		}
-		indexes := r.hiddenIndexes(t, nil)
-		mixed := slices.ContainsFunc(indexes, func(index *catalog.Index) bool { return isMixed(t, index) })
-		switch r.dialect.Indexes {
-		case syntax.BySettings:
-			r.NoIndexScans = r.NoIndexScans || mixed
-		case syntax.ByRetry:
-			sort = sort || (len(indexes) > 0 && r.options.Unindexed)
-		case syntax.ByHints:
-			sort = sort || len(indexes) > 0
-		}
-		sort = sort || storedInHiddenOrder(t)
-	}
-	if sort && slices.ContainsFunc(r.Binder.WithSources(nil, rel.Table.Table), r.showsOrder) {
-		syntax.Abort(syntax.Refusal("The view %q could show the order of a hidden column. Query its tables instead, or have it listed in the policy.", rel.Table.Name.Table))
-	}
-	return sort && !r.sortsItself(rel.Table)
-}
-
-// showsOrder reports whether a view's values may depend on the order in which it reads rows, so that sorting them is no help.
-func (r *rewriter) showsOrder(view *catalog.Table) bool {
-	t, err := r.dialect.Tokenize(view.Definition)
-	if !view.View || err != nil {
-		return view.View
-	}
-	sorts := t.Mentions("order")
-	for i := range t.Tokens {
-		collects := t.At(i+1) == "(" && collectingName().MatchString(t.Name(i)) && !t.Is(t.Find(i+2, "order"), "order")
-		picks := t.Is(i, "limit", "offset", "fetch", "over") || (t.Is(i, "distinct") && t.Is(i+1, "on"))
-		if collects || (picks && !sorts) {
-			return true
-		}
-	}
-	return false
-}
-
-// collectingName matches the aggregates that keep their rows' order, such as string_agg and json_group_array.
-var collectingName = lazy.Regexp(`(?i)agg(_\w+)?$|group_|^any_value$`)
-
-// sortsItself reports whether a view has an ORDER BY, which sorting its rows again would undo.
-func (r *rewriter) sortsItself(view *bind.Table) bool {
-	text, err := r.dialect.Tokenize(view.Definition)
-	return err == nil && text.Is(text.Find(0, "order"), "order")
+// sortsByMore reports whether a filter can choose an index of a table, and the index also sorts by a column that the filter does not read.
+func sortsByMore(index *catalog.Index, t *catalog.Table, f *bind.Filter) bool {
+	isRead := func(name string) bool { return slices.Contains(f.Others, t.Column(name)) }
+	isUnread := func(name string) bool { return !isRead(name) }
+	return slices.ContainsFunc(index.Names(), isRead) && slices.ContainsFunc(index.Columns, isUnread)
 }
 
 // hiddenIndexes returns the indexes of a table and its partitions that sort by something secret, and notes their names.
@@ -200,11 +170,6 @@ func storedInHiddenOrder(t *bind.Table) bool {
 	return slices.ContainsFunc(append(t.Descendants(), t.Table), func(member *catalog.Table) bool {
 		return len(t.Secrets(member.StoredBy...)) > 0 || len(t.Secrets(member.SplitBy...)) > 0
 	})
-}
-
-// obeysNotIndexed reports whether a table has a rowid. On any other the hint does nothing.
-func obeysNotIndexed(t *bind.Table) bool {
-	return slices.ContainsFunc(t.Columns, func(c *catalog.Column) bool { return c.Pseudo })
 }
 
 // visibleOrder returns an ORDER BY of all that a stand-in shows, so that nothing else decides the order.

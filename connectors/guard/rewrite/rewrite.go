@@ -41,6 +41,8 @@ type rewriter struct {
 	options  Options
 	known    facts
 	budget   syntax.Budget
+	// filtersLate is the answer of mayFilterLate.
+	filtersLate bool
 	// spelledStars holds the stars that must be replaced by their columns, each with the column that is the cause.
 	spelledStars map[*syntax.Expr]string
 }
@@ -57,7 +59,7 @@ func Rewrite(s *resolve.Statement, analysis *plain.Analysis, options Options) (r
 	r.pinCTEs()
 	r.refuseRedefinedBooleans()
 
-	r.known = r.narrow()
+	r.known, r.filtersLate = r.narrow(), r.mayFilterLate()
 	standIns := r.standIns()
 	moved := slices.Concat(r.moveSearches(standIns), r.moveLookups(standIns))
 	for _, rel := range s.Tables {

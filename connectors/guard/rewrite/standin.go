@@ -31,8 +31,10 @@ func (r *rewriter) standIns() map[*resolve.Relation]*standIn {
 			continue
 		}
 		in := &standIn{Relation: rel}
-		in.barrier = sorted || r.analysis.Distrusted || (len(t.Filters) > 0 && !r.analysis.Plain) || r.mustNotMerge(rel)
 		looksUp := slices.ContainsFunc(r.Lookups, func(lookup resolve.Lookup) bool { return lookup.Column.Relation == rel })
+		// An index or a partition may find rows for a lookup by a part of the value, and those too are a secret.
+		meetsSecretRows := t.HidesRows() || looksUp
+		in.barrier = sorted || r.analysis.Distrusted || (meetsSecretRows && !r.analysis.Plain) || r.mustNotMerge(rel)
 		if in.barrier || looksUp {
 			in.conditions = r.conditions(rel, syntax.RowAlias)
 		}
@@ -65,10 +67,10 @@ func (r *rewriter) mustNotMerge(rel *resolve.Relation) bool {
 // the names that the statement spells anywhere, so a mistake about scopes cannot let one through.
 func (r *rewriter) reachesHidden(rel *resolve.Relation) bool {
 	t := rel.Table
-	if !t.Restricted() {
+	if !t.Restricted() && !t.HidesRows() {
 		return false
 	}
-	return len(t.Filters) > 0 || r.mayReadAll(rel) || slices.ContainsFunc(t.Shown, func(c bind.Column) bool {
+	return t.HidesRows() || r.mayReadAll(rel) || slices.ContainsFunc(t.Shown, func(c bind.Column) bool {
 		return !c.ShowsAsStored() && r.spells(c.Name)
 	})
 }
@@ -115,7 +117,7 @@ func (r *rewriter) selectList(in *standIn) splice.Fragment {
 			r.exposeImplicit(in.Relation, c)
 		}
 		value := c.SQL(r.dialect)
-		if len(in.Table.Filters) > 0 && in.barrier && r.mustHideStatistics(c) {
+		if in.Table.HidesRows() && in.barrier && r.mustHideStatistics(c) {
 			value = splice.Text(r.dialect.HideStatistics(syntax.RowAlias + "." + r.dialect.Quote(c.Name)))
 		}
 		if r.givesAsText(in.Relation, c) {

@@ -21,7 +21,7 @@ func (r *rewriter) topRows(rel *resolve.Relation) (order, limit string) {
 	for i, key := range q.OrderBy {
 		f := rel.Block.SortKeys[i]
 		sortable := f.Relation == rel && f.Stored.ShowsAsStored() && !f.Stored.Computed() && f.Class.Ordered()
-		if !sortable || rel.Table.View {
+		if !sortable || (rel.Table.View && len(rel.Table.Filters) > 0) {
 			break
 		}
 		keys = append(keys, r.sortKey(f.Stored, key))

@@ -107,6 +107,9 @@ type Scoping struct {
 	// DerivedSeesOuter lets a subquery in FROM read the rows of an enclosing query.
 	DerivedSeesOuter bool
 
+	// TakesFirstRow lets a subquery that stands for one value give several rows.
+	TakesFirstRow bool
+
 	OnSeesLaterTables    bool
 	NestedJoinIsSubquery bool // a join in parentheses is SELECT * of it
 	MergedColumnsStay    bool // USING does not move its columns to the front
@@ -211,6 +214,10 @@ type Planner struct {
 	AsBytes string
 	// SortsLast is a final sort key that keeps the planner from sorting stored rows, before all filters and masks.
 	SortsLast string
+	// ReadsKeyedRows says that a row which a unique key names is read and tested while planning, ahead of any subquery.
+	ReadsKeyedRows bool
+	// ComputesColumnsEarly says that a virtual column is computed for each row that is fetched, ahead of any condition.
+	ComputesColumnsEarly bool
 	// RunsOneRowSubqueries while it plans, even for EXPLAIN.
 	RunsOneRowSubqueries bool
 }

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
@@ -22,9 +23,10 @@ func (r *reader) standIn(q *syntax.Query, nested bool) {
 	if len(m.Filters) > 0 {
 		require(len(conditions) > 0 && r.marks.holds(conditions[0], m.Table, m.name), "a table is read without its row filter")
 		conditions = conditions[1:]
-		barrier := q.Limit != nil || q.Offset != nil
-		r.unbarriered = r.unbarriered || (!barrier && !nested)
 	}
+	hasBarrier := q.Limit != nil || q.Offset != nil
+	needsBarrier := m.HidesRows() || slices.ContainsFunc(conditions, func(e *syntax.Expr) bool { return looksUp(e, m) })
+	r.unbarriered = r.unbarriered || (needsBarrier && !hasBarrier && !nested)
 	for _, condition := range conditions {
 		r.test(condition, m)
 	}

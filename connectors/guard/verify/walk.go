@@ -55,6 +55,7 @@ func (r *reader) from(f *syntax.From) {
 	case f.Table != nil && !isCTE(f.Table):
 		t := r.table(f.Table)
 		require(len(t.Filters) == 0, "a table is read without its row filter")
+		require(!t.HidesRows(), "a view that selects rows is read without a barrier")
 		r.mayFail = r.mayFail || t.View
 		if t.HidesColumns {
 			require(len(f.Columns) == 0 && f.Calls == nil, "a table with hidden columns is read whole")

@@ -159,7 +159,8 @@ func (p *planner) compose(test splice.Fragment) splice.Fragment {
 // and the tests among it are repeated outside, where an index can serve them.
 func (p *planner) where() splice.Fragment {
 	own := p.tokens(p.layout.where+1, p.layout.afterWhere)
-	if len(p.table.Filters) == 0 {
+	looksUp := slices.ContainsFunc(p.Lookups, func(lookup resolve.Lookup) bool { return lookup.Column.Relation == p.target })
+	if len(p.table.Filters) == 0 && !looksUp {
 		return own
 	}
 	all := p.table.Condition().Named(p.rowName())
@@ -167,10 +168,14 @@ func (p *planner) where() splice.Fragment {
 		// As a join, the filter could come after the FROM clause's, which would then run for a hidden row.
 		all = splice.Format("%s AND %s", all, p.ifVisible(splice.Text("1 = 1")))
 	}
+	var tests splice.Fragment
 	for _, test := range p.rewritten.TargetTests {
-		all = splice.Format("%s AND (%s)", all, test.Named(p.rowName()))
+		tests = splice.Format("%s AND (%s)", tests, test.Named(p.rowName()))
 	}
-	return splice.Format("%s AND %s", all, p.ifVisible(own))
+	if looksUp { // an index may find a row by a part of the value
+		own = splice.Format("CASE WHEN %s THEN (%s) END", splice.Unfolded(p.dialect, splice.Format("1 = 1%s", tests)), own)
+	}
+	return splice.Format("%s%s AND %s", all, tests, p.ifVisible(own))
 }
 
 // ifVisible returns a condition that runs only on a row of the target that has passed the filters.

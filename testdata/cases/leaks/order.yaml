@@ -139,3 +139,91 @@
   calls:
     - {query: SELECT group_concat(id ORDER BY phone) FROM c, rows: [["2,1"]]}
     - {query: SELECT group_concat(phone ORDER BY id) FROM c, expect: refusal}
+
+- name: an index that a field of the whole row chooses
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, team int, salary int); CREATE INDEX by_team ON t (team, salary);
+    INSERT INTO t (id, team, salary) SELECT g, g, 0 FROM generate_series(10, 5000) g; INSERT INTO t (id, team, salary) VALUES (1, 1, 50), (2, 1, {{HIDDEN}})
+  analyze: [t]
+  twins: ["10", "90"]
+  policy: {denyColumns: [t.salary]}
+  calls:
+    - query: SELECT id FROM t WHERE (t).team = 1
+    - query: SELECT id FROM t ORDER BY (t).team LIMIT 2
+    - query: SELECT id FROM (SELECT (t).* FROM t) x WHERE team = 1
+
+- name: an index that a virtual column chooses
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, team int, salary int); CREATE INDEX by_team ON t ((team + 1), salary);
+    INSERT INTO t (id, team, salary) SELECT g, g, 0 FROM generate_series(10, 5000) g; INSERT INTO t (id, team, salary) VALUES (1, 1, 50), (2, 1, {{HIDDEN}});
+    DO $$ BEGIN EXECUTE 'ALTER TABLE t ADD g int GENERATED ALWAYS AS (team + 1) VIRTUAL'; EXCEPTION WHEN syntax_error THEN ALTER TABLE t ADD g int; END $$
+  analyze: [t]
+  twins: ["10", "90"]
+  policy: {denyColumns: [t.salary]}
+  calls:
+    - query: SELECT id FROM t WHERE g = 2
+
+- name: an index that row security chooses
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, team int, salary int); CREATE INDEX by_team ON t (team, salary);
+    INSERT INTO t (id, team, salary) SELECT g, g, 0 FROM generate_series(10, 5000) g; INSERT INTO t (id, team, salary) VALUES (1, 1, 50), (2, 1, {{HIDDEN}});
+    ANALYZE t; ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY; CREATE POLICY own ON t USING (team = 1)
+  analyze: [t]
+  twins: ["10", "90"]
+  policy: {denyColumns: [t.salary]}
+  calls:
+    - query: SELECT id FROM t
+
+- name: an index of a materialized view
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, team int, salary int); CREATE INDEX by_team ON t (team, salary);
+    INSERT INTO t (id, team, salary) SELECT g, g, 0 FROM generate_series(10, 5000) g; INSERT INTO t (id, team, salary) VALUES (1, 1, 50), (2, 1, {{HIDDEN}});
+    CREATE MATERIALIZED VIEW mv AS SELECT * FROM t; CREATE INDEX ON mv (team, salary)
+  analyze: [mv]
+  twins: ["10", "90"]
+  policy: {tables: {mv: read}, denyColumns: ["*.salary"]}
+  calls:
+    - query: SELECT id FROM mv WHERE team = 1
+
+- name: a view that numbers or picks rows, and sorts others
+  on: [sqlite]
+  setup: |
+    CREATE TABLE t (ssn integer PRIMARY KEY, id int); INSERT INTO t VALUES (50, 1), ({{HIDDEN}}, 2);
+    CREATE VIEW numbered AS SELECT id, row_number() OVER () AS n FROM t ORDER BY id;
+    CREATE VIEW first AS SELECT (SELECT id FROM t) AS id;
+    CREATE VIEW cut AS SELECT id FROM (SELECT id FROM t LIMIT 1) ORDER BY id;
+    CREATE VIEW ranked AS SELECT id, rank() OVER (ORDER BY id) AS n, (SELECT count(*) FROM t) AS total FROM t ORDER BY id LIMIT 1
+  twins: ["10", "90"]
+  policy: {denyColumns: [t.ssn]}
+  calls:
+    - query: SELECT * FROM numbered
+    - query: SELECT * FROM first
+    - query: SELECT * FROM cut
+    - {query: SELECT * FROM ranked, expect: own}
+
+- name: the order of a spatial index
+  on: [sqlite]
+  setup: |
+    CREATE VIRTUAL TABLE places USING rtree(id, x0, x1, y0, y1);
+    INSERT INTO places WITH RECURSIVE s (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s WHERE n < 150) SELECT n, 0, 1, n * {{HIDDEN}} % 151, n * {{HIDDEN}} % 151 + 1 FROM s
+  twins: ["7", "31"]
+  policy: {denyColumns: [places.y0, places.y1]}
+  calls:
+    - query: SELECT id FROM places
+
+- name: the order of a hidden table inside a filter
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE d (n int); INSERT INTO d VALUES (0),(1),(2),(3),(4),(5),(6),(7),(8),(9);
+    CREATE TABLE docs (id int PRIMARY KEY, body varchar(9)); INSERT INTO docs SELECT a.n + 10*b.n + 100*c.n + 1000*e.n, 'x' FROM d a, d b, d c, d e;
+    CREATE TABLE acl (who int, score int, doc int NOT NULL UNIQUE, PRIMARY KEY (who, score));
+    INSERT INTO acl SELECT id, 0, id FROM docs WHERE id > 9; INSERT INTO acl VALUES (1, 50, 1), (1, {{HIDDEN}}, 2)
+  analyze: [docs, acl]
+  twins: ["10", "90"]
+  policy: {tables: {acl: none}, rowFilters: {docs: "id IN (SELECT doc FROM acl WHERE who = 1)"}}
+  calls:
+    - query: SELECT * FROM docs

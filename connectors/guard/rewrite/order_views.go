@@ -1,0 +1,74 @@
+package rewrite
+
+import (
+	"slices"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
+)
+
+// keepViewOff is for a view over a table with hidden columns, which it does not show. No hint reaches through a view.
+func (r *rewriter) keepViewOff(rel *resolve.Relation) (sort bool) {
+	for _, source := range r.Binder.WithSources(nil, rel.Table.Table) {
+		t := r.Binder.Bind(source)
+		if !t.HidesColumns {
+			continue
+		}
+		indexes := r.hiddenIndexes(t, nil)
+		mixed := slices.ContainsFunc(indexes, func(index *catalog.Index) bool { return isMixed(t, index) })
+		switch r.dialect.Indexes {
+		case syntax.BySettings:
+			r.NoIndexScans = r.NoIndexScans || mixed
+		case syntax.ByRetry:
+			sort = sort || (len(indexes) > 0 && r.options.Unindexed)
+		case syntax.ByHints:
+			sort = sort || len(indexes) > 0
+		}
+		sort = sort || storedInHiddenOrder(t)
+	}
+	if sort && slices.ContainsFunc(r.Binder.WithSources(nil, rel.Table.Table), r.showsOrder) {
+		syntax.Abort(syntax.Refusal("The view %q could show the order of a hidden column. Query its tables instead, or have it listed in the policy.", rel.Table.Name.Table))
+	}
+	return sort && !r.sortsItself(rel.Table)
+}
+
+// showsOrder reports whether a view's values may depend on the order in which it reads rows, so that sorting them is no help.
+func (r *rewriter) showsOrder(view *catalog.Table) bool {
+	t, err := r.dialect.Tokenize(view.Definition)
+	if !view.View || err != nil {
+		return view.View
+	}
+	for i := range t.Tokens {
+		collects := t.At(i+1) == "(" && collectingName().MatchString(t.Name(i)) && !sortsFrom(t, i+2)
+		numbers := t.Is(i, "over") && (t.At(i+1) != "(" || !sortsFrom(t, i+2))
+		picks := t.Is(i, "select") && r.picksRows(t, i) && !sortsFrom(t, i)
+		if collects || numbers || picks {
+			return true
+		}
+	}
+	return false
+}
+
+// sortsFrom reports whether an ORDER BY follows a token, within the same brackets.
+func sortsFrom(t *syntax.Text, i int) bool { return t.Is(t.Find(i, "order"), "order") }
+
+// picksRows reports whether the query that starts at a token keeps only the first of some rows.
+func (r *rewriter) picksRows(t *syntax.Text, start int) bool {
+	limits := t.Is(t.Find(start, "limit", "offset", "fetch"), "limit", "offset", "fetch")
+	distinctOn := t.Is(start+1, "distinct") && t.Is(start+2, "on")
+	isValue := t.At(start-1) == "(" && !t.Is(start-2, "in", "exists", "from", "join", "as", "materialized")
+	aggregates := t.Is(start+1, "count", "sum", "avg", "min", "max", "total") && t.Is(t.Closer(start+2)+1, "from") && !t.Is(t.Find(start, "group"), "group")
+	return limits || distinctOn || (r.dialect.TakesFirstRow && isValue && !aggregates)
+}
+
+// collectingName matches the aggregates that keep their rows' order, such as string_agg and json_group_array.
+var collectingName = lazy.Regexp(`(?i)agg(_\w+)?$|group_|^any_value$`)
+
+// sortsItself reports whether a view has an ORDER BY, which sorting its rows again would undo.
+func (r *rewriter) sortsItself(view *bind.Table) bool {
+	text, err := r.dialect.Tokenize(view.Definition)
+	return err == nil && sortsFrom(text, 0)
+}
