@@ -18,6 +18,9 @@ import (
 func (v *Verdict) CheckAfter(earlier []*Verdict) error {
 	var changes []write.Change
 	for _, w := range earlier {
+		if err := write.CheckRetests(v.unvalidated, w.unvalidated); err != nil {
+			return err
+		}
 		changes = append(changes, w.changes...)
 	}
 	read := v.tablesMet()

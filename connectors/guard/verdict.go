@@ -59,6 +59,7 @@ type Verdict struct {
 	changes, referenced []write.Change
 	referable           []*bind.Table
 	childless           []*catalog.ForeignKey
+	unvalidated         []*catalog.ForeignKey
 	onlyAdds            bool
 }
 
@@ -118,6 +119,8 @@ func (v *Verdict) describe(s *resolve.Statement, rewritten *rewrite.Result) {
 func (v *Verdict) describeWrite(s *resolve.Statement, written *write.Result) {
 	v.Write = &written.Plan
 	v.rely(written.Relied)
+	v.NoIndexScans = v.NoIndexScans || written.CascadesByHiddenIndex
+	v.unvalidated = written.Unvalidated
 	w, own := s.Tree.Write, write.OwnChanges(s)
 	own[len(own)-1].Kept = written.Kept
 	v.changes, v.referenced, v.referable = slices.Concat(own, written.Cascades), written.Referenced, written.Referable

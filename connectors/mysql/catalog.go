@@ -241,6 +241,7 @@ func (r *reader) addColumn(t *catalog.Table, row []string) *catalog.Column {
 		column.BaseType = likelyJSON
 	}
 	column.Fresh = column.Generated || makesNewValues().MatchString(column.Default)
+	column.Sequential = callsInSequence().MatchString(column.Default)
 	if row[2] == "enum" || row[2] == "set" {
 		for _, match := range enumValue().FindAllStringSubmatch(row[1], -1) {
 			column.Enum = append(column.Enum, strings.ReplaceAll(match[1], "''", "'"))
@@ -318,3 +319,6 @@ func clusteredKey(t *catalog.Table) (columns []string) {
 	}
 	return columns
 }
+
+// callsInSequence matches a default that reads a running clock, a sequence or a seeded series.
+var callsInSequence = lazy.Regexp(`(?i)\b(sysdate|uuid|uuid_short|uuid_v7|sys_guid|nextval)\(|\brand\([^)]`)

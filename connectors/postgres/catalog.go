@@ -45,7 +45,8 @@ var columnsSQL = `SELECT attrelid, attname, pg_catalog.format_type(atttypid, att
 	attgenerated = '' AND (adbin IS NOT NULL OR attidentity <> '' OR (SELECT typdefaultbin IS NOT NULL FROM pg_catalog.pg_type WHERE oid = atttypid)),
 	attidentity <> '' OR EXISTS (SELECT FROM pg_catalog.regexp_matches(adbin::text, ':funcid (\d+)', 'g') AS called (id)
 		JOIN pg_catalog.pg_proc p ON p.oid = id[1]::oid WHERE provolatile = 'v' AND proname ~ '` + makesNewValues + `') AND NOT ` + mayRepeatValues + `,
-	attgenerated <> '' AND ` + fillsNull("adbin::text") + `
+	attgenerated <> '' AND ` + fillsNull("adbin::text") + `,
+	attidentity <> '' OR ` + callsInSequence + `
 	FROM pg_catalog.pg_attribute LEFT JOIN pg_catalog.pg_attrdef ON adrelid = attrelid AND adnum = attnum
 	WHERE attrelid IN (SELECT oid FROM c) AND attnum > 0 AND NOT attisdropped ORDER BY attrelid, attnum`
 
@@ -54,12 +55,15 @@ var indexesSQL = `SELECT indrelid, i.relname, indisunique, indisprimary, indpred
 	CASE WHEN indexprs IS NOT NULL OR indpred IS NOT NULL THEN ` + columnsIn("concat(indexprs, indpred)", "indrelid", "false") + ` END,
 	array_to_string(indkey[indnkeyatts:], ' '), indisvalid, indisclustered,
 	indisexclusion OR (indisunique AND pg_catalog.row_to_json(x) ->> 'indnullsnotdistinct' = 'true'),
-	EXISTS (SELECT FROM pg_catalog.pg_collation WHERE NOT collisdeterministic AND oid = ANY (indcollation)), ` + fillsNull("indexprs::text") + `
+	EXISTS (SELECT FROM pg_catalog.pg_collation WHERE NOT collisdeterministic AND oid = ANY (indcollation)), ` + fillsNull("indexprs::text") + `,
+	NOT indimmediate AND indexrelid IN (SELECT conindid FROM pg_catalog.pg_constraint WHERE condeferred AND contype <> 'f')
 	FROM pg_catalog.pg_index x JOIN pg_catalog.pg_class i ON i.oid = indexrelid WHERE indrelid IN (SELECT oid FROM c) ORDER BY 2`
 
 const (
-	constraintsSQL = `SELECT conrelid, contype, array_to_string(conkey, ' '), confrelid, array_to_string(confkey, ' '), confdeltype, confupdtype, convalidated, conparentid <> 0
-		FROM pg_catalog.pg_constraint WHERE (contype IN ('f', 'c') OR NOT convalidated) AND conrelid <> 0 ORDER BY conname`
+	// Older servers lack conenforced, so it is read by name.
+	constraintsSQL = `SELECT conrelid, contype, array_to_string(conkey, ' '), confrelid, array_to_string(confkey, ' '), confdeltype, confupdtype, convalidated, conparentid <> 0,
+		NOT convalidated AND pg_catalog.row_to_json(x) ->> 'conenforced' IS DISTINCT FROM 'false'
+		FROM pg_catalog.pg_constraint x WHERE (contype IN ('f', 'c') OR NOT convalidated) AND conrelid <> 0 ORDER BY conname`
 	parentsSQL  = `SELECT inhrelid, inhparent FROM pg_catalog.pg_inherits ORDER BY inhseqno`
 	commentsSQL = `SELECT objoid, objsubid, description FROM pg_catalog.pg_description WHERE objoid >= ` + firstUserOID + ` AND classoid = 1259`
 	typesSQL    = `SELECT oid, typname, typnamespace = 11, typbasetype, CASE WHEN typinput = 'array_in'::regproc THEN typelem ELSE 0 END, typdelim,
@@ -88,7 +92,7 @@ func (c *conn) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 	set := tableSet(c.source)
 	results, err := pastLocks(func(definitions string) ([][][]string, error) {
 		return c.script(ctx, false, pathSQL, typesSQL, set+tablesSQL, set+columnsSQL, set+indexesSQL, constraintsSQL, parentsSQL, commentsSQL,
-			functionsSQL, overloadsSQL, typeNamesSQL, lookupTypesSQL, "SET LOCAL lock_timeout = 200", set+definitions)
+			functionsSQL, overloadsSQL, typeNamesSQL, lookupTypesSQL, policiesSQL, "SET LOCAL lock_timeout = 200", set+definitions)
 	})
 	if err != nil {
 		return nil, err
@@ -106,6 +110,7 @@ func (c *conn) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 	r.readDefinitions(results[len(results)-1])
 	r.readColumns(results[3])
 	r.readIndexes(results[4])
+	r.readPolicies(results[12])
 	keys := r.readConstraints(results[5])
 	for _, row := range results[6] {
 		if child, parent := r.tables[row[0]], r.tables[row[1]]; child != nil && parent != nil {
@@ -212,7 +217,7 @@ func (r *reader) readColumns(rows [][]string) {
 		base := r.baseType(row[3])
 		column := &catalog.Column{
 			Name: row[1], Type: row[2], TypeID: oid(base), Class: r.classOf(base), Nullable: row[4] == "f", Number: uint16(oid(row[5])),
-			Collation: row[6], Inputs: Dialect.Identifiers(row[7]), Fresh: row[9] == "t", FillsNull: row[10] == "t",
+			Collation: row[6], Inputs: Dialect.Identifiers(row[7]), Fresh: row[9] == "t", FillsNull: row[10] == "t", Sequential: row[11] == "t",
 			Enum: r.types[base].enum, Ungroupable: ungroupable[strings.TrimPrefix(r.types[base].name, "_")],
 		}
 		if base != row[3] {
@@ -251,7 +256,7 @@ func (r *reader) readIndexes(rows [][]string) {
 		t := r.tables[row[0]]
 		index := &catalog.Index{Name: row[1], Unique: row[2] == "t", Partial: row[4] == "t", Columns: r.named(row[0], row[5])}
 		index.Reads, index.Carries = Dialect.Identifiers(row[6]), r.named(row[0], row[7])
-		index.FillsNull = row[12] == "t"
+		index.FillsNull, index.Deferred = row[12] == "t", row[13] == "t"
 		index.Unusable, index.Conflicts, index.Loose = row[8] != "t", row[10] == "t", row[11] == "t"
 		if row[9] == "t" {
 			t.StoredBy = index.Names()
@@ -273,7 +278,7 @@ func (r *reader) readConstraints(rows [][]string) (keys []*catalog.ForeignKey) {
 			t.Checks = append(t.Checks, checkedColumns(t, r.named(row[0], row[2]), row[7] == "t"))
 		default:
 			keys = append(keys, &catalog.ForeignKey{Table: t, Columns: r.named(row[0], row[2]), Target: r.tables[row[3]],
-				TargetColumns: r.named(row[3], row[4]), OnDelete: actions[row[5]], OnUpdate: actions[row[6]], Copy: row[8] == "t"})
+				TargetColumns: r.named(row[3], row[4]), OnDelete: actions[row[5]], OnUpdate: actions[row[6]], Copy: row[8] == "t", Unvalidated: row[9] == "t"})
 		}
 	}
 	return keys
@@ -302,6 +307,11 @@ func fillsNull(tree string) string {
 // mayRepeatValues is the condition that a default has an operator, such as %, that could make two new values one.
 const mayRepeatValues = `EXISTS (SELECT FROM pg_catalog.regexp_matches(adbin::text, ':opno (\d+)', 'g') AS used (id)
 	JOIN pg_catalog.pg_operator o ON o.oid = id[1]::oid WHERE oprname NOT IN ('||', '+', '-', '*', '<<', '|'))`
+
+// callsInSequence is the condition that a column's default, or else its type's, calls a volatile function that is not known to be random.
+const callsInSequence = `EXISTS (SELECT FROM pg_catalog.regexp_matches(
+		coalesce(adbin, (SELECT typdefaultbin FROM pg_catalog.pg_type WHERE oid = atttypid))::text, ':funcid (\d+)', 'g') AS called (id)
+	JOIN pg_catalog.pg_proc p ON p.oid = id[1]::oid WHERE provolatile = 'v' AND proname !~ 'random|^uuid(_generate_)?v4$')`
 
 // makesNewValues matches the functions that never give the same value twice.
 const makesNewValues = `^(nextval|gen_random_uuid|gen_random_bytes|uuidv[47]|uuid_generate_v(1|1mc|4|7))$`

@@ -38,11 +38,15 @@ var Dialect = &syntax.Dialect{
 	},
 	Writing: syntax.Writing{
 		Returning: true, ReadsOneSnapshot: true, TakesShortRows: true, DefaultCollation: `pg_catalog."default"`, ForeignKeyCode: "23503",
-		BoundByRowSecurity: "pg_catalog.row_security_active(%s::pg_catalog.oid)",
+		BoundByRowSecurity: "pg_catalog.row_security_active(%s::pg_catalog.oid)", TellsItsTurn: tellsItsTurn,
 	},
 }
 
 var arrayOperators = syntax.Set("@> <@ &&")
+
+var clockCalls = syntax.Set("clock_timestamp timeofday uuidv7 uuid_generate_v1 uuid_generate_v1mc")
+
+func tellsItsTurn(e *syntax.Expr) bool { return e.Kind == syntax.Call && clockCalls[e.Name] }
 
 func asStored(typeName, collation string, _ syntax.Class) (before, after string) {
 	after = " AS " + typeName + ")"

@@ -105,4 +105,8 @@ func (a *attempt) avoidIndexes() {
 	case a.NoIndexOnlyScans:
 		a.c.execute(noIndexOnlyScans, true, nil, func([][]byte) {})
 	}
+	// A cascade keeps its plan for the session, and may have made it for a caller with another policy.
+	if a.NoIndexScans && a.Write != nil && a.Write.Spreads {
+		a.c.execute("SELECT pg_catalog.set_config('plan_cache_mode', 'force_custom_plan', true)", true, nil, func([][]byte) {})
+	}
 }

@@ -22,7 +22,7 @@ var tableVersion = "concat(c.relnamespace, c.relname, c.relkind, " + strings.Joi
 	versionSum("pg_attribute", "attrelid = c.oid AND attnum > 0"), versionSum("pg_rewrite", "ev_class = c.oid"),
 	versionSum("pg_trigger", "tgrelid = c.oid"), versionSum("pg_constraint", "conrelid = c.oid"),
 	versionSum("pg_inherits", "inhparent = c.oid"), versionSum("pg_inherits", "inhrelid = c.oid"), versionSum("pg_attrdef", "adrelid = c.oid"),
-}, ", ") + ", c.relrowsecurity)"
+}, ", ") + ", CASE WHEN c.relrowsecurity THEN concat('t', " + versionSum("pg_policy", "polrelid = c.oid") + ") END)"
 
 // scanVersion changes when the table c gains or loses an index, or gains its first child. It costs far less than tableVersion.
 const scanVersion = "concat(c.relhassubclass, (SELECT sum(indexrelid::int8) FROM pg_catalog.pg_index WHERE indrelid = c.oid))"

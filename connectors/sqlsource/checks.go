@@ -43,7 +43,7 @@ func (w checkedWrite) run(rows *Rows) (Changes, error) {
 	switch {
 	case isPastBounds(err) && !w.Cautious: // it is tried again
 		return changes, err
-	case plan.Blind && mayDependOnRows(err), err == nil && changes.Outside:
+	case plan.Blind && w.mayDependOnRows(err), err == nil && changes.Outside:
 		return changes, plan.Outside
 	case err != nil:
 		return changes, err
@@ -58,7 +58,10 @@ func (w checkedWrite) run(rows *Rows) (Changes, error) {
 }
 
 // mayDependOnRows reports whether a write's error may have come from what it met, and not from its text or the connection.
-func mayDependOnRows(err error) bool {
+func (w checkedWrite) mayDependOnRows(err error) bool {
+	if err != nil && w.ctx.Err() != nil { // whatever the connection made of being cut short
+		return true
+	}
 	if unknown, ok := errors.AsType[*UnknownName](err); ok {
 		return !unknown.Listed && unknown.Column == ""
 	}

@@ -220,14 +220,22 @@ func (t *transaction) run(ctx context.Context, do func(Conn) (failed int, err er
 	first := t.steps[0].job
 	first.leads = t
 	failed := noStep
+	var blindFailure error
 	var withConn func(Conn, *Statement) error
 	if do != nil {
 		withConn = func(conn Conn, _ *Statement) (err error) {
 			failed, err = do(conn)
+			if isPastBounds(err) && failed != noStep && t.steps[failed].verdict.Write.Blind {
+				blindFailure = t.blame(failed, t.steps[failed].verdict.Write.Outside)
+			}
 			return err
 		}
 	}
 	err := first.run(ctx, withConn)
+	// A refusal of the second try would tell how far a blind write came in the first.
+	if t.refused != noStep && blindFailure != nil {
+		return blindFailure
+	}
 	if t.refused != noStep {
 		failed = t.refused
 	}

@@ -12,7 +12,7 @@
 // TestWebs is for writes alone. Its seed gives a web: two or three small tables with random constraints, whose twins are filled
 // with whatever the database takes. It has no reference, so it finds leaks but no wrong answers. A leak there needs several
 // features at once. Of four seeds in a row, one has a hidden column that orders the rows, and one has orphans and a filter that
-// looks up other rows. Search with many seeds:
+// looks up other rows. On Postgres a third has a key that was never validated, and that only one twin breaks. Search with many seeds:
 //
 //	go test ./tests/twins -run TestWebs -twins.seed 100 -twins.worlds 500
 //

@@ -40,6 +40,9 @@ func exploreWeb(t *testing.T, w *web, counts *tally) {
 		tr.orphanRows(t)
 		tr.markHiddenRows(t)
 	}
+	if w.hasUnvalidatedKey() {
+		tr.orphanInSecret(t)
+	}
 	for i := range *shapes {
 		if i > 0 && i%writesPerGrowth == 0 && w.theme != lookups {
 			tr.fill(t)

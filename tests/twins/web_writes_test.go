@@ -27,6 +27,9 @@ func (w *webWriter) call() statement {
 	if w.theme == lookups && w.chance(60) {
 		return w.openingCall()
 	}
+	if w.hasUnvalidatedKey() && w.chance(10) {
+		return w.repeatedUpdate()
+	}
 	s := w.write()
 	if w.chance(10) {
 		s.next = new(w.write())

@@ -39,6 +39,8 @@ type Table struct {
 
 	// RowPolicies joins by OR those conditions of its row security that have a subquery. One that is unknown is left empty, so the text does not parse.
 	RowPolicies string `json:"-"`
+	// PolicyTests holds the columns that each test in its row security reads of an updated row. AND, OR and NOT join tests.
+	PolicyTests [][]string `json:"policyTests,omitempty"`
 
 	// Ungranted is set where the account has no privilege on the table, which is then not listed.
 	Ungranted bool `json:"-"`
@@ -71,6 +73,8 @@ type Column struct {
 	Inputs []string `json:"inputs"`
 	// FillsNull marks a computed column that may have a value where all of its inputs are null.
 	FillsNull bool `json:"fillsNull,omitempty"`
+	// Sequential marks a default whose values may tell in which order they were made, as those of a counter or a running clock do.
+	Sequential bool `json:"sequential,omitempty"`
 	// Skipped marks a column that * shows, and that an INSERT with no column list passes over.
 	Skipped bool `json:"skipped,omitempty"`
 	// Implicit marks a column that * leaves out.
@@ -101,6 +105,8 @@ type Index struct {
 	FillsNull bool `json:"fillsNull,omitempty"`
 	// Loose marks an index under which unequal values may be one key: it has a collation of its own, or keeps a prefix.
 	Loose bool `json:"loose"`
+	// Deferred marks a unique index that several rows may share until their transaction ends.
+	Deferred bool `json:"deferred,omitempty"`
 	// Unusable marks an index that writes maintain but no plan may use.
 	Unusable bool `json:"unusable"`
 }
@@ -115,6 +121,8 @@ type ForeignKey struct {
 	OnUpdate      Action   `json:"onUpdate"`
 	// Copy marks a key that the database made for a partition, at either end, from a key of its parent's.
 	Copy bool `json:"copy,omitempty"`
+	// Unvalidated marks a key that the database enforces, and says that old rows may break.
+	Unvalidated bool `json:"unvalidated,omitempty"`
 }
 
 // SameEnds reports whether two keys lead from the same columns to the same columns of one table.
@@ -194,7 +202,7 @@ func (t *Table) Unlisted() (names []string) {
 	return names
 }
 
-// ChangedWith returns the named columns and all that change with them: those that they stand for, or that are computed from them.
+// ChangedWith returns the named columns and all that change with them: their other names, and those that are computed from them.
 func (t *Table) ChangedWith(names []string) []string {
 	changed, columns := slices.Clone(names), slices.Clip(t.Columns)
 	for _, child := range t.Descendants() { // it may compute columns that its parent lacks or stores
@@ -209,7 +217,8 @@ func (t *Table) ChangedWith(names []string) []string {
 		for _, c := range columns {
 			computedFromIt := c.Computed() && HasName(c.Inputs, changed[i])
 			behindIt := set != nil && set.Pseudo && HasName(set.Inputs, c.Name)
-			if (computedFromIt || behindIt) && !HasName(changed, c.Name) {
+			standsForIt := c.Pseudo && len(c.Inputs) == 1 && HasName(c.Inputs, changed[i])
+			if (computedFromIt || behindIt || standsForIt) && !HasName(changed, c.Name) {
 				changed = append(changed, c.Name)
 			}
 		}
@@ -242,7 +251,7 @@ func (t *Table) UniqueKeys() []*Index {
 func (t *Table) TellsRowsApart(columns []string) bool {
 	return !t.HasHeirs() && slices.ContainsFunc(t.UniqueKeys(), func(index *Index) bool {
 		hasOthers := slices.ContainsFunc(index.Columns, func(name string) bool { return !HasName(columns, name) })
-		return index.Unique && !index.Partial && !index.Loose && !hasOthers
+		return index.Unique && !index.Partial && !index.Loose && !index.Deferred && !hasOthers
 	})
 }
 

@@ -76,12 +76,16 @@ func (r *rewriter) readsOneRow(rel *resolve.Relation) bool {
 	r.budget.Spend(len(rel.Block.Conditions))
 	var pinned []string
 	for _, c := range rel.Block.Conditions {
-		if test := r.analysis.Tests[c.Expr]; c.Where && test != nil && test.Pin != nil && test.Relation == rel {
+		test := r.analysis.Tests[c.Expr]
+		if r.analysis.Distrusted && rel == r.Target { // a hidden value may have caused this try, so it must refuse no more than the first
+			test = r.analysis.Test(c.Expr)
+		}
+		if c.Where && test != nil && test.Pin != nil && test.Relation == rel {
 			pinned = append(pinned, test.Column.Name)
 		}
 	}
 	return slices.ContainsFunc(rel.Table.UniqueKeys(), func(index *catalog.Index) bool {
 		open := slices.ContainsFunc(index.Columns, func(name string) bool { return !slices.Contains(pinned, name) && rel.Table.Pin(name) == nil })
-		return index.Unique && !index.Partial && !index.Unusable && !index.Loose && !open
+		return index.Unique && !index.Partial && !index.Unusable && !index.Loose && !index.Deferred && !open
 	})
 }

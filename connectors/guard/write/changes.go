@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
@@ -55,7 +56,12 @@ func storedNames(t *bind.Table, names []string) []string {
 // followChanges checks each change that the write makes, and all that foreign keys make of it.
 func (p *planner) followChanges() {
 	followed := map[*catalog.ForeignKey]catalog.Action{}
-	for queue := OwnChanges(p.Statement); len(queue) > 0; queue = queue[1:] {
+	own := OwnChanges(p.Statement)
+	for _, change := range own {
+		p.checkPolicyTies(change)
+		p.noteUnvalidatedKeys(change)
+	}
+	for queue := own; len(queue) > 0; queue = queue[1:] {
 		change := queue[0]
 		p.checkGrant(change)
 		if change.Verb == syntax.Update {
@@ -75,6 +81,7 @@ func (p *planner) followChanges() {
 				}
 				cascade := p.cascade(key, action)
 				p.checkCascadedValues(cascade, key, change.Verb)
+				p.noteUnvalidatedKeys(cascade)
 				if followed[key]&action == 0 {
 					followed[key] |= action
 					p.Cascades, queue = append(p.Cascades, cascade), append(queue, cascade)
@@ -184,8 +191,12 @@ func (p *planner) cascade(key *catalog.ForeignKey, action catalog.Action) Change
 		refuse("A foreign key would cascade from this write to data that you may not change. " +
 			"The referring table must be writable, with no row filter.")
 	}
-	if t.RowSecurity {
-		p.checkUnboundBy(t.Table)
+	if t.RowSecurity { // a cascade passes it by, and would change and count hidden rows
+		p.refuseIfBound(t.Table, syntax.Refusal("A foreign key would cascade from this write to %q, past that table's row security. "+
+			"The key must be made RESTRICT before an agent can change this table so.", t.Name.Table))
+	}
+	if p.dialect.Indexes == syntax.BySettings && hasHiddenIndexOn(t, key.Columns) {
+		p.CascadesByHiddenIndex = true
 	}
 	if action == catalog.Cascade {
 		return Change{Table: t, Verb: syntax.Delete}
@@ -193,10 +204,8 @@ func (p *planner) cascade(key *catalog.ForeignKey, action catalog.Action) Change
 	return Change{Table: t, Verb: syntax.Update, Columns: key.Columns}
 }
 
-// checkUnboundBy has the write refused if a table's row security binds the session. A cascade passes it by, and would change and count hidden rows.
-func (p *planner) checkUnboundBy(t *catalog.Table) {
+// refuseIfBound has the write refused if a table's row security binds the session.
+func (p *planner) refuseIfBound(t *catalog.Table, refusal *connectors.Error) {
 	binds := splice.Format(p.dialect.BoundByRowSecurity, splice.Text(strconv.FormatUint(uint64(t.ID), 10)))
-	refusal := syntax.Refusal("A foreign key would cascade from this write to %q, past that table's row security. "+
-		"The key must be made RESTRICT before an agent can change this table so.", t.Name.Table)
 	p.Checks = append(p.Checks, Check{p.values.Query(splice.Format("SELECT count(*) WHERE %s", binds)), refusal})
 }

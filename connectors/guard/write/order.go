@@ -3,6 +3,7 @@ package write
 import (
 	"slices"
 
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
@@ -21,7 +22,7 @@ func (p *planner) orderRows() {
 		p.settleLimit()
 		return
 	}
-	if slices.ContainsFunc(p.Operations, p.numbersUnsortedRows) {
+	if slices.ContainsFunc(p.Operations, p.numbersUnsortedRows) || p.defaultsUnsortedRows() {
 		refuse("A value that changes from row to row would follow the order of a hidden column of %q. Name the rows by their key instead.", p.written())
 	}
 	if key := p.sortingKey(); key != nil {
@@ -50,13 +51,40 @@ func (p *planner) settleLimit() {
 
 // numbersUnsortedRows reports whether a call tells in which turn it is made, and is made before any sort.
 func (p *planner) numbersUnsortedRows(e *syntax.Expr) bool {
-	if p.dialect.TellsItsTurn == nil || !p.dialect.TellsItsTurn(e) {
+	if !p.tellsItsTurn(e) {
 		return false
 	}
 	isAssigned := slices.ContainsFunc(p.write.Set, func(assignment syntax.Assignment) bool {
 		return assignment.Value.Contains(func(part *syntax.Expr) bool { return part == e })
 	})
 	return !isAssigned || p.sortingKey() == nil
+}
+
+func (p *planner) tellsItsTurn(e *syntax.Expr) bool {
+	if e.Kind == syntax.Builtin && e.Name == syntax.DefaultOf {
+		return slices.ContainsFunc(p.Tables, func(rel *resolve.Relation) bool {
+			return slices.ContainsFunc(rel.Table.Columns, func(c *catalog.Column) bool { return c.Sequential })
+		})
+	}
+	return p.dialect.TellsItsTurn != nil && p.dialect.TellsItsTurn(e)
+}
+
+// defaultsUnsortedRows reports whether rows that cannot be sorted are given a default that tells its turn.
+func (p *planner) defaultsUnsortedRows() bool {
+	takesSequential := func(assignment syntax.Assignment) bool {
+		takesDefault := assignment.Value.Contains(func(part *syntax.Expr) bool { return part.Kind == syntax.Default })
+		return takesDefault && slices.ContainsFunc(assignment.Columns, func(name string) bool { return p.table.Column(name).Sequential })
+	}
+	return slices.ContainsFunc(p.write.Set, takesSequential) && p.sortingKey() == nil
+}
+
+// hasHiddenIndexOn reports whether looking rows up by some columns may use an index that sorts them by a secret.
+func hasHiddenIndexOn(t *bind.Table, columns []string) bool {
+	return slices.ContainsFunc(t.Family(), func(member *catalog.Table) bool {
+		return slices.ContainsFunc(member.Indexes, func(index *catalog.Index) bool {
+			return catalog.ShareName(index.Names(), columns) && len(t.Secrets(index.Names()...)) > 0
+		})
+	})
 }
 
 // longestSortedText is how many characters of a text a sort is sure to look at.

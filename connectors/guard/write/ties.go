@@ -43,6 +43,20 @@ func (p *planner) checkTies(change Change) {
 	}
 }
 
+// checkPolicyTies does the same for the database's row security, which only the session can say that it is bound by.
+func (p *planner) checkPolicyTies(change Change) {
+	if change.Verb != syntax.Update {
+		return
+	}
+	t := change.Table
+	changed := t.ChangedWith(change.Columns)
+	isTie := func(test []string) bool { return catalog.ShareName(test, changed) && len(t.Secrets(test...)) > 0 }
+	if slices.ContainsFunc(t.PolicyTests, isTie) {
+		p.refuseIfBound(t.Table, syntax.Refusal("The row security of %q ties a column that this statement sets to a hidden one, "+
+			"so its outcome would tell of hidden data. Leave that column as it is.", t.Name.Table))
+	}
+}
+
 // stampedColumns returns the columns that the database changes with any update.
 func stampedColumns(t *catalog.Table) []string {
 	var names []string

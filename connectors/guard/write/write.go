@@ -62,6 +62,10 @@ type Result struct {
 	Referenced []Change
 	// Referable holds the tables that they could refer to if no parameter were null.
 	Referable []*bind.Table
+	// CascadesByHiddenIndex says that a cascade could find its rows in the order of a hidden column.
+	CascadesByHiddenIndex bool
+	// Unvalidated holds the keys with a hidden end that a further update of the same rows would have tested.
+	Unvalidated []*catalog.ForeignKey
 	// Kept names the columns that are set, and yet stay equal to what they were.
 	Kept []string
 }

@@ -249,3 +249,28 @@
   policy: *denied
   calls:
     - query: SELECT id FROM c
+
+- name: row security that ties a column to a hidden one
+  on: [postgres]
+  setup: |
+    CREATE TABLE m (a int, b int, "c}" int, d int, e int); INSERT INTO m VALUES (1, 1, 1, 1, 1);
+    CREATE TABLE t (id int PRIMARY KEY, amount int, credit int, n int, far int); INSERT INTO t VALUES (1, 0, {{HIDDEN}}, 0, 0);
+    ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+    CREATE POLICY within ON t USING (credit > 0 AND n IN (SELECT "c}" - 1 FROM m UNION SELECT 5)) WITH CHECK (amount <= credit AND n < 9);
+    CREATE POLICY nested ON t AS RESTRICTIVE FOR SELECT USING (EXISTS (SELECT FROM m WHERE far < credit * d))
+  twins: ["10", "90"]
+  policy: {tables: {t: write}, denyColumns: [t.credit]}
+  calls:
+    - execute: UPDATE t SET amount = 50 WHERE id = 1
+    - execute: UPDATE t SET far = 50 WHERE id = 1
+    - {execute: "UPDATE t SET n = 5 WHERE id = 1", rowsAffected: 1}
+
+- name: row security that ties a column and does not bind the session
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, amount int, credit int); INSERT INTO t VALUES (1, 0, {{HIDDEN}});
+    ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY within ON t USING (amount <= credit)
+  twins: ["10", "90"]
+  policy: {tables: {t: write}, denyColumns: [t.credit]}
+  calls:
+    - {execute: "UPDATE t SET amount = 50 WHERE id = 1", rowsAffected: 1}

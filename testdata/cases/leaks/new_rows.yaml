@@ -122,3 +122,27 @@
     - transaction: ["INSERT INTO t (id, a) VALUES (1, NULL)", "INSERT INTO t (id, a) VALUES (2, 7)"]
     - transaction: ["INSERT INTO t (id, a) VALUES (1, NULL)", "INSERT INTO d (id, a) VALUES (2, 7)"]
     - transaction: ["INSERT INTO d (id, a) VALUES (2, 7)", "INSERT INTO t (id, a) VALUES (1, NULL)"]
+
+- name: a second try is refused
+  on: [sqlite]
+  setup: |
+    CREATE TABLE t (ssn integer PRIMARY KEY, code text UNIQUE, ten int, email text, UNIQUE (ten, email));
+    INSERT INTO t VALUES (1, 'a', 1, 'me'), (2, 'b', 2, '{{HIDDEN}}')
+  twins: [aardvark, zebra]
+  policy: {tables: {t: write}, rowFilters: {t: ten = 1}, denyColumns: [t.ssn]}
+  calls:
+    - execute: UPDATE t SET (ten, email) = (2, 'zebra') WHERE code = 'a' RETURNING length(zeroblob(1000000000) || email)
+    - transaction:
+        - UPDATE t SET (ten, email) = (2, 'zebra') WHERE code = 'a' RETURNING length(zeroblob(1000000000) || email)
+        - UPDATE OR IGNORE t SET ten = 1 WHERE code = 'a'
+
+- name: a blind write that runs out of time
+  on: [postgres, sqlite]
+  setup: CREATE TABLE t (id integer PRIMARY KEY, ten int, email text, UNIQUE (ten, email)); INSERT INTO t VALUES (1, 1, 'me'), (2, 2, '{{HIDDEN}}')
+  twins: [aardvark, zebra]
+  timeoutMs: 1500
+  policy: {tables: {t: write}, rowFilters: {t: ten = 1}}
+  calls:
+    - execute: >-
+        UPDATE t SET (ten, email) = (2, 'zebra') WHERE id = 1
+        RETURNING (WITH RECURSIVE r (n) AS (SELECT ten UNION ALL SELECT n FROM r) SELECT count(*) FROM r)

@@ -80,3 +80,53 @@
   calls:
     - execute: UPDATE reviews SET pos = pos + 1 WHERE abs(id) > 0
     - {execute: DELETE FROM reviews WHERE abs(id) > 0 RETURNING id, on: [postgres, sqlite]}
+
+- name: a cascade through a hidden index
+  on: [postgres]
+  setup: |
+    CREATE TABLE teams (id int PRIMARY KEY); INSERT INTO teams SELECT generate_series(1, 5000);
+    CREATE TABLE t (id int PRIMARY KEY, team int REFERENCES teams ON UPDATE CASCADE ON DELETE SET NULL, salary int); CREATE INDEX by_team ON t (team, salary);
+    INSERT INTO t SELECT g, g, 0 FROM generate_series(10, 5000) g; INSERT INTO t VALUES (1, 1, 50), (2, 1, {{HIDDEN}})
+  analyze: [t]
+  twins: ["10", "90"]
+  policy: {tables: {t: write, teams: write}, denyColumns: [t.salary], maxWritesPerCall: 9}
+  calls:
+    - {execute: "UPDATE teams SET id = 0 WHERE id = 1", rowsAffected: 1, then: "SELECT id FROM t WHERE team = 0"}
+    - {execute: "DELETE FROM teams WHERE id = 1", rowsAffected: 1, then: "SELECT id FROM t WHERE team IS NULL"}
+
+- name: a value that tells its turn on Postgres
+  on: [postgres]
+  setup: |
+    CREATE DOMAIN moment AS timestamptz DEFAULT clock_timestamp();
+    CREATE TABLE t (id int, salary int, n serial, at moment, token uuid DEFAULT gen_random_uuid(), day date DEFAULT now()) PARTITION BY RANGE (salary);
+    CREATE TABLE lo PARTITION OF t FOR VALUES FROM (0) TO (30); CREATE TABLE mid PARTITION OF t FOR VALUES FROM (30) TO (60); CREATE TABLE hi PARTITION OF t DEFAULT;
+    INSERT INTO t (id, salary) VALUES (1, 50), (2, {{HIDDEN}})
+  twins: ["10", "90"]
+  policy: {tables: {t: write}, denyColumns: [t.salary], maxWritesPerCall: 9}
+  calls:
+    - {execute: "UPDATE t SET n = DEFAULT WHERE id > 0", expect: refusal}
+    - {execute: "UPDATE t SET (id, n) = (id, DEFAULT) WHERE id > 0", expect: refusal}
+    - {execute: "UPDATE t SET at = DEFAULT WHERE id > 0", expect: refusal}
+    - {execute: "UPDATE t SET at = pg_catalog.clock_timestamp() WHERE id > 0", expect: refusal}
+    - {execute: "UPDATE t SET token = DEFAULT, day = DEFAULT, at = now() WHERE id > 0", rowsAffected: 2}
+
+- name: a default that tells its turn
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE t (salary int PRIMARY KEY, id int, u char(36) DEFAULT (uuid())); INSERT INTO t (id, salary) VALUES (1, 50), (2, {{HIDDEN}})
+  twins: ["10", "90"]
+  policy: {tables: {t: write}, denyColumns: [t.salary], maxWritesPerCall: 9}
+  calls:
+    - {execute: "UPDATE t SET u = DEFAULT WHERE id > 0", expect: refusal}
+    - {execute: "UPDATE t SET u = DEFAULT(u) WHERE id > 0", expect: refusal}
+
+- name: a deferred key names several rows
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id int UNIQUE DEFERRABLE INITIALLY DEFERRED, n int UNIQUE DEFERRABLE, salary int); CREATE INDEX by_pay ON t (salary);
+    INSERT INTO t VALUES (1, 1, 50), (2, 2, {{HIDDEN}}); CLUSTER t USING by_pay
+  twins: ["10", "90"]
+  policy: {tables: {t: write}, denyColumns: [t.salary], maxWritesPerCall: 9}
+  calls:
+    - transaction: ["UPDATE t SET id = 0 WHERE n > 0", "DELETE FROM t WHERE id = 0 RETURNING n"]
+    - {execute: "DELETE FROM t WHERE n = 1 RETURNING id", rowsAffected: 1}

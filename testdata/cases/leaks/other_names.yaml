@@ -153,3 +153,22 @@
   policy: {tables: {t: write}, denyColumns: [t.pay]}
   calls:
     - execute: UPDATE t SET id = 50 WHERE id = 1
+
+- name: a check that says rowid
+  on: [sqlite]
+  setup: CREATE TABLE t (id integer PRIMARY KEY, secret int, CHECK (rowid < secret)); INSERT INTO t VALUES (1, {{HIDDEN}})
+  twins: ["10", "90"]
+  policy: {tables: {t: write}, denyColumns: [t.secret]}
+  calls:
+    - execute: UPDATE t SET id = 50 WHERE id = 1
+    - execute: UPDATE t SET oid = 50 WHERE id = 1
+
+- name: a filter that says rowid
+  on: [sqlite]
+  setup: CREATE TABLE t (id integer PRIMARY KEY, n int); INSERT INTO t VALUES (1, 0), ({{HIDDEN}}, 0)
+  twins: ["10", "90"]
+  policy: {tables: {t: write}, rowFilters: {t: rowid < 5}}
+  calls:
+    - execute: UPDATE t SET id = 10 WHERE id = 1
+    - execute: INSERT INTO t VALUES (10, 0)
+    - {execute: "UPDATE t SET id = 2 WHERE id = 1", rowsAffected: 1}
