@@ -56,7 +56,7 @@ func (g *generator) chooseFiltered(s scope) *table {
 func (g *generator) chooseTableOrView(s scope) *table {
 	t := g.chooseTable(s)
 	view := t.view()
-	if g.chance(10) && (!view.hidden || g.pries()) {
+	if (g.chance(10) || (t.hasListedView() && g.chance(10))) && (!view.hidden || g.pries()) {
 		g.namesHidden = g.namesHidden || view.hidden
 		return view
 	}

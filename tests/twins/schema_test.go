@@ -197,7 +197,23 @@ func (d definition) trigger() []string {
 	return []string{strings.ReplaceAll(script, "{t}", d.t.name)}
 }
 
+// listedView tests each filter in a subquery, which a planner runs after the cheaper conditions of the statement.
+func (d definition) listedView() string {
+	var names, conditions []string
+	for _, c := range d.t.view().columns {
+		names = append(names, c.name)
+	}
+	for _, f := range d.t.filters {
+		sql, _, _ := strings.Cut(strings.ReplaceAll(f.sql, ":tenant", "1"), " --")
+		conditions = append(conditions, "(SELECT count(*) FROM numbers WHERE n = 1 AND ("+sql+")) = 1")
+	}
+	return fmt.Sprintf("CREATE VIEW %s AS SELECT %s FROM %s WHERE %s", d.t.view().name, strings.Join(names, ", "), d.t.name, strings.Join(conditions, " AND "))
+}
+
 func (d definition) view() []string {
+	if d.t.hasListedView() {
+		return []string{d.listedView()}
+	}
 	if d.edition == stripped && d.t.restricted() {
 		return nil
 	}

@@ -118,8 +118,14 @@ func (t *table) referenceIsHidden() bool {
 	return t.parent != nil && (t.parent.hidden || t.columns[parentAt].hidden())
 }
 
-// view returns the view that shows all of a table.
+// hasListedView reports whether the table's view does the policy's work itself, and the policy lists it.
+func (t *table) hasListedView() bool { return t.filtered() && !*basic }
+
+// view returns a table's view. Unless it is listed, it shows all of the table.
 func (t *table) view() *table {
+	if t.hasListedView() {
+		return &table{name: t.name + "_view", columns: slices.DeleteFunc(slices.Clone(t.columns), column.hidden)}
+	}
 	return &table{name: t.name + "_view", columns: t.columns, hidden: t.restricted()}
 }
 
@@ -222,6 +228,11 @@ func (w *world) restrict(r *rand.Rand) {
 	if !*basic {
 		w.addVeils(r, w.tables[order[1]], 2)
 		w.addVeils(r, w.tables[order[3]], 2)
+	}
+	for _, t := range w.tables {
+		for i := 0; t.hasListedView() && i < len(w.layers); i++ {
+			w.layers[i].Tables[t.view().name] = "read"
+		}
 	}
 }
 
