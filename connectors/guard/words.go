@@ -83,7 +83,7 @@ func (v *Verdict) mayRepeat(c Complaint) bool {
 		return true
 	case AboutValue:
 		quotesValue := strings.ContainsAny(c.Message, "\"'`:")
-		return v.showsWritten(c.Column) && (!quotesValue || !slices.ContainsFunc(v.Tables, v.mayFailOnHiddenRow))
+		return v.showsWritten(c.Column) && (!quotesValue || !slices.ContainsFunc(v.Tables, v.mayFailOnHidden))
 	case AboutCheck:
 		return v.Write != nil && !v.Write.Spreads && !v.checksHidden()
 	}
@@ -108,12 +108,19 @@ func (v *Verdict) showsWritten(column string) bool {
 	return target.Column(column) != nil && target.Shows(column) && !target.SplitByHidden()
 }
 
-// mayFailOnHiddenRow reports whether a table's filter, or code of the database's own, computes anything from a hidden row of it.
-func (v *Verdict) mayFailOnHiddenRow(t *catalog.Table) bool {
+// mayFailOnHidden reports whether a table's filter, or code of the database's own, computes anything from a hidden part of it.
+func (v *Verdict) mayFailOnHidden(t *catalog.Table) bool {
 	bound := v.binder.Bind(t)
 	computesEarly := v.binder.Catalog.Dialect.ComputesColumnsEarly && slices.ContainsFunc(t.Columns, (*catalog.Column).Computed)
-	runsOwnCode := bound.Opened || (bound.HidesRows() && (t.View || computesEarly))
-	return runsOwnCode || slices.ContainsFunc(bound.Filters, func(f *bind.Filter) bool { return f.MayFail })
+	runsOnHiddenRows := bound.Opened || (bound.HidesRows() && (t.View || computesEarly))
+	runsOnHiddenColumns := v.Write != nil && computesFromHidden(bound)
+	return runsOnHiddenRows || runsOnHiddenColumns || slices.ContainsFunc(bound.Filters, func(f *bind.Filter) bool { return f.MayFail })
+}
+
+// computesFromHidden reports whether writing a row of a table runs an expression on a hidden column of it.
+func computesFromHidden(t *bind.Table) bool {
+	return slices.ContainsFunc(t.Columns, func(c *catalog.Column) bool { return c.Computed() && !t.Shows(c.Inputs...) }) ||
+		slices.ContainsFunc(t.Checks, func(check []string) bool { return !t.Shows(check...) })
 }
 
 func (v *Verdict) checksHidden() bool {

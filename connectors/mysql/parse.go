@@ -23,6 +23,9 @@ type converter struct {
 }
 
 func parse(text *syntax.Text) (*syntax.Statement, error) {
+	if slices.ContainsFunc(text.Tokens, func(t syntax.Token) bool { return t.Kind == syntax.NumberToken && isTooLong(text.Slice(t.Span)) }) {
+		return nil, syntax.Refusal("A number has more digits than this database's DECIMAL holds. Round it to 65 digits, or give it an exponent.")
+	}
 	p := parsers.Get().(*parser.Parser)
 	defer parsers.Put(p)
 	c, statement := &converter{text: text}, &syntax.Statement{}
@@ -50,6 +53,13 @@ func parse(text *syntax.Text) (*syntax.Statement, error) {
 	knownFields.Check(trees[0])
 	statement.Patches = c.patches
 	return statement, nil
+}
+
+// isTooLong reports whether the parser would panic on a number. It has nine words of nine digits for the two sides of the point.
+func isTooLong(number string) bool {
+	whole, fraction, _ := strings.Cut(number, ".")
+	words := (len(whole)+8)/9 + (len(fraction)+8)/9
+	return words > 9 && !strings.ContainsAny(number, "eExXbB")
 }
 
 var nearText = lazy.Regexp(`(?s)near "(.*)"(?:.*\(total length (\d+)\))?`)

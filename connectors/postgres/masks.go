@@ -8,6 +8,9 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
+// hashedEncoding is UTF8 where all text converts to that. Other encodings have bytes that do not, and the error would name them.
+const hashedEncoding = "(CASE WHEN pg_catalog.getdatabaseencoding() = 'LATIN1' THEN 'UTF8' ELSE pg_catalog.getdatabaseencoding() END)"
+
 // masked returns SQL for what a mask shows of a column. It must agree with mask.Key.Apply.
 func masked(form policy.Mask, c syntax.Masked) string {
 	column := c.Column
@@ -20,7 +23,7 @@ func masked(form policy.Mask, c syntax.Masked) string {
 		sha256 := func(pad, data string) string {
 			return "pg_catalog.sha256(pg_catalog.decode(" + pad + ", 'hex') || " + data + ")"
 		}
-		digest := sha256(c.Outer, sha256(c.Inner, "pg_catalog.convert_to("+text+", 'UTF8')"))
+		digest := sha256(c.Outer, sha256(c.Inner, "pg_catalog.convert_to("+text+", "+hashedEncoding+")"))
 		return "('h_' || pg_catalog.left(pg_catalog.encode(" + digest + ", 'hex'), " + strconv.Itoa(mask.PseudonymDigits) + "))"
 	case policy.Last4:
 		return shownIf(text, "pg_catalog.length("+text+") > 4", "'***' || pg_catalog.right("+text+", 4)")

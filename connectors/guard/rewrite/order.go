@@ -91,6 +91,8 @@ func (r *rewriter) returnsOldRowsInOrder() bool {
 	return w != nil && w.Verb != syntax.Insert && len(w.Returning) > 0 && !r.options.ReturnsInAnyOrder
 }
 
+const trackedColumns = 63
+
 // mayBeIndexedBySecret reports whether a table may be read many times, for which the planner may index it, and a secret is read of it.
 func (r *rewriter) mayBeIndexedBySecret(rel *resolve.Relation) bool {
 	t := rel.Table
@@ -98,8 +100,9 @@ func (r *rewriter) mayBeIndexedBySecret(rel *resolve.Relation) bool {
 	if r.dialect.Indexes != syntax.ByRetry || !t.HidesColumns || readOnce || rel == r.Target || r.readsOneRow(rel) {
 		return false
 	}
-	masked := slices.ContainsFunc(r.selected(rel), func(c *bind.Column) bool { return !c.ShowsAsStored() })
-	return masked || len(t.Secrets(t.FilterColumns()...)) > 0
+	// For a generated column the planner takes in all columns, and it does not tell apart those past the ones that it tracks.
+	readsSecret := slices.ContainsFunc(r.selected(rel), func(c *bind.Column) bool { return !c.ShowsAsStored() || c.Computed() })
+	return readsSecret || len(t.Columns) > trackedColumns || len(t.Secrets(t.FilterColumns()...)) > 0
 }
 
 // isMixed reports whether an index on a secret can be chosen for something else.

@@ -27,7 +27,8 @@ func (r *rewriter) standIns() map[*resolve.Relation]*standIn {
 	for _, rel := range r.Tables {
 		t := rel.Table
 		sorted := r.keepOffHiddenIndexes(rel)
-		if rel == r.Target || (!sorted && !r.reachesHidden(rel) && !r.isReadByOwnFilter(rel)) {
+		staysInPlace := !sorted && !r.reachesHidden(rel) && !r.isReadByOwnFilter(rel) && !r.mayBeIndexedBySecret(rel)
+		if rel == r.Target || staysInPlace {
 			continue
 		}
 		in := &standIn{Relation: rel}

@@ -97,3 +97,13 @@
       rows: [['{"row" : {"a": 2, "b": 1}, "n" : 2}', "1"], ['{"row" : null, "n" : 1}', null]]
     - query: SELECT jsonb_agg(to_jsonb(c) -> 'id')::text FROM c JOIN o ON o.owner = c.id GROUP BY c.id
       rows: [["[1, 1]"]]
+
+- name: a number with too many digits
+  on: [mysql, mariadb]
+  setup: CREATE TABLE t (id int)
+  policy: {}
+  calls:
+    - {query: "SELECT 0.3333333333333333333333333333333333333333333333333333333333333333333333333", expect: refusal}
+    - {query: "SELECT 3333333333333333333333333333333333333333333333333333333333333333333333333333333333", expect: refusal}
+    - {query: "SELECT 0.333333333333333333333333333333333333333333333333333333333333333333333333 AS n", expect: own}
+    - {query: "SELECT 0.333333333333333333333333333333333333333333333333333333333333333333333333333333333333333333e0 AS n", expect: own}

@@ -283,3 +283,12 @@
     - {on: [postgres], rows: [["1"]], query: "SELECT id FROM c WHERE CAST('1984-05-05' AS timestamp without time zone) = born"}
     - {on: [postgres], rows: [["1"]], query: "SELECT id FROM c WHERE timestamp without time zone '1984-05-05' = born OR email = 'x'::text"}
     - {on: [postgres], rows: [["1"]], query: "SELECT id FROM c WHERE born = ?::date", params: ["1984-05-05"]}
+
+- name: a pseudonym in WIN1252
+  on: [postgres]
+  encoding: WIN1252
+  setup: CREATE TABLE t (id int, email text); INSERT INTO t VALUES (1, '{{HIDDEN}}@x.org')
+  twins: [aardvark, "Á"]
+  policy: {masks: {t.email: hash}}
+  calls:
+    - query: SELECT count(DISTINCT email) FROM t

@@ -227,3 +227,23 @@
   policy: {tables: {acl: none}, rowFilters: {docs: "id IN (SELECT doc FROM acl WHERE who = 1)"}}
   calls:
     - query: SELECT * FROM docs
+
+- name: an automatic index beside a generated column
+  on: [sqlite]
+  setup: |
+    CREATE TABLE t (team int, salary int, id int, g int AS (id + 1)); INSERT INTO t (team, salary, id) VALUES (1, 50, 1), (1, {{HIDDEN}}, 2);
+    CREATE TABLE u (team int); INSERT INTO u VALUES (1)
+  twins: ["10", "90"]
+  policy: {denyColumns: [t.salary]}
+  calls:
+    - query: SELECT t.g FROM u LEFT JOIN t ON t.team = u.team
+
+- name: an automatic index of a wide table
+  on: [sqlite]
+  setup: |
+    CREATE TABLE t (team int, c0 int, c1 int, c2 int, c3 int, c4 int, c5 int, c6 int, c7 int, c8 int, c9 int, c10 int, c11 int, c12 int, c13 int, c14 int, c15 int, c16 int, c17 int, c18 int, c19 int, c20 int, c21 int, c22 int, c23 int, c24 int, c25 int, c26 int, c27 int, c28 int, c29 int, c30 int, c31 int, c32 int, c33 int, c34 int, c35 int, c36 int, c37 int, c38 int, c39 int, c40 int, c41 int, c42 int, c43 int, c44 int, c45 int, c46 int, c47 int, c48 int, c49 int, c50 int, c51 int, c52 int, c53 int, c54 int, c55 int, c56 int, c57 int, c58 int, c59 int, c60 int, c61 int, c62 int, salary int, id int);
+    INSERT INTO t (team, salary, id) VALUES (1, 50, 1), (1, {{HIDDEN}}, 2); CREATE TABLE u (team int); INSERT INTO u VALUES (1)
+  twins: ["10", "90"]
+  policy: {denyColumns: [t.salary]}
+  calls:
+    - query: SELECT t.id FROM u LEFT JOIN t ON t.team = u.team

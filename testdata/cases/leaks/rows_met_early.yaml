@@ -94,3 +94,13 @@
   policy: {rowFilters: {v: ten = 1}}
   calls:
     - query: SELECT * FROM v
+
+- name: a generated column quotes a denied value
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, n int, secret varchar(20), g int AS (secret + 0) VIRTUAL, KEY (g));
+    INSERT IGNORE INTO t (id, n, secret) VALUES (1, 0, '{{HIDDEN}}')
+  twins: [aardvark, zebra]
+  policy: {tables: {t: write}, denyColumns: [t.secret]}
+  calls:
+    - execute: UPDATE t SET n = 1 WHERE id = 1
