@@ -66,6 +66,12 @@ func (a *Analysis) Constant(e *syntax.Expr) (Value, bool) { return a.language.va
 // Test returns any condition as a test, or nil.
 func (a *Analysis) Test(e *syntax.Expr) *Test { return a.language.test(e) }
 
+// IsTestOrJoin reports whether a condition has either form, even under Distrust. It then holds of the same rows each time.
+func (a *Analysis) IsTestOrJoin(e *syntax.Expr) bool {
+	_, joins := a.language.join(e)
+	return joins || a.Test(e) != nil
+}
+
 // HasSafePattern reports whether a LIKE has a pattern that cannot fail or run long on any text.
 func (a *Analysis) HasSafePattern(e *syntax.Expr) bool {
 	_, ok := a.language.pattern(e)

@@ -47,12 +47,8 @@ func (p *planner) meetsSameRows() bool {
 	isTable := func(rel *resolve.Relation) bool {
 		return rel.Table != nil && !rel.Table.View && !rel.From.Table.Sampled
 	}
-	isPlain := func(c resolve.Condition) bool {
-		_, joins := p.analysis.Joins[c.Expr]
-		return joins || p.analysis.Tests[c.Expr] != nil
-	}
 	return !slices.ContainsFunc(p.Top.Relations, func(rel *resolve.Relation) bool { return rel.From != nil && !isTable(rel) }) &&
-		!slices.ContainsFunc(p.Top.Conditions, func(c resolve.Condition) bool { return !isPlain(c) })
+		!slices.ContainsFunc(p.Top.Conditions, func(c resolve.Condition) bool { return !p.analysis.IsTestOrJoin(c.Expr) })
 }
 
 func (p *planner) updatedCell(name string, values []tokenRange) cell {

@@ -132,9 +132,28 @@
   policy: {tables: {t: write}, rowFilters: {t: ten = 1}, denyColumns: [t.ssn]}
   calls:
     - execute: UPDATE t SET (ten, email) = (2, 'zebra') WHERE code = 'a' RETURNING length(zeroblob(1000000000) || email)
+
+- name: a second try is refused for a later statement
+  on: [sqlite]
+  setup: |
+    CREATE TABLE t (id integer PRIMARY KEY, ten int, email text, UNIQUE (ten, email)); INSERT INTO t VALUES (1, 1, 'me'), (2, 2, '{{HIDDEN}}');
+    CREATE TABLE u (id integer PRIMARY KEY, a int, b int, UNIQUE (a, b))
+  twins: [aardvark, zebra]
+  policy: {tables: {t: write, u: write}, rowFilters: {t: ten = 1, u: a < b}}
+  calls:
     - transaction:
-        - UPDATE t SET (ten, email) = (2, 'zebra') WHERE code = 'a' RETURNING length(zeroblob(1000000000) || email)
-        - UPDATE OR IGNORE t SET ten = 1 WHERE code = 'a'
+        - UPDATE t SET (ten, email) = (2, 'zebra') WHERE id = 1 RETURNING length(zeroblob(1000000000) || email)
+        - UPDATE OR IGNORE u SET a = 1 WHERE id = 1
+
+- name: a second try is caused by a hidden value
+  on: [sqlite]
+  setup: |
+    CREATE TABLE t (id integer PRIMARY KEY, a int, b int, note text, UNIQUE (a, b));
+    INSERT INTO t VALUES (1, 0, 5, 'x'), (2, 9, 5, hex(zeroblob({{HIDDEN}})))
+  twins: ["1", "9000000"]
+  policy: {tables: {t: write}, rowFilters: {t: "(SELECT a < b)"}}
+  calls:
+    - {execute: "UPDATE OR IGNORE t SET a = 1 WHERE note = 'x'", rowsAffected: 1}
 
 - name: a blind write that runs out of time
   on: [postgres, sqlite]
