@@ -122,6 +122,7 @@ func (r reader) Filter(above *bind.Binder, t *catalog.Table, written policy.Filt
 	filter.Condition = asAttributes(edits.Apply(text.Range(1, last)))
 	filter.Tables, filter.MayFail, filter.SpellsClock = s.Dependencies(), !analysis.Plain, spellsClock(s)
 	filter.Gates = gatesOf(s, s.Target)
+	filter.ByType = readByType(s)
 	for _, c := range s.Top.Conditions {
 		filter.Ties = append(filter.Ties, columnsIn(s, c.Expr))
 		if test := analysis.Tests[c.Expr]; test != nil && test.Pin != nil && isFixed(test.Pin) {

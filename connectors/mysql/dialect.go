@@ -23,7 +23,7 @@ var Dialect = &syntax.Dialect{
 		AliasesInExpressions: true, AliasesWinAfterGrouping: true, DerivedSeesOuter: true, RightJoinSwapsSides: true,
 	},
 	Values: syntax.Values{
-		DecimalsNeedCast: true, DropsZones: true, AsStored: asStored, ExtractsFrom: "json",
+		DecimalsNeedCast: true, DropsZones: true, AsStored: asStored, KeepsType: keepsType, ExtractsFrom: "json",
 		JSONFunctions: syntax.Set(`json_object json_array json_extract json_arrayagg json_objectagg json_query json_keys
 			json_set json_insert json_replace json_remove json_merge_patch`),
 	},
@@ -75,8 +75,21 @@ func asStored(typeName, collation string, class syntax.Class) (before, after str
 	case class == syntax.Decimal:
 		sized, _, _ := strings.Cut(typeName, " ")
 		return "CAST(", " AS " + sized + ")"
+	case class == syntax.Key:
+		return "CAST(", " AS " + typeName + ")"
 	case class == syntax.Time:
 		return "CAST(", " AS " + strings.Replace(typeName, "timestamp", "datetime", 1) + ")"
 	}
 	return "", ""
+}
+
+// keepsType leaves out an enum, which is also a number, and a number whose text is padded.
+func keepsType(typeName string, class syntax.Class) bool {
+	switch class {
+	case syntax.String:
+		return !strings.HasPrefix(typeName, "enum")
+	case syntax.Integer, syntax.Decimal:
+		return !strings.Contains(typeName, "zerofill")
+	}
+	return class == syntax.Time || class == syntax.Key
 }

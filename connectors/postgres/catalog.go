@@ -62,7 +62,7 @@ var indexesSQL = `SELECT indrelid, i.relname, indisunique, indisprimary, indpred
 const (
 	// Older servers lack conenforced, so it is read by name.
 	constraintsSQL = `SELECT conrelid, contype, array_to_string(conkey, ' '), confrelid, array_to_string(confkey, ' '), confdeltype, confupdtype, convalidated, conparentid <> 0,
-		NOT convalidated AND pg_catalog.row_to_json(x) ->> 'conenforced' IS DISTINCT FROM 'false'
+		NOT convalidated AND pg_catalog.row_to_json(x) ->> 'conenforced' IS DISTINCT FROM 'false', ` + comparisonsSQL + `
 		FROM pg_catalog.pg_constraint x WHERE (contype IN ('f', 'c') OR NOT convalidated) AND conrelid <> 0 ORDER BY conname`
 	parentsSQL  = `SELECT inhrelid, inhparent FROM pg_catalog.pg_inherits ORDER BY inhseqno`
 	commentsSQL = `SELECT objoid, objsubid, description FROM pg_catalog.pg_description WHERE objoid >= ` + firstUserOID + ` AND classoid = 1259`
@@ -92,7 +92,7 @@ func (c *conn) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 	set := tableSet(c.source)
 	results, err := pastLocks(func(definitions string) ([][][]string, error) {
 		return c.script(ctx, false, pathSQL, typesSQL, set+tablesSQL, set+columnsSQL, set+indexesSQL, constraintsSQL, parentsSQL, commentsSQL,
-			functionsSQL, overloadsSQL, typeNamesSQL, lookupTypesSQL, policiesSQL, "SET LOCAL lock_timeout = 200", set+definitions)
+			functionsSQL, overloadsSQL, typeNamesSQL, lookupTypesSQL, policiesSQL, heldRowsSQL, "SET LOCAL lock_timeout = 200", set+definitions)
 	})
 	if err != nil {
 		return nil, err
@@ -132,6 +132,7 @@ func (c *conn) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 	for _, row := range results[10] {
 		r.Types[row[0]] = true
 	}
+	r.readHeldRows(results[13])
 	return r.Link(keys), nil
 }
 
@@ -278,7 +279,8 @@ func (r *reader) readConstraints(rows [][]string) (keys []*catalog.ForeignKey) {
 			t.Checks = append(t.Checks, checkedColumns(t, r.named(row[0], row[2]), row[7] == "t"))
 		default:
 			keys = append(keys, &catalog.ForeignKey{Table: t, Columns: r.named(row[0], row[2]), Target: r.tables[row[3]],
-				TargetColumns: r.named(row[3], row[4]), OnDelete: actions[row[5]], OnUpdate: actions[row[6]], Copy: row[8] == "t", Unvalidated: row[9] == "t"})
+				TargetColumns: r.named(row[3], row[4]), OnDelete: actions[row[5]], OnUpdate: actions[row[6]], Copy: row[8] == "t", Unvalidated: row[9] == "t",
+				Comparisons: readComparisons(row[10])})
 		}
 	}
 	return keys

@@ -30,6 +30,21 @@ const lookupTypesSQL = `WITH RECURSIVE ` + holdersSQL + `,
 	SELECT t.oid, t.typname, t.oid < ` + firstUserOID + ` AND greatest(t.typrelid, element.typrelid) <> 0
 	FROM found JOIN pg_catalog.pg_type t ON t.oid = type LEFT JOIN pg_catalog.pg_type element ON element.oid = t.typelem`
 
+// heldRowsSQL pairs the tables with the types that hold their rows at any depth, but for their own arrays.
+const heldRowsSQL = `WITH RECURSIVE ` + holdersSQL + `,
+	found (source, type) AS (SELECT oid, reltype FROM pg_catalog.pg_class WHERE oid >= ` + firstUserOID + ` AND relkind IN ('r', 'p', 'v', 'm', 'f')
+		UNION SELECT source, holder FROM found JOIN holders ON held = type)
+	SELECT source, t.typname FROM found JOIN pg_catalog.pg_type t ON t.oid = type LEFT JOIN pg_catalog.pg_type element ON element.oid = t.typelem
+	WHERE source <> greatest(t.typrelid, element.typrelid) ORDER BY 2`
+
+func (r *reader) readHeldRows(rows [][]string) {
+	for _, row := range rows {
+		if t, holder := r.tables[row[0]], row[1]; t != nil && r.Types[holder] {
+			t.HeldBy = append(t.HeldBy, holder)
+		}
+	}
+}
+
 // overloadsSQL finds the user-defined functions behind operators and casts. An extension's operator is listed
 // too if it takes a built-in type, since it may answer in place of the built-in operator.
 //

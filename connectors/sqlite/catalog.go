@@ -207,7 +207,16 @@ func (r *reader) foreignKeys(t *catalog.Table, byName map[string]*catalog.Table)
 			key.TargetColumns = r.primaryKey(key.Target)
 		}
 	}
-	return keys
+	return slices.DeleteFunc(keys, isMismatch)
+}
+
+// isMismatch reports whether a key lacks a column to lead to. It ties no rows, since SQLite refuses any write that would use it.
+func isMismatch(key *catalog.ForeignKey) bool {
+	if key.Target == nil {
+		return false
+	}
+	isMissing := func(name string) bool { return key.Target.Column(name) == nil }
+	return len(key.TargetColumns) != len(key.Columns) || slices.ContainsFunc(key.TargetColumns, isMissing)
 }
 
 // primaryKey returns the columns of a table's primary key in the key's own order.

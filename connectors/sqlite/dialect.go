@@ -18,7 +18,7 @@ var Dialect = &syntax.Dialect{
 		OnSeesLaterTables: true, NestedJoinIsSubquery: true, MergedColumnsStay: true,
 	},
 	Values: syntax.Values{
-		ComparesAnything: true, TimesAreText: true, AsStored: asStored,
+		ComparesAnything: true, TimesAreText: true, AsStored: asStored, KeepsType: keepsType,
 		JSONFunctions: syntax.Set("json json_group_array json_group_object json_object json_array json_set json_insert json_replace json_remove"),
 	},
 	Masking: syntax.Masking{Mask: masked, WithoutKeys: withoutKeys},
@@ -43,4 +43,8 @@ func asStored(_, collation string, class syntax.Class) (before, after string) {
 		after += " COLLATE " + collation
 	}
 	return before, after
+}
+
+func keepsType(_ string, class syntax.Class) bool {
+	return class == syntax.Integer || class == syntax.String
 }

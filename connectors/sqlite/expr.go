@@ -51,6 +51,9 @@ func (c *converter) expr(e ast.Expr) *syntax.Expr {
 		return c.unary(v)
 	case *ast.LikeExpr:
 		op := strings.ToUpper(v.Op.Name)
+		if op == "MATCH" && v.Escape == nil {
+			return c.node(syntax.Opaque, syntax.ModuleSearch, v.Y, v.X)
+		}
 		if v.Escape != nil || (op != "LIKE" && op != "GLOB") {
 			return c.node(syntax.Opaque, "", v.X, v.Y, v.Escape)
 		}

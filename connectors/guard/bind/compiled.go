@@ -12,6 +12,7 @@ import (
 type Compiled struct {
 	Condition splice.Fragment
 	Columns   []*catalog.Column // of the filtered table
+	ByType    []*catalog.Column // those of Columns that it may read otherwise than it would their bare values
 	Others    []*catalog.Column // that its subqueries read, of any table
 	Tables    []*catalog.Table  // that its subqueries read
 	Gates     []Gate

@@ -41,6 +41,7 @@ type Catalog struct {
 	Arrays map[uint32]ArrayType `json:"-"`
 
 	byName    map[string][]*Table // by lower-case bare name
+	byHolder  map[string][]*Table
 	inventory func() *policy.Inventory
 }
 
@@ -56,10 +57,14 @@ func (c *Catalog) Link(keys []*ForeignKey) *Catalog {
 		return cmp.Or(cmp.Compare(a.Name.Schema, b.Name.Schema), cmp.Compare(a.Name.Table, b.Name.Table))
 	})
 	c.inventory = sync.OnceValue(c.takeInventory)
+	c.byHolder = map[string][]*Table{}
 	c.byName = make(map[string][]*Table, len(c.Tables))
 	for _, t := range c.Tables {
 		key := strings.ToLower(t.Name.Table)
 		c.byName[key] = append(c.byName[key], t)
+		for _, holder := range t.HeldBy {
+			c.byHolder[holder] = append(c.byHolder[holder], t)
+		}
 		for _, parent := range t.Parents {
 			parent.children = append(parent.children, t)
 		}
@@ -89,6 +94,9 @@ func (key *ForeignKey) link() {
 
 // Named returns the tables of any schema that have this bare name, in any case.
 func (c *Catalog) Named(name string) []*Table { return c.byName[strings.ToLower(name)] }
+
+// HeldIn returns the tables whose rows are a part of a type.
+func (c *Catalog) HeldIn(typeName string) []*Table { return c.byHolder[typeName] }
 
 // Lookup returns the table that the database would take a name for, or nil.
 func (c *Catalog) Lookup(schemaName, name string) *Table {

@@ -120,7 +120,7 @@ func TestEveryFieldComesBackFromALock(t *testing.T) {
 	}
 	// fill cannot set a pointer, so fullCatalog must know of each.
 	pointers := []string{"Dialect", "Tables", "Columns", "Indexes", "Keys", "Parents", "Owner", "Table", "Target",
-		"byName", "inventory", "children", "referencedBy", "keysOutside"}
+		"byName", "byHolder", "inventory", "children", "referencedBy", "keysOutside"}
 	for _, value := range []any{Catalog{}, Table{}, Column{}, Index{}, ForeignKey{}, Function{}, Overload{}, Operand{}} {
 		for field := range reflect.TypeOf(value).Fields() {
 			untried := strings.Contains(field.Type.String(), "*") && !slices.Contains(pointers, field.Name)

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -41,6 +42,9 @@ type Table struct {
 	RowPolicies string `json:"-"`
 	// PolicyTests holds the columns that each test in its row security reads of an updated row. AND, OR and NOT join tests.
 	PolicyTests [][]string `json:"policyTests,omitempty"`
+
+	// HeldBy names those of Catalog.Types that have its row as a part.
+	HeldBy []string `json:"heldBy,omitempty"`
 
 	// Ungranted is set where the account has no privilege on the table, which is then not listed.
 	Ungranted bool `json:"-"`
@@ -123,11 +127,24 @@ type ForeignKey struct {
 	Copy bool `json:"copy,omitempty"`
 	// Unvalidated marks a key that the database enforces, and says that old rows may break.
 	Unvalidated bool `json:"unvalidated,omitempty"`
+	// Comparisons says how the key compares each of Columns, where a bare = might do otherwise.
+	Comparisons map[string]Comparison `json:"comparisons,omitempty"`
+}
+
+// Comparison is SQL for how a foreign key compares a column with the one that it refers to.
+type Comparison struct {
+	Operator string `json:"operator"`
+	// TargetCast and Cast each follow their column.
+	TargetCast string `json:"targetCast"`
+	Cast       string `json:"cast"`
+	// Union is set for a period, which several rows may cover between them. It is the format of the condition that theirs hold the row's.
+	Union string `json:"union,omitempty"`
 }
 
 // SameEnds reports whether two keys lead from the same columns to the same columns of one table.
 func (key *ForeignKey) SameEnds(other *ForeignKey) bool {
-	return key.Target == other.Target && slices.Equal(key.Columns, other.Columns) && slices.Equal(key.TargetColumns, other.TargetColumns)
+	return key.Target == other.Target && slices.Equal(key.Columns, other.Columns) && slices.Equal(key.TargetColumns, other.TargetColumns) &&
+		maps.Equal(key.Comparisons, other.Comparisons)
 }
 
 // Action is what a foreign key does to the referring rows.

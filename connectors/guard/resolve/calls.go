@@ -57,7 +57,7 @@ func (c *Calls) checkName(s *Statement, e *syntax.Expr) {
 func (c *Calls) checkFunction(s *Statement, e *syntax.Expr) {
 	checkNotReserved(e.Name)
 	callee := s.Binder.Catalog.Callee(e.Schema, e.Name)
-	if callee.Kind == catalog.UnknownFunction && isCastCall(s.Binder.Catalog, e) {
+	if callee.Kind == catalog.UnknownFunction && isCastCall(s.Binder.Catalog, e) && !holdsHiddenRow(s.Binder, e.Name) {
 		refuseLatent(latentOf(s.Binder, e.Name, syntax.Other))
 		return
 	}

@@ -65,6 +65,9 @@ func (w *walker) pass(e *syntax.Expr, s *scope) value {
 // operation applies the rules that depend on an operation's operands.
 func (w *walker) operation(e *syntax.Expr, args []value) {
 	w.Operations = append(w.Operations, e)
+	if e.Kind == syntax.Call && len(args) > 0 && args[0].row != nil {
+		args[0].row.TakenWhole = append(args[0].row.TakenWhole, e)
+	}
 	w.checkMaskedOperands(e, args)
 	w.checkCursor(e)
 	w.checkLatentOperands(e, args)

@@ -149,6 +149,8 @@ type Relation struct {
 	// FeedsFunction says that a table function after it may read its columns.
 	FeedsFunction bool
 	UsedWhole     bool
+	// TakenWhole holds the calls whose first argument is its whole row.
+	TakenWhole []*syntax.Expr
 	// Uses holds the references to its columns.
 	Uses []*Reference
 }

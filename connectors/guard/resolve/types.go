@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
@@ -21,12 +22,11 @@ func checkCast(binder *bind.Binder, e *syntax.Expr) {
 	if !c.Dialect.RowsAreValues || e.Class != syntax.Other || binder.Policy == nil {
 		return
 	}
-	exists, hidden := c.Types[e.Name], false
+	exists, hidden := c.Types[e.Name], holdsHiddenRow(binder, e.Name)
 	for _, name := range []string{e.Name, strings.TrimPrefix(e.Name, "_")} {
 		if t := c.Lookup(e.Schema, name); t != nil {
-			bound := binder.Bind(t)
 			exists = true
-			hidden = hidden || bound.Access == policy.None || bound.HidesColumns || t.Name.System
+			hidden = hidden || hidesRowType(binder, t)
 		}
 	}
 	if hidden || !exists {
@@ -37,10 +37,21 @@ func checkCast(binder *bind.Binder, e *syntax.Expr) {
 	}
 }
 
+func hidesRowType(binder *bind.Binder, t *catalog.Table) bool {
+	bound := binder.Bind(t)
+	return bound.Access == policy.None || bound.HidesColumns || t.Name.System
+}
+
+// holdsHiddenRow reports whether the fields of a type, at any depth, are the columns of a restricted table.
+func holdsHiddenRow(binder *bind.Binder, typeName string) bool {
+	isHidden := func(t *catalog.Table) bool { return hidesRowType(binder, t) }
+	return binder.Policy != nil && slices.ContainsFunc(binder.Catalog.HeldIn(typeName), isHidden)
+}
+
 // checkFieldCast checks x.name, which is a cast if x is text. Of a table's types, only its array, _name, can be reached so.
 func checkFieldCast(binder *bind.Binder, name string) {
 	syntax.RefuseLookupType(name)
-	if strings.HasPrefix(name, "_") && binder.Policy != nil {
+	if (strings.HasPrefix(name, "_") && binder.Policy != nil) || holdsHiddenRow(binder, name) {
 		refuse("After a dot, %q could be read as a cast. Select it in FROM, and write it with no qualifier.", name)
 	}
 	if binder.Catalog.Types[name] {

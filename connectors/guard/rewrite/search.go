@@ -7,6 +7,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
 // moveSearches puts each full-text search of a table behind a barrier inside it, where the index is.
@@ -14,9 +15,13 @@ import (
 func (r *rewriter) moveSearches(standIns map[*resolve.Relation]*standIn) []syntax.Span {
 	var moved []syntax.Span
 	for _, e := range r.Operations {
+		if isModuleSearch(e) {
+			r.checkModuleSearch(e)
+		}
 		if e.Kind != syntax.Search {
 			continue
 		}
+		r.checkSearchedColumns(e)
 		rel := r.searched(e)
 		if rel == nil {
 			continue
@@ -29,6 +34,47 @@ func (r *rewriter) moveSearches(standIns map[*resolve.Relation]*standIn) []synta
 		}
 	}
 	return moved
+}
+
+// checkSearchedColumns refuses a column whose index holds more than the caller may read of it.
+func (r *rewriter) checkSearchedColumns(e *syntax.Expr) {
+	for _, column := range e.Args[1:] {
+		if ref := r.Reference(column); ref != nil && ref.Stored != nil && !ref.Stored.ShowsAsStored() {
+			syntax.Abort(syntax.Refusal("MATCH would search all of %q, hidden keys too. Search it with LIKE.", ref.Stored.Name))
+		}
+	}
+}
+
+func isModuleSearch(e *syntax.Expr) bool {
+	return (e.Kind == syntax.Opaque || e.Kind == syntax.Call) && len(e.Args) == 2 && strings.EqualFold(e.Name, syntax.ModuleSearch)
+}
+
+var quotedPhrase = lazy.Regexp(`"[^"]*"`)
+
+// checkModuleSearch refuses words that may name a column, since a hidden one and a missing one would get different replies.
+func (r *rewriter) checkModuleSearch(e *syntax.Expr) {
+	searched := r.Tables
+	if ref := r.Reference(e.Args[1]); ref != nil && !ref.Unsure && ref.OfTable() {
+		searched = []*resolve.Relation{ref.Relation}
+	}
+	if !slices.ContainsFunc(searched, func(rel *resolve.Relation) bool { return rel.Table.Virtual() && rel.Table.HidesColumns }) {
+		return
+	}
+	words, known := r.wordsOf(e.Args[0])
+	if !known || strings.ContainsAny(quotedPhrase().ReplaceAllString(words, ""), ":{-") {
+		syntax.Abort(syntax.Refusal("Beside hidden columns, the words of MATCH may not name a column. " +
+			"Give a string or a parameter that has :, { and - only within double quotes."))
+	}
+}
+
+// wordsOf returns the text of a part of a search's words, if it is a constant.
+func (r *rewriter) wordsOf(e *syntax.Expr) (words string, known bool) {
+	v, constant := r.analysis.Constant(e)
+	if constant && e.Kind == syntax.Param {
+		words, _ = r.analysis.TextOf(v)
+		return words, true
+	}
+	return e.Name, constant && e.Kind == syntax.Literal
 }
 
 // checkSearch allows a search of a filtered table where each row's own words decide whether it is found.

@@ -166,6 +166,7 @@ func (r *rewriter) replace(in *standIn) {
 	}
 	r.dropSchemas(in.Relation)
 	r.groupByKey(in.Relation)
+	r.restoreRowType(in.Relation)
 }
 
 // dropSchemas turns schema.table.column into table.column, since a subquery has no schema.

@@ -60,6 +60,9 @@ const (
 // DefaultOf names the Builtin that gives a column's default.
 const DefaultOf = "default"
 
+// ModuleSearch names the operation, and the function, by which a virtual table searches the column Args[1] for the words Args[0].
+const ModuleSearch = "match"
+
 // EachSet names a GroupingSet whose Args are its sets, as those of ROLLUP and CUBE are not.
 const EachSet = "SETS"
 

@@ -144,6 +144,8 @@ type Values struct {
 	JSONFunctions map[string]bool
 	// AsStored returns what to put around a value so that it has a column's type and collation.
 	AsStored func(typeName, collation string, class Class) (before, after string)
+	// KeepsType reports whether a value from AsStored compares as a column of this type does, in any use. CastsAsStored needs none.
+	KeepsType func(typeName string, class Class) bool
 	// CastsAsStored says that AsStored gives just the value that a write would store, whatever it is given.
 	CastsAsStored bool
 }

@@ -78,5 +78,5 @@ func (p *planner) writtenReference(test rowTest) splice.Fragment {
 		return splice.Format("(%s)", p.condition(test))
 	}
 	// The row may refer to another new one, which the test cannot see.
-	return splice.Format("NOT %s", p.refersTo(test.key, "CASE WHEN %s THEN 0 ELSE 1 END = 1"))
+	return splice.Format("NOT %s", p.refersToHidden(test.key))
 }

@@ -1,12 +1,12 @@
 package write
 
 import (
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/plain"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
@@ -48,8 +48,16 @@ func (p *planner) constantCell(c *catalog.Column, v plain.Value) cell {
 	if null && !c.Nullable && p.skipsConflicts() { // IGNORE may put a zero in its place
 		return cell{given: true}
 	}
-	exact := null || p.dialect.CastsAsStored || IsStoredAsGiven(c, scalar, p.dialect)
+	exact := null || p.dialect.CastsAsStored || (IsStoredAsGiven(c, scalar, p.dialect) && p.comparesAsStored(c))
 	return cell{sql: v.SQL, text: identity(c, v, scalar), exact: exact, given: true, null: null}
+}
+
+// comparesAsStored reports whether the filters surely take a predicted value as they will take the column that holds it.
+func (p *planner) comparesAsStored(c *catalog.Column) bool {
+	if p.dialect.CastsAsStored || p.dialect.KeepsType(c.Type, c.Class) {
+		return true
+	}
+	return !slices.ContainsFunc(p.table.Filters, func(f *bind.Filter) bool { return slices.Contains(f.ByType, c) })
 }
 
 // identity returns a text that two constants share only if a column stores them alike, as it may not 1e2 and '1e2'.
@@ -126,6 +134,8 @@ func (p *planner) defaultCell(c *catalog.Column) cell {
 
 var (
 	declaredSize = lazy.Regexp(`\((\d+)`)
+	// storableUUID leaves out the pairs of version and variant that a database may reject.
+	storableUUID = lazy.Regexp(`^(?i)[0-9a-f]{8}-?[0-9a-f]{4}-?([0-7][0-9a-f]{3}-?[0-9a-f]{4}|[0-9a-f]{4}-?(8[1-9a-f]|[9a-f][0-9a-f])[0-9a-f]{2})-?[0-9a-f]{12}$`)
 	integerBits  = map[string]int{"tin": 8, "sma": 16, "med": 24, "int": 32, "big": 64}
 )
 
@@ -137,13 +147,13 @@ func IsStoredAsGiven(c *catalog.Column, v schema.Scalar, d *syntax.Dialect) bool
 	case c.Class == syntax.Integer:
 		return v.Kind == schema.Bool || (splice.IntegerText().MatchString(v.Text) && fitsInteger(c, v.Text, d))
 	case d.ComparesAnything: // and stores anything, converting only what looks like a number
-		return v.Kind == schema.String && (c.Class == syntax.String || !looksNumeric(v.Text))
+		return v.Kind == schema.String && (c.Class == syntax.String || !splice.LooksNumeric(v.Text))
 	case v.Kind != schema.String:
 		return false
 	case c.Enum != nil:
 		return slices.Contains(c.Enum, v.Text)
 	case c.Class == syntax.Key:
-		return true
+		return d.CastsAsStored || storableUUID().MatchString(v.Text)
 	}
 	return c.Class == syntax.String && c.Collation != "" && utf8.RuneCountInString(v.Text) <= declaredSizeOf(c) && !strings.HasSuffix(v.Text, " ")
 }
@@ -167,9 +177,4 @@ func fitsInteger(c *catalog.Column, text string, d *syntax.Dialect) bool {
 		_, err = strconv.ParseUint(text, 10, min(bits, 63))
 	}
 	return err == nil
-}
-
-func looksNumeric(text string) bool {
-	_, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-	return !errors.Is(err, strconv.ErrSyntax)
 }

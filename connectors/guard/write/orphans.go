@@ -19,9 +19,9 @@ func (p *planner) testForOrphans(keys []*catalog.ForeignKey) (conditions []splic
 			p.countOrphans(key)
 			continue
 		}
-		condition := splice.Format("NOT EXISTS (SELECT 1 FROM %s WHERE %s)", p.aliased(key.Table, childAlias), p.equated(key.Columns, childAlias, key.TargetColumns))
+		condition := splice.Format("NOT EXISTS (SELECT 1 FROM %s WHERE %s)", p.aliased(key.Table, childAlias), p.linked(key, childAlias, ""))
 		if p.write.Upserts() {
-			wasThere := p.equated(key.TargetColumns, referenceAlias, key.TargetColumns)
+			wasThere := p.equated(key.TargetColumns, referenceAlias)
 			condition = splice.Format("(%s OR EXISTS (SELECT 1 FROM %s WHERE %s))", condition, p.aliased(key.Target, referenceAlias), wasThere)
 		}
 		conditions = append(conditions, condition)
@@ -65,7 +65,7 @@ func (p *planner) countOrphans(key *catalog.ForeignKey) {
 		// Orphans cannot be seen, so all other rows are counted, and no other session may add to those meanwhile.
 		p.NeedsSnapshot = true
 	} else {
-		parent := p.equated(key.TargetColumns, referenceAlias, key.Columns)
+		parent := p.linked(key, "", referenceAlias)
 		conditions = append(conditions, splice.Format("NOT EXISTS (SELECT 1 FROM %s WHERE %s)", p.aliased(key.Target, referenceAlias), parent))
 	}
 	count := splice.Format("SELECT COUNT(*) FROM %s WHERE %s", p.aliased(key.Table, childAlias), splice.Join(conditions, " AND ").Named(childAlias))
@@ -76,11 +76,11 @@ func (p *planner) aliased(t *catalog.Table, alias string) splice.Fragment {
 	return splice.Text(p.Binder.Bind(t).QuotedName + " AS " + alias)
 }
 
-// equated returns the condition that some columns of a table with an alias equal some of a row.
-func (p *planner) equated(columns []string, alias string, ofRow []string) splice.Fragment {
+// equated returns the condition that some columns of a table with an alias equal the same of a row.
+func (p *planner) equated(columns []string, alias string) splice.Fragment {
 	equalities := make([]splice.Fragment, len(columns))
 	for i, name := range columns {
-		equalities[i] = splice.Format("%s = %s", p.column(name).Named(alias), p.column(ofRow[i]))
+		equalities[i] = splice.Format("%s = %s", p.column(name).Named(alias), p.column(name))
 	}
 	return splice.Join(equalities, " AND ")
 }

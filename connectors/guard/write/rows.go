@@ -28,6 +28,7 @@ type cell struct {
 	exact bool
 	given bool
 	null  bool
+	kept  bool // it is the column itself, whose type a conversion could only lose
 }
 
 // rowsPerQuery keeps a check within what any database allows of one UNION.
@@ -81,7 +82,11 @@ func describe(columns []string, rows ...[]cell) (summary newRows, known bool) {
 func (p *planner) selectList(columns []string, row []cell) splice.Fragment {
 	items := []splice.Fragment{splice.Text("SELECT 1 AS " + syntax.ReservedPrefix + "one")}
 	for i, name := range columns {
-		items = append(items, slices.Concat(p.asStored(name, row[i].sql), splice.Text(" AS "+p.dialect.Quote(name))))
+		value := row[i].sql
+		if !row[i].kept {
+			value = p.asStored(name, value)
+		}
+		items = append(items, slices.Concat(value, splice.Text(" AS "+p.dialect.Quote(name))))
 	}
 	return splice.Join(items, ", ")
 }

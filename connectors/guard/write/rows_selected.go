@@ -57,7 +57,7 @@ func (p *planner) selectedCell(name string, at int) cell {
 	// A column that its own table's filter pins is that constant.
 	if source := p.copied(name); source.OfTable() {
 		if pin := source.Relation.Table.Pin(source.Stored.Name); pin != nil {
-			return cell{sql: pin, exact: true, given: true}
+			return cell{sql: pin, exact: p.comparesAsStored(p.table.Column(name)), given: true}
 		}
 	}
 	return cell{given: true}

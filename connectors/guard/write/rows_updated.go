@@ -53,7 +53,7 @@ func (p *planner) meetsSameRows() bool {
 
 func (p *planner) updatedCell(name string, values []tokenRange) cell {
 	if !catalog.HasName(p.table.ChangedWith(p.write.SetColumns()), name) {
-		return cell{sql: p.column(name).Named(p.rowName()), exact: true}
+		return cell{sql: p.column(name).Named(p.rowName()), exact: true, kept: true}
 	}
 	found := cell{given: true}
 	for i, assignment := range p.write.Set {

@@ -1,7 +1,6 @@
 package write
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -80,6 +79,7 @@ func (p *planner) referenceTest(key *catalog.ForeignKey) (test rowTest, needed b
 	if empty {
 		return test, len(target.Filters) > 0
 	}
+	p.checkLabels(key, target)
 	p.Referenced = append(p.Referenced, Change{Table: target, Columns: key.TargetColumns})
 	p.rely(target.Table)
 	for _, f := range target.Filters {
@@ -105,7 +105,7 @@ func (p *planner) condition(test rowTest) splice.Fragment {
 	if test.key == nil {
 		return p.table.Condition()
 	}
-	return splice.Format("%s OR %s", p.hasNull(test.columns), p.refersTo(test.key, "%s"))
+	return splice.Format("%s OR %s", p.hasNull(test.columns), p.refersToVisible(test.key))
 }
 
 func (p *planner) hasNull(columns []string) splice.Fragment {
@@ -114,26 +114,6 @@ func (p *planner) hasNull(columns []string) splice.Fragment {
 		alternatives = append(alternatives, splice.Format("%s IS NULL", p.column(name)))
 	}
 	return splice.Join(alternatives, " OR ")
-}
-
-// refersTo returns the condition that a row's key leads to a row of which something holds, given as a format of its filters.
-func (p *planner) refersTo(key *catalog.ForeignKey, format string) splice.Fragment {
-	target := p.Binder.Bind(key.Target)
-	var conditions []splice.Fragment
-	for i, name := range key.Columns {
-		referred := target.Column(key.TargetColumns[i])
-		value := slices.Concat(splice.Text(p.dialect.AsReference), p.column(name))
-		if p.dialect.DefaultCollation != "" && referred.Collation != p.table.Column(name).Collation {
-			value = slices.Concat(value, splice.Text(" COLLATE "+cmp.Or(referred.Collation, p.dialect.DefaultCollation)))
-		}
-		conditions = append(conditions, splice.Format("%s = %s", p.column(key.TargetColumns[i]).Named(referenceAlias), value))
-	}
-	conditions = append(conditions, splice.Format(format, target.Condition().Named(referenceAlias)))
-	from := splice.Text(target.QuotedName + " AS " + referenceAlias)
-	if target.HasHeirs() {
-		from = slices.Concat(splice.Text(p.dialect.WithoutChildren), from)
-	}
-	return splice.Format("EXISTS (SELECT 1 FROM %s WHERE %s)", from, splice.Join(conditions, " AND "))
 }
 
 func (p *planner) column(name string) splice.Fragment { return splice.Column(p.dialect.Quote(name)) }

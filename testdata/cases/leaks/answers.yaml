@@ -107,3 +107,17 @@
     - {query: "SELECT 3333333333333333333333333333333333333333333333333333333333333333333333333333333333", expect: refusal}
     - {query: "SELECT 0.333333333333333333333333333333333333333333333333333333333333333333333333 AS n", expect: own}
     - {query: "SELECT 0.333333333333333333333333333333333333333333333333333333333333333333333333333333333333333333e0 AS n", expect: own}
+
+- name: the type of a filtered table's whole row
+  on: [postgres]
+  setup: |
+    CREATE TABLE o (id int PRIMARY KEY, gone int, ten int, total numeric(5, 1), doc json); ALTER TABLE o DROP gone;
+    INSERT INTO o VALUES (1, 1, 5, '{}'), (2, 1, 7, NULL); CREATE TABLE u (id int); INSERT INTO u VALUES (1), (3)
+  policy: {rowFilters: {o: ten = 1}}
+  calls:
+    - {expect: own, query: "SELECT ((array_agg(o ORDER BY id DESC))[1]).total FROM o"}
+    - {expect: own, query: "SELECT ten, (last).total FROM (SELECT ten, (array_agg(x.* ORDER BY id DESC))[1] AS last FROM o x GROUP BY ten) g"}
+    - {expect: own, query: "SELECT (jsonb_populate_record(o, '{\"total\": 1}')).total FROM o"}
+    - {expect: own, query: "SELECT (lag(o) OVER (ORDER BY id)).total FROM o ORDER BY id"}
+    - {expect: own, query: "SELECT u.id, array_agg(o)::text FROM u LEFT JOIN o USING (id) GROUP BY u.id ORDER BY 1"}
+    - {expect: own, query: "SELECT o.id, array_agg(o)::text FROM o GROUP BY o.id ORDER BY 1"}

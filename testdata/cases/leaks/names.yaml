@@ -48,3 +48,43 @@
     - {on: [postgres], execute: "UPDATE c SET note = s.v FROM (SELECT * FROM unnest(ARRAY['x']) v WHERE false UNION ALL SELECT ssn FROM c) s WHERE id = 1", expect: refusal}
     - {on: [postgres], query: "SELECT id, v.*, ssn FROM unnest(ARRAY[7]) v, c ORDER BY 1", rows: [["1", "7", "[REDACTED]"]]}
     - {on: [sqlite], query: "SELECT count(*) FILTER (WHERE phone) FROM c", expect: own or refusal}
+
+- name: spelled in the words of a search
+  on: [sqlite]
+  setup: CREATE VIRTUAL TABLE f USING fts5(title, {{HIDDEN}}); INSERT INTO f VALUES ('a-b', 'c')
+  twins: [aardvark, zebra]
+  policy: {allowColumns: {f: [title]}}
+  calls:
+    - query: SELECT title FROM f WHERE title MATCH 'zebra:x'
+    - query: SELECT title FROM f WHERE title MATCH 'a -zebra'
+    - query: SELECT title FROM f WHERE title MATCH '{zebra'
+    - query: SELECT title FROM f WHERE title MATCH 'zebra' || char(58) || 'x'
+    - query: SELECT title FROM f WHERE match('zebra:x', title)
+    - query: SELECT x FROM (SELECT title AS x FROM f) WHERE x MATCH 'zebra:x'
+    - {query: "SELECT title FROM f WHERE title MATCH ?", params: ["zebra:x"]}
+    - {query: "SELECT title FROM f WHERE title MATCH ?", params: ['"a-b" OR z*'], rows: [[a-b]]}
+
+- name: spelled by a type that holds a hidden row
+  on: [postgres]
+  setup: |
+    CREATE TABLE secrets ({{HIDDEN}} int); CREATE DOMAIN dom AS secrets; CREATE TYPE pair AS (n int, s secrets[]);
+    CREATE TABLE shown (n int); CREATE DOMAIN open AS shown
+  twins: [aardvark, zebra]
+  policy: {tables: {secrets: none}}
+  calls:
+    - query: SELECT (NULL::dom).*
+    - query: SELECT ((NULL::dom[])[1]).*
+    - query: SELECT ((NULL::_dom)[1]).*
+    - query: SELECT (dom(NULL)).*
+    - query: SELECT ((NULL::pair).s[1]).*
+    - {query: "SELECT (NULL::open).*", expect: own}
+
+- name: spelled by a search of JSON with hidden keys
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, ten int, doc longtext, FULLTEXT (doc)); INSERT INTO t VALUES (1, 1, '{"ssn": "{{HIDDEN}}"}')
+  twins: [aardvark, zebra]
+  policy: {tables: {t: write}, denyColumns: ["t.doc->ssn"], rowFilters: {t: ten = 1}}
+  calls:
+    - {query: "SELECT id FROM t WHERE MATCH (doc) AGAINST ('zeb*' IN BOOLEAN MODE)", holds: hidden keys}
+    - {execute: "DELETE FROM t WHERE MATCH (doc) AGAINST ('zeb*' IN BOOLEAN MODE)", expect: refusal}

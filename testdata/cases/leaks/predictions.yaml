@@ -1,0 +1,127 @@
+# Values that a check before a write compared otherwise than the column or the key does.
+
+- name: predicted enum that the filter compares by its number
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE t (level enum('public', 'staff', 'secret'), name varchar(20), n int, PRIMARY KEY (level, name));
+    INSERT INTO t VALUES ('secret', '{{HIDDEN}}', 0), ('public', 'zebra', 0)
+  twins: [aardvark, zebra]
+  policy: {tables: {t: write}, rowFilters: {t: level <= 2}}
+  calls:
+    - {execute: "INSERT INTO t VALUES ('secret', 'zebra', 1)", expect: refusal}
+    - {execute: "UPDATE t SET level = 'secret' WHERE name = 'zebra'", expect: refusal}
+    - {execute: "INSERT INTO t VALUES ('secret', 'new', 1) ON DUPLICATE KEY UPDATE n = 2", expect: refusal}
+    - {execute: "INSERT INTO t VALUES ('staff', 'new', 1)", rowsAffected: 1}
+
+- name: predicted enum that an update leaves as it is
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, level enum('public', 'staff'), ten int, name varchar(20), UNIQUE (level, ten, name));
+    INSERT INTO t VALUES (1, 'staff', 1, 'zebra'), (2, 'staff', 2, '{{HIDDEN}}')
+  twins: [aardvark, zebra]
+  policy: {tables: {t: write}, rowFilters: {t: level < 2 OR ten = 1}}
+  calls:
+    - {execute: "UPDATE t SET ten = 2 WHERE id = 1", expect: refusal}
+
+- name: predicted set and padded number
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE s (tags set('a', 'b') PRIMARY KEY, n int);
+    CREATE TABLE z (code int(4) zerofill PRIMARY KEY, n int)
+  policy: {tables: {s: write, z: write}, rowFilters: {s: tags <> 2, z: "code NOT LIKE '00%'"}}
+  calls:
+    - {execute: "INSERT INTO s VALUES ('b', 1) ON DUPLICATE KEY UPDATE n = 2", expect: refusal}
+    - {execute: "INSERT INTO z VALUES (7, 1) ON DUPLICATE KEY UPDATE n = 2", expect: refusal}
+
+- name: predicted enum that the filter compares by its label
+  on: [mysql, mariadb]
+  setup: CREATE TABLE t (level enum('public', 'staff', 'secret'), name varchar(20), n int, PRIMARY KEY (level, name))
+  policy: {tables: {t: write}, rowFilters: {t: "level IN ('public', 'staff')"}}
+  calls:
+    - {execute: "INSERT INTO t VALUES ('staff', 'new', 1) ON DUPLICATE KEY UPDATE n = 2", rowsAffected: 1}
+    - {execute: "INSERT INTO t VALUES ('secret', 'new', 1) ON DUPLICATE KEY UPDATE n = 2", expect: refusal}
+
+- name: predicted uuid in another spelling
+  on: [mariadb]
+  setup: |
+    CREATE TABLE t (org uuid, name varchar(20), n int, PRIMARY KEY (org, name));
+    INSERT INTO t VALUES ('123e4567-e89b-12d3-a456-426655440000', '{{HIDDEN}}', 0)
+  twins: [aardvark, zebra]
+  policy: {tables: {t: write}, rowFilters: {t: "org <> '123e4567-e89b-12d3-a456-426655440000'"}}
+  calls:
+    - {execute: "INSERT INTO t VALUES ('123e4567e89b12d3a456426655440000', 'zebra', 1)", expect: refusal}
+    - {execute: "INSERT INTO t VALUES ('123e4567e89b12d3a456426655440000', 'new', 1) ON DUPLICATE KEY UPDATE n = 2", expect: refusal}
+    - {execute: "INSERT INTO t VALUES ('1-23e4567e89b12d3a456426655440000', 'new', 1) ON DUPLICATE KEY UPDATE n = 2", expect: refusal}
+    - {execute: "INSERT INTO t VALUES (?, 'new', 1) ON DUPLICATE KEY UPDATE n = 2", params: [223e4567-e89b-12d3-a456-426655440000], rowsAffected: 1}
+
+- name: predicted date beside a bound that is taken for a number
+  on: [sqlite]
+  setup: |
+    CREATE TABLE t (day date, name text, n int, PRIMARY KEY (day, name)); INSERT INTO t VALUES ('2020-01-01', '{{HIDDEN}}', 0);
+    CREATE TABLE u (day date, org uuid, n int, PRIMARY KEY (day, org))
+  twins: [aardvark, zebra]
+  policy: {tables: {t: write, u: write}, rowFilters: {t: "day < '2021'", u: "day < '2021-01-01' AND org = 'acme'"}}
+  calls:
+    - {execute: "INSERT INTO t VALUES ('2020-01-01', 'zebra', 1)", expect: refusal}
+    - {execute: "INSERT INTO t VALUES ('2020-01-01', 'zebra', 1) ON CONFLICT DO NOTHING", expect: refusal}
+    - {execute: "INSERT INTO u (day, n) VALUES ('2020-01-01', 1) ON CONFLICT (day, org) DO UPDATE SET n = 2", rowsAffected: 1}
+
+- name: predicted key from char to varchar
+  on: [postgres]
+  setup: |
+    CREATE TABLE p (code varchar(20) PRIMARY KEY, ten int); INSERT INTO p VALUES ('zebra ', 1), ('mine', 1), ('{{HIDDEN}}', 2);
+    CREATE TABLE c (id int, code char(20) REFERENCES p)
+  twins: [aardvark, zebra]
+  policy: {tables: {c: write}, rowFilters: {p: ten = 1}}
+  calls:
+    - {execute: "INSERT INTO c VALUES (1, 'zebra')", expect: error}
+    - {execute: "INSERT INTO c VALUES (1, lower('zebra'))", expect: error}
+    - {execute: "INSERT INTO c VALUES (1, 'mine')", rowsAffected: 1}
+
+- name: predicted keys that convert their value
+  on: [postgres]
+  setup: |
+    CREATE TYPE mood AS ENUM ('glad'); CREATE DOMAIN feeling AS int;
+    CREATE TABLE p (code char(5) UNIQUE, size real UNIQUE, m mood UNIQUE, f bigint UNIQUE, ten int); INSERT INTO p VALUES ('ab', 16777216, 'glad', 1, 1);
+    CREATE TABLE c (code text REFERENCES p (code), size int REFERENCES p (size), m mood REFERENCES p (m), f feeling REFERENCES p (f))
+  policy: {tables: {c: write}, rowFilters: {p: ten = 1}}
+  calls:
+    - {execute: "INSERT INTO c (code) VALUES ('ab   ')", rowsAffected: 1}
+    - {execute: "INSERT INTO c (size, m, f) VALUES (16777217, 'glad', 1)", rowsAffected: 1}
+
+- name: predicted key between two lists of labels
+  on: [mariadb]
+  setup: |
+    CREATE TABLE p (k enum('a', 'b') PRIMARY KEY, ten int); INSERT INTO p VALUES ('a', 1), ('b', 2);
+    CREATE TABLE c (k enum('b', 'a'), FOREIGN KEY (k) REFERENCES p (k)); CREATE TABLE d (k enum('a', 'b'), FOREIGN KEY (k) REFERENCES p (k))
+  policy: {tables: {c: write, d: write}, rowFilters: {p: ten = 1}}
+  calls:
+    - {execute: "INSERT INTO c VALUES ('a')", expect: refusal}
+    - {execute: "INSERT INTO d VALUES ('a')", rowsAffected: 1}
+
+- name: predicted key with a period
+  on: [postgres]
+  setup: |
+    CREATE TABLE p (id int4range, valid int4range, ten int); INSERT INTO p VALUES ('[1,2)', '[0,10)', 1), ('[1,2)', '[10,20)', 1), ('[1,2)', '[{{HIDDEN}},40)', 2);
+    CREATE TABLE c (id int4range, valid int4range);
+    DO $$ BEGIN
+      EXECUTE 'ALTER TABLE p ADD PRIMARY KEY (id, valid WITHOUT OVERLAPS)';
+      EXECUTE 'ALTER TABLE c ADD FOREIGN KEY (id, PERIOD valid) REFERENCES p';
+    EXCEPTION WHEN syntax_error THEN -- older servers have no such key
+    END $$
+  twins: ["20", "30"]
+  policy: {tables: {c: write}, rowFilters: {p: ten = 1}}
+  calls:
+    - {execute: "INSERT INTO c VALUES ('[1,2)', '[5,15)')", rowsAffected: 1}
+    - execute: INSERT INTO c VALUES ('[1,2)', '[15,25)')
+
+- name: predicted key that SQLite calls a mismatch
+  on: [sqlite]
+  setup: |
+    CREATE TABLE p (id int, ten int); CREATE TABLE q (id int PRIMARY KEY, ten int);
+    CREATE TABLE c (id int, p int REFERENCES p); CREATE TABLE d (a int, b int, FOREIGN KEY (a, b) REFERENCES q); CREATE TABLE e (a int REFERENCES q (nope))
+  policy: {tables: {c: write, d: write, e: write}, rowFilters: {p: ten = 1, q: ten = 1}}
+  calls:
+    - {execute: "INSERT INTO c VALUES (1, 1)", holds: SQLITE_ERROR}
+    - {execute: "INSERT INTO d VALUES (1, 1)", holds: SQLITE_ERROR}
+    - {execute: "INSERT INTO e VALUES (1)", holds: SQLITE_ERROR}
