@@ -191,7 +191,7 @@ func (c *converter) unary(v *ast.UnaryOperationExpr) *syntax.Expr {
 		operand.Name, operand.Pos = "-"+operand.Name, position(v)
 		return operand
 	}
-	return syntax.Node(syntax.Operator, "", operand)
+	return syntax.Node(syntax.Operator, syntax.Wrapper, operand)
 }
 
 func (c *converter) aggregate(v *ast.AggregateFuncExpr) *syntax.Expr {

@@ -196,15 +196,22 @@ func (c *converter) items(fields []*ast.SelectField) []syntax.Item {
 		items[i].Expr = e
 		switch {
 		case c.spelled(field.AsName) != "":
-			items[i].Name = c.spelled(field.AsName)
-		case e.Kind == syntax.ColumnOf, e.Kind == syntax.Literal && e.Class == syntax.Untyped:
+			items[i].Name = outputName(c.spelled(field.AsName))
+		case e.Kind == syntax.ColumnOf:
 			items[i].Name = e.Name
+		case e.Kind == syntax.Literal && e.Class == syntax.Untyped:
+			items[i].Name = outputName(e.Name)
 		default:
 			first := c.text.Index(field.Offset)
 			items[i].Name = c.text.Slice(c.text.Range(first, max(c.text.Find(first, itemEnders...)-1, first)))
 		}
 	}
 	return items
+}
+
+// outputName returns the name that the servers make of an alias or a string: they drop the spaces and controls that start it.
+func outputName(written string) string {
+	return strings.TrimLeftFunc(written, func(r rune) bool { return r <= ' ' || r == '\x7f' })
 }
 
 var joinKinds = map[ast.JoinType]syntax.JoinKind{ast.LeftJoin: syntax.LeftJoin, ast.RightJoin: syntax.RightJoin}

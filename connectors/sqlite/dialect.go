@@ -14,7 +14,7 @@ var Dialect = &syntax.Dialect{
 		OutputsNamedByText: true, RowIDTakesKeyName: true,
 	},
 	Scoping: syntax.Scoping{
-		CTEs: syntax.SeesAll, CTEsSeeTheirUse: true, AliasesInExpressions: true, TakesFirstRow: true, DerivedSeesOuter: true,
+		CTEs: syntax.SeesAll, CTEsSeeTheirUse: true, AliasesInExpressions: true, KeysRepeatAnyArm: true, TakesFirstRow: true, DerivedSeesOuter: true,
 		OnSeesLaterTables: true, NestedJoinIsSubquery: true, MergedColumnsStay: true,
 	},
 	Values: syntax.Values{

@@ -66,7 +66,7 @@ func (c *converter) expr(e ast.Expr) *syntax.Expr {
 	case *ast.NullCheckExpr:
 		return c.node(syntax.Is, "NULL", v.X).NegatedIf(v.Test != ast.TestIsNull)
 	case *ast.CollateExpr:
-		return c.node(syntax.Opaque, "", v.X)
+		return c.node(syntax.Opaque, syntax.Wrapper, v.X)
 	case *ast.VectorExpr:
 		return c.node(syntax.Opaque, "", v.List...)
 	case *ast.BetweenExpr:
@@ -111,7 +111,7 @@ func (c *converter) unary(v *ast.UnaryExpr) *syntax.Expr {
 	case v.Op == ast.OpMinus && isLiteral && literalClasses[number.Kind].Numeric():
 		return &syntax.Expr{Kind: syntax.Literal, Name: "-" + number.Value, Class: literalClasses[number.Kind], Pos: v.Pos()}
 	}
-	return c.node(syntax.Opaque, "", v.X)
+	return c.node(syntax.Opaque, syntax.Wrapper, v.X)
 }
 
 var (

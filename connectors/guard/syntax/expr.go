@@ -60,6 +60,9 @@ const (
 // DefaultOf names the Builtin that gives a column's default.
 const DefaultOf = "default"
 
+// Wrapper names a sign or a collation, through which a key of ORDER BY or GROUP BY may still stand for an output.
+const Wrapper = "±"
+
 // ModuleSearch names the operation, and the function, by which a virtual table searches the column Args[1] for the words Args[0].
 const ModuleSearch = "match"
 

@@ -98,6 +98,8 @@ type Scoping struct {
 	NearestQualifierDecides bool
 	// AliasesInExpressions lets any clause name an output.
 	AliasesInExpressions bool
+	// KeysRepeatAnyArm lets a set operation's sort key stand for an output by repeating its name or expression in any arm.
+	KeysRepeatAnyArm bool
 	// AliasesWinAfterGrouping prefers an output to a column of the same name in HAVING and the sort keys.
 	AliasesWinAfterGrouping bool
 	// KeysDetermineColumns lets a query that groups by a primary key select that table's other columns, though not through a subquery.

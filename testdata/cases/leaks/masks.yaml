@@ -292,3 +292,28 @@
   policy: {masks: {t.email: hash}}
   calls:
     - query: SELECT count(DISTINCT email) FROM t
+
+- name: a sort key that stands for a redacted output
+  setup: |
+    CREATE TABLE t (id int, s varchar(20), n int);
+    INSERT INTO t VALUES (1, 'b', 3), (2, 'c', 1), (3, 'a', 2)
+  policy: {maskColumns: [t.s]}
+  calls:
+    - {query: "SELECT id, s FROM t ORDER BY (2)", expect: refusal}
+    - {query: "SELECT id, s FROM t ORDER BY - -2", expect: refusal}
+    - {query: "SELECT id, s FROM t ORDER BY ?", params: [2], expect: refusal}
+    - {query: "SELECT id, s FROM t ORDER BY +2", on: [mariadb, mysql, sqlite], expect: refusal}
+    - {query: "SELECT count(*), s FROM t GROUP BY +2", on: [mariadb, mysql, sqlite], expect: refusal}
+    - {query: "SELECT id, s FROM t ORDER BY 0x2", on: [sqlite], expect: refusal}
+    - {query: "SELECT id, s FROM t ORDER BY 2 COLLATE nocase", on: [sqlite], expect: refusal}
+    - {query: "SELECT id, s AS n FROM t ORDER BY n COLLATE nocase", on: [sqlite], expect: refusal}
+    - {query: "SELECT id, s FROM t UNION ALL SELECT 4, 'x' ORDER BY t.s", on: [sqlite], expect: refusal}
+    - {query: "SELECT id, s FROM t UNION ALL SELECT 4, 'x' AS z ORDER BY z", on: [sqlite], expect: refusal}
+    - {query: "SELECT id, s AS y FROM t UNION ALL SELECT 4, 'x' ORDER BY s", on: [sqlite], expect: refusal}
+    - {query: "SELECT id, s AS ' x' FROM t ORDER BY x", on: [mariadb, mysql], expect: refusal}
+    - {query: "SELECT id, s AS '\tn' FROM t ORDER BY n", on: [mariadb, mysql], expect: refusal}
+    - {query: "SELECT id FROM (SELECT id, s AS ' x' FROM t) q WHERE x = 'a'", on: [mariadb, mysql], expect: refusal}
+    - {query: "SELECT id, s FROM t ORDER BY -n", rows: [["1", "[REDACTED]"], ["3", "[REDACTED]"], ["2", "[REDACTED]"]]}
+    - query: SELECT id, s FROM t WHERE id = 3 UNION ALL SELECT 0, 'x' ORDER BY t.id
+      on: [sqlite]
+      rows: [["0", "x"], ["3", "[REDACTED]"]]
