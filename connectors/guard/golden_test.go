@@ -71,6 +71,9 @@ func describe(v *guard.Verdict, err error) string {
 	}
 	for _, check := range v.Write.Checks {
 		line("first, must be 0: ", check.SQL)
+		if check.Rows != nil {
+			line("or else this must be 0: ", *check.Rows)
+		}
 	}
 	line("", v.SQL)
 	for _, census := range v.Write.Censuses {

@@ -169,8 +169,9 @@ CASE WHEN COLUMN_DEFAULT = '' THEN '''''' ELSE COLUMN_DEFAULT END
 	}
 	r.each("SELECT TABLE_SCHEMA, TABLE_NAME, INDEX_NAME, NON_UNIQUE, COLUMN_NAME, "+expression+", "+usable+" AND COMMENT <> 'disabled', SUB_PART"+
 		" FROM information_schema.STATISTICS WHERE TABLE_SCHEMA = "+in+" ORDER BY INDEX_NAME, SEQ_IN_INDEX", r.addIndexColumn)
-	r.each("SELECT DISTINCT TABLE_SCHEMA, TABLE_NAME, PARTITION_EXPRESSION, SUBPARTITION_EXPRESSION FROM information_schema.PARTITIONS WHERE TABLE_SCHEMA = "+in+
-		" AND TABLE_NAME IN ("+strings.Join(partitioned, ", ")+")", func(t *catalog.Table, row []string) {
+	// SYSTEM_TIME keeps all current rows together, whatever they hold.
+	r.each("SELECT DISTINCT TABLE_SCHEMA, TABLE_NAME, IF(PARTITION_METHOD = 'SYSTEM_TIME', '', PARTITION_EXPRESSION), SUBPARTITION_EXPRESSION"+
+		" FROM information_schema.PARTITIONS WHERE TABLE_SCHEMA = "+in+" AND TABLE_NAME IN ("+strings.Join(partitioned, ", ")+")", func(t *catalog.Table, row []string) {
 		t.SplitBy = namesIn(t, row[0]+" "+row[1])
 	})
 	for _, t := range r.Tables {

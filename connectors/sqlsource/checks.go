@@ -21,14 +21,9 @@ type checkedWrite struct {
 
 func (w checkedWrite) run(rows *Rows) (Changes, error) {
 	plan := w.Write
-	for _, check := range plan.Checks {
-		broken, err := w.count(check.SQL)
-		if err != nil {
-			return Changes{}, err
-		}
-		if broken > 0 {
-			return Changes{}, check.Refusal
-		}
+	unlessIdle, err := w.checkFirst()
+	if err != nil {
+		return Changes{}, err
 	}
 	offered, err := w.offered()
 	if err != nil {
@@ -41,6 +36,8 @@ func (w checkedWrite) run(rows *Rows) (Changes, error) {
 
 	changes, err := w.conn.Write(w.ctx, w.Statement, rows)
 	switch {
+	case unlessIdle != nil && (changes.Affected > 0 || w.mayDependOnRows(err) || isPastBounds(err)):
+		return changes, unlessIdle
 	case isPastBounds(err) && !w.Cautious: // it is tried again
 		return changes, err
 	case plan.Blind && w.mayDependOnRows(err), err == nil && changes.Outside:
@@ -55,6 +52,32 @@ func (w checkedWrite) run(rows *Rows) (Changes, error) {
 		changes.Affected = write.UpsertedRows(changes.Affected, offered)
 	}
 	return changes, w.checkAfter(before, changes.Affected)
+}
+
+// checkFirst runs the checks that precede the write. If one fails on constants that no row is going to get,
+// it returns that refusal apart, for the case that the write finds a row after all.
+func (w checkedWrite) checkFirst() (unlessIdle *connectors.Error, err error) {
+	for _, check := range w.Write.Checks {
+		broken, err := w.count(check.SQL)
+		if err != nil {
+			return nil, err
+		}
+		if broken == 0 {
+			continue
+		}
+		if check.Rows == nil {
+			return nil, check.Refusal
+		}
+		recipients, err := w.count(*check.Rows)
+		if err != nil {
+			return nil, err
+		}
+		if recipients > 0 {
+			return nil, check.Refusal
+		}
+		return check.Refusal, nil
+	}
+	return nil, nil
 }
 
 // mayDependOnRows reports whether a write's error may have come from what it met, and not from its text or the connection.

@@ -115,16 +115,15 @@ func (p *planner) omittedCell(name string) cell {
 	if slices.Contains(p.filled, name) {
 		return cell{sql: p.table.Pin(name), text: syntax.ReservedPrefix + name, exact: true}
 	}
-	c := p.table.Column(name)
-	if c.Computed() {
-		return cell{given: catalog.HasName(p.table.ChangedWith(p.inserted), name)}
-	}
-	return p.defaultCell(c)
+	return p.defaultCell(p.table.Column(name))
 }
 
 func (p *planner) defaultCell(c *catalog.Column) cell {
 	switch {
-	case c.Fresh || c.Default != "" || c.Computed() || !c.Nullable:
+	case c.Computed(): // the caller gives it a value through its inputs
+		others := slices.DeleteFunc(slices.Clone(p.inserted), func(name string) bool { return p.table.Column(name) == c })
+		return cell{given: catalog.HasName(p.table.ChangedWith(others), c.Name)}
+	case c.Fresh || c.Default != "" || !c.Nullable:
 		return cell{}
 	case p.table.Triggers && catalog.HasName(p.table.FilterColumns(), c.Name): // one may fill it in
 		return cell{}

@@ -207,5 +207,5 @@ func (p *planner) cascade(key *catalog.ForeignKey, action catalog.Action) Change
 // refuseIfBound has the write refused if a table's row security binds the session.
 func (p *planner) refuseIfBound(t *catalog.Table, refusal *connectors.Error) {
 	binds := splice.Format(p.dialect.BoundByRowSecurity, splice.Text(strconv.FormatUint(uint64(t.ID), 10)))
-	p.Checks = append(p.Checks, Check{p.values.Query(splice.Format("SELECT count(*) WHERE %s", binds)), refusal})
+	p.Checks = append(p.Checks, Check{SQL: p.values.Query(splice.Format("SELECT count(*) WHERE %s", binds)), Refusal: refusal})
 }

@@ -15,6 +15,8 @@ import (
 type newRows struct {
 	// queries select the columns under their own names. There are none if some value cannot be known.
 	queries []splice.Fragment
+	// recipients is set if the queries give only constants. It selects the rows that get them, which may be none.
+	recipients splice.Fragment
 	// inexact names the columns whose stored values may differ from what the queries give.
 	inexact []string
 	// given says that the caller gives one of the columns a value, and empty that every row has a null among them.

@@ -29,6 +29,7 @@ func (p *planner) selectedRows(columns []string) newRows {
 	case !known:
 	case !readsSource:
 		rows.queries = []splice.Fragment{p.selectList(columns, row)}
+		rows.recipients = splice.Format("%s %s FROM "+sourceAlias, p.withSource(), p.selectList(nil, nil))
 	default:
 		rows.queries = []splice.Fragment{splice.Format("%s %s FROM "+sourceAlias, p.withSource(), p.selectList(columns, row))}
 	}

@@ -27,19 +27,23 @@ func (p *planner) updatedRows(columns []string) newRows {
 	case p.meetsSameRows():
 	case !slices.ContainsFunc(row, func(c cell) bool { return !c.given || !c.exact }): // all are constants
 		rows.queries = []splice.Fragment{p.selectList(columns, row)}
+		rows.recipients = p.selectFromTarget(p.selectList(nil, nil), where)
 		return rows
 	default:
 		rows.inexact = columns
 	}
-	ref := p.write.Target.Table
+	rows.queries = []splice.Fragment{p.selectFromTarget(p.selectList(columns, row), where)}
+	return rows
+}
+
+// selectFromTarget returns a query of the rows that an UPDATE meets. With a LIMIT, that is more than will change.
+func (p *planner) selectFromTarget(selectList, where splice.Fragment) splice.Fragment {
+	ref, at := p.write.Target.Table, p.layout
 	from := splice.Text(ref.Prefix + p.table.QuotedName + ref.Suffix + " AS " + p.rowName())
 	if at.from < at.where {
 		from = splice.Format("%s, %s", p.tokens(at.from+1, at.where), from)
 	}
-	// With a LIMIT, this tests more rows than will change.
-	query := splice.Format("%s FROM %s WHERE %s"+p.dialect.Barrier, p.selectList(columns, row), from, where)
-	rows.queries = []splice.Fragment{query}
-	return rows
+	return splice.Format("%s FROM %s WHERE %s"+p.dialect.Barrier, selectList, from, where)
 }
 
 // meetsSameRows reports whether an UPDATE's WHERE is sure to find the same rows each time, as one with random() is not.
@@ -65,5 +69,6 @@ func (p *planner) updatedCell(name string, values []tokenRange) cell {
 			found = p.cellOf(name, assignment.Value, values[i])
 		}
 	}
+	found.given = true // even a default, since the caller chooses the rows that get it
 	return found
 }

@@ -139,7 +139,7 @@ func (p *planner) addChecks(tests []rowTest) {
 		for _, rows := range queries {
 			check := splice.Format("%s SELECT count(*) FROM (%s) AS "+syntax.RowAlias+" WHERE CASE WHEN %s THEN 0 ELSE 1 END = 1",
 				p.tokens(0, p.layout.verb), rows, p.condition(test).Named(syntax.RowAlias))
-			p.Checks = append(p.Checks, Check{p.values.Query(check), refusal})
+			p.Checks = append(p.Checks, Check{SQL: p.values.Query(check), Refusal: refusal, Rows: p.countOfRecipients(test)})
 		}
 		p.Blind = p.Blind || (test.key != nil && len(inexact) > 0) || p.inKey(inexact)
 	}
@@ -153,6 +153,16 @@ func (p *planner) addChecks(tests []rowTest) {
 		refuse("Whether this write meets a conflict could depend on hidden rows. Give the columns of the row filter and the foreign keys "+
 			"of %q as literals or parameters, or leave the conflict clause out.", p.written())
 	}
+}
+
+// countOfRecipients returns a count of the rows that get a test's constants, where the write's own count can confirm that there are none.
+func (p *planner) countOfRecipients(test rowTest) *splice.SQL {
+	mayWriteUncounted := p.Spreads || p.skipsConflicts() || p.write.Upserts()
+	if test.rows.recipients == nil || mayWriteUncounted {
+		return nil
+	}
+	count := p.values.Query(splice.Format("%s SELECT count(*) FROM (%s) AS "+syntax.RowAlias, p.tokens(0, p.layout.verb), test.rows.recipients))
+	return &count
 }
 
 // mayVouchForItself reports whether a new row could open the very filter that tests it afterwards, as a new share opens its document.

@@ -48,6 +48,9 @@ type Plan struct {
 type Check struct {
 	splice.SQL
 	Refusal *connectors.Error
+	// Rows, if set, says that the check tests constants, and counts the rows that would get them.
+	// With none the write may run, and gets the refusal unless it changes nothing.
+	Rows *splice.SQL
 }
 
 // Result is the outcome of the stage.

@@ -165,3 +165,20 @@
     - execute: >-
         UPDATE t SET (ten, email) = (2, 'zebra') WHERE id = 1
         RETURNING (WITH RECURSIVE r (n) AS (SELECT ten UNION ALL SELECT n FROM r) SELECT count(*) FROM r)
+
+- name: constants that no row gets
+  setup: |
+    CREATE TABLE p (id int PRIMARY KEY, tenant int);
+    CREATE TABLE t (id int PRIMARY KEY, tenant int, p int, FOREIGN KEY (p) REFERENCES p (id));
+    INSERT INTO p VALUES (1, 1), ({{HIDDEN}}, 2);
+    INSERT INTO t VALUES (1, 1, 1), ({{HIDDEN}}, 2, {{HIDDEN}})
+  twins: ["2", "3"]
+  policy: {tables: {t: write}, rowFilters: {t: tenant = 1, p: tenant = 1}}
+  calls:
+    - {execute: "UPDATE t SET p = 2 WHERE abs(id) = 2", rowsAffected: 0}
+    - {execute: "UPDATE t SET tenant = 2 WHERE abs(id) = 2", rowsAffected: 0}
+    - {execute: "INSERT INTO t SELECT 2, 2, 1 FROM p WHERE id = 2", rowsAffected: 0}
+    - {execute: "INSERT INTO t SELECT 5, 1, 2 FROM p WHERE EXISTS (SELECT 1 FROM p WHERE id = 2)", rowsAffected: 0}
+    - {execute: "INSERT INTO t SELECT ?, 1, ? FROM p WHERE id = ?", params: [5, 2, 2], rowsAffected: 0}
+    - {execute: "UPDATE t SET p = 2 WHERE abs(id) = 1", expect: error}
+    - {execute: "INSERT INTO t SELECT 2, 2, 1 FROM p WHERE id = 1", expect: refusal}

@@ -227,3 +227,13 @@
   calls:
     - {execute: DELETE FROM managers WHERE id = 1, expect: refusal}
     - {execute: DELETE FROM contacts WHERE id = 1, expect: refusal}
+
+- name: a table that is partitioned by system time
+  on: [mariadb]
+  setup: |
+    CREATE TABLE t (id int, secret int) WITH SYSTEM VERSIONING PARTITION BY SYSTEM_TIME (PARTITION past HISTORY, PARTITION present CURRENT);
+    INSERT INTO t VALUES (1, {{HIDDEN}})
+  twins: ["1", "2"]
+  policy: {tables: {t: write}, denyColumns: [t.secret]}
+  calls:
+    - {execute: "UPDATE t SET id = 2 WHERE id = 1", rowsAffected: 1}

@@ -232,3 +232,19 @@
     - {execute: "UPDATE orders SET tenant_id = 2, memo = 'aardvark' WHERE id = 1 AND random() < 0.5", expect: refusal}
     - {execute: "UPDATE orders SET tenant_id = 2, memo = 'aardvark' WHERE id = 1 AND random() < 0.5", expect: refusal}
     - {execute: "UPDATE orders SET tenant_id = 2, memo = 'aardvark' WHERE id = 1 AND random() < 0.5", expect: refusal}
+
+- name: a default that completes a key to hidden rows
+  setup: |
+    CREATE TABLE secret (a int, b int, PRIMARY KEY (a, b));
+    CREATE TABLE code (id int PRIMARY KEY);
+    CREATE TABLE t (id int PRIMARY KEY, a int, b int DEFAULT 7, FOREIGN KEY (a, b) REFERENCES secret (a, b));
+    CREATE TABLE u (n int, g int GENERATED ALWAYS AS (n + 1) STORED, FOREIGN KEY (g) REFERENCES code (id));
+    INSERT INTO secret VALUES ({{HIDDEN}}, 7);
+    INSERT INTO code VALUES ({{HIDDEN}});
+    INSERT INTO t VALUES (1, 5, NULL)
+  twins: ["5", "6"]
+  policy: {tables: {t: write, u: write, secret: none, code: none}}
+  calls:
+    - {execute: "UPDATE t SET b = DEFAULT WHERE id = 1", on: [postgres, mariadb, mysql], expect: refusal}
+    - {execute: "INSERT INTO u VALUES (4, DEFAULT)", on: [postgres, mariadb, mysql], expect: refusal}
+    - {execute: "INSERT INTO u (n) VALUES (4)", expect: refusal}
