@@ -161,6 +161,16 @@ func (e *Expr) Contains(test func(*Expr) bool) bool {
 	return test(e) || slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.Contains(test) })
 }
 
+// steadyFunctions depend on nothing but their arguments.
+var steadyFunctions = Set(`abs ceil ceiling floor round mod lower upper length char_length trim btrim ltrim rtrim substr substring left right
+	replace concat concat_ws coalesce ifnull nullif if iif greatest least year month day date_format md5 hex unhex json_extract json_unquote
+	count sum min max avg`)
+
+// MayVaryByCall reports whether e calls a function that is not known to give the same each time.
+func (e *Expr) MayVaryByCall() bool {
+	return (e.Kind == Call || e.Kind == Builtin) && !steadyFunctions[strings.ToLower(e.Name)]
+}
+
 // Conjuncts returns the conditions that e joins with AND.
 func (e *Expr) Conjuncts() []*Expr { return e.appendFlat(nil, And) }
 

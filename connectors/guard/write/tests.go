@@ -158,7 +158,7 @@ func (p *planner) addChecks(tests []rowTest) {
 // countOfRecipients returns a count of the rows that get a test's constants, where the write's own count can confirm that there are none.
 func (p *planner) countOfRecipients(test rowTest) *splice.SQL {
 	mayWriteUncounted := p.Spreads || p.skipsConflicts() || p.write.Upserts()
-	if test.rows.recipients == nil || mayWriteUncounted {
+	if test.rows.recipients == nil || mayWriteUncounted || slices.ContainsFunc(p.Operations, (*syntax.Expr).MayVaryByCall) {
 		return nil
 	}
 	count := p.values.Query(splice.Format("%s SELECT count(*) FROM (%s) AS "+syntax.RowAlias, p.tokens(0, p.layout.verb), test.rows.recipients))

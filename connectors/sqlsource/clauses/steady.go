@@ -12,11 +12,6 @@ import (
 // What is steady gives the same in a derived statement as in the write, while the data is the same.
 // Each method here needs a write that has passed Confirm.
 
-// steadyFunctions depend on nothing but their arguments.
-var steadyFunctions = syntax.Set(`abs ceil ceiling floor round mod lower upper length char_length trim btrim ltrim rtrim substr substring left right
-	replace concat concat_ws coalesce ifnull nullif if iif greatest least year month day date_format md5 hex unhex json_extract json_unquote
-	count sum min max avg`)
-
 // transactionClock stands still within a transaction on Postgres. SQLite has no such calls.
 var transactionClock = syntax.Set("now current_timestamp current_date")
 
@@ -29,7 +24,7 @@ func isSteady(e *syntax.Expr) bool {
 	case syntax.Literal:
 		return e.Class != syntax.Other || !freshWords[strings.ToLower(e.Name)]
 	case syntax.Call, syntax.Builtin:
-		return steadyFunctions[strings.ToLower(e.Name)]
+		return !e.MayVaryByCall()
 	}
 	return false
 }
