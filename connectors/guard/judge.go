@@ -64,7 +64,9 @@ func (p *Parsed) TakesParams() bool { return p.Params > 0 }
 // Request is a statement with all that it is to run with.
 type Request struct {
 	*Parsed
-	Params     []schema.Scalar
+	Params []schema.Scalar
+	// Declared holds the classes of the types that the first parameters are sent with. Untyped stands for none.
+	Declared   []syntax.Class
 	Attributes map[string]schema.Scalar
 	Key        *mask.Key // of pseudonyms; nil will do for a statement that is not run
 	// Unbound judges without values: missing parameters and all attributes are taken as null.
@@ -101,7 +103,7 @@ func (g *Guard) Judge(request Request) (v *Verdict, err error) {
 	if err != nil {
 		return v, err
 	}
-	analysis := plain.Analyse(s, values.Params)
+	analysis := plain.Analyse(s, values.Params, request.Declared...)
 	if request.Cautious {
 		analysis.Distrust()
 	}

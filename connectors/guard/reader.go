@@ -72,8 +72,10 @@ func (r reader) readView(view *catalog.Table) *bind.Reach {
 		reach.Tables = append(reach.Tables, rel.Table.Table)
 	}
 	// Who has locked a row depends on every table that refers to it.
-	if lock := s.Dialect().LockColumn; slices.ContainsFunc(s.Names, func(e *syntax.Expr) bool { return lock != "" && e.Name == lock && s.Reference(e) == nil }) {
-		reach.Functions = append(reach.Functions, bind.Call{Name: lock, Kind: catalog.BlockedFunction})
+	for _, e := range s.Names {
+		if s.Dialect().TracingColumns[e.Name] && s.Reference(e) == nil {
+			reach.Functions = append(reach.Functions, bind.Call{Name: e.Name, Kind: catalog.BlockedFunction})
+		}
 	}
 	measures := slices.ContainsFunc(s.Operations, func(e *syntax.Expr) bool { return s.Dialect().StorageFunctions[e.Name] })
 	if s.Unresolved || s.WholeRows || measures || slices.ContainsFunc(s.Tables, func(rel *resolve.Relation) bool { return !readsByName(rel) }) {

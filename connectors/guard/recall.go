@@ -32,6 +32,7 @@ type remembered struct {
 	verdict   Verdict
 	text      *syntax.Text
 	params    []schema.Scalar // only their kinds matter
+	declared  []syntax.Class
 	lifted    []*splice.Value // in the order of the text
 	rows      int
 	unindexed bool
@@ -61,7 +62,7 @@ func (g *Guard) remember(request Request, v *Verdict) {
 	if v.Write != nil || request.Unbound || len(request.SQL) > maxRememberedBytes {
 		return
 	}
-	entry := &remembered{verdict: *v, text: request.Text, rows: request.Rows, unindexed: request.Unindexed}
+	entry := &remembered{verdict: *v, text: request.Text, declared: request.Declared, rows: request.Rows, unindexed: request.Unindexed}
 	for _, param := range request.Params {
 		entry.params = append(entry.params, schema.Scalar{Kind: param.Kind})
 	}
@@ -150,5 +151,6 @@ func (entry *remembered) suits(request Request) bool {
 		}
 	}
 	sameKinds := slices.EqualFunc(request.Params, entry.params, func(a, b schema.Scalar) bool { return a.Kind == b.Kind })
-	return sameKinds && entry.rows == request.Rows && entry.unindexed == request.Unindexed && !request.Cautious
+	return sameKinds && slices.Equal(entry.declared, request.Declared) &&
+		entry.rows == request.Rows && entry.unindexed == request.Unindexed && !request.Cautious
 }

@@ -265,7 +265,8 @@ func (v *Verdict) MayRead(t *catalog.Table, column string) bool {
 
 // Query returns a verdict for one of the queries of a write's plan. The write itself checks the schema.
 func (v *Verdict) Query(sql splice.SQL) *Verdict {
-	return &Verdict{SQL: sql, Reusable: v.Reusable, ByName: true, binder: v.binder, serves: v}
+	avoided := rewrite.Indexes{HiddenIndexes: v.HiddenIndexes, NoIndexOnlyScans: v.NoIndexOnlyScans, NoIndexScans: v.NoIndexScans}
+	return &Verdict{SQL: sql, Reusable: v.Reusable, ByName: true, Indexes: avoided, binder: v.binder, serves: v}
 }
 
 // RunsUserCode reports whether the statement may call a user-defined function.

@@ -17,7 +17,8 @@ var Dialect = &syntax.Dialect{
 	},
 	Naming: syntax.Naming{
 		LowersBareNames: true, BuiltinSchema: "pg_catalog", IsSystem: isSystem,
-		SystemColumns: syntax.Set("ctid tableoid xmin xmax cmin cmax"), LockColumn: "xmax", StorageFunctions: syntax.Set("pg_column_size"),
+		SystemColumns: syntax.Set("ctid tableoid xmin xmax cmin cmax"), TracingColumns: syntax.Set("xmax cmin cmax"), LockColumn: "xmax",
+		StorageFunctions: syntax.Set("pg_column_size"),
 	},
 	Scoping: syntax.Scoping{
 		CTEs: syntax.SeesAllIfRecursive, RowsAreValues: true, NearestQualifierDecides: true, KeysDetermineColumns: true, AnyOfGroup: " (pg_catalog.array_agg(%s))[1] ", DerivedSeesOuter: true,

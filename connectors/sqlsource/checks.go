@@ -38,12 +38,10 @@ func (w checkedWrite) run(rows *Rows) (Changes, error) {
 	switch {
 	case unlessIdle != nil && (changes.Affected > 0 || w.mayDependOnRows(err) || isPastBounds(err)):
 		return changes, unlessIdle
-	case isPastBounds(err) && !w.Cautious: // it is tried again
-		return changes, err
-	case plan.Blind && w.mayDependOnRows(err), err == nil && changes.Outside:
-		return changes, plan.Outside
 	case err != nil:
-		return changes, err
+		return changes, w.told(err)
+	case changes.Outside:
+		return changes, plan.Outside
 	case changes.Dangling:
 		return changes, plan.Dangling
 	}
@@ -60,7 +58,7 @@ func (w checkedWrite) checkFirst() (unlessIdle *connectors.Error, err error) {
 	for _, check := range w.Write.Checks {
 		broken, err := w.count(check.SQL)
 		if err != nil {
-			return nil, err
+			return nil, w.told(err)
 		}
 		if broken == 0 {
 			continue
@@ -70,7 +68,7 @@ func (w checkedWrite) checkFirst() (unlessIdle *connectors.Error, err error) {
 		}
 		recipients, err := w.count(*check.Rows)
 		if err != nil {
-			return nil, err
+			return nil, w.told(err)
 		}
 		if recipients > 0 {
 			return nil, check.Refusal
@@ -78,6 +76,15 @@ func (w checkedWrite) checkFirst() (unlessIdle *connectors.Error, err error) {
 		return check.Refusal, nil
 	}
 	return nil, nil
+}
+
+// told returns what the caller may learn of an error of the write or of a check.
+func (w checkedWrite) told(err error) error {
+	isTriedAgain := isPastBounds(err) && !w.Cautious
+	if w.Write.Blind && !isTriedAgain && w.mayDependOnRows(err) {
+		return w.Write.Outside
+	}
+	return err
 }
 
 // mayDependOnRows reports whether a write's error may have come from what it met, and not from its text or the connection.

@@ -95,6 +95,18 @@ const (
 	ZonedTimestamp
 )
 
+var paramClasses = [...]syntax.Class{
+	Inferred: syntax.Untyped, Text: syntax.String, Int32: syntax.Integer, Int64: syntax.Integer, Numeric: syntax.Decimal,
+	Boolean: syntax.Boolean, Date: syntax.Time, Timestamp: syntax.Time, ZonedTimestamp: syntax.Time,
+}
+
+func classesOf(types []ParamType) (classes []syntax.Class) {
+	for _, t := range types {
+		classes = append(classes, paramClasses[t])
+	}
+	return classes
+}
+
 // LargestRow is the size past which a row cannot fit in the reply, even if it shrinks as JSON may. It is not read.
 func (s *Statement) LargestRow() int { return largestFor(s.MaxBytes) }
 

@@ -124,6 +124,25 @@ func TestNamedQueriesFollowTheCallersPolicy(t *testing.T) {
 	})
 }
 
+// A plan for all values converts a numeric to a float only once it has found a row.
+func TestADeclaredTypeIsNotConvertedOnHiddenRows(t *testing.T) {
+	const find = `{"find": {"sql": "SELECT id FROM t WHERE id = :id AND f > :min", "params": {"id": {"type": "integer"}, "min": {"type": "number"}}}}`
+	onEvery(t, []*testdb.Engine{testdb.Postgres15, testdb.PostgresNew}, func(t *testing.T, e *testdb.Engine) {
+		db := e.New(t, `CREATE TABLE m (tenant int); INSERT INTO m VALUES (1);
+			CREATE TABLE t (id int PRIMARY KEY, f float8, tenant int); INSERT INTO t VALUES (1, 1, 1), (7, 1, 2)`)
+		filtered := &policy{RowFilters: byTable{"t": "tenant IN (SELECT m.tenant FROM m)"}}
+		g := serveSource(t, db, source{Queries: json.RawMessage(find), Policy: filtered})
+		for range 7 {
+			g.Call(t, "db_find", e2e.Args{"id": 7, "min": 1}).Table(t)
+		}
+		hidden := g.Call(t, "db_find", arguments(t, `{"id": 7, "min": 1e400}`))
+		missing := g.Call(t, "db_find", arguments(t, `{"id": 8, "min": 1e400}`))
+		if hidden.Code != missing.Code {
+			t.Errorf("a hidden row gives %.100s, and a missing one %.100s", hidden.Text, missing.Text)
+		}
+	})
+}
+
 func TestValidateLivePreparesNamedQueries(t *testing.T) {
 	onEvery(t, testdb.SQL, func(t *testing.T, e *testdb.Engine) {
 		db := e.New(t, visits(e))

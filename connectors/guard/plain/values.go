@@ -23,7 +23,7 @@ type Value struct {
 	Class syntax.Class
 	// steps counts the operations that a time is made of. It is 0 for any other value, and for a time that may lie far off.
 	steps int
-	// typedParam marks a parameter with a cast.
+	// typedParam marks a parameter with a cast or a declared type.
 	typedParam bool
 	// folded is the argument, if the value is lower or upper of one.
 	folded *Value

@@ -1,6 +1,8 @@
 package resolve
 
 import (
+	"strings"
+
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
@@ -78,7 +80,8 @@ func (s *Statement) IsBoolean(e *syntax.Expr) bool {
 
 // unknownColumn handles a name that is no visible column. Unless a rule names it, the database decides.
 func (w *walker) unknownColumn(e *syntax.Expr, s *scope, m match) value {
-	if m.denied != nil {
+	// Where the name may be a table function's, a refusal would confirm a guess at what a list leaves out. The stand-in lacks it.
+	if m.denied != nil && !(m.unsure && strings.HasPrefix(m.denied.Hidden.Rule, byAllowList)) {
 		refuseHidden(m.denied.Hidden)
 	}
 	if w.IsBoolean(e) {
@@ -113,7 +116,7 @@ func (w *walker) unknownColumn(e *syntax.Expr, s *scope, m match) value {
 	if !m.unsure {
 		w.UnknownColumn = e.Name
 	}
-	w.checkLockColumn(e)
+	w.checkTracingColumn(e)
 	if !m.unsure || w.dialect.RowsAreValues || mayBeOfTable {
 		w.Unresolved = true
 	}
@@ -155,7 +158,7 @@ func (w *walker) refuseGuess(e *syntax.Expr, m match) {
 		syntax.Abort(connectors.Errorf(connectors.NotFound, "There is no column %q. If it is a table function's, write that alias before it.", e.Name))
 	case w.protected == nil || !w.protected.Table.Restricted():
 	case m.unsure && !w.dialect.SystemColumns[e.Name]:
-	case e.Name == w.dialect.LockColumn: // see checkLockColumn
+	case e.Name == w.dialect.LockColumn: // see checkTracingColumn
 	case isShownInTarget && len(w.protected.Table.Filters) == 0:
 	case isShownInTarget: // a function there would run on hidden rows too
 		refuse("This part of the statement cannot read the row of %q that is written. Move it into a subquery of SET or WHERE.", e.Table)
@@ -191,6 +194,7 @@ func (w *walker) field(e *syntax.Expr, s *scope) value {
 		if c != nil {
 			return value{Field: Field{Column: c}}
 		}
+		w.refuseIfDenied(of.row, e.Name)
 	}
 	w.checkSystemField(e)
 	refuseLatent(of.latentType())

@@ -12,9 +12,12 @@ import (
 
 func refuse(format string, args ...any) { syntax.Abort(syntax.Refusal(format, args...)) }
 
+// byAllowList starts the key of a rule that denies a column by not listing it.
+const byAllowList = "allowColumns."
+
 func denied(rule string) *connectors.Error {
 	const instead = "Leave it out; describe_table lists the columns that you may use."
-	if table, byList := strings.CutPrefix(rule, "allowColumns."); byList {
+	if table, byList := strings.CutPrefix(rule, byAllowList); byList {
 		return syntax.Refusal("The statement names a column of %q that allowColumns does not list. %s", table, instead)
 	}
 	return syntax.Refusal("The statement names the denied column %q. %s", rule, instead)

@@ -10,17 +10,35 @@ import (
 
 // How a visible value is stored, and where, can depend on hidden ones.
 
-// checkLockColumn refuses the column that shows which rows a hidden one refers to. An upsert may
-// return it, since there it only tells an insert from an update.
-func (w *walker) checkLockColumn(e *syntax.Expr) {
+// checkTracingColumn refuses the columns that show what the foreign keys of hidden data have done.
+func (w *walker) checkTracingColumn(e *syntax.Expr) {
 	p := w.Binder.Policy
-	if e.Name != w.dialect.LockColumn || p == nil || !slices.ContainsFunc(p.Layers, (*policy.Layer).RestrictsAnything) {
+	if !w.dialect.TracingColumns[e.Name] || p == nil || !slices.ContainsFunc(p.Layers, (*policy.Layer).RestrictsAnything) {
 		return
 	}
-	returned := w.inReturning && w.Tree.Write.Upserts()
-	if !returned || slices.ContainsFunc(w.Tree.Write.Returning, func(item syntax.Item) bool { return item.Expr.Contains(hasQuery) }) {
-		refuse("%s tells which rows others refer to, hidden ones too. It may be used only in the RETURNING of an upsert.", e.Name)
+	if !w.tellsInsertFromUpdate(e) {
+		refuse("%s tells what foreign keys have looked up, hidden ones too. Only %s = 0 is allowed, in the RETURNING of an upsert.", e.Name, w.dialect.LockColumn)
 	}
+}
+
+// tellsInsertFromUpdate reports whether a name is the lock column of an upsert's own row, and is only compared with 0.
+func (w *walker) tellsInsertFromUpdate(e *syntax.Expr) bool {
+	if e.Name != w.dialect.LockColumn || !w.inReturning || !w.Tree.Write.Upserts() {
+		return false
+	}
+	isReturned := func(test func(*syntax.Expr) bool) bool {
+		w.budget.Spend(len(w.Text.Tokens) / 4)
+		return slices.ContainsFunc(w.Tree.Write.Returning, func(item syntax.Item) bool { return item.Expr.Contains(test) })
+	}
+	return !isReturned(hasQuery) && isReturned(func(part *syntax.Expr) bool { return comparesWithZero(part, e) })
+}
+
+func comparesWithZero(comparison, column *syntax.Expr) bool {
+	if comparison.Kind != syntax.Compare || len(comparison.Args) != 2 || (comparison.Name != "=" && comparison.Name != "<>") {
+		return false
+	}
+	isZero := func(e *syntax.Expr) bool { return e.Kind == syntax.Literal && e.Name == "0" }
+	return slices.Contains(comparison.Args, column) && slices.ContainsFunc(comparison.Args, isZero)
 }
 
 func hasQuery(e *syntax.Expr) bool { return e.Query != nil }

@@ -176,15 +176,19 @@ func storedInHiddenOrder(t *bind.Table) bool {
 }
 
 // visibleOrder returns an ORDER BY of all that a stand-in shows, so that nothing else decides the order.
-func (r *rewriter) visibleOrder(rel *resolve.Relation) splice.Fragment {
+func (r *rewriter) visibleOrder(in *standIn) splice.Fragment {
 	var keys, tieBreakers []splice.Fragment
-	for i, c := range r.selected(rel) {
+	columns := r.selected(in.Relation)
+	for i, c := range columns {
 		if c.Class.Ordered() || r.dialect.TextCast == "" {
 			keys = append(keys, splice.Text(strconv.Itoa(i+1)))
 		}
 		if c.Class != syntax.Integer {
 			tieBreakers = append(tieBreakers, splice.Format(r.dialect.AsBytes, splice.Format("(%s)", c.SQL(r.dialect))))
 		}
+	}
+	for i := range in.found {
+		keys = append(keys, splice.Text(strconv.Itoa(len(columns)+i+1)))
 	}
 	keys = append(keys, tieBreakers...)
 	if keys == nil {

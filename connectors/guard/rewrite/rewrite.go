@@ -29,6 +29,8 @@ type Result struct {
 	Lifted bool
 	// TargetTests holds what every row that a write meets must pass, as conditions on a row.
 	TargetTests []splice.Fragment
+	// TargetHints follows the alias of a write's target.
+	TargetHints string
 	Indexes
 }
 
@@ -101,8 +103,12 @@ func (r *rewriter) source(rel *resolve.Relation) string {
 func (r *rewriter) pinTable(rel *resolve.Relation) {
 	ref := rel.From.Table
 	r.Edits.ReplaceText(ref.Span, r.source(rel))
-	if hints := r.hints(rel); hints != "" {
+	hints := r.hints(rel)
+	if hints != "" {
 		r.Edits.ReplaceText(ref.Hints, hints+" ")
+	}
+	if rel == r.Target {
+		r.TargetHints = hints
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 type standIn struct {
 	*resolve.Relation
 	barrier    bool
+	sorted     bool              // by all that it shows
 	conditions []splice.Fragment // that follow the filters inside a barrier
 	found      []splice.Fragment // further items, which say whether a lookup finds the row
 	order      splice.Fragment   // the ORDER BY inside a barrier
@@ -31,7 +32,7 @@ func (r *rewriter) standIns() map[*resolve.Relation]*standIn {
 		if rel == r.Target || staysInPlace {
 			continue
 		}
-		in := &standIn{Relation: rel}
+		in := &standIn{Relation: rel, sorted: sorted}
 		looksUp := slices.ContainsFunc(r.Lookups, func(lookup resolve.Lookup) bool { return lookup.Column.Relation == rel })
 		// An index or a partition may find rows for a lookup by a part of the value, and those too are a secret.
 		meetsSecretRows := t.HidesRows() || looksUp
@@ -39,12 +40,9 @@ func (r *rewriter) standIns() map[*resolve.Relation]*standIn {
 		if in.barrier || looksUp {
 			in.conditions = r.conditions(rel, syntax.RowAlias)
 		}
-		if in.barrier && !r.analysis.Distrusted {
+		if in.barrier && !sorted && !r.analysis.Distrusted {
 			order, limit := r.topRows(rel)
 			in.order, in.limit = splice.Text(order), limit
-		}
-		if sorted {
-			in.order, in.limit = r.visibleOrder(rel), ""
 		}
 		all[rel] = in
 	}
@@ -150,6 +148,9 @@ func (r *rewriter) replace(in *standIn) {
 	}
 	if len(t.Filters) > 0 || len(in.conditions) > 0 {
 		sql = append(sql, splice.Format(" WHERE %s", where(t, syntax.RowAlias, in.conditions))...)
+	}
+	if in.sorted {
+		in.order = r.visibleOrder(in)
 	}
 	end := ") "
 	if in.barrier {

@@ -59,7 +59,9 @@ type Naming struct {
 	SchemasAreDatabases bool
 	// SystemColumns are those that every table has and no catalog lists.
 	SystemColumns map[string]bool
-	// LockColumn is the one of them that tells who has locked a row, as another table's foreign key does.
+	// TracingColumns are those of them that tell what foreign keys have locked or looked up, hidden ones too.
+	TracingColumns map[string]bool
+	// LockColumn is the one of those that is 0 in a row that an upsert has inserted, and in no row that it has updated.
 	LockColumn string
 	// StorageFunctions tell how a value is stored, which depends on the rest of its row.
 	StorageFunctions map[string]bool

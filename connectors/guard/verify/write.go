@@ -23,6 +23,7 @@ func (r *reader) write(w *syntax.Write, tested bool) {
 	}
 	var seeing []*syntax.From
 	for _, from := range w.From {
+		require(len(t.Filters) == 0 || !r.givesName(from, target.name), "a part of FROM could answer for the written row")
 		if from.Query != nil && !from.Lateral {
 			r.from(from)
 		} else {
@@ -51,6 +52,18 @@ func (r *reader) write(w *syntax.Write, tested bool) {
 			r.requireOutOfReach(mention{t, name}, r.names[firstSeeing:])
 		}
 	}
+}
+
+// givesName reports whether a part of FROM goes by some name.
+func (r *reader) givesName(from *syntax.From, name string) bool {
+	if from == nil {
+		return false
+	}
+	own := from.Alias
+	if own == "" && from.Table != nil {
+		own = from.Table.Name
+	}
+	return r.binder.Catalog.SameAlias(own, name) || r.givesName(from.Left, name) || r.givesName(from.Right, name)
 }
 
 func (r *reader) requireWritable(w *syntax.Write, t *bind.Table) {

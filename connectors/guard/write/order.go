@@ -30,6 +30,8 @@ func (p *planner) orderRows() {
 		return
 	}
 	switch {
+	case slices.ContainsFunc(p.Cascades, func(c Change) bool { return c.Verb == syntax.Update }):
+		refuse("A foreign key would rewrite other rows in the order of a hidden column of %q. Name one row by a unique key.", p.written())
 	case p.write.Limit != nil:
 		refuse("Which rows of %q a LIMIT leaves would depend on hidden data. Name the rows by their key instead.", p.written())
 	case p.rowsMayTakeKeys():
@@ -37,6 +39,17 @@ func (p *planner) orderRows() {
 	case p.rowsMayMeetEachOther():
 		refuse("The rows of %q refer to or read each other, and would be written in the order of a hidden column. Name one row by a unique key.", p.written())
 	}
+}
+
+// hideWhichRowFails makes all failures of such a write read alike. Its WHERE runs before any sort, and an error would tell which row came first.
+func (p *planner) hideWhichRowFails() {
+	if p.write.Verb == syntax.Insert || !p.rewritten.TargetInHiddenOrder || p.Blind {
+		return
+	}
+	p.Blind = true
+	p.Outside = syntax.Refusal("The write was rolled back. It failed on some row of %q, and to say how could tell the order of a hidden column. "+
+		"To be told, name one row by a unique key.", p.written())
+	p.Dangling = p.Outside
 }
 
 // settleLimit has a key decide which rows a LIMIT leaves, so that a preview and the audit line name those that are written.

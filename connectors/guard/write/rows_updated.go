@@ -39,7 +39,7 @@ func (p *planner) updatedRows(columns []string) newRows {
 // selectFromTarget returns a query of the rows that an UPDATE meets. With a LIMIT, that is more than will change.
 func (p *planner) selectFromTarget(selectList, where splice.Fragment) splice.Fragment {
 	ref, at := p.write.Target.Table, p.layout
-	from := splice.Text(ref.Prefix + p.table.QuotedName + ref.Suffix + " AS " + p.rowName())
+	from := splice.Text(ref.Prefix + p.table.QuotedName + ref.Suffix + " AS " + p.rowName() + p.rewritten.TargetHints)
 	if at.from < at.where {
 		from = splice.Format("%s, %s", p.tokens(at.from+1, at.where), from)
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 )
 
@@ -16,6 +17,12 @@ func (p *planner) checkShape() {
 	}
 	if p.table.NoRollback {
 		refuse("Table %q has no transactions, so a write past its limits could not be undone. It must use InnoDB.", p.written())
+	}
+	takesTargetsName := func(rel *resolve.Relation) bool {
+		return rel != p.target && p.Binder.Catalog.SameAlias(rel.Name, p.target.Name)
+	}
+	if p.table.Restricted() && slices.ContainsFunc(p.Top.Relations, takesTargetsName) {
+		refuse("The name %q stands for both the table that is written and a part of FROM. Give one of them another alias.", p.target.Name)
 	}
 	for _, filter := range p.table.Filters {
 		if catalog.ShareName(filter.Captures, []string{p.target.Name, p.table.Name.Table}) {

@@ -29,8 +29,8 @@ type Plan struct {
 	Censuses []Census
 	// Outside and Dangling are the refusals for a row that fails those by its filters, and by a foreign key.
 	Outside, Dangling *connectors.Error
-	// Blind says that Checks could not see the values as they will be stored, so a key may yet meet a hidden row.
-	// Any failure of the write must then be reported as Outside.
+	// Blind says that Checks could not see the values as they will be stored, so a key may yet meet a hidden row,
+	// or that rows are met in a hidden order. Any failure of the write must then be reported as Outside.
 	Blind bool
 	// Spreads says that cascades or triggers may change rows that the statement's own count leaves out.
 	Spreads bool
@@ -123,6 +123,7 @@ func Prepare(s *resolve.Statement, analysis *plain.Analysis, rewritten *rewrite.
 	p.guardConflictUpdates()
 	p.spellOutReturning()
 	p.SQL = p.compose(p.afterTest(tests, noOrphans))
+	p.hideWhichRowFails()
 	return p.Result, nil
 }
 

@@ -88,3 +88,14 @@
   calls:
     - {query: "SELECT id FROM t WHERE MATCH (doc) AGAINST ('zeb*' IN BOOLEAN MODE)", holds: hidden keys}
     - {execute: "DELETE FROM t WHERE MATCH (doc) AGAINST ('zeb*' IN BOOLEAN MODE)", expect: refusal}
+
+- name: a guess at a column that allowColumns leaves out
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, v int, {{HIDDEN}} int); INSERT INTO t VALUES (1, 1, 1)
+  twins: [aardvark, zebra]
+  policy: {tables: {t: write}, allowColumns: {t: [id, v]}}
+  calls:
+    - {on: [sqlite], query: "SELECT zebra FROM t, json_each('[]')"}
+    - {on: [postgres], query: "SELECT zebra FROM t, generate_series(1, 1) g"}
+    - {on: [mysql, mariadb], query: "SELECT zebra FROM t, JSON_TABLE('[]', '$[*]' COLUMNS (a int PATH '$')) g"}
+    - {on: [postgres], query: "SELECT (t).zebra FROM t"}

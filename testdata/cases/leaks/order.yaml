@@ -247,3 +247,12 @@
   policy: {denyColumns: [t.salary]}
   calls:
     - query: SELECT t.id FROM u LEFT JOIN t ON t.team = u.team
+
+- name: rows that only a lookup tells apart
+  on: [mysql, sqlite]
+  setup: |
+    CREATE TABLE staff (salary integer PRIMARY KEY, email varchar(20)); INSERT INTO staff VALUES (50, 'ann'), ({{HIDDEN}}, 'bob');
+    CREATE TABLE one (n int); INSERT INTO one VALUES (1)
+  twins: ["10", "90"]
+  policy: {denyColumns: [staff.salary], masks: {staff.email: lookup}}
+  calls: [{query: "SELECT one.n FROM staff s LEFT JOIN one ON s.email = 'ann'"}]

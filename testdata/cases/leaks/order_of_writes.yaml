@@ -130,3 +130,60 @@
   calls:
     - transaction: ["UPDATE t SET id = 0 WHERE n > 0", "DELETE FROM t WHERE id = 0 RETURNING n"]
     - {execute: "DELETE FROM t WHERE n = 1 RETURNING id", rowsAffected: 1}
+
+- name: a check reads through a hidden index
+  on: [postgres, sqlite]
+  setup: |
+    CREATE TABLE p (id int PRIMARY KEY, ten int); INSERT INTO p VALUES (1, 1), (2, 2);
+    CREATE TABLE c (id int PRIMARY KEY, parent int REFERENCES p (id));
+    CREATE TABLE staff (id int PRIMARY KEY, dept int, salary int); CREATE INDEX by_pay ON staff (dept, salary);
+    INSERT INTO staff VALUES (1, 1, 50), (2, 1, {{HIDDEN}});
+    INSERT INTO staff WITH RECURSIVE n (i) AS (SELECT 3 UNION ALL SELECT i + 1 FROM n WHERE i < 2000) SELECT i, i, 1 FROM n
+  analyze: [staff]
+  twins: ["10", "90"]
+  policy: {tables: {c: write}, rowFilters: {p: ten = 1}, denyColumns: [staff.salary]}
+  calls:
+    - {execute: "INSERT INTO c (id, parent) SELECT 7, id + 0 FROM staff WHERE dept = 1 LIMIT 1"}
+
+- name: the error of a write in hidden order
+  on: [mysql, mariadb, sqlite]
+  setup: |
+    CREATE TABLE staff (salary integer PRIMARY KEY, id int NOT NULL UNIQUE, name varchar(20), v int);
+    INSERT INTO staff VALUES (50, 1, 'ann', 0), ({{HIDDEN}}, 2, 'bob', 0)
+  twins: ["10", "90"]
+  policy: {tables: {staff: write}, denyColumns: [staff.salary], maxWritesPerCall: 5}
+  calls:
+    - {on: [sqlite], execute: "UPDATE staff SET v = json_extract('{}', name) WHERE v = 0"}
+    - {on: [mysql, mariadb], execute: "UPDATE staff SET v = 1 WHERE name + 0 > 0"}
+    - {on: [mysql, mariadb], execute: "DELETE FROM staff WHERE name + 0 > 0"}
+
+- name: the error of a write in the order of a hidden index
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE staff (id int PRIMARY KEY, dept int, salary int, name varchar(20), v int, KEY by_pay (dept, salary));
+    INSERT INTO staff VALUES (1, 1, 50, 'ann', 0), (2, 1, {{HIDDEN}}, 'bob', 0), (3,2,1,'c',0), (4,3,1,'c',0), (5,4,1,'c',0)
+  twins: ["10", "90"]
+  policy: {tables: {staff: write}, denyColumns: [staff.salary], maxWritesPerCall: 5}
+  calls:
+    - {execute: "UPDATE staff SET v = 1 WHERE dept = 1 AND name + 0 > 0"}
+
+- name: the error of a write in the order of hidden partitions
+  on: [postgres]
+  setup: |
+    CREATE TABLE staff (id int, salary int, name text, v int) PARTITION BY RANGE (salary);
+    CREATE TABLE s1 PARTITION OF staff FOR VALUES FROM (0) TO (30); CREATE TABLE s2 PARTITION OF staff FOR VALUES FROM (30) TO (100);
+    INSERT INTO staff VALUES (1, 50, 'ann', 0), (2, {{HIDDEN}}, 'bob', 0)
+  twins: ["10", "90"]
+  policy: {tables: {staff: write}, denyColumns: [staff.salary], maxWritesPerCall: 5}
+  calls:
+    - {execute: "UPDATE staff SET v = name::int WHERE v = 0"}
+
+- name: a cascade stores rows in the hidden order of their parents
+  on: [postgres]
+  setup: |
+    CREATE TABLE staff (id int PRIMARY KEY, salary int); INSERT INTO staff VALUES (1, 50), (2, {{HIDDEN}}); CREATE INDEX k ON staff (salary); CLUSTER staff USING k;
+    CREATE TABLE desks (id int PRIMARY KEY, who int REFERENCES staff ON DELETE SET NULL); INSERT INTO desks VALUES (1, 1), (2, 2)
+  analyze: [staff]
+  twins: ["10", "90"]
+  policy: {tables: {staff: write, desks: write}, denyColumns: [staff.salary], maxWritesPerCall: 9}
+  calls: [{execute: "DELETE FROM staff WHERE id + 0 > 0", then: SELECT id FROM desks}]

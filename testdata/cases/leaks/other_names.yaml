@@ -172,3 +172,24 @@
     - execute: UPDATE t SET id = 10 WHERE id = 1
     - execute: INSERT INTO t VALUES (10, 0)
     - {execute: "UPDATE t SET id = 2 WHERE id = 1", rowsAffected: 1}
+
+- name: a command id counts the tests of a hidden key
+  on: [postgres]
+  setup: |
+    CREATE TABLE p (id int PRIMARY KEY); INSERT INTO p VALUES (1);
+    CREATE TABLE t (id int PRIMARY KEY, v int, flagged_by int REFERENCES p (id)); INSERT INTO t VALUES (1, 0, {{HIDDEN}});
+    CREATE TABLE notes (id int)
+  twins: ["NULL", "1"]
+  policy: {tables: {t: write, notes: write, p: write}, denyColumns: [t.flagged_by], maxWritesPerCall: 5}
+  calls:
+    - {transaction: ["UPDATE t SET v = 1 WHERE id = 1", "UPDATE t SET v = 0 WHERE id = 1", "INSERT INTO notes VALUES (1) RETURNING cmin"], expect: refusal}
+    - {query: "SELECT cmax FROM notes", expect: refusal}
+    - {execute: "INSERT INTO p VALUES (1) ON CONFLICT (id) DO UPDATE SET id = 1 RETURNING xmax::text = xmin::text", expect: refusal}
+
+- name: a subquery takes the name of the target
+  on: [sqlite]
+  setup: |
+    CREATE TABLE r (v int, s text); INSERT INTO r VALUES (0, 'a'), (0, '{{HIDDEN}}')
+  twins: [aardvark, zebra]
+  policy: {tables: {r: write}, rowFilters: {r: rowid < 2}}
+  calls: [{execute: "UPDATE r SET v = json_extract('{}', s) FROM (SELECT 1 AS rowid) AS r WHERE s > 'a'", expect: refusal}]

@@ -36,3 +36,11 @@
   calls:
     - {on: [postgres, mysql], expect: refusal, explain: SELECT doc FROM t}
     - {on: [mariadb, sqlite], holds: rows, explain: "SELECT doc FROM t WHERE id = 1 AND doc LIKE '%2%'"}
+
+- name: the plan of a lookup through a prefix index
+  on: [mysql]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, email varchar(40), UNIQUE KEY k (email(3))); INSERT INTO t VALUES (1, '{{HIDDEN}}'), (2, 'other')
+  twins: [aardvark, zebra]
+  policy: {masks: {t.email: lookup}}
+  calls: [{explain: "SELECT id FROM t WHERE email = 'zebu'"}]
