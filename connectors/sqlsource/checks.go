@@ -93,7 +93,7 @@ func (w checkedWrite) mayDependOnRows(err error) bool {
 		return true
 	}
 	if unknown, ok := errors.AsType[*UnknownName](err); ok {
-		return !unknown.Listed && unknown.Column == ""
+		return !unknown.Listed
 	}
 	_, coded := errors.AsType[*connectors.Error](err)
 	retried := err == ErrStale || err == ErrHiddenIndex

@@ -111,6 +111,9 @@ func (w *walker) insertedRows(write *syntax.Write, t *target, s *scope) {
 	if w.dialect.AssignsInOrder && write.Rows.Rows != nil {
 		w.protected = t
 	}
+	if w.dialect.AssignsInOrder && wrapsValues(write.Rows) { // the database may take it for either a query or plain VALUES
+		refuse("Write the VALUES of an INSERT with no brackets around them, and no LIMIT or ORDER BY after them.")
+	}
 	columns := w.query(write.Rows, s.parent).Columns
 	refuseMasks(columns)
 	for _, c := range columns {
@@ -127,6 +130,11 @@ func (w *walker) insertedRows(write *syntax.Write, t *target, s *scope) {
 		source.relations = w.Block(write.Rows).Relations
 	}
 	s.parent = source
+}
+
+// wrapsValues reports whether a query is nothing but brackets and clauses around VALUES.
+func wrapsValues(q *syntax.Query) bool {
+	return len(q.Arms) == 1 && (q.Arms[0].Rows != nil || wrapsValues(q.Arms[0]))
 }
 
 // returning resolves RETURNING. Its stars and masked columns are left for the rewrite to spell out.

@@ -32,7 +32,11 @@ type Indexes struct {
 
 // keepOffHiddenIndexes reports whether that takes sorting the table's rows by what is visible.
 func (r *rewriter) keepOffHiddenIndexes(rel *resolve.Relation) (sort bool) {
-	if r.mayBeIndexedBySecret(rel) {
+	switch {
+	case !r.mayBeIndexedBySecret(rel):
+	case rel == r.Target:
+		r.TargetInHiddenOrder = r.Tree.Write != nil && len(r.Tree.Write.From) > 0
+	default:
 		r.HiddenIndexes = append(r.HiddenIndexes, syntax.AutomaticIndex)
 		// A plan does not say which view a table is read for.
 		if r.options.Unindexed || rel.Table.View {
@@ -97,12 +101,20 @@ const trackedColumns = 63
 func (r *rewriter) mayBeIndexedBySecret(rel *resolve.Relation) bool {
 	t := rel.Table
 	readOnce := len(r.Blocks) == 1 && len(rel.Block.Relations) == 1
-	if r.dialect.Indexes != syntax.ByRetry || !t.HidesColumns || readOnce || rel == r.Target || r.readsOneRow(rel) {
+	if r.dialect.Indexes != syntax.ByRetry || !t.HidesColumns || readOnce || r.readsOneRow(rel) {
 		return false
 	}
-	// For a generated column the planner takes in all columns, and it does not tell apart those past the ones that it tracks.
-	readsSecret := slices.ContainsFunc(r.selected(rel), func(c *bind.Column) bool { return !c.ShowsAsStored() || c.Computed() })
-	return readsSecret || len(t.Columns) > trackedColumns || len(t.Secrets(t.FilterColumns()...)) > 0
+	var read []*catalog.Column
+	for _, c := range r.selected(rel) {
+		read = append(read, c.Column)
+	}
+	return indexTakesInSecret(t, read) || len(t.Secrets(t.FilterColumns()...)) > 0
+}
+
+// indexTakesInSecret reports whether an index that the planner builds for some columns would hold a secret.
+// For a generated column it takes in all, and it does not tell apart those past the ones that it tracks.
+func indexTakesInSecret(t *bind.Table, read []*catalog.Column) bool {
+	return len(t.Columns) > trackedColumns || slices.ContainsFunc(read, func(c *catalog.Column) bool { return c.Computed() || !t.Shows(c.Name) })
 }
 
 // isMixed reports whether an index on a secret can be chosen for something else.
@@ -116,10 +128,11 @@ func (r *rewriter) keepFiltersOff(rel *resolve.Relation) (sort bool) {
 	if !isScanned || !rel.Table.FiltersBySubquery() || r.readsOneRow(rel) {
 		return false
 	}
-	mayOrder := false
+	mayOrder, mustSort := false, false
 	for _, f := range rel.Table.Filters {
 		for _, source := range f.Tables {
 			t := r.Binder.Bind(source)
+			mustSort = mustSort || (t.Access > policy.None && storedInHiddenOrder(t))
 			mayOrder = mayOrder || slices.ContainsFunc(t.Indexes, func(index *catalog.Index) bool {
 				if t.Access == policy.None {
 					return sortsByMore(index, source, f)
@@ -129,7 +142,7 @@ func (r *rewriter) keepFiltersOff(rel *resolve.Relation) (sort bool) {
 		}
 	}
 	r.NoIndexScans = r.NoIndexScans || (mayOrder && r.dialect.Indexes == syntax.BySettings)
-	return mayOrder && r.dialect.Indexes == syntax.ByHints
+	return mustSort || (mayOrder && r.dialect.Indexes == syntax.ByHints)
 }
 
 // sortsByMore reports whether a filter can choose an index of a table, and the index also sorts by a column that the filter does not read.

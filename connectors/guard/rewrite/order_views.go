@@ -23,7 +23,8 @@ func (r *rewriter) keepViewOff(rel *resolve.Relation) (sort bool) {
 		case syntax.BySettings:
 			r.NoIndexScans = r.NoIndexScans || mixed
 		case syntax.ByRetry:
-			sort = sort || (len(indexes) > 0 && r.options.Unindexed)
+			shown := slices.DeleteFunc(slices.Clone(t.Columns), func(c *catalog.Column) bool { return c.Pseudo || !t.Shows(c.Name) })
+			sort = sort || (len(indexes) > 0 && r.options.Unindexed) || indexTakesInSecret(t, shown)
 		case syntax.ByHints:
 			sort = sort || len(indexes) > 0
 		}

@@ -30,8 +30,8 @@ func (p *planner) orderRows() {
 		return
 	}
 	switch {
-	case slices.ContainsFunc(p.Cascades, func(c Change) bool { return c.Verb == syntax.Update }):
-		refuse("A foreign key would rewrite other rows in the order of a hidden column of %q. Name one row by a unique key.", p.written())
+	case len(p.Cascades) > 0:
+		refuse("A foreign key would change other rows in the order of a hidden column of %q. Name one row by a unique key.", p.written())
 	case p.write.Limit != nil:
 		refuse("Which rows of %q a LIMIT leaves would depend on hidden data. Name the rows by their key instead.", p.written())
 	case p.rowsMayTakeKeys():
@@ -164,6 +164,7 @@ func (p *planner) orderAndLimit() splice.Fragment {
 }
 
 // rowsMayTakeKeys reports whether one row of an UPDATE could take the unique key that another has, or is to get.
+// A constant cannot bring that about in a key that holds it as it is.
 func (p *planner) rowsMayTakeKeys() bool {
 	var varying []string
 	for _, assignment := range p.write.Set {
@@ -172,9 +173,16 @@ func (p *planner) rowsMayTakeKeys() bool {
 			varying = append(varying, storedNames(p.table, assignment.Columns)...)
 		}
 	}
-	changed := p.table.ChangedWith(varying)
+	changed := p.table.ChangedWith(storedNames(p.table, p.write.SetColumns()))
+	for _, name := range changed {
+		if c := p.table.Column(name); c == nil || c.Computed() {
+			varying = append(varying, name)
+		}
+	}
 	return slices.ContainsFunc(p.table.Family(), func(member *catalog.Table) bool {
-		return slices.ContainsFunc(member.UniqueKeys(), func(key *catalog.Index) bool { return catalog.ShareName(key.Names(), changed) })
+		return slices.ContainsFunc(member.UniqueKeys(), func(key *catalog.Index) bool {
+			return catalog.ShareName(key.Columns, varying) || catalog.ShareName(key.Reads, changed)
+		})
 	})
 }
 
@@ -185,18 +193,10 @@ func (p *planner) rowsMayMeetEachOther() bool {
 	}
 	changed := p.table.ChangedWith(storedNames(p.table, p.write.SetColumns()))
 	losesReferred := slices.ContainsFunc(p.table.ReferencedBy(), func(key *catalog.ForeignKey) bool {
-		isWritten := key.Table == p.table.Table || slices.ContainsFunc(p.Cascades, func(c Change) bool { return c.Table.Table == key.Table })
-		isTested := key.OnDelete == catalog.NoAction
-		if p.write.Verb == syntax.Update {
-			isTested = key.OnUpdate == catalog.NoAction && catalog.ShareName(key.TargetColumns, changed)
-		}
-		return isWritten && isTested
-	})
-	assignsSubquery := slices.ContainsFunc(p.write.Set, func(assignment syntax.Assignment) bool {
-		return assignment.Value.Contains(func(part *syntax.Expr) bool { return part.Query != nil })
+		return key.Table == p.table.Table && (p.write.Verb == syntax.Delete || catalog.ShareName(key.TargetColumns, changed))
 	})
 	rereads := slices.ContainsFunc(p.Tables, func(rel *resolve.Relation) bool {
 		return rel != p.target && slices.Contains(p.Binder.WithSources(nil, rel.Table.Table), p.table.Table)
 	})
-	return losesReferred || (assignsSubquery && rereads)
+	return losesReferred || rereads
 }

@@ -274,3 +274,10 @@
   policy: {tables: {t: write}, denyColumns: [t.credit]}
   calls:
     - {execute: "UPDATE t SET amount = 50 WHERE id = 1", rowsAffected: 1}
+
+- name: values that pass for a query
+  on: [mysql]
+  setup: CREATE TABLE t (id int PRIMARY KEY, v varchar(20), secret varchar(20) DEFAULT 'x{{HIDDEN}}')
+  twins: ["7", "8"]
+  policy: {tables: {t: write}, denyColumns: [t.secret]}
+  calls: [{execute: "INSERT INTO t (id, v) (VALUES ROW(2, secret)) LIMIT 5", expect: refusal}]

@@ -182,3 +182,12 @@
     - {execute: "INSERT INTO t SELECT ?, 1, ? FROM p WHERE id = ?", params: [5, 2, 2], rowsAffected: 0}
     - {execute: "UPDATE t SET p = 2 WHERE abs(id) = 1", expect: error}
     - {execute: "INSERT INTO t SELECT 2, 2, 1 FROM p WHERE id = 1", expect: refusal}
+
+- name: a blind write fails in a search
+  on: [sqlite]
+  setup: |
+    CREATE TABLE t (ten int, email text, UNIQUE (ten, email)); INSERT INTO t VALUES (2, '{{HIDDEN}}');
+    CREATE VIRTUAL TABLE f USING fts5 (body)
+  twins: [aardvark, zebra]
+  policy: {tables: {t: write}, rowFilters: {t: ten = 1}}
+  calls: [{execute: "INSERT INTO t VALUES (2 * true, 'zebra') RETURNING (SELECT count(*) FROM f WHERE f MATCH 'nope: x')"}]

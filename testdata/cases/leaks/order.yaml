@@ -256,3 +256,25 @@
   twins: ["10", "90"]
   policy: {denyColumns: [staff.salary], masks: {staff.email: lookup}}
   calls: [{query: "SELECT one.n FROM staff s LEFT JOIN one ON s.email = 'ann'"}]
+
+- name: a filter looks up a table with a hidden primary key
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE d (n int); INSERT INTO d VALUES (0),(1),(2),(3),(4),(5),(6),(7),(8),(9);
+    CREATE TABLE emp (salary integer PRIMARY KEY, id int NOT NULL UNIQUE, team int); INSERT INTO emp VALUES (50, 1, 1), ({{HIDDEN}}, 2, 1);
+    CREATE TABLE reviews (id int PRIMARY KEY, emp int, note int); CREATE INDEX by_emp ON reviews (emp);
+    INSERT INTO reviews SELECT 1 + a.n + 10*b.n + 100*c.n, 1 + a.n + 10*b.n + 100*c.n, 0 FROM d a, d b, d c
+  analyze: [emp, reviews]
+  twins: ["10", "90"]
+  policy: {rowFilters: {reviews: "emp IN (SELECT id FROM emp WHERE team = 1)"}, denyColumns: [emp.salary]}
+  calls: [{query: "SELECT id, note FROM reviews"}]
+
+- name: an automatic index through a view
+  on: [sqlite]
+  setup: |
+    CREATE TABLE staff (salary int, dept int, name text, label text AS (upper(name))); INSERT INTO staff VALUES (50, 1, 'ann'), ({{HIDDEN}}, 1, 'bob');
+    CREATE TABLE d (k int); INSERT INTO d VALUES (1);
+    CREATE VIEW v AS SELECT dept, label FROM staff
+  twins: ["10", "90"]
+  policy: {denyColumns: [staff.salary]}
+  calls: [{query: "SELECT label FROM d CROSS JOIN v WHERE v.dept = d.k"}]

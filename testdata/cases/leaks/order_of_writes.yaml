@@ -187,3 +187,44 @@
   twins: ["10", "90"]
   policy: {tables: {staff: write, desks: write}, denyColumns: [staff.salary], maxWritesPerCall: 9}
   calls: [{execute: "DELETE FROM staff WHERE id + 0 > 0", then: SELECT id FROM desks}]
+
+- name: an automatic index on the target
+  on: [sqlite]
+  setup: |
+    CREATE TABLE staff (id integer PRIMARY KEY, dept int, salary int, name text, v int); INSERT INTO staff VALUES (1, 1, 50, 'ann', 0), (2, 1, {{HIDDEN}}, 'bob', 0);
+    CREATE TABLE d (k int); INSERT INTO d VALUES (1)
+  twins: ["10", "90"]
+  policy: {tables: {staff: write}, masks: {staff.salary: hash}, maxWritesPerCall: 5}
+  calls: [{execute: "UPDATE staff SET v = json_extract('{}', name) FROM d WHERE d.k + 0 = staff.dept AND salary IS NOT NULL"}]
+
+- name: a WHERE that reads its own table
+  on: [mysql, mariadb]
+  setup: CREATE TABLE u (salary integer PRIMARY KEY, n int); INSERT INTO u VALUES (50, 1), ({{HIDDEN}}, 2)
+  twins: ["10", "90"]
+  policy: {tables: {u: write}, denyColumns: [u.salary], maxWritesPerCall: 9}
+  calls:
+    - {execute: "DELETE FROM u WHERE CASE WHEN n = 1 THEN 1 ELSE EXISTS (SELECT 1 FROM u x WHERE x.n = u.n - 1) END"}
+    - {execute: "UPDATE u SET n = 9 WHERE CASE WHEN n = 1 THEN 1 ELSE EXISTS (SELECT 1 FROM u x WHERE x.n = u.n - 1) END"}
+
+- name: a delete that cascades to its own rows
+  on: [sqlite]
+  setup: CREATE TABLE t (salary integer PRIMARY KEY, id int UNIQUE, boss int REFERENCES t (id) ON DELETE CASCADE); INSERT INTO t VALUES (50, 1, NULL), ({{HIDDEN}}, 2, 1)
+  twins: ["10", "90"]
+  policy: {tables: {t: write}, denyColumns: [t.salary], maxWritesPerCall: 9}
+  calls: [{execute: "DELETE FROM t WHERE id + 0 > 0"}]
+
+- name: one key cascades and another is tested
+  on: [postgres]
+  setup: |
+    CREATE TABLE staff (id int PRIMARY KEY, salary int); INSERT INTO staff VALUES (1, 50), (2, {{HIDDEN}}); CREATE INDEX k ON staff (salary); CLUSTER staff USING k;
+    CREATE TABLE pairs (a int REFERENCES staff, b int REFERENCES staff ON DELETE CASCADE); INSERT INTO pairs VALUES (1, 2)
+  twins: ["10", "90"]
+  policy: {tables: {staff: write, pairs: write}, denyColumns: [staff.salary], maxWritesPerCall: 9}
+  calls: [{execute: "DELETE FROM staff WHERE id + 0 > 0"}]
+
+- name: a constant in a key on an expression
+  on: [sqlite]
+  setup: CREATE TABLE t (salary integer PRIMARY KEY, a int, b int); CREATE UNIQUE INDEX k ON t ((a + b)); INSERT INTO t VALUES (50, 0, 5), ({{HIDDEN}}, 3, 3)
+  twins: ["10", "90"]
+  policy: {tables: {t: write}, denyColumns: [t.salary], maxWritesPerCall: 9}
+  calls: [{execute: "UPDATE t SET a = 1 WHERE b > 0"}]
