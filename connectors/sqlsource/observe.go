@@ -68,6 +68,7 @@ var errKeysUnreadable = errors.New("the database would not give the keys of the 
 func (a *attempt) newObserver(s *step) *observer {
 	o := &observer{a: a, step: s, table: s.target().Binding, reply: newRows(a.call, a.grant.RowCap())}
 	o.clauses = clauses.Read(s.request.Text, a.driver.Dialect, o.table.QuotedName)
+	o.clauses.Values = s.request.Params
 	switch a.detail {
 	case keysOnly:
 		o.columns = o.primaryKey()

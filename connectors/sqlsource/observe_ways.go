@@ -162,6 +162,9 @@ func (o *observer) byInsertedKeys() (err error) {
 	}
 	o.after = withoutRows(o.after, present, row.whole)
 	o.accountFor(len(o.after))
+	if proposed.OnlyOwnRows && o.unshown == unsteady { // nothing else has vouched for those rows
+		o.after = nil
+	}
 	return o.hear(witness)
 }
 

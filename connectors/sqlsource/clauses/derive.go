@@ -5,6 +5,8 @@ import (
 	"strconv"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
@@ -193,6 +195,7 @@ func bracketsFor(columns []string) (open, shut string) {
 // Proposed selects the rows that agree with a row of an INSERT on one of the keys, as far as the INSERT gives their columns.
 // It reports false if it gives none.
 func (w *Write) Proposed(s Selection, table *catalog.Table, keys [][]string) (Derived, bool) {
+	integers := w.integersAsText(table)
 	inserted := w.Inserted(table)
 	var given [][]string
 	for _, key := range keys {
@@ -205,12 +208,44 @@ func (w *Write) Proposed(s Selection, table *catalog.Table, keys [][]string) (De
 	b.each(len(given), " OR ", func(k int) {
 		key := given[k]
 		if w.query.empty() {
-			w.amongRows(b, key, len(w.rows), func(row, column int) { b.copy(w.rows[row][indexOfName(inserted, key[column])]) })
+			w.amongRows(b, key, len(w.rows), func(row, column int) {
+				place := w.rows[row][indexOfName(inserted, key[column])]
+				if digits, ok := integers[place]; ok {
+					b.bind(schema.Scalar{Kind: schema.Number, Text: digits})
+				} else {
+					b.copy(place)
+				}
+			})
 		} else {
 			w.amongQuery(b, key, inserted)
 		}
 	})
 	return w.finish(b, s, span{}, span{}), len(given) > 0
+}
+
+// integersAsText returns, by their places in an INSERT's rows, the strings that it gives for integer columns.
+// An engine that converts loosely may compare those as floats, and so find a neighbour's row.
+func (w *Write) integersAsText(table *catalog.Table) map[span]string {
+	if w.dialect.CastsAsStored || w.dialect.ComparesAnything {
+		return nil
+	}
+	if w.parsed == nil {
+		w.Confirm()
+	}
+	if w.parsed == nil { // then nothing relies on finding only its own rows
+		return nil
+	}
+	j, integers := originJudge{Write: w, params: Params{Values: w.Values}}, map[span]string{}
+	for _, v := range w.newValues(table) {
+		if v.expr == nil || v.column.Class != syntax.Integer {
+			continue
+		}
+		value, isConstant := j.constant(v.expr)
+		if isConstant && value.Kind == schema.String && splice.IntegerText().MatchString(value.Text) {
+			integers[v.tokens] = value.Text
+		}
+	}
+	return integers
 }
 
 // Gives reports whether an INSERT has a value of its own for a column, and does not leave it to the database.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+	"github.com/mcpolyglot/mcpolyglot/schema"
 )
 
 // Write is the layout of a write that the dialect's parser has accepted.
@@ -15,6 +16,9 @@ type Write struct {
 	text    *syntax.Text
 	dialect *syntax.Dialect
 	parsed  *syntax.Write // once the layout is confirmed
+
+	// Values are those of its parameters.
+	Values []schema.Scalar
 
 	Verb     string
 	with     span
