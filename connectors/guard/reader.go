@@ -77,6 +77,7 @@ func (r reader) readView(view *catalog.Table) *bind.Reach {
 			reach.Functions = append(reach.Functions, bind.Call{Name: e.Name, Kind: catalog.BlockedFunction})
 		}
 	}
+	reach.Unseen = mayReadUnseenColumns(s)
 	measures := slices.ContainsFunc(s.Operations, func(e *syntax.Expr) bool { return s.Dialect().StorageFunctions[e.Name] })
 	if s.Unresolved || s.WholeRows || measures || slices.ContainsFunc(s.Tables, func(rel *resolve.Relation) bool { return !readsByName(rel) }) {
 		return reach
@@ -88,6 +89,17 @@ func (r reader) readView(view *catalog.Table) *bind.Reach {
 		}
 	}
 	return reach
+}
+
+// mayReadUnseenColumns reports whether a view's definition may name a column that the database account has no privilege on.
+func mayReadUnseenColumns(s *resolve.Statement) bool {
+	isMissing := func(e *syntax.Expr) bool { return e.Table != "" && e.Name == s.UnknownColumn }
+	return slices.ContainsFunc(s.Tables, func(rel *resolve.Relation) bool {
+		if rel.Table.View {
+			return s.UnknownColumn != "" && slices.ContainsFunc(s.Names, isMissing)
+		}
+		return rel.Table.Unreadable != "" && (s.Unresolved || !readsByName(rel))
+	})
 }
 
 // keepsRows reports whether a view's definition has no condition that the caller's could run ahead of.

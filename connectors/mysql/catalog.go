@@ -140,7 +140,7 @@ func (r *reader) readDatabase(database string, named []policy.Name) {
 		r.tables[name], r.Tables = t, append(r.Tables, t)
 	}
 	r.each("SELECT TABLE_SCHEMA, TABLE_NAME, VIEW_DEFINITION FROM information_schema.VIEWS WHERE TABLE_SCHEMA = "+in, func(t *catalog.Table, row []string) {
-		t.Definition, t.Version = parsable(row[0]), "view "+row[0]
+		t.Definition, t.Version = qualifyStoredCalls(database, parsable(row[0])), "view "+row[0]
 		if row[0] == "" {
 			t.Unreadable = "the database account lacks SHOW VIEW on it"
 		}
@@ -153,10 +153,12 @@ CASE WHEN COLUMN_DEFAULT = '' THEN '''''' ELSE COLUMN_DEFAULT END
 		if row[6] != "" {
 			generated = append(generated, func() {
 				expression := r.expression(row[6])
+				noteUnseenIn(t, expression)
 				column.Inputs, column.FillsNull = namesIn(t, expression), catalog.FillsNull(Dialect, t, expression)
 			})
 		}
 	})
+	created := r.readSight(database)
 	for _, readInputs := range generated {
 		readInputs()
 	}
@@ -172,24 +174,43 @@ CASE WHEN COLUMN_DEFAULT = '' THEN '''''' ELSE COLUMN_DEFAULT END
 	// SYSTEM_TIME keeps all current rows together, whatever they hold.
 	r.each("SELECT DISTINCT TABLE_SCHEMA, TABLE_NAME, IF(PARTITION_METHOD = 'SYSTEM_TIME', '', PARTITION_EXPRESSION), SUBPARTITION_EXPRESSION"+
 		" FROM information_schema.PARTITIONS WHERE TABLE_SCHEMA = "+in+" AND TABLE_NAME IN ("+strings.Join(partitioned, ", ")+")", func(t *catalog.Table, row []string) {
+		noteUnseenIn(t, row[0]+" "+row[1])
 		t.SplitBy = namesIn(t, row[0]+" "+row[1])
 	})
 	for _, t := range r.Tables {
-		t.StoredBy = clusteredKey(t)
+		if t.Name.Schema == database {
+			t.StoredBy = clusteredKey(t)
+		}
 	}
 	r.each("SELECT CONSTRAINT_SCHEMA, TABLE_NAME, CHECK_CLAUSE FROM information_schema.CHECK_CONSTRAINTS "+checks+" WHERE CONSTRAINT_SCHEMA = "+in, func(t *catalog.Table, row []string) {
-		names := namesIn(t, r.expression(row[0]))
-		t.Checks = append(t.Checks, names)
-		// This is all that surely marks MariaDB's JSON columns.
-		if len(names) == 2 && names[0] == "json_valid" && t.Column(names[1]) != nil {
-			t.Column(names[1]).Class = syntax.JSON
-		}
-		for _, c := range t.Columns {
-			if catalog.HasName(names, c.Name) && r.isStoredAsJSON(c) {
-				c.BaseType = likelyJSON
-			}
-		}
+		r.addCheck(t, r.expression(row[0]))
 	})
+	for _, t := range r.Tables {
+		switch {
+		case isPartlySeen(t) && t.Name.Schema == database:
+			r.assumeWorst(t)
+		case r.mariaDB && t.Checks == nil && created[t] != "":
+			r.addChecksFrom(t, created[t])
+		}
+	}
+}
+
+func (r *reader) addCheck(t *catalog.Table, sql string) {
+	names := namesIn(t, sql)
+	t.Checks = append(t.Checks, names)
+	// This is all that surely marks MariaDB's JSON columns.
+	if len(names) == 2 && names[0] == "json_valid" && t.Column(names[1]) != nil {
+		t.Column(names[1]).Class = syntax.JSON
+	}
+	r.markLikelyJSON(t, names)
+}
+
+func (r *reader) markLikelyJSON(t *catalog.Table, checked []string) {
+	for _, c := range t.Columns {
+		if catalog.HasName(checked, c.Name) && r.isStoredAsJSON(c) {
+			c.BaseType = likelyJSON
+		}
+	}
 }
 
 // jsonCollation is what MariaDB gives a JSON column, which is else a longtext.
@@ -257,15 +278,20 @@ func (r *reader) addIndexColumn(t *catalog.Table, row []string) {
 		t.Indexes = append(t.Indexes, &catalog.Index{Name: row[0], Unique: row[1] == "0", Unusable: row[4] != "1"})
 	}
 	index := t.Indexes[len(t.Indexes)-1]
+	noteUnseen(t, row[2])
+	noteUnseenIn(t, r.expression(row[3]))
 	index.Columns, index.Reads = append(index.Columns, row[2]), append(index.Reads, namesIn(t, r.expression(row[3]))...)
 	index.FillsNull = index.FillsNull || (row[3] != "" && catalog.FillsNull(Dialect, t, r.expression(row[3])))
 	index.Loose = index.Loose || row[5] != ""
 	column := t.Column(row[2])
-	if column != nil && row[0] == "PRIMARY" {
+	if column == nil || column.Pseudo {
+		return
+	}
+	if row[0] == "PRIMARY" {
 		column.PrimaryKey = true
 	}
 	// _rowid is another name for a key that is stored as an integer, as a year and bits are too.
-	if column != nil && index.Unique && (column.Class == syntax.Integer || column.Class == syntax.Other) {
+	if index.Unique && (column.Class == syntax.Integer || column.Class == syntax.Other) {
 		if t.Column("_rowid") == nil {
 			t.Columns = append(t.Columns, &catalog.Column{Name: "_rowid", Class: syntax.Integer, Implicit: true, Pseudo: true})
 		}

@@ -19,20 +19,32 @@ var (
 	showsTriggers = lazy.Regexp(`\b(ALL PRIVILEGES|TRIGGER)\b`)
 )
 
-// sightGrants returns what an account that writes needs in order to see what else its writes change.
-// The server shows no foreign key of a table that the account has no privilege on, and MySQL no trigger without TRIGGER.
+// sightGrants returns what an account needs in order to see the schema. The server shows no table, column or
+// foreign key that the account has no privilege on, and MySQL no trigger without TRIGGER.
 func (c *conn) sightGrants(tables []*bind.Table, account string) (grants []string) {
 	for _, b := range tables {
-		if b.Access < policy.Write {
-			continue
-		}
 		database := Dialect.Quote(b.Name.Schema)
-		if keys := "GRANT REFERENCES ON " + database + ".* TO " + account + ";"; !slices.Contains(grants, keys) {
+		keys := "GRANT REFERENCES ON " + database + ".* TO " + account + ";"
+		if !systemDatabases[strings.ToLower(b.Name.Schema)] && !slices.Contains(grants, keys) {
 			grants = append(grants, keys)
 		}
-		if !c.mariaDB {
+		if isWritten(b) && !c.mariaDB {
 			grants = append(grants, "GRANT TRIGGER ON "+database+"."+Dialect.Quote(b.Name.Table)+" TO "+account+";")
 		}
+	}
+	return grants
+}
+
+func isWritten(b *bind.Table) bool { return b.Access == policy.Write }
+
+// functionGrants returns what an account needs to call the functions that the policy lists.
+func (c *conn) functionGrants(account string) (grants []string) {
+	for _, listed := range c.source.Grant.Policy.Functions {
+		database, name, qualified := strings.Cut(listed, ".")
+		if !qualified {
+			database, name = c.database, listed
+		}
+		grants = append(grants, "GRANT EXECUTE ON FUNCTION "+Dialect.Quote(database)+"."+Dialect.Quote(name)+" TO "+account+";")
 	}
 	return grants
 }
@@ -70,7 +82,13 @@ func (c *conn) grantFindings(ctx context.Context, tables []*bind.Table) ([]conne
 	}
 	const account = "'mcpolyglot'@'%'"
 	sight := c.sightGrants(tables, account)
-	if held == nil && err == nil && sight != nil && !(seesKeys && seesTriggers) {
+	if i := slices.IndexFunc(tables, func(b *bind.Table) bool { return isPartlySeen(b.Table) }); i >= 0 && held == nil && err == nil {
+		return []connectors.Finding{{Account: true, Warning: true,
+			Message: "the account cannot see all columns and keys of " + tables[i].Name.String() +
+				", so under a policy that hides anything it takes no writes, and reading it may need a sort",
+			Fix: "Grant it these:\n" + strings.Join(sight, "\n")}}, nil
+	}
+	if held == nil && err == nil && slices.ContainsFunc(tables, isWritten) && !(seesKeys && seesTriggers) {
 		return []connectors.Finding{{Account: true, Warning: true,
 			Message: "the account cannot see all foreign keys and triggers, so what they change on a write goes unchecked",
 			Fix:     "Grant it these:\n" + strings.Join(sight, "\n")}}, nil
@@ -82,5 +100,5 @@ func (c *conn) grantFindings(ctx context.Context, tables []*bind.Table) ([]conne
 	return []connectors.Finding{{Account: true, Warning: sqlsource.IsLocal(c.socket.RemoteAddr()),
 		Message: "the account has " + strings.Join(slices.Compact(held), ", "),
 		Fix: "Connect as an account with no more than the policy needs:\nCREATE USER 'mcpolyglot'@'%' IDENTIFIED BY '…';\n" +
-			strings.Join(append(sqlsource.TableGrants(Dialect, tables, account), sight...), "\n")}}, nil
+			strings.Join(slices.Concat(sqlsource.TableGrants(Dialect, tables, account), c.functionGrants(account), sight), "\n")}}, nil
 }

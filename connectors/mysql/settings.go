@@ -44,7 +44,7 @@ func (c *conn) setUp() error {
 		}
 	}
 	// A GROUP_CONCAT that is cut short is then too large for any reply, and never silently wrong.
-	settings := fmt.Sprintf("sql_mode = '%s', autocommit = 1, sql_auto_is_null = 0, sql_select_limit = %d, group_concat_max_len = %d",
+	settings := fmt.Sprintf("sql_mode = '%s', autocommit = 1, sql_auto_is_null = 0, sql_quote_show_create = 1, sql_select_limit = %d, group_concat_max_len = %d",
 		c.modes, c.source.Limits.RowCap+1, max(4*c.source.Limits.MaxBytes, 16<<20))
 	if c.timeZone != "" {
 		settings += ", time_zone = " + quote(c.timeZone)

@@ -46,7 +46,7 @@ func (c *conn) Privileges(ctx context.Context, tables []*bind.Table) ([]connecto
 	}
 	if missing := slices.DeleteFunc(slices.Clone(tables), func(b *bind.Table) bool { return !unreadable[b.ID] }); len(missing) > 0 {
 		findings = append(findings, connectors.Finding{Account: true, Warning: true,
-			Message: fmt.Sprintf("the role %q cannot read %d of the tables that the policy opens, such as %s", role, len(missing), missing[0].Name),
+			Message: fmt.Sprintf("the role %q cannot read %d of the tables that the policy opens or looks up, such as %s", role, len(missing), missing[0].Name),
 			Fix:     "Hide them in the policy, or grant them:\n" + grants(missing, Dialect.Quote(role))})
 	}
 	secured, err := c.rowSecurity(ctx, tables)

@@ -6,12 +6,42 @@ import (
 	"slices"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
-// TableGrants returns the statements that give an account just what the policy opens.
+// neededTables returns the tables that the policy opens, and for reading, the others that its filters look up.
+func neededTables(g *guard.Guard) []*bind.Table {
+	needed := slices.Clone(g.Visible())
+	listed := map[*catalog.Table]bool{}
+	for _, b := range needed {
+		listed[b.Table] = true
+	}
+	for _, b := range g.Visible() {
+		for _, f := range b.Filters {
+			for _, gate := range f.Gates {
+				if gate.Table != nil && !listed[gate.Table] {
+					listed[gate.Table] = true
+					needed = append(needed, &bind.Table{Table: gate.Table, Access: policy.Read})
+				}
+			}
+		}
+	}
+	return needed
+}
+
+// checkWritable refuses a write to a table whose keys and checks the account cannot all see, since any may lead to hidden data.
+func checkWritable(b *bind.Table, p *policy.Policy) error {
+	if b.Unreadable == "" || !slices.ContainsFunc(p.Layers, (*policy.Layer).RestrictsAnything) {
+		return nil
+	}
+	return syntax.Refusal("Writes to %q cannot be checked: %s. The operator must add the grants that `mcpolyglot doctor` prints.", b.Name.Table, b.Unreadable)
+}
+
+// TableGrants returns the statements that give an account just what the policy needs.
 func TableGrants(f *syntax.Dialect, tables []*bind.Table, account string) []string {
 	var statements []string
 	for _, b := range tables {

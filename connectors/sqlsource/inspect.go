@@ -71,7 +71,7 @@ func inspectAccount(ctx context.Context, conn Conn, g *guard.Guard, inspection *
 	started := time.Now()
 	if _, err = conn.Stamp(ctx); err == nil {
 		inspection.Latency = time.Since(started)
-		inspection.Findings, err = conn.Privileges(ctx, g.Visible())
+		inspection.Findings, err = conn.Privileges(ctx, neededTables(g))
 	}
 	return err
 }

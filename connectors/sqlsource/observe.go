@@ -83,7 +83,10 @@ func (a *attempt) newObserver(s *step) *observer {
 func (o *observer) hasReturning() bool { return o.a.driver.Dialect.Returning }
 
 func (o *observer) run() error {
-	var err error
+	err := checkWritable(o.table, o.a.grant.Policy)
+	if err != nil {
+		return err
+	}
 	pinned := o.pinnedKey()
 	switch {
 	case pinned != "":

@@ -18,6 +18,8 @@ type leakCase struct {
 	Name      string
 	On        engineKinds
 	Setup     string
+	Admin     string
+	Grants    string
 	Encoding  string
 	Analyze   []string
 	Twins     []string
@@ -128,6 +130,9 @@ func (c leakCase) newTwins(t *testing.T, e *testdb.Engine) (twins []twin) {
 		if c.Encoding != "" { // sound while all of its text is ASCII
 			db.AdminExec(t, "UPDATE pg_database SET encoding = pg_char_to_encoding($1) WHERE datname = $2", c.Encoding, db.Name)
 		}
+		if c.Admin != "" {
+			db.AdminExec(t, c.Admin)
+		}
 		if c.Analyze != nil {
 			db.Exec(t, e.Analyze(c.Analyze...))
 		}
@@ -136,7 +141,7 @@ func (c leakCase) newTwins(t *testing.T, e *testdb.Engine) (twins []twin) {
 			source
 			Policy map[string]any `json:"policy"`
 		}
-		plain := configFor(db, source{Limits: limits{TimeoutMs: c.TimeoutMs}})
+		plain := configFor(db, source{URL: c.accountURL(t, db), Limits: limits{TimeoutMs: c.TimeoutMs}})
 		config := map[string]any{
 			"sources":   map[string]any{"db": sourceWithAnyPolicy{plain.Sources["db"], c.Policy}},
 			"rateLimit": plain.RateLimit,
@@ -155,6 +160,17 @@ func (c leakCase) newTwins(t *testing.T, e *testdb.Engine) (twins []twin) {
 		twins = append(twins, twin{g, db, value})
 	}
 	return twins
+}
+
+// accountURL returns the URL of a new account that has only the case's grants, or else that of the database's owner.
+func (c leakCase) accountURL(t *testing.T, db *testdb.DB) string {
+	if c.Grants == "" {
+		return db.URL
+	}
+	account := db.Name + "_narrow"
+	db.AdminExec(t, "CREATE USER "+account+pick(db.Engine, " PASSWORD '", " IDENTIFIED BY '", "")+testdb.Password+"'")
+	db.AdminExec(t, strings.NewReplacer("{{ACCOUNT}}", account, "{{DATABASE}}", db.Name).Replace(c.Grants))
+	return strings.Replace(db.URL, db.Name+":", account+":", 1)
 }
 
 // check makes one call on each twin, and reports whether it may have changed them.

@@ -16,6 +16,7 @@ type Reach struct {
 	Functions []Call                   // those that are not pure
 	Gates     []Gate                   // what decides its rows
 	KeepsRows bool                     // it has one table and no condition, so whatever it reads, it shows
+	Unseen    bool                     // it may read columns that the database account cannot see
 	Opaque    bool                     // the definition is unknown or unreadable, so it could read anything
 }
 
@@ -96,6 +97,8 @@ func (g *Binder) unknownReach(layer *policy.Layer, view *catalog.Table, depth in
 	case reads.Opaque:
 		cause := cmp.Or(view.Unreadable, "it is a foreign table or a virtual one, or the account may not see it")
 		why, doubt = "the definition of "+name+" is unknown ("+cause+")", " Its definition is unknown: "+cause+"."
+	case reads.Unseen && (layer.HidesColumns() || len(layer.JSONKeys) > 0):
+		why = name + " reads a column that the database account has no privilege on"
 	default:
 		unknown := func(c Call) bool { return c.Kind != catalog.UserFunction || !g.vouchesFor(layer, c.Schema, c.Name) }
 		if i := slices.IndexFunc(reads.Functions, unknown); i >= 0 {
