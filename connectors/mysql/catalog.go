@@ -162,6 +162,11 @@ CASE WHEN COLUMN_DEFAULT = '' THEN '''''' ELSE COLUMN_DEFAULT END
 	for _, readInputs := range generated {
 		readInputs()
 	}
+	for _, t := range r.Tables {
+		if t.Definition != "" && t.Columns == nil && t.Name.Schema == database {
+			r.readViewHeader(t)
+		}
+	}
 	r.each("SELECT EVENT_OBJECT_SCHEMA, EVENT_OBJECT_TABLE FROM information_schema.TRIGGERS WHERE EVENT_OBJECT_SCHEMA = "+in, func(t *catalog.Table, _ []string) {
 		t.Triggers = true
 	})

@@ -77,6 +77,22 @@ func (r *reader) createStatements(tables []*catalog.Table) map[*catalog.Table]st
 	return created
 }
 
+// readViewHeader is for a view whose columns are not listed, as when the account may not execute a function that it calls.
+// Any may hold JSON. A view that the server refuses keeps having none.
+func (r *reader) readViewHeader(view *catalog.Table) {
+	if r.err != nil {
+		return
+	}
+	err := r.results("SELECT * FROM "+Dialect.Quote(view.Name.Schema)+"."+Dialect.Quote(view.Name.Table)+" LIMIT 0", func(names []string, _ [][]string) {
+		for _, name := range names {
+			view.Columns = append(view.Columns, &catalog.Column{Name: name, BaseType: likelyJSON, Nullable: true})
+		}
+	})
+	if _, refused := errors.AsType[*mysql.MySQLError](err); !refused {
+		r.err = err
+	}
+}
+
 var columnAttribute = lazy.Regexp(`/\*M?!\d+ \w+ ?\*/`)
 
 // addChecksFrom finds the checks in a CREATE statement.

@@ -10,10 +10,10 @@ import (
 // With them, an open ALTER TABLE on any table would hold up the whole catalog. So only views are printed, and only unlocked ones.
 
 // columnsIn is SQL for the quoted names of the table's columns that a stored expression reads, or that pass the further test.
-// In the expression's tree a column is its number, and 0 is the whole row.
+// In the expression's tree a column is its number, and 0 is the whole row. A system column, such as tableoid, may tell of any.
 func columnsIn(tree, table, alsoIf string) string {
 	return `(SELECT string_agg(pg_catalog.quote_ident(a.attname), ' ' ORDER BY a.attnum) FROM pg_catalog.pg_attribute a
-		WHERE a.attrelid = ` + table + ` AND a.attnum > 0 AND NOT a.attisdropped AND (` + tree + ` ~ (':varattno (0|' || a.attnum || ') ') OR ` + alsoIf + `))`
+		WHERE a.attrelid = ` + table + ` AND a.attnum > 0 AND NOT a.attisdropped AND (` + tree + ` ~ (':varattno (0|-[0-9]+|' || a.attnum || ') ') OR ` + alsoIf + `))`
 }
 
 // lockedSQL selects the relations that cannot be read now, and the views above them. A lock that is only asked for blocks readers too.

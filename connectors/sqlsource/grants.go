@@ -33,14 +33,6 @@ func neededTables(g *guard.Guard) []*bind.Table {
 	return needed
 }
 
-// checkWritable refuses a write to a table whose keys and checks the account cannot all see, since any may lead to hidden data.
-func checkWritable(b *bind.Table, p *policy.Policy) error {
-	if b.Unreadable == "" || !slices.ContainsFunc(p.Layers, (*policy.Layer).RestrictsAnything) {
-		return nil
-	}
-	return syntax.Refusal("Writes to %q cannot be checked: %s. The operator must add the grants that `mcpolyglot doctor` prints.", b.Name.Table, b.Unreadable)
-}
-
 // TableGrants returns the statements that give an account just what the policy needs.
 func TableGrants(f *syntax.Dialect, tables []*bind.Table, account string) []string {
 	var statements []string

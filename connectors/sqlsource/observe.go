@@ -83,10 +83,7 @@ func (a *attempt) newObserver(s *step) *observer {
 func (o *observer) hasReturning() bool { return o.a.driver.Dialect.Returning }
 
 func (o *observer) run() error {
-	err := checkWritable(o.table, o.a.grant.Policy)
-	if err != nil {
-		return err
-	}
+	var err error
 	pinned := o.pinnedKey()
 	switch {
 	case pinned != "":

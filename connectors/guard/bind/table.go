@@ -60,6 +60,13 @@ func (b *Table) SplitByHidden() bool {
 	return slices.ContainsFunc(b.Family(), func(member *catalog.Table) bool { return !b.Shows(member.SplitBy...) })
 }
 
+// StoredInHiddenOrder reports whether even a full scan gives the rows in the order of a secret.
+func (b *Table) StoredInHiddenOrder() bool {
+	return slices.ContainsFunc(append(b.Descendants(), b.Table), func(member *catalog.Table) bool {
+		return len(b.Secrets(member.StoredBy...)) > 0 || len(b.Secrets(member.SplitBy...)) > 0
+	})
+}
+
 // HidesRows reports whether reading the table may meet rows that the caller cannot see.
 func (b *Table) HidesRows() bool { return len(b.Filters) > 0 || b.selectsRows }
 

@@ -22,7 +22,7 @@ type Table struct {
 	View bool `json:"view"`
 	// Definition is the SELECT that gives a view's rows. Empty, the view could reach anything.
 	Definition string `json:"-"`
-	// Unreadable says why a view has no Definition, such as a privilege that the account lacks.
+	// Unreadable says why a view has no Definition, or a table is known only in part, such as a privilege that the account lacks.
 	Unreadable  string   `json:"unreadable"`
 	Parents     []*Table `json:"-"` // of a partition or child table
 	Partition   bool     `json:"partition"`

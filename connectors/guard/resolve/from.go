@@ -104,9 +104,13 @@ func checkTableOptions(text *syntax.Text, from *syntax.From, t *bind.Table) {
 	if ref.Suffix != "" && t.HidesColumns {
 		refuse("The partition that a row of %q lies in may tell of its hidden columns. Leave PARTITION out, and use WHERE.", ref.Name)
 	}
+	if !ref.Sampled {
+		return
+	}
 	// Hidden values decide where a row lies too, which a sample that can be repeated would map.
 	splitByHidden := func(member *catalog.Table) bool { return len(t.Secrets(member.SplitBy...)) > 0 }
-	if ref.Sampled && (len(t.Filters) > 0 || (t.HidesColumns && text.Mentions("repeatable")) || slices.ContainsFunc(t.Family(), splitByHidden)) {
+	placedByHidden := t.StoredInHiddenOrder() || slices.ContainsFunc(t.Family(), splitByHidden)
+	if len(t.Filters) > 0 || (t.HidesColumns && text.Mentions("repeatable")) || placedByHidden {
 		refuse("TABLESAMPLE depends on where hidden data lies, so it cannot be used on %q. Use ORDER BY random() with a LIMIT.", ref.Name)
 	}
 }

@@ -119,7 +119,7 @@ func (r *rewriter) carry(known facts, links []link) {
 // needsKeys reports whether a link's second table is best found by the keys of its first. Its rows may then come in their order.
 func (known facts) needsKeys(l link) bool {
 	from, to := l.from.Relation, l.to.Relation
-	if from.Table.HidesColumns && storedInHiddenOrder(from.Table) {
+	if from.Table.HidesColumns && from.Table.StoredInHiddenOrder() {
 		return false
 	}
 	return (known.selective(from) || (known.bounded(from) && !known.bounded(to))) && !known.foundBy(from, to)

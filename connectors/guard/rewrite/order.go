@@ -56,7 +56,7 @@ func (r *rewriter) keepOffHiddenIndexes(rel *resolve.Relation) (sort bool) {
 		return false
 	}
 	indexes := r.hiddenIndexes(t, r.known.confined(rel))
-	hiddenOrder := byOthers || storedInHiddenOrder(t) || (r.options.Unindexed && len(indexes) > 0 && !t.HasRowID())
+	hiddenOrder := byOthers || t.StoredInHiddenOrder() || (r.options.Unindexed && len(indexes) > 0 && !t.HasRowID())
 	oneRow := r.readsOneRow(rel)
 	read, tested := columnsUsed(rel)
 	chosen := false
@@ -132,7 +132,7 @@ func (r *rewriter) keepFiltersOff(rel *resolve.Relation) (sort bool) {
 	for _, f := range rel.Table.Filters {
 		for _, source := range f.Tables {
 			t := r.Binder.Bind(source)
-			mustSort = mustSort || (t.Access > policy.None && storedInHiddenOrder(t))
+			mustSort = mustSort || (t.Access > policy.None && t.StoredInHiddenOrder())
 			mayOrder = mayOrder || slices.ContainsFunc(t.Indexes, func(index *catalog.Index) bool {
 				if t.Access == policy.None {
 					return sortsByMore(index, source, f)
@@ -179,13 +179,6 @@ func (r *rewriter) sortsBySecret(t *bind.Table, index *catalog.Index, confined [
 // mayBeFiner reports whether an index may order the rows that one value finds, as by the case of their letters.
 func (r *rewriter) mayBeFiner(index *catalog.Index, c *catalog.Column) bool {
 	return r.dialect.IndexMayBeFiner != nil && r.dialect.IndexMayBeFiner(cmp.Or(c.BaseType, c.Type), c.Collation, index.Loose)
-}
-
-// storedInHiddenOrder reports whether even a full scan gives the rows in the order of a secret.
-func storedInHiddenOrder(t *bind.Table) bool {
-	return slices.ContainsFunc(append(t.Descendants(), t.Table), func(member *catalog.Table) bool {
-		return len(t.Secrets(member.StoredBy...)) > 0 || len(t.Secrets(member.SplitBy...)) > 0
-	})
 }
 
 // visibleOrder returns an ORDER BY of all that a stand-in shows, so that nothing else decides the order.

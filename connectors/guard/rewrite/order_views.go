@@ -28,7 +28,7 @@ func (r *rewriter) keepViewOff(rel *resolve.Relation) (sort bool) {
 		case syntax.ByHints:
 			sort = sort || len(indexes) > 0
 		}
-		sort = sort || storedInHiddenOrder(t)
+		sort = sort || t.StoredInHiddenOrder()
 	}
 	if sort && slices.ContainsFunc(r.Binder.WithSources(nil, rel.Table.Table), r.showsOrder) {
 		syntax.Abort(syntax.Refusal("The view %q could show the order of a hidden column. Query its tables instead, or have it listed in the policy.", rel.Table.Name.Table))
@@ -45,8 +45,9 @@ func (r *rewriter) showsOrder(view *catalog.Table) bool {
 	for i := range t.Tokens {
 		collects := t.At(i+1) == "(" && collectingName().MatchString(t.Name(i)) && !sortsFrom(t, i+2)
 		numbers := t.Is(i, "over") && (t.At(i+1) != "(" || !sortsFrom(t, i+2))
-		picks := t.Is(i, "select") && r.picksRows(t, i) && !sortsFrom(t, i)
-		if collects || numbers || picks {
+		startsQuery := t.Is(i, "select") || (t.Is(i, "with") && t.At(i-1) == "(")
+		picks := startsQuery && (r.picksRows(t, i) || t.Is(i-2, "array")) && !sortsFrom(t, i)
+		if collects || numbers || picks || t.Is(i, "tablesample") {
 			return true
 		}
 	}
@@ -60,7 +61,8 @@ func sortsFrom(t *syntax.Text, i int) bool { return t.Is(t.Find(i, "order"), "or
 func (r *rewriter) picksRows(t *syntax.Text, start int) bool {
 	limits := t.Is(t.Find(start, "limit", "offset", "fetch"), "limit", "offset", "fetch")
 	distinctOn := t.Is(start+1, "distinct") && t.Is(start+2, "on")
-	isValue := t.At(start-1) == "(" && !t.Is(start-2, "in", "exists", "from", "join", "as", "materialized")
+	givesRows := t.Is(start-2, "in", "exists", "from", "join", "as", "materialized") && !t.Is(start-3, "distinct")
+	isValue := t.At(start-1) == "(" && !givesRows
 	aggregates := t.Is(start+1, "count", "sum", "avg", "min", "max", "total") && t.Is(t.Closer(start+2)+1, "from") && !t.Is(t.Find(start, "group"), "group")
 	return limits || distinctOn || (r.dialect.TakesFirstRow && isValue && !aggregates)
 }

@@ -36,7 +36,8 @@ func (r *rewriter) standIns() map[*resolve.Relation]*standIn {
 		looksUp := slices.ContainsFunc(r.Lookups, func(lookup resolve.Lookup) bool { return lookup.Column.Relation == rel })
 		// An index or a partition may find rows for a lookup by a part of the value, and those too are a secret.
 		meetsSecretRows := t.HidesRows() || looksUp
-		in.barrier = sorted || r.analysis.Distrusted || (meetsSecretRows && !r.analysis.Plain) || r.mustNotMerge(rel)
+		distrusted := r.analysis.Distrusted && (meetsSecretRows || !t.Virtual()) // behind a barrier, that could not be searched
+		in.barrier = sorted || distrusted || (meetsSecretRows && !r.analysis.Plain) || r.mustNotMerge(rel)
 		if in.barrier || looksUp {
 			in.conditions = r.conditions(rel, syntax.RowAlias)
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // checkShape refuses the writes that could not be undone, or to which the filters could not be joined.
@@ -17,6 +18,10 @@ func (p *planner) checkShape() {
 	}
 	if p.table.NoRollback {
 		refuse("Table %q has no transactions, so a write past its limits could not be undone. It must use InnoDB.", p.written())
+	}
+	// A key or a check that the account cannot see may lead to hidden data.
+	if p.table.Unreadable != "" && slices.ContainsFunc(p.Binder.Policy.Layers, (*policy.Layer).RestrictsAnything) {
+		refuse("Writes to %q cannot be checked: %s. The operator must add the grants that `mcpolyglot doctor` prints.", p.written(), p.table.Unreadable)
 	}
 	takesTargetsName := func(rel *resolve.Relation) bool {
 		return rel != p.target && p.Binder.Catalog.SameAlias(rel.Name, p.target.Name)

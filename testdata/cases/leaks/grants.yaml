@@ -173,3 +173,11 @@
     - {preview: true, execute: "INSERT INTO t VALUES (('9007199254740993'), 2, 'fresh'), (9007199254740993, '3', 'x')", holds: fresh}
     - {preview: true, execute: "INSERT INTO t SET uid = '9007199254740993', grp = 2, body = 'fresh'", holds: fresh}
     - {preview: true, execute: "INSERT INTO t VALUES ('9007199254740993', 2, 'fresh'), ('9007199254740993', 3, 'x') ON DUPLICATE KEY UPDATE body = 'y'"}
+
+- name: "narrow account: a listed view that calls a function"
+  on: [mariadb, mysql]
+  setup: CREATE TABLE t (id int PRIMARY KEY, secret varchar(20)); INSERT INTO t VALUES (1, 'x')
+  admin: CREATE FUNCTION twice (i int) RETURNS int DETERMINISTIC RETURN i * 2; CREATE VIEW v AS SELECT twice(id) AS x FROM t
+  grants: GRANT SELECT ON t TO {{ACCOUNT}}; GRANT SELECT, SHOW VIEW ON v TO {{ACCOUNT}}
+  policy: {denyColumns: [t.secret], tables: {v: read}}
+  calls: [{query: SELECT * FROM v, rows: [["2"]]}]

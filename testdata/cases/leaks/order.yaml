@@ -278,3 +278,34 @@
   twins: ["10", "90"]
   policy: {denyColumns: [staff.salary]}
   calls: [{query: "SELECT label FROM d CROSS JOIN v WHERE v.dept = d.k"}]
+
+- name: a sample of a clustered table
+  on: [postgres]
+  setup: |
+    CREATE TABLE staff (id int PRIMARY KEY, salary int); INSERT INTO staff VALUES (1, 5), (2, {{HIDDEN}}); INSERT INTO staff SELECT i, i FROM generate_series(10, 1000) i;
+    CREATE INDEX k ON staff (salary); CLUSTER staff USING k
+  twins: ["6", "900"]
+  policy: {denyColumns: [staff.salary]}
+  calls: [{query: "SELECT count(*) FROM staff TABLESAMPLE SYSTEM (50) WHERE id IN (1, 2)", expect: refusal}]
+
+- name: views that collect or sample rows
+  on: [postgres]
+  setup: |
+    CREATE TABLE staff (id int, salary int) PARTITION BY RANGE (salary);
+    CREATE TABLE s1 PARTITION OF staff FOR VALUES FROM (0) TO (30); CREATE TABLE s2 PARTITION OF staff FOR VALUES FROM (30) TO (100);
+    INSERT INTO staff VALUES (1, 50), (2, {{HIDDEN}});
+    CREATE VIEW v AS SELECT ARRAY(SELECT id FROM staff) AS ids;
+    CREATE VIEW s AS SELECT id FROM staff TABLESAMPLE BERNOULLI (50) REPEATABLE (1)
+  twins: ["10", "90"]
+  policy: {denyColumns: [staff.salary]}
+  calls: [{query: SELECT * FROM v}, {query: SELECT * FROM s}]
+
+- name: views that pick a row
+  on: [sqlite]
+  setup: |
+    CREATE TABLE staff (salary integer PRIMARY KEY, id int); INSERT INTO staff VALUES (50, 1), ({{HIDDEN}}, 2);
+    CREATE VIEW d AS SELECT 1 IS DISTINCT FROM (SELECT id FROM staff) AS x;
+    CREATE VIEW e AS SELECT (WITH q AS (SELECT id FROM staff) SELECT id FROM q) AS x
+  twins: ["10", "90"]
+  policy: {denyColumns: [staff.salary]}
+  calls: [{query: SELECT * FROM d}, {query: SELECT * FROM e}]

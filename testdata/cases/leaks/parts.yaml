@@ -237,3 +237,13 @@
   policy: {tables: {t: write}, denyColumns: [t.secret]}
   calls:
     - {execute: "UPDATE t SET id = 2 WHERE id = 1", rowsAffected: 1}
+
+- name: a column generated from the partition
+  on: [postgres]
+  setup: |
+    CREATE TABLE staff (id int, salary int, part oid GENERATED ALWAYS AS (tableoid) STORED) PARTITION BY RANGE (salary);
+    CREATE TABLE s1 PARTITION OF staff FOR VALUES FROM (0) TO (30); CREATE TABLE s2 PARTITION OF staff FOR VALUES FROM (30) TO (100);
+    INSERT INTO staff VALUES (1, 50), (2, {{HIDDEN}})
+  twins: ["10", "90"]
+  policy: {denyColumns: [staff.salary]}
+  calls: [{query: SELECT count(DISTINCT part) FROM staff}]

@@ -104,3 +104,13 @@
   policy: {tables: {t: write}, denyColumns: [t.secret]}
   calls:
     - execute: UPDATE t SET n = 1 WHERE id = 1
+
+- name: a second try cannot search
+  on: [sqlite]
+  setup: |
+    CREATE TABLE m (ten int); INSERT INTO m VALUES (1);
+    CREATE TABLE docs (id int, ten int, body text); INSERT INTO docs VALUES (1, 1, 'x'), (2, 2, hex(zeroblob({{HIDDEN}})));
+    CREATE VIRTUAL TABLE f USING fts5 (title, secret); INSERT INTO f VALUES ('y', 's')
+  twins: ["1", "9000000"]
+  policy: {rowFilters: {docs: "EXISTS (SELECT 1 FROM m WHERE m.ten = docs.ten)"}, denyColumns: [f.secret], tables: {f: read}}
+  calls: [{query: "SELECT d.id, f.* FROM docs d, f WHERE d.body = 'x' AND f.title MATCH 'y'"}]
