@@ -45,7 +45,7 @@ func (v *Verdict) checkNewRows(changes []write.Change) error {
 		if !leadsToHidden {
 			reaching = slices.DeleteFunc(slices.Clone(changes), func(change write.Change) bool { return v.bringsOnlyKnown(gate, change) })
 		}
-		if change := opener(gate, reaching); change != nil {
+		if change := write.Opener(gate, reaching); change != nil {
 			return syntax.Refusal("The write to %q could change what the row filter of %q finds, so the same call cannot insert there after it. "+
 				"Send that write as a call of its own.", change.Table.Name.Table, target.Name.Table)
 		}
@@ -142,6 +142,7 @@ func (v *Verdict) mayAdoptOrphan(key *catalog.ForeignKey) bool {
 }
 
 // checkLateReads refuses a write whose subqueries could meet rows that its own first rows have opened.
+// The write stage sees to the target's own filters, and to an INSERT's query.
 func (v *Verdict) checkLateReads(s *resolve.Statement) error {
 	w := s.Tree.Write
 	if s.Dialect().ReadsOneSnapshot || !readsLate(w) {
@@ -173,48 +174,13 @@ func (v *Verdict) refuseOpened(read []*bind.Table, changes []write.Change, meets
 			if !meetsNoOrphan(gate.Key) {
 				gate.Key = nil
 			}
-			if change := opener(gate, changes); change != nil {
+			if change := write.Opener(gate, changes); change != nil {
 				return syntax.Refusal("The write to %q could change which rows of %q you can read, so the same call cannot read those after it. "+
 					"Read them first, or send that write as a call of its own.", change.Table.Name.Table, t.Name.Table)
 			}
 		}
 	}
 	return nil
-}
-
-// opener returns a change to a gate that may let more rows by, or nil.
-func opener(gate bind.Gate, changes []write.Change) *write.Change {
-	for _, change := range changes {
-		if gate.Table != nil && !slices.Contains(change.Table.Kin(), gate.Table) {
-			continue
-		}
-		if mayOpen(gate, change) {
-			return &change
-		}
-		if change.Verb == syntax.Delete { // under a deferred key, a new row could take its place
-			gate.Key = nil
-		}
-	}
-	return nil
-}
-
-func mayOpen(gate bind.Gate, change write.Change) bool {
-	switch {
-	case gate.Table == nil:
-		return true
-	case change.Verb == syntax.Insert:
-		return gate.Key == nil
-	case change.Verb == syntax.Delete:
-		return !gate.Admits
-	}
-	changed := change.Table.ChangedWith(change.Columns)
-	changesUnasked := slices.ContainsFunc(gate.Columns, func(name string) bool { return gate.Table.Column(name).Stamped })
-	moves := catalog.ShareName(gate.Table.ChosenBy(), changed)
-	readsChanged := slices.ContainsFunc(gate.Columns, func(name string) bool {
-		isAsBefore := slices.Contains(change.Kept, name) && slices.Contains(gate.Compared, name)
-		return catalog.HasName(changed, name) && !isAsBefore
-	})
-	return gate.Columns == nil || readsChanged || changesUnasked || moves
 }
 
 // readsLate reports whether a write has a subquery that may run once some of its rows are written.

@@ -36,6 +36,7 @@ var Dialect = &syntax.Dialect{
 	Writing: syntax.Writing{
 		SourcesSeeTarget: true, UpsertSeesSource: true, UpsertCountsTwice: true, AssignsInOrder: true, TellsItsTurn: tellsItsTurn,
 		UncountedCascades: true, CountsTemporaryRows: true, ReadsTargetThroughFrom: true, UncheckedSchema: true, ForeignKeyCode: "1452",
+		CountersFollowValues: true,
 	},
 }
 

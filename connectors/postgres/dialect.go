@@ -40,6 +40,7 @@ var Dialect = &syntax.Dialect{
 	Writing: syntax.Writing{
 		Returning: true, ReadsOneSnapshot: true, TakesShortRows: true, DefaultCollation: `pg_catalog."default"`, ForeignKeyCode: "23503",
 		BoundByRowSecurity: "pg_catalog.row_security_active(%s::pg_catalog.oid)", TellsItsTurn: tellsItsTurn,
+		FindsRowsFirst: true,
 	},
 }
 

@@ -25,6 +25,7 @@ var Dialect = &syntax.Dialect{
 	Planner: syntax.Planner{Barrier: " LIMIT -1 OFFSET 0", Indexes: syntax.ByRetry, IndexMayBeFiner: indexMayBeFiner, AsBytes: "quote(%s)"},
 	Writing: syntax.Writing{
 		Returning: true, ReturningSeesOnlyTarget: true, SourcesSeeTarget: true, AsReference: "+", ForeignKeyCode: "SQLITE_CONSTRAINT_FOREIGNKEY",
+		FindsRowsFirst: true,
 	},
 }
 

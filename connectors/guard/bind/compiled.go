@@ -95,26 +95,6 @@ func (b *Table) Condition() splice.Fragment {
 	return all
 }
 
-// Rereads reports whether a filter's subqueries read one of these columns of the table that it filters.
-func (g *Binder) Rereads(f *Filter, t *catalog.Table, columns []string) bool {
-	for _, member := range t.Kin() {
-		for _, c := range member.Columns {
-			readsIt := func(view *catalog.Table) bool { return view.View && g.reader.Reach(view).reads(member, c) }
-			if catalog.HasName(columns, c.Name) && (slices.Contains(f.Others, c) || slices.ContainsFunc(f.Tables, readsIt)) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-func (r *Reach) reads(t *catalog.Table, c *catalog.Column) bool {
-	if r.Columns == nil {
-		return slices.Contains(r.Tables, t)
-	}
-	return r.Columns[c]
-}
-
 // HidesAnything reports whether any layer of the policy hides a table, a column or a row.
 func (g *Binder) HidesAnything() bool {
 	return g.Policy != nil && slices.ContainsFunc(g.Policy.Layers, (*policy.Layer).RestrictsAnything)

@@ -27,16 +27,29 @@ func (g Gate) MayMeet(other Gate) bool {
 }
 
 // Gates returns all that decides which rows a table shows: through its filters, the database's row security, or as a listed view.
-func (g *Binder) Gates(b *Table) (gates []Gate) {
-	for _, f := range b.Filters {
-		gates = append(gates, f.Gates...)
-	}
+func (g *Binder) Gates(b *Table) []Gate {
+	gates := b.directGates()
 	for _, t := range g.WithSources(nil, b.Table) {
 		// Whoever lists a view of unknown reach, such as a virtual table, answers for it.
 		if t.RowSecurity || (t == b.Table && b.Opened && !g.reader.Reach(t).Opaque) {
 			gates = append(gates, g.reader.Reach(t).Gates...)
 		}
 	}
+	return g.withThoseBehind(gates)
+}
+
+// FilterGates returns those of Gates that the table's row filters lead to.
+func (g *Binder) FilterGates(b *Table) []Gate { return g.withThoseBehind(b.directGates()) }
+
+func (b *Table) directGates() (gates []Gate) {
+	for _, f := range b.Filters {
+		gates = append(gates, f.Gates...)
+	}
+	return gates
+}
+
+// withThoseBehind follows gates through views and row security.
+func (g *Binder) withThoseBehind(gates []Gate) []Gate {
 	type use struct {
 		table  *catalog.Table
 		admits bool

@@ -243,6 +243,10 @@ type Writing struct {
 	AssignsInOrder bool
 	// ReadsOneSnapshot says that a write's subqueries never see its own changes.
 	ReadsOneSnapshot bool
+	// FindsRowsFirst says that a write's changes never reach its own WHERE clause, nor an INSERT's query.
+	FindsRowsFirst bool
+	// CountersFollowValues says that storing an id moves its counter past it.
+	CountersFollowValues bool
 	// TellsItsTurn reports whether a call gives values from which the order of its calls can be told. It may be nil.
 	TellsItsTurn func(call *Expr) bool
 	// ReadsTargetThroughFrom says that a write's subquery may read its target only through a subquery in FROM.

@@ -3,6 +3,7 @@ package write
 import (
 	"slices"
 
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 )
@@ -37,11 +38,20 @@ func (p *planner) addCensuses(references, confirming []splice.Fragment) {
 	if p.write.Upserts() {
 		return
 	}
+	altered := p.gatesAltered(p.table)
+	if len(altered) > 0 && (p.Blind || p.table.Triggers) {
+		refuse("The row filter of %q looks up that table, so its new rows must be known before they are written. "+
+			"Give its foreign keys as literals or parameters. If it has a trigger, the operator must change that filter.", p.written())
+	}
+	// Where new rows may close old ones, any count would tell of those that they open. The exact checks then stand alone.
+	if slices.ContainsFunc(altered, func(gate bind.Gate) bool { return !gate.Admits }) {
+		return
+	}
 	filterMayChange := p.write.Verb == syntax.Insert || slices.ContainsFunc(p.table.FilterColumns(), p.mayChange)
 	if len(p.table.Filters) > 0 && filterMayChange {
 		census := p.census(p.table.Condition())
 		// New rows that open old ones must not fail for it, which would tell that those exist. They have passed an exact check.
-		census.MayGain = p.write.Verb == syntax.Insert && !p.table.Triggers && p.mayVouchForItself(rowTest{})
+		census.MayGain = len(altered) > 0
 		p.Censuses = append(p.Censuses, census)
 	}
 	if references == nil && confirming == nil {

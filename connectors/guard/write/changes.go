@@ -64,6 +64,7 @@ func (p *planner) followChanges() {
 	for queue := own; len(queue) > 0; queue = queue[1:] {
 		change := queue[0]
 		p.checkGrant(change)
+		p.checkOwnGates(change)
 		if change.Verb == syntax.Update {
 			p.checkTies(change)
 			p.checkChildrensKeys(change)

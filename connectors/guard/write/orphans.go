@@ -36,6 +36,8 @@ func (p *planner) findsOrphansByRow(key *catalog.ForeignKey) bool {
 		return false
 	case p.dialect.ReadsOneSnapshot:
 		return true
+	case !p.dialect.Returning && len(p.gatesAltered(p.table)) > 0: // a census would count an opened orphan in place of its parent
+		return false
 	}
 	return !p.write.Upserts() && !p.Spreads && endsAreAlike(key)
 }

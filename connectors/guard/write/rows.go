@@ -195,8 +195,7 @@ func (p *planner) withoutOwnKeys(test rowTest) (queries []splice.Fragment, inexa
 func (p *planner) insertsEachKeyAsListed(key *catalog.ForeignKey) bool {
 	for i, name := range key.Columns {
 		from, to := p.table.Column(name), p.table.Column(key.TargetColumns[i])
-		integers := from.Class == syntax.Integer && to.Class == syntax.Integer
-		if !integers && (from.Type != to.Type || from.Collation != to.Collation) {
+		if !areAlike(from, to) {
 			return false
 		}
 	}

@@ -43,7 +43,7 @@ func (p *planner) selectFromTarget(selectList, where splice.Fragment) splice.Fra
 	if at.from < at.where {
 		from = splice.Format("%s, %s", p.tokens(at.from+1, at.where), from)
 	}
-	return splice.Format("%s FROM %s WHERE %s"+p.dialect.Barrier, selectList, from, where)
+	return splice.Format("%s FROM %s WHERE %s", selectList, from, where)
 }
 
 // meetsSameRows reports whether an UPDATE's WHERE is sure to find the same rows each time, as one with random() is not.

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
@@ -137,11 +136,15 @@ func (p *planner) addChecks(tests []rowTest) {
 			p.requireExact(test)
 		}
 		for _, rows := range queries {
-			check := splice.Format("%s SELECT count(*) FROM (%s) AS "+syntax.RowAlias+" WHERE CASE WHEN %s THEN 0 ELSE 1 END = 1",
+			// Without the barrier, a value that fails could be computed only if the filter's subquery finds some hidden row.
+			check := splice.Format("%s SELECT count(*) FROM (%s"+p.dialect.Barrier+") AS "+syntax.RowAlias+" WHERE CASE WHEN %s THEN 0 ELSE 1 END = 1",
 				p.tokens(0, p.layout.verb), rows, p.condition(test).Named(syntax.RowAlias))
 			p.Checks = append(p.Checks, Check{SQL: p.values.Query(check), Refusal: refusal, Rows: p.countOfRecipients(test)})
 		}
-		p.Blind = p.Blind || (test.key != nil && len(inexact) > 0) || p.inKey(inexact)
+		if (test.key != nil && len(inexact) > 0) || p.inUniqueKey(inexact) || p.inForeignKey(inexact) {
+			p.Blind = true
+			p.checkCounters(test, len(queries) > 0, inexact)
+		}
 	}
 	if !p.Blind {
 		return
@@ -174,7 +177,7 @@ func (p *planner) mayVouchForItself(test rowTest) bool {
 	if test.key != nil {
 		tested = p.Binder.Bind(test.key.Target)
 	}
-	return slices.ContainsFunc(p.Binder.Gates(tested), func(gate bind.Gate) bool { return gate.Table == nil || gate.Table == p.table.Table })
+	return slices.ContainsFunc(p.Binder.Gates(tested), Change{Table: p.table, Verb: syntax.Insert}.alters)
 }
 
 // requireExact is for a test that only its check can pass, on the tables as they are before the write.
@@ -201,16 +204,20 @@ func (p *planner) checkable(test rowTest) (queries []splice.Fragment, inexact []
 	return test.rows.queries, test.rows.inexact
 }
 
-// inKey reports whether any of these columns decides which other rows a new row is compared with.
-func (p *planner) inKey(columns []string) bool {
+// inUniqueKey reports whether any of these columns decides which other rows a new row is compared with.
+func (p *planner) inUniqueKey(columns []string) bool {
 	return slices.ContainsFunc(p.table.Family(), func(member *catalog.Table) bool {
 		names := slices.Clone(member.SplitBy)
 		for _, key := range member.UniqueKeys() {
 			names = append(names, key.Names()...)
 		}
-		for _, key := range member.AllKeys() {
-			names = append(names, key.Columns...)
-		}
 		return catalog.ShareName(names, p.table.ChangedWith(columns))
+	})
+}
+
+func (p *planner) inForeignKey(columns []string) bool {
+	changed := p.table.ChangedWith(columns)
+	return slices.ContainsFunc(p.table.Family(), func(member *catalog.Table) bool {
+		return slices.ContainsFunc(member.AllKeys(), func(key *catalog.ForeignKey) bool { return catalog.ShareName(key.Columns, changed) })
 	})
 }

@@ -21,10 +21,6 @@ func (p *planner) checkTies(change Change) {
 	changed := t.ChangedWith(change.Columns)
 	var all [][]string
 	for _, f := range t.Filters {
-		// The test of a new row would see the table as it was, and other rows could change sides too.
-		if p.Binder.Rereads(f, t.Table, changed) {
-			refuse("The row filter of %q looks up a column that this statement sets, so rows could leave the filter. Leave that column as it is.", t.Name.Table)
-		}
 		all = append(all, f.Ties...)
 	}
 	for _, member := range t.Family() {

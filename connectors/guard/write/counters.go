@@ -1,0 +1,106 @@
+package write
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
+)
+
+// Every failure of a blind write reads alike. But no rollback turns a counter back, so the next id would tell how far that write came.
+
+// checkCounters refuses a write that moves a counter, if a row that the checks have not seen could stop it at a hidden one.
+// checked says that the test has any check, and inexact names the columns of which that may be wrong.
+func (p *planner) checkCounters(test rowTest, checked bool, inexact []string) {
+	// On one snapshot, foreign keys are tested once all the rows are written.
+	mayStopMidway := !p.dialect.ReadsOneSnapshot || (test.key == nil && p.inUniqueKey(inexact))
+	callerChooses := p.write.Verb == syntax.Update || catalog.ShareName(test.columns, p.table.ChangedWith(p.inserted))
+	if !mayStopMidway || !callerChooses || !slices.ContainsFunc(p.table.Columns, p.countsProgress) {
+		return
+	}
+	if !checked || !p.foresees(test.columns, inexact) {
+		refuse("A counter of %q would tell how far this write came, which could depend on hidden rows. "+
+			"Give %s as literals or parameters, or insert one row and leave its id out.", p.written(), strings.Join(p.shown(test.columns), ", "))
+	}
+}
+
+// countsProgress reports whether a column has a counter, and where that ends up depends on where the write stops.
+func (p *planner) countsProgress(c *catalog.Column) bool {
+	hasCounter := c.Generated || (c.Fresh && c.Sequential)
+	switch q := p.write.Rows; {
+	case !hasCounter:
+		return false
+	case p.write.Verb == syntax.Update:
+		return p.sets([]string{c.Name})
+	case q != nil && len(q.Rows) != 1:
+		return true
+	}
+	return p.dialect.CountersFollowValues && c.Generated && !p.takesNewValue(c.Name)
+}
+
+// foresees reports whether a check gets the values that an INSERT will store, though they are no constants.
+func (p *planner) foresees(columns, inexact []string) bool {
+	if p.write.Verb != syntax.Insert || p.write.Rows == nil || p.mayVaryIn(columns) {
+		return false
+	}
+	return p.dialect.CastsAsStored || !slices.ContainsFunc(inexact, p.mayBeConverted)
+}
+
+// mayVaryIn reports whether an INSERT has a call that could give some columns other values the next time.
+func (p *planner) mayVaryIn(columns []string) bool {
+	q, tested := p.write.Rows, p.positions(columns)
+	rows := q.Rows
+	outputsChooseRows := len(q.GroupBy)+len(q.DistinctOn) > 0 || q.Having != nil || q.Limit != nil || q.Offset != nil
+	if rows == nil && !outputsChooseRows && !hasStar(q.Items) {
+		rows = make([][]*syntax.Expr, 1)
+		for _, item := range q.Items {
+			rows[0] = append(rows[0], item.Expr)
+		}
+	}
+	ofOtherColumns := map[*syntax.Expr]bool{}
+	note := func(e *syntax.Expr) bool {
+		ofOtherColumns[e] = true
+		return false
+	}
+	for _, row := range rows {
+		for at, value := range row {
+			if !slices.Contains(tested, at) {
+				value.Contains(note)
+			}
+		}
+	}
+	return slices.ContainsFunc(p.Operations, func(e *syntax.Expr) bool { return e.MayVaryByCall() && !ofOtherColumns[e] })
+}
+
+// mayBeConverted reports whether an INSERT gives a column anything but exact constants and the values of columns like it.
+func (p *planner) mayBeConverted(name string) bool {
+	q, at := p.write.Rows, p.positions([]string{name})[0]
+	switch {
+	case at < 0:
+		return true
+	case q.Rows == nil:
+		return !p.selectsAsStored(q, at, name)
+	}
+	return slices.ContainsFunc(q.Rows, func(row []*syntax.Expr) bool {
+		if row[at].Kind == syntax.Subquery {
+			return !p.selectsAsStored(row[at].Query, 0, name)
+		}
+		return !p.cellOf(name, row[at], tokenRange{}).exact
+	})
+}
+
+func (p *planner) selectsAsStored(q *syntax.Query, at int, name string) bool {
+	block := p.Block(q)
+	if q.Arms != nil || block == nil || block.Result.Open || at >= len(block.Result.Columns) {
+		return false
+	}
+	from := block.Result.Columns[at].Stored
+	return from != nil && from.ShowsAsStored() && areAlike(from.Column, p.table.Column(name))
+}
+
+// areAlike reports whether one column holds any value of another as it is, or not at all.
+func areAlike(a, b *catalog.Column) bool {
+	integers := a.Class == syntax.Integer && b.Class == syntax.Integer
+	return integers || (a.Type == b.Type && a.Collation == b.Collation)
+}
