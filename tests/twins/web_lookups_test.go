@@ -11,17 +11,23 @@ import (
 // Its twins share the keys of most hidden rows, and differ in their column b.
 
 // lookupKinds says, for each such web in turn, which table the filter looks up.
-var lookupKinds = []string{"own", "parent", "referring", "parent"}
+// It finds its own table directly, under a NOT, or through the filter that the layer above has on another.
+var lookupKinds = []string{"own", "parent", "negated", "referring", "layered", "parent"}
 
 // addLookups makes t0 refer to t1 or to itself, and has a filter follow that link in either direction.
 func (w *web) addLookups() {
 	t0, t1 := w.addTable("t0"), w.addTable("t1")
 	child, parent := t0, t1
 	kind := lookupKinds[int(w.seed)/len(themes)%len(lookupKinds)]
-	if kind == "own" {
+	if kind == "own" || kind == "negated" || kind == "layered" {
 		parent = t0
 	}
-	w.addLink(child, parent)
+	if kind == "negated" { // a foreign key would keep the rows that block others from being deleted
+		w.addKey(t0, false)
+	} else {
+		w.addLink(child, parent)
+	}
+	w.looksFrom, w.looksAt = child, parent
 
 	t0.filter, t1.filter = "tenant < 3", "tenant < 3"
 	t0.lookup, t1.lookup = "{row}.tenant = 1", "{row}.tenant = 1"
@@ -30,12 +36,25 @@ func (w *web) addLookups() {
 		child.lookup = w.lookUp("a", parent, "id")
 	case "referring":
 		parent.lookup = w.lookUp("id", child, "a")
+	case "negated":
+		t0.lookup = "({row}.tenant = 1 OR " + w.either(
+			"NOT EXISTS (SELECT 1 FROM t0 x WHERE x.id = {row}.a AND x.tenant = 1)",
+			"{row}.a NOT IN (SELECT id FROM (SELECT DISTINCT id FROM t0 WHERE tenant = 1 AND id > 0) x)",
+		) + ")"
+	case "layered":
+		t1.lookup = "({row}.tenant < 3 AND " + w.lookUp("id", t0, "id") + ")"
+		t0.lookup = "({row}.tenant = 1 OR {row}.a IN (SELECT y.id FROM t1 y WHERE " + t1.shows("y") + "))"
+		w.agent = &policy{Tables: w.policy.Tables, MaxWritesPerCall: w.policy.MaxWritesPerCall,
+			RowFilters: map[string]string{"t0": "tenant = 1 OR a IN (SELECT id FROM t1)"}}
 	default:
 		child.lookup = "({row}.tenant = 1 OR " + w.lookUp("a", parent, "id") + ")"
 	}
 	for _, n := range w.nodes {
 		w.policy.RowFilters[n.name] = n.shows(n.name)
 		w.addDefault(n)
+	}
+	if w.agent != nil {
+		delete(w.policy.RowFilters, "t0")
 	}
 }
 
@@ -83,11 +102,11 @@ func (tr *webTrial) markHiddenRows(t *testing.T) {
 
 // openingCall returns a write that may open rows, and then one that meets whatever shows.
 func (w *webWriter) openingCall() statement {
-	l := w.links[0]
+	from, to := w.looksFrom, w.looksAt
 	id := w.either(append(slices.Clone(w.lost), w.number("id"))...)
 	row := fmt.Sprintf("(%s, %s, 1, %s)", w.newLabel(), id, w.either(null, null, w.number("a")))
-	into := oneOf(w.Rand, l.to.node, l.to.node, l.from).name + " (n, id, tenant, a) VALUES " + row
-	reads := "(SELECT max(b) FROM " + oneOf(w.Rand, l.from, l.from, l.to.node).name + ")"
+	into := oneOf(w.Rand, to, to, from).name + " (n, id, tenant, a) VALUES " + row
+	reads := "(SELECT max(b) FROM " + oneOf(w.Rand, from, from, to).name + ")"
 
 	s := w.statementOf("INSERT INTO " + into)
 	switch w.IntN(8) {
@@ -97,12 +116,14 @@ func (w *webWriter) openingCall() statement {
 		s = w.statementOf(w.ignoring(fmt.Sprintf("INTO %s, (%s, %s, 1, NULL)", into, w.newLabel(), w.number("id"))))
 	case 2:
 		s = w.write()
+	case 3:
+		return w.selfOpeningWrite()
 	}
-	meeting := w.statementOf(w.severalRows(oneOf(w.Rand, l.from, l.from, l.to.node)))
+	meeting := w.statementOf(w.severalRows(oneOf(w.Rand, from, from, to)))
 	switch w.IntN(8) {
 	case 0:
 	case 1:
-		s.next = new(w.statementOf("UPDATE " + l.to.name + " SET b = " + reads + " WHERE n > 0"))
+		s.next = new(w.statementOf("UPDATE " + to.name + " SET b = " + reads + " WHERE n > 0"))
 	case 2:
 		s.next = new(w.write())
 		s.next.next = &meeting
@@ -110,4 +131,17 @@ func (w *webWriter) openingCall() statement {
 		s.next = &meeting
 	}
 	return s
+}
+
+// selfOpeningWrite returns one statement whose first rows may open others to the rest of it.
+func (w *webWriter) selfOpeningWrite() statement {
+	from, to := w.looksFrom.name, w.looksAt.name
+	switch w.IntN(3) {
+	case 0:
+		return w.statementOf("DELETE FROM " + to + " WHERE " + w.either("n > 0", "tenant = 1 OR b = 7"))
+	case 1:
+		return w.statementOf("UPDATE " + to + " SET id = " + w.either(null, w.number("id")) + " WHERE " + w.either("n > 0", "b = 7 OR n = "+w.anyLabel(w.looksAt)))
+	}
+	id := w.either(append(slices.Clone(w.lost), w.number("id"))...)
+	return w.statementOf(fmt.Sprintf("INSERT INTO %s (n, id, b) SELECT %s, %s, 0 UNION ALL SELECT %s, NULL, (SELECT max(b) FROM %s)", to, w.newLabel(), id, w.newLabel(), from))
 }

@@ -16,9 +16,12 @@ type web struct {
 	dice
 	leaning
 	policy policy
+	agent  *policy // a second layer, or nil
 	nodes  []*node // the tables, each followed by its partitions and children
 	keys   []uniqueKey
 	links  []link
+	// In a web of lookups, the column a of looksFrom leads to the id of looksAt.
+	looksFrom, looksAt *node
 	// optional holds the statements that add to the tables. An engine may reject any of them.
 	optional []string
 }

@@ -89,7 +89,12 @@ func newWebTrial(t *testing.T, w *web) *webTrial {
 		}
 		config, source := openConfig(db)
 		source["policy"] = w.policy
-		tr.twins[i] = served{db, e2e.Stdio(t, e2e.JSON(t, config))}
+		var args []string
+		if w.agent != nil {
+			agent := object{"claims": object{"sub": "subject"}, "scopes": source["scopes"], "sources": object{"db": object{"policy": w.agent}}}
+			config["agents"], args = object{"subject": agent}, []string{"--agent", "subject"}
+		}
+		tr.twins[i] = served{db, e2e.Stdio(t, e2e.JSON(t, config), args...)}
 	}
 	w.links = slices.DeleteFunc(w.links, func(l link) bool { return !strings.Contains(strings.Join(tr.schema, ";"), l.name) })
 	tr.survey = w.surveyQuery()
@@ -315,7 +320,7 @@ func changedCells(before, after []string) string {
 }
 
 func (tr *webTrial) show(t *testing.T, held [2]contents) {
-	policy, _ := json.Marshal(tr.policy)
+	policy, _ := json.Marshal([]*policy{&tr.policy, tr.agent})
 	t.Logf("%s\n%s", policy, strings.Join(tr.schema, ";\n"))
 	if *showWorld {
 		t.Logf("%q", held)
