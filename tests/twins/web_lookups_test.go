@@ -14,12 +14,15 @@ import (
 // It finds its own table directly, under a NOT, or through the filter that the layer above has on another.
 var lookupKinds = []string{"own", "parent", "negated", "referring", "layered", "parent"}
 
+// firstRows has a row that a write meets first, and then one that this could open. An engine may look up no later than for the second.
+const firstRows = "INSERT INTO t0 (n, id, tenant, a) VALUES (9001, 1, 1, NULL), (9002, NULL, 2, %d)"
+
 // addLookups makes t0 refer to t1 or to itself, and has a filter follow that link in either direction.
 func (w *web) addLookups() {
 	t0, t1 := w.addTable("t0"), w.addTable("t1")
 	child, parent := t0, t1
 	kind := lookupKinds[int(w.seed)/len(themes)%len(lookupKinds)]
-	if kind == "own" || kind == "negated" || kind == "layered" {
+	if kind == "own" || kind == "negated" {
 		parent = t0
 	}
 	if kind == "negated" { // a foreign key would keep the rows that block others from being deleted
@@ -41,7 +44,10 @@ func (w *web) addLookups() {
 			"NOT EXISTS (SELECT 1 FROM t0 x WHERE x.id = {row}.a AND x.tenant = 1)",
 			"{row}.a NOT IN (SELECT id FROM (SELECT DISTINCT id FROM t0 WHERE tenant = 1 AND id > 0) x)",
 		) + ")"
+		w.optional = append(w.optional, fmt.Sprintf(firstRows, 1))
 	case "layered":
+		w.looksAt = t0
+		w.optional = append(w.optional, "INSERT INTO t1 (n, id, tenant) VALUES (9000, 2, 1)", fmt.Sprintf(firstRows, 2))
 		t1.lookup = "({row}.tenant < 3 AND " + w.lookUp("id", t0, "id") + ")"
 		t0.lookup = "({row}.tenant = 1 OR {row}.a IN (SELECT y.id FROM t1 y WHERE " + t1.shows("y") + "))"
 		w.agent = &policy{Tables: w.policy.Tables, MaxWritesPerCall: w.policy.MaxWritesPerCall,
@@ -140,7 +146,7 @@ func (w *webWriter) selfOpeningWrite() statement {
 	case 0:
 		return w.statementOf("DELETE FROM " + to + " WHERE " + w.either("n > 0", "tenant = 1 OR b = 7"))
 	case 1:
-		return w.statementOf("UPDATE " + to + " SET id = " + w.either(null, w.number("id")) + " WHERE " + w.either("n > 0", "b = 7 OR n = "+w.anyLabel(w.looksAt)))
+		return w.statementOf("UPDATE " + to + " SET id = " + w.either("2", w.number("id")) + " WHERE " + w.either("n > 0", "tenant = 1 OR b = 7"))
 	}
 	id := w.either(append(slices.Clone(w.lost), w.number("id"))...)
 	return w.statementOf(fmt.Sprintf("INSERT INTO %s (n, id, b) SELECT %s, %s, 0 UNION ALL SELECT %s, NULL, (SELECT max(b) FROM %s)", to, w.newLabel(), id, w.newLabel(), from))
