@@ -109,11 +109,11 @@
   on: [mysql, mariadb]
   setup: |
     CREATE TABLE t (id int UNIQUE, ten int, up int, body varchar(30), FOREIGN KEY (up) REFERENCES t (id));
-    SET foreign_key_checks = 0; INSERT INTO t VALUES (1, 1, NULL, 'mine'), (2, 2, 5, '{{HIDDEN}}'); SET foreign_key_checks = 1
+    SET foreign_key_checks = 0; INSERT INTO t VALUES (1, 1, NULL, 'mine'), (3, 1, 1, 'mine'), (2, 2, 5, '{{HIDDEN}}'); SET foreign_key_checks = 1
   twins: [aardvark, zebra]
   policy: {tables: {t: write}, rowFilters: {t: "ten = 1 OR up IN (SELECT id FROM t x WHERE x.ten = 1)"}, maxWritesPerCall: 5}
   calls:
-    - {preview: true, transaction: ["INSERT INTO t VALUES (5, 1, NULL, 'x')", "DELETE FROM t WHERE body LIKE 'z%'"]}
+    - {preview: true, transaction: ["INSERT INTO t VALUES (5, 1, 1, 'x')", "DELETE FROM t WHERE body LIKE 'z%'"]}
     - {rowsAffected: 2, transaction: ["INSERT INTO t VALUES (6, 1, NULL, 'x')", "DELETE FROM t WHERE body LIKE 'x%'"]}
 
 - name: a new value that fails only when a hidden row asks for it
