@@ -135,6 +135,8 @@ func (r reader) Filter(above *bind.Binder, t *catalog.Table, written policy.Filt
 	asAttributes := attributeBinder(s, attributes)
 	filter.Condition = asAttributes(edits.Apply(text.Range(1, last)))
 	filter.Tables, filter.MayFail, filter.SpellsClock = s.Dependencies(), !analysis.Plain, spellsClock(s)
+	filter.HasSubquery = slices.ContainsFunc(s.Blocks, func(b *resolve.Block) bool { return b.Query != nil })
+	filter.MayVary = slices.ContainsFunc(s.Operations, (*syntax.Expr).MayVaryByCall)
 	filter.Gates = gatesOf(s, s.Target)
 	filter.ByType = readByType(s)
 	for _, c := range s.Top.Conditions {

@@ -137,7 +137,7 @@ func (v *Verdict) ExplainRefusal() error {
 			return syntax.Refusal("A plan for %q would depend on hidden rows, so it cannot be shown. Run the query with a LIMIT instead.", use.Written)
 		}
 	}
-	if len(v.LookedUp) > 0 {
+	if len(v.LookedUp) > 0 && v.binder.Catalog.Dialect.RunsOneRowSubqueries { // it reads the row of a key on a prefix
 		return syntax.Refusal("A plan could tell how near a lookup comes to a masked value, so it cannot be shown. Explain the query without that condition.")
 	}
 	if slices.ContainsFunc(v.Sources, func(source *splice.Value) bool { return source.Pad != 0 }) || strings.Contains(v.Text, syntax.RemovedKey) {

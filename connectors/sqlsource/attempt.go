@@ -50,20 +50,29 @@ func (t *transaction) attempt(ctx context.Context, detail detail, start connecto
 			return a.runAll(finish)
 		}
 		// Postgres says so when a row changed between its reading and its writing. A new run sees the change.
-		if a.detail == exactly && failed != noStep && connectors.CodeOf(err) == "40001" {
-			return a.runAll(finish)
+		for range maxReruns {
+			if !a.isIsolated() || failed == noStep || connectors.CodeOf(err) != "40001" {
+				break
+			}
+			failed, err = a.runAll(finish)
 		}
 		return failed, err
+	})
+}
+
+const maxReruns = 3
+
+// isIsolated reports whether rows that are read, to be compared or checked, must not change before they are written. A plain INSERT reads none.
+func (a *attempt) isIsolated() bool {
+	return slices.ContainsFunc(a.steps, func(s *step) bool {
+		return s.verdict.Write.NeedsSnapshot || (a.detail == exactly && !s.request.OnlyAdds())
 	})
 }
 
 func (a *attempt) runAll(finish func(*attempt) error) (failed int, err error) {
 	a.done, a.ended, a.room = nil, false, maxObservedBytes
 	defer a.rollback()
-	// Rows that are read to be compared must not change before they are written. A plain INSERT reads none.
-	isolated := a.detail == exactly && slices.ContainsFunc(a.steps, func(s *step) bool { return !s.request.OnlyAdds() })
-	needsSnapshot := slices.ContainsFunc(a.steps, func(s *step) bool { return s.verdict.Write.NeedsSnapshot })
-	a.conn.Begin(isolated || needsSnapshot)
+	a.conn.Begin(a.isIsolated())
 
 	w := a.call.Out
 	w.Rewind(a.start)

@@ -20,6 +20,8 @@ type Compiled struct {
 	Ties      [][]string // the columns that each of its conjuncts reads together
 	Pins      []Pin
 	MayFail   bool
+	// HasSubquery is set even if that reads no table. MayVary marks a call such as now().
+	HasSubquery, MayVary bool
 	// SpellsClock marks a literal, such as 'today', that becomes a time when the statement is prepared.
 	SpellsClock bool
 }
@@ -30,9 +32,9 @@ type Pin struct {
 	Value  splice.Fragment
 }
 
-// FiltersBySubquery reports whether a row filter of the table reads tables.
+// FiltersBySubquery reports whether a row filter of the table has one.
 func (b *Table) FiltersBySubquery() bool {
-	return slices.ContainsFunc(b.Filters, func(f *Filter) bool { return len(f.Tables) > 0 })
+	return slices.ContainsFunc(b.Filters, func(f *Filter) bool { return f.HasSubquery })
 }
 
 // FilterColumns returns the names of the table's own columns that its filters read.

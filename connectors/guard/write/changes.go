@@ -196,8 +196,12 @@ func (p *planner) cascade(key *catalog.ForeignKey, action catalog.Action) Change
 		p.refuseIfBound(t.Table, syntax.Refusal("A foreign key would cascade from this write to %q, past that table's row security. "+
 			"The key must be made RESTRICT before an agent can change this table so.", t.Name.Table))
 	}
-	if p.dialect.Indexes == syntax.BySettings && hasHiddenIndexOn(t, key.Columns) {
-		p.CascadesByHiddenIndex = true
+	byHiddenIndex := hasHiddenIndexOn(t, key.Columns)
+	avoidsIndex := byHiddenIndex && p.dialect.Indexes == syntax.BySettings
+	p.CascadesByHiddenIndex = p.CascadesByHiddenIndex || avoidsIndex
+	inHiddenOrder := t.StoredInHiddenOrder() || (byHiddenIndex && !avoidsIndex)
+	if inHiddenOrder && action == catalog.Cascade && len(t.ReferencedBy()) > 0 {
+		refuse("A foreign key would cascade to rows of %q in the order of a hidden column, and other rows may refer to those. Delete them first, each by a unique key.", t.Name.Table)
 	}
 	if action == catalog.Cascade {
 		return Change{Table: t, Verb: syntax.Delete}

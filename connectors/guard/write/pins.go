@@ -26,11 +26,6 @@ func (p *planner) omittedPins() []string {
 
 // fillPins finishes the text of an INSERT's rows. They are stored last, so that the pins are among their columns.
 func (p *planner) fillPins() {
-	p.addPins()
-	p.storeSource()
-}
-
-func (p *planner) addPins() {
 	if len(p.filled) == 0 {
 		return
 	}

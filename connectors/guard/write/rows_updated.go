@@ -3,9 +3,11 @@ package write
 import (
 	"slices"
 
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 )
 
 func (p *planner) updatedRows(columns []string) newRows {
@@ -24,12 +26,11 @@ func (p *planner) updatedRows(columns []string) newRows {
 	switch {
 	case !known:
 		return rows
-	case p.meetsSameRows():
 	case !slices.ContainsFunc(row, func(c cell) bool { return !c.given || !c.exact }): // all are constants
 		rows.queries = []splice.Fragment{p.selectList(columns, row)}
 		rows.recipients = p.selectFromTarget(p.selectList(nil, nil), where)
 		return rows
-	default:
+	case !p.meetsSameRows():
 		rows.inexact = columns
 	}
 	rows.queries = []splice.Fragment{p.selectFromTarget(p.selectList(columns, row), where)}
@@ -46,13 +47,24 @@ func (p *planner) selectFromTarget(selectList, where splice.Fragment) splice.Fra
 	return splice.Format("%s FROM %s WHERE %s", selectList, from, where)
 }
 
-// meetsSameRows reports whether an UPDATE's WHERE is sure to find the same rows each time, as one with random() is not.
+// meetsSameRows reports whether an UPDATE's WHERE is sure to find the same rows in the same data, as one with random() or a clock is not.
 func (p *planner) meetsSameRows() bool {
-	isTable := func(rel *resolve.Relation) bool {
-		return rel.Table != nil && !rel.Table.View && !rel.From.Table.Sampled
+	isSteadyTable := func(rel *resolve.Relation) bool {
+		return rel.Table != nil && !rel.Table.View && !rel.From.Table.Sampled &&
+			!slices.ContainsFunc(rel.Table.Filters, func(f *bind.Filter) bool { return f.MayVary })
 	}
-	return !slices.ContainsFunc(p.Top.Relations, func(rel *resolve.Relation) bool { return rel.From != nil && !isTable(rel) }) &&
-		!slices.ContainsFunc(p.Top.Conditions, func(c resolve.Condition) bool { return !p.analysis.IsTestOrJoin(c.Expr) })
+	isSteady := func(c resolve.Condition) bool {
+		return p.analysis.IsTestOrJoin(c.Expr) && !c.Expr.Contains((*syntax.Expr).MayVaryByCall)
+	}
+	return !slices.ContainsFunc(p.Top.Relations, func(rel *resolve.Relation) bool { return rel.From != nil && !isSteadyTable(rel) }) &&
+		!slices.ContainsFunc(p.Top.Conditions, func(c resolve.Condition) bool { return !isSteady(c) })
+}
+
+// restsOnRowsMet reports whether a test of an UPDATE holds only if its check or census finds the rows that the write does.
+func (p *planner) restsOnRowsMet(test rowTest) bool {
+	isOfConstants := test.rows.recipients != nil
+	isLeftToReturning := len(test.rows.inexact) > 0 && p.dialect.Returning
+	return p.write.Verb == syntax.Update && !isOfConstants && !isLeftToReturning
 }
 
 func (p *planner) updatedCell(name string, values []tokenRange) cell {

@@ -130,6 +130,7 @@ func (p *planner) addChecks(tests []rowTest) {
 		if test.key != nil {
 			refusal = p.Dangling
 		}
+		p.NeedsSnapshot = p.NeedsSnapshot || p.restsOnRowsMet(test)
 		queries, inexact := p.checkable(test)
 		if p.mayVouchForItself(test) {
 			queries, inexact = test.rows.queries, test.rows.inexact

@@ -36,7 +36,7 @@ type Plan struct {
 	Spreads bool
 	// SortedBy names the key that the rows are sorted by, after the caller's own ORDER BY.
 	SortedBy []string
-	// NeedsSnapshot says that Censuses hold only if the transaction sees nothing that others commit meanwhile.
+	// NeedsSnapshot says that Checks or Censuses hold only if the transaction sees nothing that others commit meanwhile.
 	NeedsSnapshot bool
 	// Offered is the number of rows that an upsert is given, where the database counts an updated one twice.
 	// If they come from a query, CountOffered counts them.
@@ -120,6 +120,7 @@ func Prepare(s *resolve.Statement, analysis *plain.Analysis, rewritten *rewrite.
 	// The edits below are the statement's alone, so they come after the checks have taken their parts of it.
 	p.spellColumns()
 	p.fillPins()
+	p.storeSource()
 	p.guardConflictUpdates()
 	p.spellOutReturning()
 	p.SQL = p.compose(p.afterTest(tests, noOrphans))

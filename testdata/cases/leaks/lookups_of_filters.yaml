@@ -104,3 +104,22 @@
     - {execute: "UPDATE members SET note = 'x' WHERE id = 2", rowsAffected: 1}
     - {execute: "DELETE FROM members WHERE who LIKE '%a%'", rowsAffected: 1}
     - {query: SELECT id FROM members ORDER BY id, rows: [["1"], ["2"]]}
+
+- name: a table function counts hidden rows
+  on: [mysql]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, readers json, v int); INSERT INTO t VALUES (1, '["bot"]', 0), ({{HIDDEN}}, '["ann", "cy"]', 0);
+    CREATE TRIGGER g BEFORE UPDATE ON t FOR EACH ROW SET NEW.v = NEW.v
+  twins: ["7", "8"]
+  policy: {tables: {t: write}, rowFilters: {t: "EXISTS (SELECT 1 FROM JSON_TABLE(t.readers, '$[*]' COLUMNS (who varchar(9) PATH '$')) j WHERE j.who = 'bot')"}}
+  calls: [{preview: true, execute: "UPDATE t SET v = 1 WHERE id = 7"}]
+
+- name: a FROM clause beside a filter with a table function
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, ten int, v int); INSERT INTO t VALUES (1, 1, 0), ({{HIDDEN}}, 2, 0);
+    CREATE TABLE o (n int); INSERT INTO o VALUES (0)
+  analyze: [t, o]
+  twins: ["7", "8"]
+  policy: {tables: {t: write}, rowFilters: {t: "ten IN (SELECT x.n::int FROM jsonb_array_elements_text('[1, 3]') AS x (n))"}}
+  calls: [{execute: "UPDATE t SET v = 1 FROM (SELECT 1 / n AS q FROM o OFFSET 0) x WHERE t.id = 7 AND x.q = t.v"}]

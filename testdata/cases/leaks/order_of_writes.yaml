@@ -228,3 +228,13 @@
   twins: ["10", "90"]
   policy: {tables: {t: write}, denyColumns: [t.salary], maxWritesPerCall: 9}
   calls: [{execute: "UPDATE t SET a = 1 WHERE b > 0"}]
+
+- name: a cascade in the order of a hidden rowid
+  on: [sqlite]
+  setup: |
+    CREATE TABLE teams (id int PRIMARY KEY); INSERT INTO teams VALUES (1);
+    CREATE TABLE t (salary integer PRIMARY KEY, id int UNIQUE, team int REFERENCES teams ON DELETE CASCADE, boss int REFERENCES t (id) ON DELETE RESTRICT);
+    INSERT INTO t VALUES (50, 1, 1, NULL), ({{HIDDEN}}, 2, 1, 1)
+  twins: ["10", "90"]
+  policy: {tables: {t: write, teams: write}, denyColumns: [t.salary], maxWritesPerCall: 9}
+  calls: [{execute: "DELETE FROM teams WHERE id = 1"}]

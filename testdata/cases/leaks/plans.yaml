@@ -38,7 +38,7 @@
     - {on: [mariadb, sqlite], holds: rows, explain: "SELECT doc FROM t WHERE id = 1 AND doc LIKE '%2%'"}
 
 - name: the plan of a lookup through a prefix index
-  on: [mysql]
+  on: [mariadb, mysql]
   setup: |
     CREATE TABLE t (id int PRIMARY KEY, email varchar(40), UNIQUE KEY k (email(3))); INSERT INTO t VALUES (1, '{{HIDDEN}}'), (2, 'other')
   twins: [aardvark, zebra]
