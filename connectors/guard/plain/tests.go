@@ -30,6 +30,8 @@ type Test struct {
 	Rest   splice.Fragment
 	// Pin is the value, if that comparison is an equality.
 	Pin splice.Fragment
+	// FindsOneValue says that there is a pin, and that a unique key lets only one row have it.
+	FindsOneValue bool
 	// Bounds says that it keeps the column within a range or a list.
 	Bounds bool
 	// Pattern says that it may tell apart two values that are equal, as LIKE does.
@@ -126,7 +128,7 @@ func (l *language) comparison(e *syntax.Expr) *Test {
 		return nil
 	}
 	var values []splice.Fragment
-	asOtherType := false
+	asOtherType, coarse := false, false
 	for _, arg := range args[1:] {
 		v, ok := l.value(arg)
 		if !ok || !l.comparesWith(subject, v, op == "IN") {
@@ -134,6 +136,7 @@ func (l *language) comparison(e *syntax.Expr) *Test {
 		}
 		values = append(values, v.SQL)
 		asOtherType = asOtherType || (subject.class == syntax.Key && v.Class != syntax.Untyped)
+		coarse = coarse || l.mayEqualSeveral(subject.class, v)
 	}
 	var rest splice.Fragment
 	switch op {
@@ -148,12 +151,18 @@ func (l *language) comparison(e *syntax.Expr) *Test {
 	test.Pattern = asOtherType // citext, for one, is compared with text as text
 	test.Bounds = subject.bare && op != "<>" && !e.Negated
 	if op == "=" && subject.bare {
-		test.Pin = values[0]
+		test.Pin, test.FindsOneValue = values[0], !coarse
 	}
 	if l.IsLookup(e) {
 		test.LooksUp = subject.Stored
 	}
 	return test
+}
+
+// mayEqualSeveral reports whether a value's own type may make unequal ones of a column alike, by padding or rounding them.
+func (l *language) mayEqualSeveral(column syntax.Class, v Value) bool {
+	typedText := column == syntax.String && v.Class == syntax.String && v.folded == nil
+	return (typedText && l.dialect.ConvertsBeforeReading) || (v.Class == syntax.Float && column != syntax.Float)
 }
 
 func (l *language) like(e *syntax.Expr) *Test {

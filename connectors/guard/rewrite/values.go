@@ -80,7 +80,7 @@ func (r *rewriter) readsOneRow(rel *resolve.Relation) bool {
 		if r.analysis.Distrusted && rel == r.Target { // a hidden value may have caused this try, so it must refuse no more than the first
 			test = r.analysis.Test(c.Expr)
 		}
-		if c.Where && test != nil && test.Pin != nil && test.Relation == rel {
+		if c.Where && test != nil && test.FindsOneValue && test.Relation == rel {
 			pinned = append(pinned, test.Column.Name)
 		}
 	}

@@ -89,7 +89,9 @@ func (p *planner) census(condition splice.Fragment) Census {
 	if p.write.Verb == syntax.Update {
 		lock = " FOR UPDATE"
 		for _, c := range p.Top.Conditions {
-			if test := p.analysis.Tests[c.Expr]; test != nil && test.Relation == p.target && test.Column != nil && !p.mayChange(test.Column.Name) {
+			test := p.analysis.Tests[c.Expr]
+			isOfKeptColumn := test != nil && test.Relation == p.target && test.Column != nil && !p.mayChange(test.Column.Name)
+			if isOfKeptColumn && !c.Expr.Contains((*syntax.Expr).MayVaryByCall) { // a clock moves on between the counts
 				narrowing = append(narrowing, test.SQL)
 			}
 		}

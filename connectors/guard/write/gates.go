@@ -88,7 +88,7 @@ func (p *planner) namesOneRow() bool {
 	var fixed []string
 	for _, c := range p.Top.Conditions {
 		test := p.analysis.Test(c.Expr)
-		if c.Where && test != nil && test.Pin != nil && test.Relation == p.target {
+		if c.Where && test != nil && test.FindsOneValue && test.Relation == p.target {
 			fixed = append(fixed, test.Column.Name)
 		}
 	}

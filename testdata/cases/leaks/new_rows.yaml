@@ -191,3 +191,16 @@
   twins: [aardvark, zebra]
   policy: {tables: {t: write}, rowFilters: {t: ten = 1}}
   calls: [{execute: "INSERT INTO t VALUES (2 * true, 'zebra') RETURNING (SELECT count(*) FROM f WHERE f MATCH 'nope: x')"}]
+
+- name: a clock that moves between a check and its update
+  on: [mariadb, mysql]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, tenant int, shared int, email varchar(20), due datetime, UNIQUE (tenant, email));
+    INSERT INTO t VALUES (2, 2, 0, '{{HIDDEN}}', NULL), (9, 1, 0, 'zebra', '2999-01-01')
+  twins: [aardvark, zebra]
+  policy: {tables: {t: write}, rowFilters: {t: tenant = 1 OR shared = 1}}
+  calls:
+    # No row is due, but one could be by the time of the write.
+    - {execute: "UPDATE t SET tenant = 2, shared = 0 WHERE id = 9 AND due <= now()", expect: refusal}
+    - {execute: "UPDATE IGNORE t SET tenant = 2 WHERE id = 9 AND due <= now()", expect: refusal}
+    - {execute: "UPDATE t SET shared = 1 WHERE id = 9 AND due > now()", rowsAffected: 1}

@@ -309,3 +309,11 @@
   twins: ["10", "90"]
   policy: {denyColumns: [staff.salary]}
   calls: [{query: SELECT * FROM d}, {query: SELECT * FROM e}]
+
+- name: a unique key that finds two rows
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (code varchar(9) PRIMARY KEY, n int, salary int); INSERT INTO t VALUES ('a', 1, 50), ('a ', 2, {{HIDDEN}}); CREATE INDEX k ON t (salary); CLUSTER t USING k
+  twins: ["10", "90"]
+  policy: {denyColumns: [t.salary]}
+  calls: [{query: "SELECT n FROM t WHERE code = 'a'::bpchar"}]
