@@ -68,7 +68,11 @@ func Format(format string, parts ...Fragment) Fragment {
 
 // Join puts a separator between fragments.
 func Join(parts []Fragment, separator string) Fragment {
-	var out Fragment
+	size := 0
+	for _, part := range parts {
+		size += len(part) + 1
+	}
+	out := slices.Grow(Fragment(nil), max(size-1, 0))
 	for i, part := range parts {
 		if i > 0 {
 			out = append(out, Piece{Text: separator})

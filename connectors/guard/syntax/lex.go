@@ -13,7 +13,7 @@ func (d *Dialect) Tokenize(sql string) (*Text, error) {
 	if nul >= 0 || !utf8.ValidString(sql) {
 		return nil, Unreadable(sql, max(nul, 0), "the text must be UTF-8 with no NUL; pass such values in params")
 	}
-	l := lexer{Text: &Text{SQL: sql, dialect: d, Tokens: make([]Token, 0, min(len(sql)/4+4, 512))}}
+	l := lexer{Text: &Text{SQL: sql, dialect: d, Tokens: make([]Token, 0, min(len(sql)/4+4, 8192))}}
 	for l.pos < len(sql) {
 		start := l.pos
 		if err := l.next(); err != nil {
