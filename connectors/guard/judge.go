@@ -127,7 +127,7 @@ func (g *Guard) Judge(request Request) (v *Verdict, err error) {
 	}
 	v.completeNeeds(s)
 	v.SQL = values.Statement(final)
-	v.Reusable = (rewritten.Lifted || len(v.Args) == 0) && !spellsClock(s)
+	v.Reusable = (rewritten.Lifted || len(v.Args) == 0) && !spellsClock(s) && !v.filtersSpellClock()
 
 	err = verify.Check(g.Binder, verify.Input{SQL: v.SQL, Values: values, Tested: v.Write != nil && v.Write.Tested})
 	if err != nil {
@@ -176,16 +176,23 @@ func isAggregate(e *syntax.Expr) bool {
 
 var clockWords = lazy.Regexp(`(?i)\b(now|today|tomorrow|yesterday)\b`)
 
+// filtersSpellClock is spellsClock for the filters that a write's foreign keys are tested by.
+func (v *Verdict) filtersSpellClock() bool {
+	return slices.ContainsFunc(v.referable, hasFilterThatSpellsClock)
+}
+
+func hasFilterThatSpellsClock(t *bind.Table) bool {
+	return slices.ContainsFunc(t.Filters, func(f *bind.Filter) bool { return f.SpellsClock })
+}
+
 // spellsClock reports whether a statement or one of its filters has a literal, such as 'today', that
 // becomes a time once, when the statement is prepared.
 func spellsClock(s *resolve.Statement) bool {
 	if !s.Dialect().ClockLiterals {
 		return false
 	}
-	for _, rel := range s.Tables {
-		if slices.ContainsFunc(rel.Table.Filters, func(f *bind.Filter) bool { return f.SpellsClock }) {
-			return true
-		}
+	if slices.ContainsFunc(s.Bound(), hasFilterThatSpellsClock) {
+		return true
 	}
 	return slices.ContainsFunc(s.Text.Tokens, func(t syntax.Token) bool {
 		return t.Kind == syntax.StringToken && clockWords().MatchString(s.Text.Slice(t.Span))

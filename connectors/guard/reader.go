@@ -109,6 +109,13 @@ func keepsRows(s *resolve.Statement) bool {
 	return readsOneTable && q.Where == nil && q.Having == nil && len(q.DistinctOn) == 0
 }
 
+// mayVary reports whether a filter reads a clock or chance: itself, or through a view, another filter or a computed column.
+func mayVary(s *resolve.Statement) bool {
+	isComputed := func(ref *resolve.Reference) bool { return ref.Stored != nil && ref.Stored.Computed() }
+	return slices.ContainsFunc(s.Operations, (*syntax.Expr).MayVaryByCall) || slices.ContainsFunc(s.Bound(), (*bind.Table).RowsMayVary) ||
+		(s.Dialect().ComputesColumnsEarly && slices.ContainsFunc(s.References, isComputed))
+}
+
 // Filter reads a filter as one expression on t's rows, and guards it as it would a statement.
 func (r reader) Filter(above *bind.Binder, t *catalog.Table, written policy.Filter) (filter *bind.Filter, err error) {
 	defer syntax.Catch(&err)
@@ -136,7 +143,7 @@ func (r reader) Filter(above *bind.Binder, t *catalog.Table, written policy.Filt
 	filter.Condition = asAttributes(edits.Apply(text.Range(1, last)))
 	filter.Tables, filter.MayFail, filter.SpellsClock = s.Dependencies(), !analysis.Plain, spellsClock(s)
 	filter.HasSubquery = slices.ContainsFunc(s.Blocks, func(b *resolve.Block) bool { return b.Query != nil })
-	filter.MayVary = slices.ContainsFunc(s.Operations, (*syntax.Expr).MayVaryByCall)
+	filter.MayVary = mayVary(s)
 	filter.Gates = gatesOf(s, s.Target)
 	filter.ByType = readByType(s)
 	for _, c := range s.Top.Conditions {

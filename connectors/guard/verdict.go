@@ -32,6 +32,8 @@ type Verdict struct {
 	Cautious bool
 	// Reusable says that one plan suits whatever values Args may hold.
 	Reusable bool
+	// StillClock says that a write's checks and censuses hold only if the clock stands still for the rest of the transaction.
+	StillClock bool
 	rewrite.Indexes
 	Write *write.Plan
 
@@ -124,6 +126,7 @@ func (v *Verdict) describeWrite(s *resolve.Statement, written *write.Result) {
 	w, own := s.Tree.Write, write.OwnChanges(s)
 	own[len(own)-1].Kept = written.Kept
 	v.changes, v.referenced, v.referable = slices.Concat(own, written.Cascades), written.Referenced, written.Referable
+	v.StillClock = len(written.Censuses) > 0 && (s.Target.Table.RowsMayVary() || slices.ContainsFunc(v.referable, (*bind.Table).RowsMayVary))
 	v.onlyAdds = w.Verb == syntax.Insert && !w.Upserts()
 	for _, change := range v.changes {
 		v.Needs = append(v.Needs, connectors.Use{Table: change.Table.Name.String(), Verb: change.Verb, Written: change.Columns})
@@ -266,7 +269,7 @@ func (v *Verdict) MayRead(t *catalog.Table, column string) bool {
 // Query returns a verdict for one of the queries of a write's plan. The write itself checks the schema.
 func (v *Verdict) Query(sql splice.SQL) *Verdict {
 	avoided := rewrite.Indexes{HiddenIndexes: v.HiddenIndexes, NoIndexOnlyScans: v.NoIndexOnlyScans, NoIndexScans: v.NoIndexScans}
-	return &Verdict{SQL: sql, Reusable: v.Reusable, ByName: true, Indexes: avoided, binder: v.binder, serves: v}
+	return &Verdict{SQL: sql, Reusable: v.Reusable, ByName: true, StillClock: v.StillClock, Indexes: avoided, binder: v.binder, serves: v}
 }
 
 // RunsUserCode reports whether the statement may call a user-defined function.

@@ -63,6 +63,8 @@ type conn struct {
 	timeout    time.Duration
 	broken     bool
 	writes     *writes // nil unless Begin has been called
+	// clockStopped says that now() stands still until the transaction ends.
+	clockStopped bool
 
 	prepared    *simplelru.LRU[string, *prepared]
 	catalog     *catalog.Catalog          // that they were prepared under

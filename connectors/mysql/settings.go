@@ -119,8 +119,11 @@ func (c *conn) opening(start string) string {
 	return fmt.Sprintf("SET SESSION wait_timeout = %d; %s", afterTimeout(c.timeout, c.inherited.idleTimeout), start)
 }
 
-// closing returns a statement that ends a transaction, and undoes opening.
+// closing returns a statement that ends a transaction, undoes opening, and lets the clock run again.
 func (c *conn) closing(end string) string {
+	if c.clockStopped {
+		end, c.clockStopped = end+"; SET timestamp = DEFAULT", false
+	}
 	if c.mariaDB {
 		return end
 	}

@@ -41,6 +41,9 @@ func (c *conn) join(s *sqlsource.Statement) error {
 		command = c.opening(c.writes.command)
 	}
 	c.writes.command = ""
+	if s.StillClock && !c.clockStopped {
+		command, c.clockStopped = command+"; SET timestamp = @@timestamp", true
+	}
 	return c.begin(s, command)
 }
 

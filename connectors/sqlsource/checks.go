@@ -114,7 +114,7 @@ func (w checkedWrite) countBefore() (counts []int64, err error) {
 			continue
 		}
 		if counts[i], err = w.count(census.SQL); err != nil {
-			return nil, err
+			return nil, w.told(err)
 		}
 	}
 	return counts, nil
@@ -127,7 +127,7 @@ func (w checkedWrite) checkAfter(before []int64, written int64) error {
 	for i, census := range w.Write.Censuses {
 		after, err := w.count(census.SQL)
 		if err != nil {
-			return err
+			return w.told(err)
 		}
 		switch {
 		case census.Holds(before[i], after, written):

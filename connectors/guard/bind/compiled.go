@@ -20,7 +20,7 @@ type Compiled struct {
 	Ties      [][]string // the columns that each of its conjuncts reads together
 	Pins      []Pin
 	MayFail   bool
-	// HasSubquery is set even if that reads no table. MayVary marks a call such as now().
+	// HasSubquery is set even if that reads no table. MayVary marks a call such as now(), in it or in what it reads.
 	HasSubquery, MayVary bool
 	// SpellsClock marks a literal, such as 'today', that becomes a time when the statement is prepared.
 	SpellsClock bool
@@ -35,6 +35,11 @@ type Pin struct {
 // FiltersBySubquery reports whether a row filter of the table has one.
 func (b *Table) FiltersBySubquery() bool {
 	return slices.ContainsFunc(b.Filters, func(f *Filter) bool { return f.HasSubquery })
+}
+
+// RowsMayVary reports whether the table may show other rows or values the next time, though no data has changed.
+func (b *Table) RowsMayVary() bool {
+	return b.View || slices.ContainsFunc(b.Filters, func(f *Filter) bool { return f.MayVary })
 }
 
 // FilterColumns returns the names of the table's own columns that its filters read.

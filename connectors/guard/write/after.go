@@ -73,7 +73,10 @@ func (p *planner) writtenReference(test rowTest) splice.Fragment {
 		return splice.Format("(%s)", p.hasNull(test.columns))
 	}
 	insertsAsGiven := p.write.Verb == syntax.Insert && p.dialect.Returning && !p.mayStoreUntested()
-	if p.Blind || (insertsAsGiven && !p.table.Within(test.key.Target)) {
+	refersToOthers := !p.table.Within(test.key.Target)
+	// Row security keeps a hidden row from the test below, and not from the key.
+	missesHidden := test.key.Target.RowSecurity && (refersToOthers || p.table.Triggers)
+	if p.Blind || missesHidden || (insertsAsGiven && refersToOthers) {
 		// A key that is deferred, or that only a part of the table has, would let a missing row by, and so tell it from a hidden one.
 		return splice.Format("(%s)", p.condition(test))
 	}

@@ -23,6 +23,7 @@ func (p *planner) checkCounters(test rowTest, checked bool, inexact []string) {
 		refuse("A counter of %q would tell how far this write came, which could depend on hidden rows. "+
 			"Give %s as literals or parameters, or insert one row and leave its id out.", p.written(), strings.Join(p.shown(test.columns), ", "))
 	}
+	p.NeedsSnapshot = p.NeedsSnapshot || len(p.Tables) > 1 // the check must find what the write does
 }
 
 // countsProgress reports whether a column has a counter, and where that ends up depends on where the write stops.
@@ -41,7 +42,7 @@ func (p *planner) countsProgress(c *catalog.Column) bool {
 
 // foresees reports whether a check gets the values that an INSERT will store, though they are no constants.
 func (p *planner) foresees(columns, inexact []string) bool {
-	if p.write.Verb != syntax.Insert || p.write.Rows == nil || p.mayVaryIn(columns) {
+	if p.write.Verb != syntax.Insert || p.write.Rows == nil || p.mayVaryIn(columns) || !p.readsSteadily() {
 		return false
 	}
 	return p.dialect.CastsAsStored || !slices.ContainsFunc(inexact, p.mayBeConverted)
@@ -80,7 +81,7 @@ func (p *planner) mayBeConverted(name string) bool {
 	case at < 0:
 		return true
 	case q.Rows == nil:
-		return !p.selectsAsStored(q, at, name)
+		return !p.selectedCell(name, at).exact && !p.selectsAsStored(q, at, name)
 	}
 	return slices.ContainsFunc(q.Rows, func(row []*syntax.Expr) bool {
 		if row[at].Kind == syntax.Subquery {

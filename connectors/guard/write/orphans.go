@@ -15,8 +15,14 @@ const childAlias = syntax.ReservedPrefix + "child"
 func (p *planner) testForOrphans(keys []*catalog.ForeignKey) (conditions []splice.Fragment) {
 	for _, key := range keys {
 		p.rely(key.Table)
+		if key.Table.RowSecurity {
+			// It may hide orphans until they are opened, so the other rows are counted too, and no other session may add to those meanwhile.
+			p.countReferring(key, splice.Text("1 = 1"))
+			p.NeedsSnapshot = true
+		}
 		if !p.findsOrphansByRow(key) {
-			p.countOrphans(key)
+			parent := p.linked(key, "", referenceAlias)
+			p.countReferring(key, splice.Format("NOT EXISTS (SELECT 1 FROM %s WHERE %s)", p.aliased(key.Target, referenceAlias), parent))
 			continue
 		}
 		condition := splice.Format("NOT EXISTS (SELECT 1 FROM %s WHERE %s)", p.aliased(key.Table, childAlias), p.linked(key, childAlias, ""))
@@ -32,8 +38,6 @@ func (p *planner) testForOrphans(keys []*catalog.ForeignKey) (conditions []splic
 // findsOrphansByRow reports whether the rows that refer to a new one, as its test sees them, are just the orphans.
 func (p *planner) findsOrphansByRow(key *catalog.ForeignKey) bool {
 	switch {
-	case key.Table.RowSecurity: // it shows none to the statement that opens them
-		return false
 	case p.dialect.ReadsOneSnapshot:
 		return true
 	case !p.dialect.Returning && len(p.gatesAltered(p.table)) > 0: // a census would count an opened orphan in place of its parent
@@ -51,8 +55,8 @@ func endsAreAlike(key *catalog.ForeignKey) bool {
 	return true
 }
 
-// countOrphans requires that the write leaves as many orphans as it found.
-func (p *planner) countOrphans(key *catalog.ForeignKey) {
+// countReferring requires that, of the rows that have a key, as many pass a condition after the write as before.
+func (p *planner) countReferring(key *catalog.ForeignKey, condition splice.Fragment) {
 	var conditions []splice.Fragment
 	for i, name := range key.Columns {
 		conditions = append(conditions, splice.Format("%s IS NOT NULL", p.column(name)))
@@ -63,13 +67,7 @@ func (p *planner) countOrphans(key *catalog.ForeignKey) {
 			conditions = append(conditions, splice.Format("%s IN (%s)", p.column(name), splice.Join(constants, ", ")))
 		}
 	}
-	if key.Table.RowSecurity {
-		// Orphans cannot be seen, so all other rows are counted, and no other session may add to those meanwhile.
-		p.NeedsSnapshot = true
-	} else {
-		parent := p.linked(key, "", referenceAlias)
-		conditions = append(conditions, splice.Format("NOT EXISTS (SELECT 1 FROM %s WHERE %s)", p.aliased(key.Target, referenceAlias), parent))
-	}
+	conditions = append(conditions, condition)
 	count := splice.Format("SELECT COUNT(*) FROM %s WHERE %s", p.aliased(key.Table, childAlias), splice.Join(conditions, " AND ").Named(childAlias))
 	p.Censuses = append(p.Censuses, Census{SQL: p.values.Query(count), OfKeys: true})
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 )
@@ -17,10 +18,17 @@ type newRows struct {
 	queries []splice.Fragment
 	// recipients is set if the queries give only constants. It selects the rows that get them, which may be none.
 	recipients splice.Fragment
+	// pinned selects, by name, each constant that such a query has for a column which a filter pins. It is tested by itself too.
+	pinned []pinnedConstant
 	// inexact names the columns whose stored values may differ from what the queries give.
 	inexact []string
 	// given says that the caller gives one of the columns a value, and empty that every row has a null among them.
 	given, empty bool
+}
+
+type pinnedConstant struct {
+	column string
+	query  splice.Fragment
 }
 
 // cell is one column of one new row.
@@ -78,6 +86,24 @@ func describe(columns []string, rows ...[]cell) (summary newRows, known bool) {
 		summary.inexact = columns
 	}
 	return summary, known
+}
+
+// doubtConstants is for a query that may find other rows than the write does, or none, and so may never test the constants in it.
+func (p *planner) doubtConstants(rows *newRows, columns []string, row []cell) {
+	for i, name := range columns {
+		switch {
+		case !row[i].given || slices.Contains(rows.inexact, name):
+		case p.table.Pin(name) != nil:
+			rows.pinned = append(rows.pinned, pinnedConstant{name, p.selectList(columns[i:i+1], row[i:i+1])})
+		default:
+			rows.inexact = append(rows.inexact, name)
+		}
+	}
+}
+
+// readsSteadily reports whether the statement's tables show the same rows each time, while the data is the same.
+func (p *planner) readsSteadily() bool {
+	return !slices.ContainsFunc(p.Tables, func(rel *resolve.Relation) bool { return rel.From.Table.Sampled || rel.Table.RowsMayVary() })
 }
 
 // selectList names the cells of a row, and gives each its column's type.

@@ -32,6 +32,7 @@ func (p *planner) selectedRows(columns []string) newRows {
 		rows.recipients = splice.Format("%s %s FROM "+sourceAlias, p.withSource(), p.selectList(nil, nil))
 	default:
 		rows.queries = []splice.Fragment{splice.Format("%s %s FROM "+sourceAlias, p.withSource(), p.selectList(columns, row))}
+		p.doubtConstants(&rows, columns, row)
 	}
 	return rows
 }

@@ -3,7 +3,6 @@ package write
 import (
 	"slices"
 
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
@@ -32,6 +31,8 @@ func (p *planner) updatedRows(columns []string) newRows {
 		return rows
 	case !p.meetsSameRows():
 		rows.inexact = columns
+	case len(rows.inexact) > 0:
+		p.doubtConstants(&rows, columns, row)
 	}
 	rows.queries = []splice.Fragment{p.selectFromTarget(p.selectList(columns, row), where)}
 	return rows
@@ -49,15 +50,11 @@ func (p *planner) selectFromTarget(selectList, where splice.Fragment) splice.Fra
 
 // meetsSameRows reports whether an UPDATE's WHERE is sure to find the same rows in the same data, as one with random() or a clock is not.
 func (p *planner) meetsSameRows() bool {
-	isSteadyTable := func(rel *resolve.Relation) bool {
-		return rel.Table != nil && !rel.Table.View && !rel.From.Table.Sampled &&
-			!slices.ContainsFunc(rel.Table.Filters, func(f *bind.Filter) bool { return f.MayVary })
+	isOtherThanTable := func(rel *resolve.Relation) bool { return rel.From != nil && rel.Table == nil }
+	mayVary := func(c resolve.Condition) bool {
+		return !p.analysis.IsTestOrJoin(c.Expr) || c.Expr.Contains((*syntax.Expr).MayVaryByCall)
 	}
-	isSteady := func(c resolve.Condition) bool {
-		return p.analysis.IsTestOrJoin(c.Expr) && !c.Expr.Contains((*syntax.Expr).MayVaryByCall)
-	}
-	return !slices.ContainsFunc(p.Top.Relations, func(rel *resolve.Relation) bool { return rel.From != nil && !isSteadyTable(rel) }) &&
-		!slices.ContainsFunc(p.Top.Conditions, func(c resolve.Condition) bool { return !isSteady(c) })
+	return p.readsSteadily() && !slices.ContainsFunc(p.Top.Relations, isOtherThanTable) && !slices.ContainsFunc(p.Top.Conditions, mayVary)
 }
 
 // restsOnRowsMet reports whether a test of an UPDATE holds only if its check or census finds the rows that the write does.

@@ -136,11 +136,12 @@ func (p *planner) addChecks(tests []rowTest) {
 			queries, inexact = test.rows.queries, test.rows.inexact
 			p.requireExact(test)
 		}
+		for _, constant := range test.rows.pinned {
+			isPin := splice.Format("%s = %s", p.column(constant.column), p.table.Pin(constant.column))
+			p.Checks = append(p.Checks, Check{SQL: p.countFailing(constant.query, isPin), Refusal: outside})
+		}
 		for _, rows := range queries {
-			// Without the barrier, a value that fails could be computed only if the filter's subquery finds some hidden row.
-			check := splice.Format("%s SELECT count(*) FROM (%s"+p.dialect.Barrier+") AS "+syntax.RowAlias+" WHERE CASE WHEN %s THEN 0 ELSE 1 END = 1",
-				p.tokens(0, p.layout.verb), rows, p.condition(test).Named(syntax.RowAlias))
-			p.Checks = append(p.Checks, Check{SQL: p.values.Query(check), Refusal: refusal, Rows: p.countOfRecipients(test)})
+			p.Checks = append(p.Checks, Check{SQL: p.countFailing(rows, p.condition(test)), Refusal: refusal, Rows: p.countOfRecipients(test)})
 		}
 		if (test.key != nil && len(inexact) > 0) || p.inUniqueKey(inexact) || p.inForeignKey(inexact) {
 			p.Blind = true
@@ -157,6 +158,13 @@ func (p *planner) addChecks(tests []rowTest) {
 		refuse("Whether this write meets a conflict could depend on hidden rows. Give the columns of the row filter and the foreign keys "+
 			"of %q as literals or parameters, or leave the conflict clause out.", p.written())
 	}
+}
+
+// countFailing returns a count of the rows of a query that fail a condition.
+func (p *planner) countFailing(rows, condition splice.Fragment) splice.SQL {
+	// Without the barrier, a value that fails could be computed only if the filter's subquery finds some hidden row.
+	return p.values.Query(splice.Format("%s SELECT count(*) FROM (%s"+p.dialect.Barrier+") AS "+syntax.RowAlias+" WHERE CASE WHEN %s THEN 0 ELSE 1 END = 1",
+		p.tokens(0, p.layout.verb), rows, condition.Named(syntax.RowAlias)))
 }
 
 // countOfRecipients returns a count of the rows that get a test's constants, where the write's own count can confirm that there are none.

@@ -204,3 +204,14 @@
     - {execute: "UPDATE t SET tenant = 2, shared = 0 WHERE id = 9 AND due <= now()", expect: refusal}
     - {execute: "UPDATE IGNORE t SET tenant = 2 WHERE id = 9 AND due <= now()", expect: refusal}
     - {execute: "UPDATE t SET shared = 1 WHERE id = 9 AND due > now()", rowsAffected: 1}
+
+- name: a count after a blind write that fails on its row
+  on: [mysql]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, tenant int, meta varchar(20), email varchar(20), UNIQUE (tenant, email));
+    INSERT INTO t VALUES (2, 2, '{}', '{{HIDDEN}}')
+  twins: [aardvark, zebra]
+  policy: {tables: {t: write}, rowFilters: {t: "tenant = 1 OR json_extract(meta, '$.public') = 1"}}
+  calls:
+    # No check can predict this tenant, so the write stores a row on which the filter fails.
+    - {execute: "INSERT INTO t VALUES (9, id - 7, '{', 'zebra')", expect: refusal}

@@ -158,3 +158,13 @@
     - *starred
     - *lookedUp
     - *single
+
+- name: a sample gives the check other rows than the insert
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id serial PRIMARY KEY, tenant int, email text, UNIQUE (tenant, email));
+    CREATE TABLE many (tenant int, email text)
+  policy: {tables: {t: write}, rowFilters: {t: tenant = 1}}
+  calls:
+    - {execute: "INSERT INTO t (tenant, email) SELECT tenant, email FROM many TABLESAMPLE BERNOULLI (50)", expect: refusal}
+    - {execute: "INSERT INTO t (tenant, email) SELECT tenant, email FROM many", rowsAffected: 0}

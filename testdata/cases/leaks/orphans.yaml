@@ -111,3 +111,14 @@
   policy: *counted
   calls:
     - {expect: refusal, transaction: ["INSERT INTO p VALUES (2, 1)", "UPDATE p SET ten = 1 WHERE EXISTS (SELECT 1 FROM c WHERE body LIKE 'z%' AND parent = p.id)"]}
+
+- name: orphan with idle rls
+  on: [postgres]
+  setup: |
+    CREATE TABLE p (id int PRIMARY KEY, ten int); CREATE TABLE c (id int PRIMARY KEY, p int, body text);
+    INSERT INTO c VALUES (1, 7, '{{HIDDEN}}'); ALTER TABLE c ADD FOREIGN KEY (p) REFERENCES p NOT VALID;
+    ALTER TABLE c ENABLE ROW LEVEL SECURITY
+  twins: [aardvark, zebra]
+  policy: {tables: {p: write, c: write}, rowFilters: {p: ten = 1, c: "p IN (SELECT id FROM p WHERE ten = 1)"}, maxWritesPerCall: 5}
+  calls:
+    - {preview: true, transaction: ["INSERT INTO p VALUES (7, 1)", "DELETE FROM c WHERE p = 7"]}

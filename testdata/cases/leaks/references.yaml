@@ -248,3 +248,15 @@
     - {execute: "UPDATE t SET b = DEFAULT WHERE id = 1", on: [postgres, mariadb, mysql], expect: refusal}
     - {execute: "INSERT INTO u VALUES (4, DEFAULT)", on: [postgres, mariadb, mysql], expect: refusal}
     - {execute: "INSERT INTO u (n) VALUES (4)", expect: refusal}
+
+- name: rls second wall trigger
+  on: [postgres]
+  setup: |
+    CREATE TABLE p (id int PRIMARY KEY, tenant int); INSERT INTO p VALUES (1, 1), ({{HIDDEN}}, 2);
+    CREATE TABLE t (id int, p_id int REFERENCES p);
+    CREATE FUNCTION shift() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN new.p_id := new.id; RETURN new; END';
+    CREATE TRIGGER shift BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION shift();
+    ALTER TABLE p ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY; CREATE POLICY own ON p USING (tenant = 1)
+  twins: ["7", "8"]
+  policy: {tables: {t: write}, rowFilters: {p: tenant = 1}}
+  calls: [{execute: "INSERT INTO t VALUES (7, 1)"}]
