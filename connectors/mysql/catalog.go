@@ -352,5 +352,5 @@ func clusteredKey(t *catalog.Table) (columns []string) {
 	return columns
 }
 
-// callsInSequence matches a default that reads a running clock, a sequence or a seeded series.
-var callsInSequence = lazy.Regexp(`(?i)\b(sysdate|uuid|uuid_short|uuid_v7|sys_guid|nextval)\(|\brand\([^)]`)
+// callsInSequence matches a default that reads a running clock, a sequence or a random series.
+var callsInSequence = lazy.Regexp(`(?i)\b(sysdate|uuid|uuid_short|uuid_v7|sys_guid|nextval|rand)\(`)

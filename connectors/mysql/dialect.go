@@ -34,9 +34,9 @@ var Dialect = &syntax.Dialect{
 		ReadsKeyedRows: true, ComputesColumnsEarly: true,
 	},
 	Writing: syntax.Writing{
-		SourcesSeeTarget: true, UpsertSeesSource: true, UpsertCountsTwice: true, AssignsInOrder: true, TellsItsTurn: tellsItsTurn,
+		SourcesSeeTarget: true, UpsertSeesSource: true, UpsertCountsTwice: true, AssignsInOrder: true,
 		UncountedCascades: true, CountsTemporaryRows: true, ReadsTargetThroughFrom: true, UncheckedSchema: true, ForeignKeyCode: "1452",
-		CountersFollowValues: true,
+		CountersFollowValues: true, Clocks: syntax.Set("sysdate uuid uuid_v7 sys_guid"), Series: syntax.Set("rand"),
 	},
 }
 
@@ -54,14 +54,6 @@ func mariaDB(d syntax.Dialect) *syntax.Dialect {
 	d.CountsTemporaryRows = false
 	d.ReadsTargetThroughFrom = false
 	return &d
-}
-
-var clockCalls = syntax.Set("sysdate uuid uuid_v7 sys_guid")
-
-func tellsItsTurn(e *syntax.Expr) bool {
-	name := strings.ToLower(e.Name)
-	isSeeded := name == "rand" && len(e.Args) > 0
-	return (e.Kind == syntax.Call || e.Kind == syntax.Builtin) && (isSeeded || clockCalls[name])
 }
 
 func asStored(typeName, collation string, class syntax.Class) (before, after string) {

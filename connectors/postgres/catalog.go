@@ -310,10 +310,10 @@ func fillsNull(tree string) string {
 const mayRepeatValues = `EXISTS (SELECT FROM pg_catalog.regexp_matches(adbin::text, ':opno (\d+)', 'g') AS used (id)
 	JOIN pg_catalog.pg_operator o ON o.oid = id[1]::oid WHERE oprname NOT IN ('||', '+', '-', '*', '<<', '|'))`
 
-// callsInSequence is the condition that a column's default, or else its type's, calls a volatile function that is not known to be random.
+// callsInSequence is the condition that a column's default, or else its type's, calls a volatile function that is not known to be beyond prediction.
 const callsInSequence = `EXISTS (SELECT FROM pg_catalog.regexp_matches(
 		coalesce(adbin, (SELECT typdefaultbin FROM pg_catalog.pg_type WHERE oid = atttypid))::text, ':funcid (\d+)', 'g') AS called (id)
-	JOIN pg_catalog.pg_proc p ON p.oid = id[1]::oid WHERE provolatile = 'v' AND proname !~ 'random|^uuid(_generate_)?v4$')`
+	JOIN pg_catalog.pg_proc p ON p.oid = id[1]::oid WHERE provolatile = 'v' AND proname !~ '^(gen_random_(uuid|bytes)|uuid(_generate_)?v4)$')`
 
 // makesNewValues matches the functions that never give the same value twice.
 const makesNewValues = `^(nextval|gen_random_uuid|gen_random_bytes|uuidv[47]|uuid_generate_v(1|1mc|4|7))$`

@@ -39,16 +39,13 @@ var Dialect = &syntax.Dialect{
 	},
 	Writing: syntax.Writing{
 		Returning: true, ReadsOneSnapshot: true, TakesShortRows: true, DefaultCollation: `pg_catalog."default"`, ForeignKeyCode: "23503",
-		BoundByRowSecurity: "pg_catalog.row_security_active(%s::pg_catalog.oid)", TellsItsTurn: tellsItsTurn,
-		FindsRowsFirst: true,
+		BoundByRowSecurity: "pg_catalog.row_security_active(%s::pg_catalog.oid)", FindsRowsFirst: true,
+		Clocks: syntax.Set("clock_timestamp timeofday uuidv7 uuid_generate_v1 uuid_generate_v1mc"),
+		Series: syntax.Set("random random_normal array_sample array_shuffle"),
 	},
 }
 
 var arrayOperators = syntax.Set("@> <@ &&")
-
-var clockCalls = syntax.Set("clock_timestamp timeofday uuidv7 uuid_generate_v1 uuid_generate_v1mc")
-
-func tellsItsTurn(e *syntax.Expr) bool { return e.Kind == syntax.Call && clockCalls[e.Name] }
 
 func asStored(typeName, collation string, _ syntax.Class) (before, after string) {
 	after = " AS " + typeName + ")"

@@ -8,8 +8,8 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
-// policiesSQL gives the trees of the row policies that an updated row must meet. Printing them would lock their tables.
-const policiesSQL = `SELECT polrelid, concat(polqual, polwithcheck) FROM pg_catalog.pg_policy WHERE polcmd IN ('*', 'r', 'w') ORDER BY polname`
+// policiesSQL gives the trees of the row policies that an old row must meet, and whether an updated one must. Printing them would lock their tables.
+const policiesSQL = `SELECT polrelid, concat(polqual, polwithcheck), polcmd <> 'd' FROM pg_catalog.pg_policy WHERE polcmd <> 'a' ORDER BY polname`
 
 func (r *reader) readPolicies(rows [][]string) {
 	for _, row := range rows {
@@ -18,7 +18,11 @@ func (r *reader) readPolicies(rows [][]string) {
 			continue
 		}
 		for _, numbers := range columnsOfTests(row[1]) {
-			t.PolicyTests = append(t.PolicyTests, checkedColumns(t, r.named(row[0], numbers), true))
+			columns := checkedColumns(t, r.named(row[0], numbers), true)
+			t.PolicyReads = append(t.PolicyReads, columns...)
+			if row[2] == "t" {
+				t.PolicyTests = append(t.PolicyTests, columns)
+			}
 		}
 	}
 }

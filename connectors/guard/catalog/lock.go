@@ -79,6 +79,7 @@ func (c *Catalog) lockTable(t *Table) lockedTable {
 		locked.Columns = append(locked.Columns, &plain)
 	}
 	locked.Checks, locked.PolicyTests = sortedByText(t.Checks), sortedByText(t.PolicyTests)
+	locked.PolicyReads = slices.Compact(slices.Sorted(slices.Values(t.PolicyReads)))
 	locked.Indexes = slices.SortedFunc(slices.Values(t.Indexes), func(a, b *Index) int { return cmp.Compare(a.Name, b.Name) })
 	for _, parent := range t.Parents {
 		locked.Parents = append(locked.Parents, nameOf(parent))

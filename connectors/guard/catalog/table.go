@@ -42,6 +42,8 @@ type Table struct {
 	RowPolicies string `json:"-"`
 	// PolicyTests holds the columns that each test in its row security reads of an updated row. AND, OR and NOT join tests.
 	PolicyTests [][]string `json:"policyTests,omitempty"`
+	// PolicyReads names the columns that its row security reads, for any command.
+	PolicyReads []string `json:"policyReads,omitempty"`
 
 	// HeldBy names those of Catalog.Types that have its row as a part.
 	HeldBy []string `json:"heldBy,omitempty"`
@@ -77,7 +79,7 @@ type Column struct {
 	Inputs []string `json:"inputs"`
 	// FillsNull marks a computed column that may have a value where all of its inputs are null.
 	FillsNull bool `json:"fillsNull,omitempty"`
-	// Sequential marks a default whose values may tell in which order they were made, as those of a counter or a running clock do.
+	// Sequential marks a default whose values may tell in which order they were made, as those of a counter, a running clock or a random series do.
 	Sequential bool `json:"sequential,omitempty"`
 	// Skipped marks a column that * shows, and that an INSERT with no column list passes over.
 	Skipped bool `json:"skipped,omitempty"`

@@ -110,18 +110,22 @@ func (r *rewriter) carry(known facts, links []link) {
 			moved := &plain.Test{Relation: to, Strict: true, Column: l.to.Stored, Rest: test.Rest, Pin: test.Pin, Bounds: test.Bounds}
 			moved.SQL = slices.Concat(r.columnOfRow(l.to.Stored), test.Rest)
 			known[to], found[to] = append(known[to], fact{test: moved, travels: true}), true
-		} else if known.needsKeys(l) && leadsIndex(to.Table, l.to.Stored.Name) && !r.correlates(l) {
+		} else if known.needsKeys(l) && r.mayCarryKeys(l) {
 			known[to], found[to] = append(known[to], fact{column: l.to.Stored, via: l.from}), true
 		}
 	}
 }
 
-// needsKeys reports whether a link's second table is best found by the keys of its first. Its rows may then come in their order.
+// mayCarryKeys reports whether a link's second table can be found by the keys of its first. Its rows may then come in their order.
+func (r *rewriter) mayCarryKeys(l link) bool {
+	from := l.from.Relation.Table
+	inHiddenOrder := (from.HidesColumns && from.StoredInHiddenOrder()) || r.filtersGiveHiddenOrder(from)
+	return !inHiddenOrder && leadsIndex(l.to.Relation.Table, l.to.Stored.Name) && !r.correlates(l)
+}
+
+// needsKeys reports whether a link's second table is best found by the keys of its first.
 func (known facts) needsKeys(l link) bool {
 	from, to := l.from.Relation, l.to.Relation
-	if from.Table.HidesColumns && from.Table.StoredInHiddenOrder() {
-		return false
-	}
 	return (known.selective(from) || (known.bounded(from) && !known.bounded(to))) && !known.foundBy(from, to)
 }
 

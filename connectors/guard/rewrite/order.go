@@ -11,7 +11,6 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
-	"github.com/mcpolyglot/mcpolyglot/schema/policy"
 )
 
 // Rows that are read through an index come in its order, which would tell of a hidden column in it.
@@ -48,7 +47,7 @@ func (r *rewriter) keepOffHiddenIndexes(rel *resolve.Relation) (sort bool) {
 		return true
 	}
 	if t.View && !t.Virtual() && len(t.Indexes) == 0 {
-		return false
+		return r.keepFiltersOff(rel)
 	}
 	// Either gives the rows an order that does not come from this table.
 	byOthers := r.comesByScore(rel) || r.keepFiltersOff(rel)
@@ -63,7 +62,7 @@ func (r *rewriter) keepOffHiddenIndexes(rel *resolve.Relation) (sort bool) {
 	for _, index := range indexes {
 		names := t.WithInputs(index.Names())
 		// The columns that these test are not known.
-		testsAny := r.Unresolved || ((rel.UsedWhole || t.RowSecurity) && isMixed(t, index))
+		testsAny := r.Unresolved || (rel.UsedWhole && isMixed(t, index))
 		chosen = chosen || testsAny || catalog.ShareName(names, tested)
 		r.NoIndexOnlyScans = r.NoIndexOnlyScans || catalog.ShareName(append(names, index.Carries...), read)
 	}
@@ -77,10 +76,10 @@ func (r *rewriter) keepOffHiddenIndexes(rel *resolve.Relation) (sort bool) {
 	return sort
 }
 
-// columnsUsed returns the columns that the statement reads of a table, and those that it or a filter does more with than select.
+// columnsUsed returns the columns that the statement reads of a table, and those that it, a filter or row security does more with than select.
 // A planner may put a generated column and its expression in each other's place.
 func columnsUsed(rel *resolve.Relation) (read, tested []string) {
-	tested = rel.Table.FilterColumns()
+	tested = slices.Concat(rel.Table.FilterColumns(), rel.Table.PolicyReads)
 	for _, use := range rel.Uses {
 		read = append(read, use.Stored.Name)
 		if !use.Passes {
@@ -117,39 +116,14 @@ func indexTakesInSecret(t *bind.Table, read []*catalog.Column) bool {
 	return len(t.Columns) > trackedColumns || slices.ContainsFunc(read, func(c *catalog.Column) bool { return c.Computed() || !t.Shows(c.Name) })
 }
 
+// isChosenUnasked reports whether an index on a secret can be chosen by a query that does not read the secret.
+func isChosenUnasked(t *bind.Table, index *catalog.Index) bool {
+	return isMixed(t, index) || catalog.ShareName(t.WithInputs(index.Names()), t.WithInputs(t.PolicyReads))
+}
+
 // isMixed reports whether an index on a secret can be chosen for something else.
 func isMixed(t *bind.Table, index *catalog.Index) bool {
 	return len(t.Secrets(index.Names()...)) < len(index.Columns) || len(index.Reads) > 0 || len(index.Carries) > 0
-}
-
-// keepFiltersOff is for the tables that a filter looks up. As a join they may be read first, and no hint reaches them.
-func (r *rewriter) keepFiltersOff(rel *resolve.Relation) (sort bool) {
-	isScanned := rel != r.Target || (r.Tree.Write != nil && r.Tree.Write.Verb != syntax.Insert)
-	if !isScanned || !rel.Table.FiltersBySubquery() || r.readsOneRow(rel) {
-		return false
-	}
-	mayOrder, mustSort := false, false
-	for _, f := range rel.Table.Filters {
-		for _, source := range f.Tables {
-			t := r.Binder.Bind(source)
-			mustSort = mustSort || (t.Access > policy.None && t.StoredInHiddenOrder())
-			mayOrder = mayOrder || slices.ContainsFunc(t.Indexes, func(index *catalog.Index) bool {
-				if t.Access == policy.None {
-					return sortsByMore(index, source, f)
-				}
-				return r.sortsBySecret(t, index, nil) && isMixed(t, index)
-			})
-		}
-	}
-	r.NoIndexScans = r.NoIndexScans || (mayOrder && r.dialect.Indexes == syntax.BySettings)
-	return mustSort || (mayOrder && r.dialect.Indexes == syntax.ByHints)
-}
-
-// sortsByMore reports whether a filter can choose an index of a table, and the index also sorts by a column that the filter does not read.
-func sortsByMore(index *catalog.Index, t *catalog.Table, f *bind.Filter) bool {
-	isRead := func(name string) bool { return slices.Contains(f.Others, t.Column(name)) }
-	isUnread := func(name string) bool { return !isRead(name) }
-	return slices.ContainsFunc(index.Names(), isRead) && slices.ContainsFunc(index.Columns, isUnread)
 }
 
 // hiddenIndexes returns the indexes of a table and its partitions that sort by something secret, and notes their names.

@@ -18,10 +18,10 @@ func (r *rewriter) keepViewOff(rel *resolve.Relation) (sort bool) {
 			continue
 		}
 		indexes := r.hiddenIndexes(t, nil)
-		mixed := slices.ContainsFunc(indexes, func(index *catalog.Index) bool { return isMixed(t, index) })
+		mayBeChosen := slices.ContainsFunc(indexes, func(index *catalog.Index) bool { return isChosenUnasked(t, index) })
 		switch r.dialect.Indexes {
 		case syntax.BySettings:
-			r.NoIndexScans = r.NoIndexScans || mixed
+			r.NoIndexScans = r.NoIndexScans || mayBeChosen
 		case syntax.ByRetry:
 			shown := slices.DeleteFunc(slices.Clone(t.Columns), func(c *catalog.Column) bool { return c.Pseudo || !t.Shows(c.Name) })
 			sort = sort || (len(indexes) > 0 && r.options.Unindexed) || indexTakesInSecret(t, shown)
@@ -47,7 +47,8 @@ func (r *rewriter) showsOrder(view *catalog.Table) bool {
 		numbers := t.Is(i, "over") && (t.At(i+1) != "(" || !sortsFrom(t, i+2))
 		startsQuery := t.Is(i, "select") || (t.Is(i, "with") && t.At(i-1) == "(")
 		picks := startsQuery && (r.picksRows(t, i) || t.Is(i-2, "array")) && !sortsFrom(t, i)
-		if collects || numbers || picks || t.Is(i, "tablesample") {
+		tellsItsTurn := t.At(i+1) == "(" && r.dialect.TellsItsTurn(t.Name(i))
+		if collects || tellsItsTurn || numbers || picks || t.Is(i, "tablesample") {
 			return true
 		}
 	}
@@ -68,7 +69,7 @@ func (r *rewriter) picksRows(t *syntax.Text, start int) bool {
 }
 
 // collectingName matches the aggregates that keep their rows' order, such as string_agg and json_group_array.
-var collectingName = lazy.Regexp(`(?i)agg(_\w+)?$|group_|^any_value$`)
+var collectingName = lazy.Regexp(`(?i)agg(_\w+)?$|group_|^(any_value|st_collect)$`)
 
 // sortsItself reports whether a view has an ORDER BY, which sorting its rows again would undo.
 func (r *rewriter) sortsItself(view *bind.Table) bool {

@@ -114,3 +114,9 @@ func (d *Dialect) Builtin(name string) string {
 	}
 	return d.BuiltinSchema + "." + name
 }
+
+// TellsItsTurn reports whether a function gives values from which the order of its calls can be told.
+func (d *Dialect) TellsItsTurn(function string) bool {
+	name := strings.ToLower(function)
+	return d.Clocks[name] || d.Series[name]
+}

@@ -247,8 +247,10 @@ type Writing struct {
 	FindsRowsFirst bool
 	// CountersFollowValues says that storing an id moves its counter past it.
 	CountersFollowValues bool
-	// TellsItsTurn reports whether a call gives values from which the order of its calls can be told. It may be nil.
-	TellsItsTurn func(call *Expr) bool
+	// Clocks are the functions that read a running clock.
+	Clocks map[string]bool
+	// Series are those that draw from the session's random series, whose place a few values give away and no rollback turns back.
+	Series map[string]bool
 	// ReadsTargetThroughFrom says that a write's subquery may read its target only through a subquery in FROM.
 	ReadsTargetThroughFrom bool
 	// UncountedCascades says that the rows which a foreign key changes are not counted.

@@ -9,6 +9,7 @@ import (
 )
 
 // Every failure of a blind write reads alike. But no rollback turns a counter back, so the next id would tell how far that write came.
+// So would the next random number, where the session has a series of them.
 
 // checkCounters refuses a write that moves a counter, if a row that the checks have not seen could stop it at a hidden one.
 // checked says that the test has any check, and inexact names the columns of which that may be wrong.
@@ -16,7 +17,14 @@ func (p *planner) checkCounters(test rowTest, checked bool, inexact []string) {
 	// On one snapshot, foreign keys are tested once all the rows are written.
 	mayStopMidway := !p.dialect.ReadsOneSnapshot || (test.key == nil && p.inUniqueKey(inexact))
 	callerChooses := p.write.Verb == syntax.Update || catalog.ShareName(test.columns, p.table.ChangedWith(p.inserted))
-	if !mayStopMidway || !callerChooses || !slices.ContainsFunc(p.table.Columns, p.countsProgress) {
+	if !mayStopMidway || !callerChooses {
+		return
+	}
+	if p.drawsAsItGoes() {
+		refuse("The next random number would tell how far this write to %q came, which could depend on hidden rows. "+
+			"Give %s as literals or parameters, or leave out the random value.", p.written(), strings.Join(p.shown(test.columns), ", "))
+	}
+	if !slices.ContainsFunc(p.table.Columns, p.countsProgress) {
 		return
 	}
 	if !checked || !p.foresees(test.columns, inexact) {
@@ -26,9 +34,17 @@ func (p *planner) checkCounters(test rowTest, checked bool, inexact []string) {
 	p.NeedsSnapshot = p.NeedsSnapshot || len(p.Tables) > 1 // the check must find what the write does
 }
 
+// drawsAsItGoes reports whether a write may draw a random number after it has stored a row.
+func (p *planner) drawsAsItGoes() bool {
+	if q := p.write.Rows; q != nil && len(q.Rows) == 1 && len(p.write.Returning) == 0 && !p.write.Upserts() {
+		return false
+	}
+	return slices.ContainsFunc(p.Operations, func(e *syntax.Expr) bool { return e.MayVaryByCall() && p.dialect.Series[strings.ToLower(e.Name)] })
+}
+
 // countsProgress reports whether a column has a counter, and where that ends up depends on where the write stops.
 func (p *planner) countsProgress(c *catalog.Column) bool {
-	hasCounter := c.Generated || (c.Fresh && c.Sequential)
+	hasCounter := c.Generated || c.Sequential
 	switch q := p.write.Rows; {
 	case !hasCounter:
 		return false

@@ -79,7 +79,7 @@ func (p *planner) tellsItsTurn(e *syntax.Expr) bool {
 			return slices.ContainsFunc(rel.Table.Columns, func(c *catalog.Column) bool { return c.Sequential })
 		})
 	}
-	return p.dialect.TellsItsTurn != nil && p.dialect.TellsItsTurn(e)
+	return e.MayVaryByCall() && p.dialect.TellsItsTurn(e.Name)
 }
 
 // defaultsUnsortedRows reports whether rows that cannot be sorted are given a default that tells its turn.

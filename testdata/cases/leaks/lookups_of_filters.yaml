@@ -123,3 +123,63 @@
   twins: ["7", "8"]
   policy: {tables: {t: write}, rowFilters: {t: "ten IN (SELECT x.n::int FROM jsonb_array_elements_text('[1, 3]') AS x (n))"}}
   calls: [{execute: "UPDATE t SET v = 1 FROM (SELECT 1 / n AS q FROM o OFFSET 0) x WHERE t.id = 7 AND x.q = t.v"}]
+
+- name: an index on nothing but a hidden column that a filter looks up
+  setup: |
+    CREATE TABLE d (n int); INSERT INTO d VALUES (0),(1),(2),(3),(4),(5),(6),(7),(8),(9);
+    CREATE TABLE c (id int PRIMARY KEY, score int); INSERT INTO c VALUES (1, 50), (2, {{HIDDEN}});
+    CREATE TABLE few (id int PRIMARY KEY, score int, note varchar(99)); INSERT INTO few SELECT id, score, '' FROM c; CREATE INDEX by_score ON few (score);
+    INSERT INTO c SELECT 3 + a.n + 10 * b.n + 100 * e.n + 1000 * f.n, 1000 + a.n + 10 * b.n + 100 * e.n + 1000 * f.n FROM d a, d b, d e, d f; CREATE INDEX k ON c (score);
+    CREATE VIEW low AS SELECT id FROM c WHERE score < 100;
+    CREATE TABLE tested (id int PRIMARY KEY, v int); INSERT INTO tested SELECT id, 0 FROM c;
+    CREATE TABLE viewed (id int PRIMARY KEY, v int); INSERT INTO viewed SELECT id, 0 FROM c;
+    CREATE TABLE covered (id int PRIMARY KEY, v int); INSERT INTO covered SELECT id, 0 FROM c
+  analyze: [c, few, tested, viewed, covered]
+  twins: ["10", "90"]
+  policy:
+    denyColumns: [c.score, few.score]
+    rowFilters: {tested: "id IN (SELECT id FROM c WHERE score < 100)", viewed: "id IN (SELECT id FROM low)", covered: "id IN (SELECT id FROM few)"}
+  calls:
+    - query: SELECT id FROM tested
+    - query: SELECT id, v + 1 AS w FROM tested
+    - query: SELECT id FROM viewed
+    - query: SELECT id FROM covered
+
+- name: row security that tests a hidden column with an index
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, salary int); INSERT INTO t VALUES (1, 50), (2, {{HIDDEN}});
+    INSERT INTO t SELECT g, 1000 + g FROM generate_series(3, 5000) g; CREATE INDEX k ON t (salary); CREATE VIEW v AS SELECT id FROM t;
+    CREATE TABLE o (id int PRIMARY KEY); INSERT INTO o SELECT id FROM t;
+    CREATE TABLE d AS TABLE t; CREATE INDEX ON d (salary);
+    ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY; CREATE POLICY p ON t USING (salary < 100);
+    ALTER TABLE d ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY; CREATE POLICY r ON d FOR SELECT USING (true); CREATE POLICY p ON d FOR DELETE USING (salary < 100)
+  analyze: [t, o, d]
+  twins: ["10", "90"]
+  policy: {tables: {d: write}, maxWritesPerCall: 5, denyColumns: [t.salary, d.salary], rowFilters: {o: "id IN (SELECT id FROM t)"}}
+  calls:
+    - query: SELECT id FROM t
+    - query: SELECT id FROM v
+    - query: SELECT id FROM o
+    - execute: DELETE FROM d WHERE id > 0 RETURNING id
+
+- name: the order of a lookup in a filtered view, and in keys carried to another table
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE d (n int); INSERT INTO d VALUES (0),(1),(2),(3),(4),(5),(6),(7),(8),(9);
+    CREATE TABLE emp (id int PRIMARY KEY, team int, salary int); CREATE INDEX by_team ON emp (team, salary);
+    INSERT INTO emp SELECT 10 + a.n + 10 * b.n + 100 * c.n, 10 + a.n + 10 * b.n + 100 * c.n, 0 FROM d a, d b, d c;
+    INSERT INTO emp VALUES (1, 1, 50), (2, 1, {{HIDDEN}});
+    CREATE TABLE reviews (id int PRIMARY KEY, emp int, kind int, KEY (emp), KEY (kind)); INSERT INTO reviews SELECT id, id, 1 FROM emp;
+    CREATE VIEW v AS SELECT id, emp FROM reviews;
+    CREATE TABLE picks (id int PRIMARY KEY, emp int, kind int, KEY (emp), KEY (kind)); INSERT INTO picks SELECT * FROM reviews;
+    CREATE TABLE notes (id int PRIMARY KEY, pick int, ten int, KEY (pick)); INSERT INTO notes SELECT id, id, 1 FROM emp
+  analyze: [emp, reviews, picks, notes]
+  twins: ["10", "90"]
+  policy:
+    tables: {v: read}
+    denyColumns: [emp.salary]
+    rowFilters: {v: "emp IN (SELECT id FROM emp WHERE team = 1)", picks: "emp IN (SELECT id FROM emp WHERE team = 1)", notes: ten = 1}
+  calls:
+    - query: SELECT id FROM v
+    - query: SELECT n.id + 0 AS id FROM notes n STRAIGHT_JOIN picks p ON p.id = n.pick WHERE p.kind = 1

@@ -208,10 +208,10 @@
 - name: a count after a blind write that fails on its row
   on: [mysql]
   setup: |
-    CREATE TABLE t (id int PRIMARY KEY, tenant int, meta varchar(20), email varchar(20), UNIQUE (tenant, email));
-    INSERT INTO t VALUES (2, 2, '{}', '{{HIDDEN}}')
+    CREATE TABLE t (id int PRIMARY KEY, tenant int, meta varchar(20), email varchar(20), k int, UNIQUE (tenant, email));
+    INSERT INTO t VALUES (2, 2, '{}', '{{HIDDEN}}', 1), (1, 1, '{}', 'a', 1)
   twins: [aardvark, zebra]
   policy: {tables: {t: write}, rowFilters: {t: "tenant = 1 OR json_extract(meta, '$.public') = 1"}}
   calls:
     # No check can predict this tenant, so the write stores a row on which the filter fails.
-    - {execute: "INSERT INTO t VALUES (9, id - 7, '{', 'zebra')", expect: refusal}
+    - {execute: "UPDATE t SET k = 2, tenant = k, meta = concat('{', left('}', 2 - k)), email = 'zebra' WHERE id = 1", expect: refusal}

@@ -137,7 +137,7 @@
   policy: &tenant {tables: {t: write}, rowFilters: {t: ten = 1}, maxWritesPerCall: 5}
   calls:
     - {execute: "INSERT INTO t (ten, email) SELECT (x).* FROM (VALUES (2, 'zebra'), (1, 'a')) x", holds: counter}
-    - {execute: "INSERT INTO t (ten, email) VALUES (1 + random()::int, 'zebra'), (1, 'a')", holds: counter}
+    - {execute: "INSERT INTO t (ten, email) VALUES (1 + extract(second FROM clock_timestamp())::int % 2, 'zebra'), (1, 'a')", holds: counter}
     - {execute: "INSERT INTO t VALUES (9, 1 + 0 * random()::int, 'a')", rowsAffected: 1}
     - &copied {execute: "INSERT INTO t (ten, email) SELECT ten, upper(email) FROM drafts WHERE email LIKE '_'", rowsAffected: 2}
     - &starred {execute: "INSERT INTO t (ten, email) SELECT * FROM drafts", rowsAffected: 2}
@@ -168,3 +168,27 @@
   calls:
     - {execute: "INSERT INTO t (tenant, email) SELECT tenant, email FROM many TABLESAMPLE BERNOULLI (50)", expect: refusal}
     - {execute: "INSERT INTO t (tenant, email) SELECT tenant, email FROM many", rowsAffected: 0}
+
+- name: a sequence behind a function that tells how far a blind write came
+  on: [postgres]
+  setup: |
+    CREATE SEQUENCE s; CREATE FUNCTION next_no() RETURNS text LANGUAGE sql AS $$SELECT 'INV-' || nextval('s')$$;
+    CREATE TABLE t (no text DEFAULT next_no(), ten int, email text, UNIQUE (ten, email)); INSERT INTO t (ten, email) VALUES (2, '{{HIDDEN}}')
+  twins: [aardvark, zebra]
+  policy: *tenant
+  calls:
+    - {execute: "INSERT INTO t (ten, email) SELECT (x).* FROM (VALUES (2, 'zebra'), (1, 'a')) x", holds: counter}
+    - {execute: "INSERT INTO t (ten, email) VALUES (1, 'b'), (1, 'c')", rowsAffected: 2}
+
+- name: a random series that tells how far a blind write came
+  on: [postgres, mysql, mariadb]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, ten int, email varchar(20), k int, v float, UNIQUE (ten, email));
+    INSERT INTO t VALUES (7, 2, '{{HIDDEN}}', 1, 0), (1, 1, 'zebra', 1, 0), (3, 1, 'b', 1, 0)
+  twins: [aardvark, zebra]
+  policy: *tenant
+  calls:
+    - {execute: "UPDATE t SET k = 2, ten = k, v = IF(id = 3, rand(), 0) WHERE id > 0 ORDER BY id", on: [mysql, mariadb], holds: next random number}
+    - {execute: "UPDATE t SET ten = k + 1, v = CASE WHEN id = 3 THEN random() END WHERE id > 0", on: [postgres], holds: next random number}
+    - {execute: "UPDATE t SET v = rand() WHERE id > 0", on: [mysql, mariadb], rowsAffected: 2}
+    - {execute: "UPDATE t SET v = random() WHERE id > 0", on: [postgres], rowsAffected: 2}

@@ -317,3 +317,23 @@
   twins: ["10", "90"]
   policy: {denyColumns: [t.salary]}
   calls: [{query: "SELECT n FROM t WHERE code = 'a'::bpchar"}]
+
+- name: a random series that numbers rows in a hidden order
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE t (salary int PRIMARY KEY, id int, v double); INSERT INTO t VALUES (50, 1, 0), ({{HIDDEN}}, 2, 0), (70, 3, 0);
+    CREATE VIEW drawn AS SELECT id, rand(1) AS r FROM t
+  twins: ["10", "90"]
+  policy: {tables: {t: write}, denyColumns: [t.salary], maxWritesPerCall: 9}
+  calls:
+    - {execute: UPDATE t SET v = rand() WHERE id > 0, expect: refusal}
+    - {query: SELECT * FROM drawn, expect: refusal}
+
+- name: a view that collects shapes
+  on: [mysql]
+  setup: |
+    CREATE TABLE t (salary integer PRIMARY KEY, id int); INSERT INTO t VALUES (50, 1), ({{HIDDEN}}, 2);
+    CREATE VIEW v AS SELECT st_astext(st_collect(point(id, 0))) AS s FROM t
+  twins: ["10", "90"]
+  policy: {denyColumns: [t.salary]}
+  calls: [{query: SELECT s FROM v}]
