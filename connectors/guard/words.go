@@ -114,7 +114,8 @@ func (v *Verdict) mayFailOnHidden(t *catalog.Table) bool {
 	computesEarly := v.binder.Catalog.Dialect.ComputesColumnsEarly && slices.ContainsFunc(t.Columns, (*catalog.Column).Computed)
 	runsOnHiddenRows := bound.Opened || (bound.HidesRows() && (t.View || computesEarly))
 	runsOnHiddenColumns := v.Write != nil && computesFromHidden(bound)
-	return runsOnHiddenRows || runsOnHiddenColumns || slices.ContainsFunc(bound.Filters, func(f *bind.Filter) bool { return f.MayFail })
+	conditionMayFail := t.RowSecurity || slices.ContainsFunc(bound.Filters, func(f *bind.Filter) bool { return f.MayFail })
+	return runsOnHiddenRows || runsOnHiddenColumns || conditionMayFail
 }
 
 // computesFromHidden reports whether writing a row of a table runs an expression on a hidden column of it.
