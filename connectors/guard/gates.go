@@ -29,7 +29,31 @@ func gatesOf(s *resolve.Statement, own *resolve.Relation) (gates []bind.Gate) {
 			gates = append(gates, bind.Behind(gate, f.Gates)...)
 		}
 	}
+	for _, call := range s.Calls.Impure {
+		functions := functionsRun(s.Binder.Catalog, call)
+		if slices.ContainsFunc(functions, func(fn catalog.Function) bool { return !fn.ReadsNoTable }) {
+			seesOwnWrites := slices.ContainsFunc(functions, func(fn catalog.Function) bool { return !fn.KeepsSnapshot })
+			gates = append(gates, bind.Gate{InCall: true, SeesOwnWrites: seesOwnWrites})
+		}
+	}
 	return gates
+}
+
+// functionsRun returns what a call may run. A function that the catalog lacks has no marks, so it may do anything.
+func functionsRun(c *catalog.Catalog, call bind.Call) (functions []catalog.Function) {
+	if c.Dialect.FoldsFunctionNames {
+		call.Schema, call.Name = strings.ToLower(call.Schema), strings.ToLower(call.Name)
+	}
+	for _, fn := range c.Functions[call.Name] {
+		// A blocked function may share its name with a pure one in the schema that the call was put down to.
+		if fn.Kind == call.Kind && (fn.Schema == call.Schema || fn.Kind == catalog.BlockedFunction) {
+			functions = append(functions, fn)
+		}
+	}
+	if functions == nil {
+		return []catalog.Function{{}}
+	}
+	return functions
 }
 
 // armOf returns the OR that is a statement's one condition, and the part of it that reads a relation. Both are nil if none is found.

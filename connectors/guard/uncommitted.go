@@ -27,7 +27,7 @@ func (v *Verdict) CheckAfter(earlier []*Verdict) error {
 	for _, key := range v.referenced {
 		read = append(read, key.Table)
 	}
-	if err := v.refuseOpened(read, changes, func(*catalog.ForeignKey) bool { return true }); err != nil {
+	if err := v.refuseOpened(read, v.binder.Gates, changes, func(*catalog.ForeignKey) bool { return true }); err != nil {
 		return err
 	}
 	return v.checkNewRows(changes)
@@ -132,7 +132,7 @@ func (v *Verdict) CheckReadAfter(writes []*Verdict) error {
 	meetsNoOrphan := func(key *catalog.ForeignKey) bool {
 		return key != nil && !slices.ContainsFunc(writes, func(w *Verdict) bool { return w.mayAdoptOrphan(key) })
 	}
-	return v.refuseOpened(v.tablesBut(func(Use) bool { return false }), changes, meetsNoOrphan)
+	return v.refuseOpened(v.tablesBut(func(Use) bool { return false }), v.binder.Gates, changes, meetsNoOrphan)
 }
 
 // mayAdoptOrphan reports whether a write inserts a parent, and is not tested for old rows that refer to it by a key.
@@ -145,12 +145,13 @@ func (v *Verdict) mayAdoptOrphan(key *catalog.ForeignKey) bool {
 // The write stage sees to the target's own filters, and to an INSERT's query.
 func (v *Verdict) checkLateReads(s *resolve.Statement) error {
 	w := s.Tree.Write
-	if s.Dialect().ReadsOneSnapshot || !readsLate(w) {
+	if !readsLate(w) {
 		return nil
 	}
 	// A test for orphans would come too late. But an upsert of one row assigns nothing once it has inserted it.
 	readsBeforeInserting := !hasSeveralRows(w) && !slices.ContainsFunc(w.Returning, func(item syntax.Item) bool { return hasSubquery(item.Expr) })
-	return v.refuseOpened(v.tablesBut(func(use Use) bool { return use.Writes }), v.changes, func(*catalog.ForeignKey) bool { return readsBeforeInserting })
+	read := v.tablesBut(func(use Use) bool { return use.Writes })
+	return v.refuseOpened(read, v.binder.LiveGates, v.changes, func(*catalog.ForeignKey) bool { return readsBeforeInserting })
 }
 
 func hasSeveralRows(w *syntax.Write) bool { return w.Rows != nil && len(w.Rows.Rows) != 1 }
@@ -165,12 +166,12 @@ func (v *Verdict) tablesBut(leaveOut func(Use) bool) (tables []*bind.Table) {
 }
 
 // refuseOpened takes a new parent to open nothing if meetsNoOrphan says so of the key that it is looked up by.
-func (v *Verdict) refuseOpened(read []*bind.Table, changes []write.Change, meetsNoOrphan func(*catalog.ForeignKey) bool) error {
+func (v *Verdict) refuseOpened(read []*bind.Table, gates func(*bind.Table) []bind.Gate, changes []write.Change, meetsNoOrphan func(*catalog.ForeignKey) bool) error {
 	if len(changes) == 0 {
 		return nil
 	}
 	for _, t := range read {
-		for _, gate := range v.binder.Gates(t) {
+		for _, gate := range gates(t) {
 			if !meetsNoOrphan(gate.Key) {
 				gate.Key = nil
 			}

@@ -43,6 +43,7 @@ var spatial = syntax.Set(`area asbinary asgeojson astext aswkb aswkt boundary bu
 	polyfromtext polyfromwkb polygonfromtext polygonfromwkb relate simplify srid startpoint swapxy symdifference touches transform union
 	validate within x y`)
 
+// blocked lists built-in functions that read the server's state or have effects. None reads a table.
 var blocked = syntax.Set(`get_lock release_lock release_all_locks is_free_lock is_used_lock last_insert_id found_rows row_count connection_id
 	nextval lastval setval master_pos_wait source_pos_wait master_gtid_wait wait_for_executed_gtid_set uuid_short user session_user system_user`)
 
@@ -57,7 +58,7 @@ func functionsWith(stored [][]string) map[string][]catalog.Function {
 		functions["st_"+name] = []catalog.Function{{Kind: catalog.PureFunction}}
 	}
 	for name := range blocked {
-		functions[name] = []catalog.Function{{Kind: catalog.BlockedFunction}}
+		functions[name] = []catalog.Function{{Kind: catalog.BlockedFunction, ReadsNoTable: true}}
 	}
 	for _, row := range stored {
 		name := strings.ToLower(row[1])

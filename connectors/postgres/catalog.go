@@ -92,7 +92,8 @@ func (c *conn) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 	set := tableSet(c.source)
 	results, err := pastLocks(func(definitions string) ([][][]string, error) {
 		return c.script(ctx, false, pathSQL, typesSQL, set+tablesSQL, set+columnsSQL, set+indexesSQL, constraintsSQL, parentsSQL, commentsSQL,
-			functionsSQL, overloadsSQL, typeNamesSQL, lookupTypesSQL, policiesSQL, heldRowsSQL, "SET LOCAL lock_timeout = 200", set+definitions)
+			functionsSQL, overloadsSQL, typeNamesSQL, lookupTypesSQL, policiesSQL, heldRowsSQL, stableBodiesSQL,
+			"SET LOCAL lock_timeout = 200", set+definitions)
 	})
 	if err != nil {
 		return nil, err
@@ -128,6 +129,7 @@ func (c *conn) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 	r.Functions, r.FunctionPath = readFunctions(results[8]), path
 	r.readActiveTypes(results[9], results[11], results[3])
 	r.markComputing(results[8])
+	r.markLookups(results[8], results[14])
 	r.Types = make(map[string]bool, len(results[10]))
 	for _, row := range results[10] {
 		r.Types[row[0]] = true

@@ -69,6 +69,7 @@ func readFunctions(rows [][]string) map[string][]catalog.Function {
 		fn := catalog.Function{Kind: catalog.UserFunction, Schema: row[1], Unary: row[4] == "t"}
 		if row[2] == "f" {
 			fn.Kind = kindOf(row[0], row[3] == "t")
+			fn.ReadsNoTable = fn.Schema == Dialect.BuiltinSchema && readsSession[row[0]]
 		}
 		byName[row[0]] = append(byName[row[0]], fn)
 	}

@@ -25,7 +25,7 @@ const lockedSQL = `WITH RECURSIVE locked (oid) AS (
 			JOIN pg_catalog.pg_rewrite r ON d.classid = 'pg_catalog.pg_rewrite'::regclass AND r.oid = d.objid)
 	SELECT oid FROM locked`
 
-// definitionsSQL prints views, and row policies that have a subquery. It gives no text for what is locked. If print is false it gives none at all.
+// definitionsSQL prints views, and row policies that may look a table up. It gives no text for what is locked. If print is false it gives none at all.
 func definitionsSQL(print bool) string {
 	printed, policiesPrinted := "false", "false"
 	if print {
@@ -35,7 +35,7 @@ func definitionsSQL(print bool) string {
 	}
 	return "SELECT c.oid, CASE WHEN " + printed + " THEN pg_catalog.pg_get_viewdef(c.oid) END FROM c WHERE relkind IN ('v', 'm') AND c.oid >= " + firstUserOID + `
 		UNION ALL SELECT c.oid, (SELECT coalesce(string_agg(CASE WHEN ` + policiesPrinted + ` THEN pg_catalog.pg_get_expr(polqual, polrelid) ELSE '' END, ' OR '), 'false')
-			FROM pg_catalog.pg_policy p WHERE polrelid = c.oid AND polqual::text LIKE '%{SUBLINK %') FROM c WHERE relrowsecurity`
+			FROM pg_catalog.pg_policy p WHERE polrelid = c.oid AND ` + policyMayLookUp + `) FROM c WHERE relrowsecurity`
 }
 
 const lockNotAvailable = "55P03"

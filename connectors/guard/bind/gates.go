@@ -17,6 +17,10 @@ type Gate struct {
 	Key *catalog.ForeignKey
 	// Admits says that its rows only ever let others by, so none is opened by their deletion.
 	Admits bool
+	// InCall says that a function makes the lookup, so Table is nil.
+	InCall bool
+	// SeesOwnWrites says that the function may see the changes of the statement that calls it, even where a subquery would not.
+	SeesOwnWrites bool
 	// Either is the OR that the whole filter is, and Arm the part of it that has this lookup. Both may be nil.
 	Either, Arm *syntax.Expr
 }
@@ -36,6 +40,11 @@ func (g *Binder) Gates(b *Table) []Gate {
 		}
 	}
 	return g.withThoseBehind(gates)
+}
+
+// LiveGates returns those of Gates that may see a statement's changes while it runs.
+func (g *Binder) LiveGates(b *Table) []Gate {
+	return slices.DeleteFunc(g.Gates(b), func(gate Gate) bool { return g.Catalog.Dialect.ReadsOneSnapshot && !gate.SeesOwnWrites })
 }
 
 // FilterGates returns those of Gates that the table's row filters lead to.

@@ -14,6 +14,10 @@ type Function struct {
 	Unary  bool         `json:"unary"`  // it can take one argument, so x.name may be read as a call
 	// ComputesOnly marks a user-defined function whose body shows that it reads no table.
 	ComputesOnly bool `json:"computesOnly,omitempty"`
+	// ReadsNoTable marks a function that is not pure, yet reads no more than the session's state.
+	ReadsNoTable bool `json:"readsNoTable,omitempty"`
+	// KeepsSnapshot marks a user-defined function that never sees the changes of the statement that calls it.
+	KeepsSnapshot bool `json:"keepsSnapshot,omitempty"`
 	// TakesCursor marks a full-text function, which reads the current row of whichever search its first argument numbers.
 	TakesCursor bool `json:"takesCursor,omitempty"`
 }

@@ -38,7 +38,7 @@ type Table struct {
 	NoRollback  bool `json:"noRollback"`
 	Small       bool `json:"-"` // so small that any plan will do
 
-	// RowPolicies joins by OR those conditions of its row security that have a subquery. One that is unknown is left empty, so the text does not parse.
+	// RowPolicies joins by OR those conditions of its row security that may look a table up. One that is unknown is left empty, so the text does not parse.
 	RowPolicies string `json:"-"`
 	// PolicyTests holds the columns that each test in its row security reads of an updated row. AND, OR and NOT join tests.
 	PolicyTests [][]string `json:"policyTests,omitempty"`

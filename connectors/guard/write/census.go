@@ -38,7 +38,7 @@ func (p *planner) addCensuses(references, confirming []splice.Fragment) {
 	if p.write.Upserts() {
 		return
 	}
-	altered := p.gatesAltered(p.table)
+	altered := p.ownGatesAltered()
 	if len(altered) > 0 && (p.Blind || p.table.Triggers) {
 		refuse("The row filter of %q looks up that table, so its new rows must be known before they are written. "+
 			"Give its foreign keys as literals or parameters. If it has a trigger, the operator must change that filter.", p.written())

@@ -63,10 +63,18 @@ func (p *planner) gatesAltered(t *bind.Table) []bind.Gate {
 	})
 }
 
+// ownGatesAltered is gatesAltered for the write's target.
+func (p *planner) ownGatesAltered() []bind.Gate { return withoutCalls(p.gatesAltered(p.table)) }
+
+// withoutCalls takes it that no function looks up the very table that it guards. Otherwise few writes to that table could be allowed.
+func withoutCalls(gates []bind.Gate) []bind.Gate {
+	return slices.DeleteFunc(gates, func(gate bind.Gate) bool { return gate.InCall })
+}
+
 // checkOwnGates refuses a change that would move rows into or out of the filters of the table that it is made to.
 func (p *planner) checkOwnGates(change Change) {
 	name := change.Table.Name.Table
-	for _, gate := range p.Binder.FilterGates(change.Table) {
+	for _, gate := range withoutCalls(p.Binder.FilterGates(change.Table)) {
 		switch {
 		case change.Verb == syntax.Insert || !change.mayOpen(gate):
 		case change.Verb == syntax.Update && gate.Table != nil:

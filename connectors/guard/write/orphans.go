@@ -40,7 +40,7 @@ func (p *planner) findsOrphansByRow(key *catalog.ForeignKey) bool {
 	switch {
 	case p.dialect.ReadsOneSnapshot:
 		return true
-	case !p.dialect.Returning && len(p.gatesAltered(p.table)) > 0: // a census would count an opened orphan in place of its parent
+	case !p.dialect.Returning && len(p.ownGatesAltered()) > 0: // a census would count an opened orphan in place of its parent
 		return false
 	}
 	return !p.write.Upserts() && !p.Spreads && endsAreAlike(key)

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
@@ -15,7 +16,7 @@ const storedSource = syntax.CTEPrefix + sourceAlias
 // storeSource has an INSERT's query read in full before any row is inserted, if its first rows could open others to the rest of it.
 func (p *planner) storeSource() {
 	q := p.write.Rows
-	if p.dialect.FindsRowsFirst || q == nil || q.Rows != nil || !p.altersWhatItReads() {
+	if q == nil || q.Rows != nil || !p.altersWhatItReads() {
 		return
 	}
 	if !p.dialect.StoresBarriers || p.assignsFromSource() {
@@ -35,7 +36,10 @@ func (p *planner) storeSource() {
 }
 
 func (p *planner) altersWhatItReads() bool {
-	return slices.ContainsFunc(p.Tables, func(rel *resolve.Relation) bool { return rel != p.target && len(p.gatesAltered(rel.Table)) > 0 })
+	seesChanges := func(gate bind.Gate) bool { return gate.SeesOwnWrites || !p.dialect.FindsRowsFirst }
+	return slices.ContainsFunc(p.Tables, func(rel *resolve.Relation) bool {
+		return rel != p.target && slices.ContainsFunc(p.gatesAltered(rel.Table), seesChanges)
+	})
 }
 
 // assignsFromSource reports whether an upsert's assignments name a column of the tables that its rows come from.

@@ -179,14 +179,15 @@ func (p *planner) countOfRecipients(test rowTest) *splice.SQL {
 
 // mayVouchForItself reports whether a new row could open the very filter that tests it afterwards, as a new share opens its document.
 func (p *planner) mayVouchForItself(test rowTest) bool {
-	if p.dialect.ReadsOneSnapshot {
-		return false
-	}
 	tested := p.table
 	if test.key != nil {
 		tested = p.Binder.Bind(test.key.Target)
 	}
-	return slices.ContainsFunc(p.Binder.Gates(tested), Change{Table: p.table, Verb: syntax.Insert}.alters)
+	gates := p.Binder.LiveGates(tested)
+	if tested.Table == p.table.Table {
+		gates = withoutCalls(gates)
+	}
+	return slices.ContainsFunc(gates, Change{Table: p.table, Verb: syntax.Insert}.alters)
 }
 
 // requireExact is for a test that only its check can pass, on the tables as they are before the write.
