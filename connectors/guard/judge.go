@@ -127,7 +127,7 @@ func (g *Guard) Judge(request Request) (v *Verdict, err error) {
 	}
 	v.completeNeeds(s)
 	v.SQL = values.Statement(final)
-	v.Reusable = (rewritten.Lifted || len(v.Args) == 0) && !spellsClock(s) && !v.filtersSpellClock()
+	v.Reusable = (rewritten.SharesPlan || len(v.Args) == 0) && !spellsClock(s) && !v.filtersSpellClock()
 
 	err = verify.Check(g.Binder, verify.Input{SQL: v.SQL, Values: values, Tested: v.Write != nil && v.Write.Tested})
 	if err != nil {

@@ -99,9 +99,12 @@ func (a *attempt) provesStale(refusal *serverError) bool {
 // avoidIndexes switches off, until the transaction ends, the scans that would give rows in a hidden order.
 func (a *attempt) avoidIndexes() {
 	const noIndexOnlyScans = "SELECT pg_catalog.set_config('enable_indexonlyscan', 'off', true)"
+	// If the owner has switched the other ways off too, the planner would weigh them all alike.
+	const noIndexScans = noIndexOnlyScans + `, pg_catalog.set_config('enable_indexscan', 'off', true),
+		pg_catalog.set_config('enable_seqscan', 'on', true), pg_catalog.set_config('enable_sort', 'on', true)`
 	switch {
 	case a.NoIndexScans:
-		a.c.execute(noIndexOnlyScans+", pg_catalog.set_config('enable_indexscan', 'off', true)", true, nil, func([][]byte) {})
+		a.c.execute(noIndexScans, true, nil, func([][]byte) {})
 	case a.NoIndexOnlyScans:
 		a.c.execute(noIndexOnlyScans, true, nil, func([][]byte) {})
 	}

@@ -71,6 +71,9 @@ func (c *conn) Write(ctx context.Context, s *sqlsource.Statement, rows *sqlsourc
 			changes.Total, uncounted = changes.Total+sign*n, uncounted || err != nil
 		})
 	}
+	if s.Write.Blind { // the server's count of transactions would tell whether this one came as far as writing a row
+		c.execute("SELECT pg_catalog.txid_current()", true, nil, func([][]byte) {})
+	}
 	if spreads {
 		count(-1)
 	}

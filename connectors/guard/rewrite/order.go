@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
@@ -29,8 +28,32 @@ type Indexes struct {
 	Scanned []*catalog.Table
 }
 
-// keepOffHiddenIndexes reports whether that takes sorting the table's rows by what is visible.
-func (r *rewriter) keepOffHiddenIndexes(rel *resolve.Relation) (sort bool) {
+// remedy is what the text must do about a table's order. Each includes the one before.
+type remedy int
+
+const (
+	noRemedy  remedy = iota
+	fenceRows        // a barrier, so that the rest of the statement asks no order of the scan
+	sortRows         // by all that is visible
+)
+
+func sortIf(needed bool) remedy {
+	if needed {
+		return sortRows
+	}
+	return noRemedy
+}
+
+// switchOffIndexScans may only add a fixed cost to them. A join's estimate can outbid that, so there the table is fenced off too.
+func (r *rewriter) switchOffIndexScans() remedy {
+	r.NoIndexScans = true
+	if r.dialect.Indexes != syntax.BySettings || (r.analysis.Plain && len(r.Blocks) == 1 && len(r.Top.Relations) == 1) {
+		return noRemedy
+	}
+	return fenceRows
+}
+
+func (r *rewriter) keepOffHiddenIndexes(rel *resolve.Relation) (needed remedy) {
 	switch {
 	case !r.mayBeIndexedBySecret(rel):
 	case rel == r.Target:
@@ -39,20 +62,24 @@ func (r *rewriter) keepOffHiddenIndexes(rel *resolve.Relation) (sort bool) {
 		r.HiddenIndexes = append(r.HiddenIndexes, syntax.AutomaticIndex)
 		// A plan does not say which view a table is read for.
 		if r.options.Unindexed || rel.Table.View {
-			return true
+			return sortRows
 		}
 	}
 	t := rel.Table
-	if t.View && !t.Opened && r.keepViewOff(rel) {
-		return true
+	if t.View && !t.Opened {
+		needed = r.keepViewOff(rel)
 	}
+	if needed == sortRows {
+		return needed
+	}
+	needed = max(needed, r.keepFiltersOff(rel))
 	if t.View && !t.Virtual() && len(t.Indexes) == 0 {
-		return r.keepFiltersOff(rel)
+		return needed
 	}
 	// Either gives the rows an order that does not come from this table.
-	byOthers := r.comesByScore(rel) || r.keepFiltersOff(rel)
-	if !t.HidesColumns && !byOthers {
-		return false
+	byOthers := r.comesByScore(rel) || needed == sortRows
+	if !t.HidesColumns && !byOthers && needed == noRemedy {
+		return noRemedy
 	}
 	indexes := r.hiddenIndexes(t, r.known.confined(rel))
 	hiddenOrder := byOthers || t.StoredInHiddenOrder() || (r.options.Unindexed && len(indexes) > 0 && !t.HasRowID())
@@ -66,14 +93,17 @@ func (r *rewriter) keepOffHiddenIndexes(rel *resolve.Relation) (sort bool) {
 		chosen = chosen || testsAny || catalog.ShareName(names, tested)
 		r.NoIndexOnlyScans = r.NoIndexOnlyScans || catalog.ShareName(append(names, index.Carries...), read)
 	}
-	r.NoIndexScans = r.NoIndexScans || (chosen && !oneRow)
-	sort = hiddenOrder && !oneRow
+	if chosen && !oneRow {
+		needed = max(needed, r.switchOffIndexScans())
+	}
+	isJoinedTarget := rel == r.Target && r.Tree.Write != nil && len(r.Tree.Write.From) > 0 // which no barrier can fence off
+	sort := (hiddenOrder && !oneRow) || (isJoinedTarget && needed == fenceRows)
 	unhinted := chosen && !oneRow && r.dialect.Indexes == syntax.ByHints // a target takes no hint
 	r.TargetInHiddenOrder = r.TargetInHiddenOrder || ((sort || unhinted) && rel == r.Target)
 	if rel == r.Target && sort && r.returnsOldRowsInOrder() {
 		syntax.Abort(syntax.Refusal("RETURNING would give the rows of %q in the order of a hidden column. Leave it out, or name one row by a unique key.", t.Name.Table))
 	}
-	return sort
+	return max(needed, sortIf(sort))
 }
 
 // columnsUsed returns the columns that the statement reads of a table, and those that it, a filter or row security does more with than select.
@@ -178,37 +208,4 @@ func (r *rewriter) visibleOrder(in *standIn) splice.Fragment {
 		keys = append(keys, splice.Text(r.dialect.SortsLast))
 	}
 	return splice.Format(" ORDER BY %s", splice.Join(keys, ", ").Named(syntax.RowAlias))
-}
-
-// hints returns what follows a table's alias.
-func (r *rewriter) hints(rel *resolve.Relation) string {
-	ref, t := rel.From.Table, rel.Table
-	written := ""
-	if ref.Hints.End > ref.Hints.Start {
-		written = " " + r.Text.Slice(ref.Hints)
-	}
-	hasHidden := slices.ContainsFunc(t.Indexes, func(index *catalog.Index) bool { return r.sortsBySecret(t, index, r.known.confined(rel)) })
-	switch {
-	case t.View || ref.ForcesIndex:
-		return written
-	case r.dialect.Indexes == syntax.ByRetry && r.options.Unindexed && hasHidden && written == "":
-		return " NOT INDEXED"
-	case r.dialect.Indexes != syntax.ByHints || rel == r.Target:
-		return written
-	case strings.Contains(strings.ToLower(written), "force"): // which cannot be mixed with USE
-		if hasHidden {
-			syntax.Abort(syntax.Refusal("Write FORCE INDEX on %q without a FOR clause, or leave the hint out.", ref.Name))
-		}
-		return written
-	}
-	var usable []string
-	for _, index := range t.Indexes {
-		if !index.Unusable && !r.sortsBySecret(t, index, r.known.confined(rel)) {
-			usable = append(usable, r.dialect.Quote(index.Name))
-		}
-	}
-	if usable != nil {
-		r.Hinted = append(r.Hinted, t.Table)
-	}
-	return " USE INDEX (" + strings.Join(usable, ", ") + ")" + written
 }

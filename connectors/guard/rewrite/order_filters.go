@@ -11,15 +11,16 @@ import (
 )
 
 // keepFiltersOff is for the tables that a filter looks up. As a join they may be read first, and no hint reaches them.
-func (r *rewriter) keepFiltersOff(rel *resolve.Relation) (sort bool) {
+func (r *rewriter) keepFiltersOff(rel *resolve.Relation) remedy {
 	isScanned := rel != r.Target || (r.Tree.Write != nil && r.Tree.Write.Verb != syntax.Insert)
 	if !isScanned || !rel.Table.FiltersBySubquery() || r.readsOneRow(rel) {
-		return false
+		return noRemedy
 	}
-	if r.dialect.Indexes == syntax.BySettings {
-		r.NoIndexScans = r.NoIndexScans || r.filtersMayUseHiddenIndex(rel.Table)
+	needed := sortIf(r.filtersGiveHiddenOrder(rel.Table))
+	if r.dialect.Indexes == syntax.BySettings && r.filtersMayUseHiddenIndex(rel.Table) {
+		return max(needed, r.switchOffIndexScans())
 	}
-	return r.filtersGiveHiddenOrder(rel.Table)
+	return needed
 }
 
 // filtersGiveHiddenOrder reports whether only a sort can keep a table's rows from the hidden order of what its filters look up.

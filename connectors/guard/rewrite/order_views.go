@@ -11,17 +11,19 @@ import (
 )
 
 // keepViewOff is for a view over a table with hidden columns, which it does not show. No hint reaches through a view.
-func (r *rewriter) keepViewOff(rel *resolve.Relation) (sort bool) {
+func (r *rewriter) keepViewOff(rel *resolve.Relation) (needed remedy) {
+	sort := false
 	for _, source := range r.Binder.WithSources(nil, rel.Table.Table) {
 		t := r.Binder.Bind(source)
 		if !t.HidesColumns {
 			continue
 		}
 		indexes := r.hiddenIndexes(t, nil)
-		mayBeChosen := slices.ContainsFunc(indexes, func(index *catalog.Index) bool { return isChosenUnasked(t, index) })
 		switch r.dialect.Indexes {
 		case syntax.BySettings:
-			r.NoIndexScans = r.NoIndexScans || mayBeChosen
+			if slices.ContainsFunc(indexes, func(index *catalog.Index) bool { return isChosenUnasked(t, index) }) {
+				needed = r.switchOffIndexScans()
+			}
 		case syntax.ByRetry:
 			shown := slices.DeleteFunc(slices.Clone(t.Columns), func(c *catalog.Column) bool { return c.Pseudo || !t.Shows(c.Name) })
 			sort = sort || (len(indexes) > 0 && r.options.Unindexed) || indexTakesInSecret(t, shown)
@@ -33,7 +35,10 @@ func (r *rewriter) keepViewOff(rel *resolve.Relation) (sort bool) {
 	if sort && slices.ContainsFunc(r.Binder.WithSources(nil, rel.Table.Table), r.showsOrder) {
 		syntax.Abort(syntax.Refusal("The view %q could show the order of a hidden column. Query its tables instead, or have it listed in the policy.", rel.Table.Name.Table))
 	}
-	return sort && !r.sortsItself(rel.Table)
+	if sort && r.sortsItself(rel.Table) && !rel.Table.FiltersBySubquery() {
+		return fenceRows // a view that is merged into a join, or into a query with an order of its own, loses its ORDER BY
+	}
+	return max(needed, sortIf(sort))
 }
 
 // showsOrder reports whether a view's values may depend on the order in which it reads rows, so that sorting them is no help.

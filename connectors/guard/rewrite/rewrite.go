@@ -27,9 +27,11 @@ type Result struct {
 	Edits *splice.Edits
 	// Lifted says that literals may become parameters.
 	Lifted bool
+	// SharesPlan says that one plan then suits all their values.
+	SharesPlan bool
 	// TargetTests holds what every row that a write meets must pass, as conditions on a row.
 	TargetTests []splice.Fragment
-	// TargetHints follows the alias of a write's target.
+	// TargetHints follows the alias of a write's target, in a query that reads it.
 	TargetHints string
 	Indexes
 }
@@ -108,7 +110,7 @@ func (r *rewriter) pinTable(rel *resolve.Relation) {
 		r.Edits.ReplaceText(ref.Hints, hints+" ")
 	}
 	if rel == r.Target {
-		r.TargetHints = hints
+		r.TargetHints = r.targetHints(hints)
 	}
 }
 

@@ -27,8 +27,9 @@ func (r *rewriter) standIns() map[*resolve.Relation]*standIn {
 	all := map[*resolve.Relation]*standIn{}
 	for _, rel := range r.Tables {
 		t := rel.Table
-		sorted := r.keepOffHiddenIndexes(rel)
-		staysInPlace := !sorted && !r.reachesHidden(rel) && !r.isReadByOwnFilter(rel) && !r.mayBeIndexedBySecret(rel)
+		remedy := r.keepOffHiddenIndexes(rel)
+		sorted := remedy == sortRows
+		staysInPlace := remedy == noRemedy && !r.reachesHidden(rel) && !r.isReadByOwnFilter(rel) && !r.mayBeIndexedBySecret(rel)
 		if rel == r.Target || staysInPlace {
 			continue
 		}
@@ -37,11 +38,11 @@ func (r *rewriter) standIns() map[*resolve.Relation]*standIn {
 		// An index or a partition may find rows for a lookup by a part of the value, and those too are a secret.
 		meetsSecretRows := t.HidesRows() || looksUp
 		distrusted := r.analysis.Distrusted && (meetsSecretRows || !t.Virtual()) // behind a barrier, that could not be searched
-		in.barrier = sorted || distrusted || (meetsSecretRows && !r.analysis.Plain) || r.mustNotMerge(rel)
+		in.barrier = remedy != noRemedy || distrusted || (meetsSecretRows && !r.analysis.Plain) || r.mustNotMerge(rel)
 		if in.barrier || looksUp {
 			in.conditions = r.conditions(rel, syntax.RowAlias)
 		}
-		if in.barrier && !sorted && !r.analysis.Distrusted {
+		if in.barrier && remedy == noRemedy && !r.analysis.Distrusted {
 			order, limit := r.topRows(rel)
 			in.order, in.limit = splice.Text(order), limit
 		}

@@ -24,6 +24,10 @@ func (p *planner) checkCounters(test rowTest, checked bool, inexact []string) {
 		refuse("The next random number would tell how far this write to %q came, which could depend on hidden rows. "+
 			"Give %s as literals or parameters, or leave out the random value.", p.written(), strings.Join(p.shown(test.columns), ", "))
 	}
+	if len(p.Cascades) > 0 && p.dialect.ReadsOneSnapshot { // the rows that a cascade wrote keep their places, even if it is undone
+		refuse("A foreign key's cascade would tell how far this write to %q came, which could depend on hidden rows. "+
+			"Set %s to literals or parameters, one by one, or change the key in a statement of its own.", p.written(), strings.Join(p.shown(test.columns), ", "))
+	}
 	if !slices.ContainsFunc(p.table.Columns, p.countsProgress) {
 		return
 	}

@@ -192,3 +192,15 @@
     - {execute: "UPDATE t SET ten = k + 1, v = CASE WHEN id = 3 THEN random() END WHERE id > 0", on: [postgres], holds: next random number}
     - {execute: "UPDATE t SET v = rand() WHERE id > 0", on: [mysql, mariadb], rowsAffected: 2}
     - {execute: "UPDATE t SET v = random() WHERE id > 0", on: [postgres], rowsAffected: 2}
+
+- name: a cascade that tells how far a blind write came
+  on: [postgres]
+  setup: |
+    CREATE TABLE users (id int PRIMARY KEY, tenant int, email text, UNIQUE (tenant, email));
+    CREATE TABLE notes (id int PRIMARY KEY, user_id int REFERENCES users ON UPDATE CASCADE);
+    INSERT INTO users VALUES (1, 1, 'me'), (2, 2, '{{HIDDEN}}'); INSERT INTO notes VALUES (1, 1)
+  twins: [aardvark, zebra]
+  policy: {tables: {users: write, notes: write}, rowFilters: {users: tenant = 1}, maxWritesPerCall: 9}
+  calls:
+    - {execute: "UPDATE users SET (id, tenant, email) = (99, 2, 'zebra') WHERE id = 1", holds: cascade}
+    - {execute: "UPDATE users SET id = 99, email = 'zebra' WHERE id = 1", rowsAffected: 1}

@@ -337,3 +337,43 @@
   twins: ["10", "90"]
   policy: {denyColumns: [t.salary]}
   calls: [{query: SELECT s FROM v}]
+
+- name: an estimate that outbids a disabled index scan
+  on: [postgres]
+  setup: &ranked |
+    CREATE TABLE staff (id int PRIMARY KEY, team int, salary int, bio varchar(200)); CREATE INDEX by_pay ON staff (team, salary);
+    INSERT INTO staff VALUES (1, 1, 500, 'a'), (2, 1, {{HIDDEN}}, 'b'), (3, 1, 700, 'c');
+    CREATE VIEW bare AS SELECT id, team FROM staff; CREATE VIEW roster AS SELECT id, team FROM staff ORDER BY id DESC
+  twins: ["100", "900"]
+  policy: {tables: {staff: write}, denyColumns: [staff.salary], maxWritesPerCall: 9}
+  calls:
+    - query: >-
+        SELECT s.id FROM staff s, regexp_split_to_table('a', ',') a, regexp_split_to_table('a', ',') b, regexp_split_to_table('a', ',') c,
+        regexp_split_to_table('a', ',') d, regexp_split_to_table('a', ',') e ORDER BY s.team LIMIT 3
+    - query: >-
+        SELECT s.id FROM bare s, regexp_split_to_table('a', ',') a, regexp_split_to_table('a', ',') b, regexp_split_to_table('a', ',') c,
+        regexp_split_to_table('a', ',') d, regexp_split_to_table('a', ',') e ORDER BY s.team LIMIT 3
+    - {execute: "UPDATE staff SET bio = 'x' FROM generate_series(1, 2) g WHERE team = g", rowsAffected: 3}
+    - {execute: "UPDATE staff SET bio = 'x' FROM generate_series(1, 2) g WHERE team = g RETURNING id", expect: refusal}
+
+- name: a hidden index where the owner has switched other scans off
+  on: [postgres]
+  setup: |
+    CREATE TABLE staff (id int PRIMARY KEY, team int, salary int); CREATE INDEX by_pay ON staff (team, salary);
+    INSERT INTO staff VALUES (1, 1, 500), (2, 1, {{HIDDEN}}), (3, 1, 700);
+    DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET enable_seqscan = off', current_database()); END $$
+  twins: ["100", "900"]
+  policy: {denyColumns: [staff.salary]}
+  calls: [{query: SELECT id FROM staff ORDER BY team LIMIT 3}]
+
+- name: a view whose own order the engine drops
+  setup: *ranked
+  twins: ["100", "900"]
+  policy: {denyColumns: [staff.salary]}
+  calls:
+    - {query: SELECT id FROM roster, rows: [["3"], ["2"], ["1"]]}
+    - {query: SELECT id FROM roster WHERE team = 1, rows: [["3"], ["2"], ["1"]]}
+    - query: SELECT id FROM roster ORDER BY team
+    - query: SELECT id FROM roster WHERE team = 1 ORDER BY team LIMIT 2
+    - query: SELECT r.id FROM roster r JOIN staff s ON s.team = r.team WHERE s.id = 1
+    - {query: SELECT group_concat(id) AS ids FROM roster, on: [mysql, mariadb, sqlite]}

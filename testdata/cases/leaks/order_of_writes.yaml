@@ -238,3 +238,16 @@
   twins: ["10", "90"]
   policy: {tables: {t: write, teams: write}, denyColumns: [t.salary], maxWritesPerCall: 9}
   calls: [{execute: "DELETE FROM teams WHERE id = 1"}]
+
+- name: a check that a hidden index covers
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE teams (id int PRIMARY KEY, org int); INSERT INTO teams VALUES (1, 1);
+    CREATE TABLE staff (id int PRIMARY KEY, team int, salary int, bio text, n int, KEY (salary), FOREIGN KEY (team) REFERENCES teams (id));
+    INSERT INTO staff VALUES (1, 1, 500, 'a', 0), (2, 1, {{HIDDEN}}, 'b', 0), (3, 1, 700, 'c', 0)
+  twins: ["100", "900"]
+  policy: {tables: {staff: write}, denyColumns: [staff.salary], rowFilters: {teams: org = 1}, maxWritesPerCall: 9}
+  calls:
+    - {execute: UPDATE staff SET team = 99 WHERE CASE WHEN id = 1 THEN 1e308 * (id + 9) ELSE ~0 + id END > 0, expect: error}
+    - {execute: UPDATE staff SET n = 1 WHERE CASE WHEN id = 1 THEN 1e308 * (id + 9) ELSE ~0 + id END > 0, preview: true, expect: error}
+    - {execute: DELETE FROM staff WHERE CASE WHEN id = 1 THEN 1e308 * (id + 9) ELSE ~0 + id END > 0, preview: true, expect: error}

@@ -44,3 +44,13 @@
   twins: [aardvark, zebra]
   policy: {masks: {t.email: lookup}}
   calls: [{explain: "SELECT id FROM t WHERE email = 'zebu'"}]
+
+- name: the size of a table and the order of two errors
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, tenant int, n int) WITH (fillfactor = 10); INSERT INTO t VALUES (1, 1, 1);
+    INSERT INTO t SELECT g, 2, g FROM generate_series(2, {{HIDDEN}}) g
+  analyze: [t]
+  twins: ["2", "15000"]
+  policy: {rowFilters: {t: tenant = 1}}
+  calls: [{query: "SELECT id FROM t WHERE n = 'x' AND lower(n) = 'a'", expect: error}]
