@@ -65,8 +65,8 @@ func (p *Parsed) TakesParams() bool { return p.Params > 0 }
 type Request struct {
 	*Parsed
 	Params []schema.Scalar
-	// Declared holds the classes of the types that the first parameters are sent with. Untyped stands for none.
-	Declared   []syntax.Class
+	// Declared holds the types that the first parameters are sent with. The class Untyped stands for none.
+	Declared   []syntax.ParamType
 	Attributes map[string]schema.Scalar
 	Key        *mask.Key // of pseudonyms; nil will do for a statement that is not run
 	// Unbound judges without values: missing parameters and all attributes are taken as null.

@@ -149,7 +149,7 @@ func (r reader) Filter(above *bind.Binder, t *catalog.Table, written policy.Filt
 	for _, c := range s.Top.Conditions {
 		filter.Ties = append(filter.Ties, columnsIn(s, c.Expr))
 		if test := analysis.Tests[c.Expr]; test != nil && test.Pin != nil && isFixed(test.Pin) {
-			filter.Pins = append(filter.Pins, bind.Pin{Column: test.Column.Column, Value: asAttributes(test.Pin)})
+			filter.Pins = append(filter.Pins, bind.Pin{Column: test.Column.Column, Value: asAttributes(test.Pin), FindsOneValue: test.FindsOneValue})
 		}
 	}
 	return filter, nil

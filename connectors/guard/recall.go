@@ -32,7 +32,7 @@ type remembered struct {
 	verdict   Verdict
 	text      *syntax.Text
 	params    []schema.Scalar // only their kinds matter
-	declared  []syntax.Class
+	declared  []syntax.ParamType
 	lifted    []*splice.Value // in the order of the text
 	rows      int
 	unindexed bool

@@ -23,7 +23,7 @@ var Dialect = &syntax.Dialect{
 		AliasesInExpressions: true, AliasesWinAfterGrouping: true, DerivedSeesOuter: true, RightJoinSwapsSides: true,
 	},
 	Values: syntax.Values{
-		DecimalsNeedCast: true, DropsZones: true, AsStored: asStored, KeepsType: keepsType, ExtractsFrom: "json",
+		DecimalsNeedCast: true, DropsZones: true, AsStored: asStored, KeepsType: keepsType, KeepsTimesApart: keepsTimesApart, ExtractsFrom: "json",
 		JSONFunctions: syntax.Set(`json_object json_array json_extract json_arrayagg json_objectagg json_query json_keys
 			json_set json_insert json_replace json_remove json_merge_patch`),
 	},
@@ -54,6 +54,11 @@ func mariaDB(d syntax.Dialect) *syntax.Dialect {
 	d.CountsTemporaryRows = false
 	d.ReadsTargetThroughFrom = false
 	return &d
+}
+
+// keepsTimesApart leaves out TIMESTAMP, which is compared by a clock that may show one hour twice.
+func keepsTimesApart(typeName string, _ bool) bool {
+	return typeName == "date" || strings.HasPrefix(typeName, "datetime")
 }
 
 func asStored(typeName, collation string, class syntax.Class) (before, after string) {

@@ -45,6 +45,10 @@ const (
 	jsonString = `"(?:[^"\\]++|\\.)*+"`
 	// removedMember stands, for a moment, for all of an object's hidden members.
 	removedMember = `"` + syntax.RemovedKey + `": 0`
+	// nameEnding follows each visible name meanwhile, so that none can be taken for that member's.
+	nameEnding = `_":`
+	// anyText stands for a * in a name. It takes all of an escape or none.
+	anyText = `[^"\\]*(?:\\(?>u[0-9a-fA-F]{4}|.)[^"\\]*)*`
 )
 
 // ifValid gives NULL for a column of text that is no JSON, since what it holds cannot be told apart.
@@ -76,11 +80,13 @@ func withoutKeys(column, typeName string, class syntax.Class, keys []string) str
 	mayHold := "REGEXP_LIKE(" + text + ", " + quote(mask.KeyPattern(longestParts(keys), mask.AsPrinted, "")) + ")"
 
 	sql := regexpReplace(text, jsonString+`|\}`, start+"$0"+end)
-	sql = regexpReplace(sql, start+isName+`"`+mask.KeyPattern(keys, mask.AsPrinted, "[^"+end+"]*")+`"`+end+":", name)
+	sql = regexpReplace(sql, start+isName+`"`+mask.KeyPattern(keys, mask.AsPrinted, anyText)+`"`+end+":", name)
+	sql = replace(sql, `"`+end+":", nameEnding)
 	sql = replace(sql, "{"+start+"}"+end, "{}")
 	sql = replace(sql, start+"}"+end, ", "+removedMember+"}")
 	sql = printed(replace(replace(sql, start, ""), end, ""))
 	sql = replace(replace(replace(sql, ", "+removedMember, ""), removedMember+", ", ""), removedMember, "")
+	sql = replace(sql, nameEnding, `":`)
 	sql = "CASE WHEN " + mayHold + " THEN " + sql + " ELSE " + text + " END"
 	if class == syntax.JSON {
 		return "CAST(" + sql + " AS JSON)"
@@ -123,11 +129,12 @@ func withoutKeysInText(column, typeName string, class syntax.Class, keys []strin
 		skipStrings = `|` + jsonString + `(*SKIP)(*FAIL)`
 	)
 	// Only a name is tried against the wildcards. Once one fits, its value goes with it, or the pass ends there.
-	key := `(?=` + jsonString + `\s*+:)"` + mask.KeyPattern(keys, asWritten, `(?:[^"\\]|\\.)*`) + `"\s*+:(*COMMIT)`
-	sql := removeAll(asText(column), key+`\s*+`+value+`\s*+,?+`+skipStrings)
+	key := `(?=` + jsonString + `\s*+:)"` + mask.KeyPattern(keys, asWritten, anyText) + `"\s*+:(*COMMIT)`
+	// The patterns read bytes, since they would fail on text that encodes a surrogate, which a column may hold.
+	sql := removeAll("CAST("+asText(column)+" AS BINARY)", key+`\s*+`+value+`\s*+,?+`+skipStrings)
 	sql = removeAll(sql, `,(?=\s*+\})`+skipStrings)
 	// Printing it afresh leaves no trace of where a key stood.
-	sql = ifValid(column, "JSON_LOOSE("+sql+")")
+	sql = ifValid(column, "JSON_LOOSE("+asText(sql)+")")
 	if typeName == likelyJSON && class != syntax.JSON { // it may hold other text, which stays if no name can be in it
 		hasObject := column + " LIKE '%{%\"%' OR (" + column + " LIKE '%{%' AND JSON_VALID(" + column + "))"
 		return "(CASE WHEN " + hasObject + " THEN " + sql + " ELSE " + column + " END)"

@@ -55,8 +55,8 @@ var indexesSQL = `SELECT indrelid, i.relname, indisunique, indisprimary, indpred
 	CASE WHEN indexprs IS NOT NULL OR indpred IS NOT NULL THEN ` + columnsIn("concat(indexprs, indpred)", "indrelid", "false") + ` END,
 	array_to_string(indkey[indnkeyatts:], ' '), indisvalid, indisclustered,
 	indisexclusion OR (indisunique AND pg_catalog.row_to_json(x) ->> 'indnullsnotdistinct' = 'true'),
-	EXISTS (SELECT FROM pg_catalog.pg_collation WHERE NOT collisdeterministic AND oid = ANY (indcollation)), ` + fillsNull("indexprs::text") + `,
-	NOT indimmediate AND indexrelid IN (SELECT conindid FROM pg_catalog.pg_constraint WHERE condeferred AND contype <> 'f')
+	` + inexactCollation + `, ` + fillsNull("indexprs::text") + `,
+	NOT indimmediate AND indexrelid IN (SELECT conindid FROM pg_catalog.pg_constraint WHERE condeferred AND contype <> 'f'), indclass
 	FROM pg_catalog.pg_index x JOIN pg_catalog.pg_class i ON i.oid = indexrelid WHERE indrelid IN (SELECT oid FROM c) ORDER BY 2`
 
 const (
@@ -92,7 +92,7 @@ func (c *conn) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 	set := tableSet(c.source)
 	results, err := pastLocks(func(definitions string) ([][][]string, error) {
 		return c.script(ctx, false, pathSQL, typesSQL, set+tablesSQL, set+columnsSQL, set+indexesSQL, constraintsSQL, parentsSQL, commentsSQL,
-			functionsSQL, overloadsSQL, typeNamesSQL, lookupTypesSQL, policiesSQL, heldRowsSQL, stableBodiesSQL,
+			functionsSQL, overloadsSQL, typeNamesSQL, lookupTypesSQL, policiesSQL, heldRowsSQL, stableBodiesSQL, operatorClassesSQL,
 			"SET LOCAL lock_timeout = 200", set+definitions)
 	})
 	if err != nil {
@@ -110,7 +110,7 @@ func (c *conn) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 	r.readTables(results[2])
 	r.readDefinitions(results[len(results)-1])
 	r.readColumns(results[3])
-	r.readIndexes(results[4])
+	r.readIndexes(results[4], readEqualities(results[15]))
 	r.readPolicies(results[12])
 	keys := r.readConstraints(results[5])
 	for _, row := range results[6] {
@@ -254,13 +254,16 @@ func (r *reader) named(table, numbers string) []string {
 	return names
 }
 
-func (r *reader) readIndexes(rows [][]string) {
+func (r *reader) readIndexes(rows [][]string, e equalities) {
 	for _, row := range rows {
 		t := r.tables[row[0]]
 		index := &catalog.Index{Name: row[1], Unique: row[2] == "t", Partial: row[4] == "t", Columns: r.named(row[0], row[5])}
 		index.Reads, index.Carries = Dialect.Identifiers(row[6]), r.named(row[0], row[7])
 		index.FillsNull, index.Deferred = row[12] == "t", row[13] == "t"
 		index.Unusable, index.Conflicts, index.Loose = row[8] != "t", row[10] == "t", row[11] == "t"
+		if index.Unique && !r.comparesAsColumns(e, row[0], row[5], row[14]) {
+			index.Loose = true
+		}
 		if row[9] == "t" {
 			t.StoredBy = index.Names()
 		}

@@ -25,7 +25,7 @@ var Dialect = &syntax.Dialect{
 	},
 	Values: syntax.Values{
 		ConvertsBeforeReading: true, ClockLiterals: true, IntegerCast: "::int4", TextCast: "::pg_catalog.text",
-		AsStored: asStored, CastsAsStored: true, TypeFamily: typeFamily,
+		AsStored: asStored, CastsAsStored: true, TypeFamily: typeFamily, KeepsTimesApart: keepsTimesApart,
 		SafeOperators: map[string]map[string]bool{
 			"jsonb":  syntax.Set("@> <@ ? ->>"),
 			"text[]": arrayOperators, "integer[]": arrayOperators, "bigint[]": arrayOperators, "uuid[]": arrayOperators,
@@ -53,6 +53,11 @@ func asStored(typeName, collation string, _ syntax.Class) (before, after string)
 		after += " COLLATE " + collation
 	}
 	return "CAST(", after
+}
+
+// keepsTimesApart relies on a time without a zone being the side that is converted. One that the clock skips then equals a later one.
+func keepsTimesApart(typeName string, valueLacksZone bool) bool {
+	return valueLacksZone || typeFamily(typeName) == "timestamptz"
 }
 
 // indexMayBeFiner goes by the column alone, since the catalog lacks an index's collations and operator classes.

@@ -221,6 +221,8 @@ var classesByType = map[string]syntax.Class{
 	"uuid": syntax.Key, "inet": syntax.Key, "cidr": syntax.Key, "macaddr": syntax.Key, "bytea": syntax.Key, "time": syntax.Key, "interval": syntax.Key,
 }
 
+var exactTypes = syntax.Set("text varchar date timestamp")
+
 func cast(to *ast.TypeName, arg *syntax.Expr) *syntax.Expr {
 	e := syntax.Node(syntax.Cast, "", arg)
 	e.Schema, e.Name = splitName(to.Names)
@@ -234,14 +236,14 @@ func cast(to *ast.TypeName, arg *syntax.Expr) *syntax.Expr {
 		e.Class = classesByType[e.Name]
 	}
 	if e.Class != syntax.Other && len(to.Typmods) == 0 {
-		e.SQL = "pg_catalog." + e.Name
+		e.SQL, e.Exact = "pg_catalog."+e.Name, exactTypes[e.Name]
 	}
 	// A quoted literal is converted while the statement is read, so it cannot fail on a row.
 	if arg.Kind == syntax.Literal && arg.Class == syntax.Untyped && e.SQL != "" {
 		if e.Name == "interval" {
 			e.Class = syntax.PeriodClass(arg.Name)
 		}
-		return &syntax.Expr{Kind: syntax.Literal, Name: arg.Name, Class: e.Class, Pos: -1, SQL: "'" + strings.ReplaceAll(arg.Name, "'", "''") + "'::" + e.SQL}
+		return &syntax.Expr{Kind: syntax.Literal, Name: arg.Name, Class: e.Class, Exact: e.Exact, Pos: -1, SQL: "'" + strings.ReplaceAll(arg.Name, "'", "''") + "'::" + e.SQL}
 	}
 	return e
 }

@@ -21,17 +21,27 @@ const jsonString = `"(?:[^"\\]|\\.)*"`
 // removedMember stands, for a moment, for all of an object's hidden members.
 const removedMember = `"` + syntax.RemovedKey + `": 0`
 
+// nameEnding follows each visible name meanwhile, so that none can be taken for that member's.
+const nameEnding = `_":`
+
+// A * stands for whole characters, so it takes all of an escape or none. jsonb prints \u only for a control character.
+const (
+	printedCharacter = `[^"\\]|\\[^u]|\\u000[^1]|\\u001.`
+	anyPrinted       = `(?:` + printedCharacter + `|\\u0001)*`
+	anyDisguised     = `(?:` + printedCharacter + `|` + escapeMark + `....)*`
+)
+
 // withoutKeys returns SQL for a JSON column without some keys.
 func withoutKeys(column, typeName string, class syntax.Class, keys []string) string {
 	if class != syntax.JSON {
 		return ""
 	}
-	usual := withoutNestedKeys(withoutTopKeys(column+"::pg_catalog.jsonb", keys), keys, asPrinted)
+	usual := withoutNestedKeys(withoutTopKeys(column+"::pg_catalog.jsonb", keys), keys, asPrinted, anyPrinted)
 	if typeName != "json" {
 		return usual
 	}
 	const asJSON = "::pg_catalog.json"
-	odd := undisguised(withoutNestedKeys(disguised(column)+"::pg_catalog.jsonb", keys, asDisguised) + "::pg_catalog.text")
+	odd := undisguised(withoutNestedKeys(disguised(column)+"::pg_catalog.jsonb", keys, asDisguised, anyDisguised) + "::pg_catalog.text")
 	mayBeOdd := asText(column) + " ~ " + escapeString(`\\u|`+mayBeHugeNumber)
 	return "(CASE WHEN " + mayBeOdd + " THEN " + odd + asJSON + " ELSE " + usual + asJSON + " END)"
 }
@@ -41,16 +51,18 @@ func asText(value string) string { return "(" + value + `::pg_catalog.text COLLA
 // withoutNestedKeys removes keys from a jsonb value at any depth, for which Postgres has no function.
 // But of equal keys jsonb keeps the last. So each hidden key is renamed to one name, and each object gets a last member of
 // that name. Reading that as jsonb drops the hidden values, and leaves members that are easy to find.
-func withoutNestedKeys(value string, keys []string, character func(rune) string) string {
+func withoutNestedKeys(value string, keys []string, character func(rune) string, anything string) string {
 	name, _, _ := strings.Cut(removedMember, " ")
 	text := asText(value)
 
 	sql := replaceMatches(text, jsonString+`|\}`, tokenStart+`\&`+tokenEnd)
-	sql = replaceMatches(sql, tokenStart+`"`+mask.KeyPattern(keys, character, "[^"+tokenEnd+"]*")+`"`+tokenEnd+":", name)
+	sql = replaceMatches(sql, tokenStart+`"`+mask.KeyPattern(keys, character, anything)+`"`+tokenEnd+":", name)
+	sql = replaceText(sql, `"`+tokenEnd+":", nameEnding)
 	sql = replaceText(sql, "{"+tokenStart+"}"+tokenEnd, "{}")
 	sql = replaceText(sql, tokenStart+"}"+tokenEnd, ", "+removedMember+"}")
 	sql = unmarked(sql) + "::pg_catalog.jsonb::pg_catalog.text"
 	sql = replaceText(replaceText(replaceText(sql, ", "+removedMember, ""), removedMember+", ", ""), removedMember, "")
+	sql = replaceText(sql, nameEnding, `":`)
 
 	hidden := `"` + mask.KeyPattern(keys, character, ".*") + `": `
 	if !slices.ContainsFunc(keys, func(key string) bool { return !plainKey().MatchString(key) }) {
@@ -75,7 +87,7 @@ func asPrinted(r rune) string {
 func asDisguised(r rune) string {
 	pattern := asPrinted(r)
 	for _, c := range policy.Cases(r) {
-		if c <= unicode.MaxASCII {
+		if c > markCharacter && c <= unicode.MaxASCII {
 			continue
 		}
 		pattern += "|"
@@ -115,9 +127,11 @@ func withoutTopKeys(value string, keys []string) string {
 
 // json may hold what jsonb rejects: a huge number, or the escape of a null character, of half a surrogate pair, or of a character that
 // the server's encoding lacks. Under a hidden key, that error would tell of the value. So each is disguised as text while the value is jsonb.
+// So is the character that starts a disguise, so that no text can pass for one.
 const (
-	oddEscape  = `\\u(0000|(?!00[0-7])....)`
-	hugeNumber = `[eE][-+]?[0-9]{4}|[0-9]{200}`
+	markCharacter = '\x01'
+	oddEscape     = `\\u(000[01]|(?!00[0-7])....)`
+	hugeNumber    = `[eE][-+]?[0-9]{4}|[0-9]{200}`
 	// mayBeHugeNumber is a pattern that costs far less to run.
 	mayBeHugeNumber = `[eE][-+]?[0-9]{4}|[0-9]{24}`
 	escapeMark      = `\\u0001` + syntax.ReservedPrefix + "u"
@@ -133,8 +147,10 @@ func disguised(column string) string {
 }
 
 func undisguised(text string) string {
+	text = replaceText(text, `\\`, `\u005c`)
 	text = replaceMatches(text, `"`+numberMark+`([-+.0-9eE]+)"`, `\1`)
-	return replaceMatches(text, escapeMark, `\\u`)
+	text = replaceMatches(text, escapeMark, `\\u`)
+	return replaceText(text, `\u005c`, `\\`)
 }
 
 func builtinCall(function string, args ...string) string {

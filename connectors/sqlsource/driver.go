@@ -95,16 +95,23 @@ const (
 	ZonedTimestamp
 )
 
-var paramClasses = [...]syntax.Class{
-	Inferred: syntax.Untyped, Text: syntax.String, Int32: syntax.Integer, Int64: syntax.Integer, Numeric: syntax.Decimal,
-	Boolean: syntax.Boolean, Date: syntax.Time, Timestamp: syntax.Time, ZonedTimestamp: syntax.Time,
+var guardTypes = [...]syntax.ParamType{
+	Inferred:       {Class: syntax.Untyped},
+	Text:           {Class: syntax.String, Exact: true},
+	Int32:          {Class: syntax.Integer},
+	Int64:          {Class: syntax.Integer},
+	Numeric:        {Class: syntax.Decimal},
+	Boolean:        {Class: syntax.Boolean},
+	Date:           {Class: syntax.Time, Exact: true},
+	Timestamp:      {Class: syntax.Time, Exact: true},
+	ZonedTimestamp: {Class: syntax.Time},
 }
 
-func classesOf(types []ParamType) (classes []syntax.Class) {
+func forGuard(types []ParamType) (declared []syntax.ParamType) {
 	for _, t := range types {
-		classes = append(classes, paramClasses[t])
+		declared = append(declared, guardTypes[t])
 	}
-	return classes
+	return declared
 }
 
 // LargestRow is the size past which a row cannot fit in the reply, even if it shrinks as JSON may. It is not read.

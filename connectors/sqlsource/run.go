@@ -125,7 +125,7 @@ func (j *job) judgeAll(snap *snapshot) error {
 }
 
 func (j *job) judge(snap *snapshot) (err error) {
-	j.request.Declared = classesOf(j.types)
+	j.request.Declared = forGuard(j.types)
 	j.verdict, err = snap.guard(j.grant.Policy).Judge(j.request)
 	tables := j.call.Record.Tables[:0]
 	for _, use := range j.verdict.Uses {

@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"unicode"
+	"unicode/utf16"
 
 	"pgregory.net/rapid"
 
@@ -62,7 +64,8 @@ func TestAHiddenKeyDoesNotExist(t *testing.T) {
 
 // document makes JSON whose strings and keys look like what a careless pattern would match.
 func document(t *rapid.T, depth int) any {
-	odd := rapid.SampledFrom([]string{"", "a", "ssn", `"ssn": 1}`, `\`, `\"`, "{", "}", "é", `, "x"`, "a\"ssn", "$0", "\n", "SSN", "Api_Token", "x_token", "token"})
+	odd := rapid.SampledFrom([]string{"", "a", "ssn", `"ssn": 1}`, `\`, `\"`, "{", "}", "é", `, "x"`, "a\"ssn", "$0", "\n", "SSN", "Api_Token", "x_token", "token",
+		"Ì", "acc", "Ìcc", `\u00cc`, "\x1c", "\x01", "😀", "n", "_", `_": `, "mcpolyglot_removed", `"mcpolyglot_removed`, "\x01mcpolyglot_u", `\u0001mcpolyglot_u`, "\x01mcpolyglot_n1"})
 	switch kind := rapid.IntRange(0, 5).Draw(t, "kind"); {
 	case depth == 0 || kind == 0:
 		return rapid.SampledFrom([]any{nil, true, 0.0, -1.5}).Draw(t, "scalar")
@@ -74,12 +77,29 @@ func document(t *rapid.T, depth int) any {
 	return rapid.MapOfN(odd, rapid.Custom(func(t *rapid.T) any { return document(t, depth-1) }), 0, 4).Draw(t, "object")
 }
 
+// escaped spells all but ASCII as escapes, as many JSON libraries do.
+func escaped(text string) string {
+	var b strings.Builder
+	for _, unit := range utf16.Encode([]rune(text)) {
+		if unit <= unicode.MaxASCII {
+			b.WriteByte(byte(unit))
+		} else {
+			fmt.Fprintf(&b, `\u%04x`, unit)
+		}
+	}
+	return b.String()
+}
+
 func TestEachEngineRemovesJustTheHiddenKeys(t *testing.T) {
 	var documents []string
 	for seed := range 150 {
 		text, _ := json.Marshal([]any{rapid.Custom(func(t *rapid.T) any { return document(t, 5) }).Example(seed)})
 		documents = append(documents, string(text))
+		if other := escaped(string(text)); other != string(text) {
+			documents = append(documents, other)
+		}
 	}
+	documents = append(documents, `{"\u00cc": 1, "\u00ccc": 2, "\u00cccc": 3, "\\u00cc": 4, "\n": 5, "\\n": 6, "\u001c": 7, "\ud83d\ude00": 8, "\u0001": 9}`)
 	documents = append(documents, `[{"a": "x, ", "ssn": -1.5, "SSN": "\", }", "token": null, "zzzzzz": "{"}, {"": {"a": true, "Ssn": ""}, ", ": "ssn"}]`)
 	documents = append(documents, `{ "\u0073sn" : 1 , "a" : 2 , "ssn" : [ ] }`, strings.Repeat(`{"a":`, 25)+`{"ssn":1}`+strings.Repeat("}", 25))
 	onEvery(t, func(t *testing.T, e *testdb.Engine) {
@@ -91,7 +111,7 @@ func TestEachEngineRemovesJustTheHiddenKeys(t *testing.T) {
 			setup += fmt.Sprintf("INSERT INTO docs VALUES (%d, '%s', '%[2]s');", i, text)
 		}
 		db := e.New(t, setup)
-		for _, keys := range [][]string{{"ssn", "*_token"}, {"ssn", "a", "token"}} {
+		for _, keys := range [][]string{{"ssn", "*_token"}, {"ssn", "a", "token"}, {"*cc*"}, {"*n", "*1c", "*de*"}, {"*u*"}, {"ì*", "*_"}} {
 			g := serve(t, db, `policy: {denyColumns: ["*.*->`+strings.Join(keys, `", "*.*->`)+`"]}`)
 			rows := g.call(t, "query", "SELECT body, raw FROM docs ORDER BY id").Table(t).Rows
 			if len(rows) != len(documents) {

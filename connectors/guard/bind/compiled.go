@@ -30,6 +30,8 @@ type Compiled struct {
 type Pin struct {
 	Column *catalog.Column
 	Value  splice.Fragment
+	// FindsOneValue says that a unique key lets only one row equal it.
+	FindsOneValue bool
 }
 
 // FiltersBySubquery reports whether a row filter of the table has one.
@@ -66,6 +68,14 @@ func (b *Table) Pin(name string) splice.Fragment {
 		}
 	}
 	return nil
+}
+
+// PinsOneValue reports whether a filter leaves a column only values that a unique key takes as one.
+func (b *Table) PinsOneValue(name string) bool {
+	column := b.Column(name)
+	return slices.ContainsFunc(b.Filters, func(f *Filter) bool {
+		return slices.ContainsFunc(f.Pins, func(pin Pin) bool { return pin.Column == column && pin.FindsOneValue })
+	})
 }
 
 // Secrets returns those of the named columns whose values the caller may not learn.

@@ -109,7 +109,7 @@ type Index struct {
 	Conflicts bool `json:"conflicts"`
 	// FillsNull marks an index with an expression that may have a value where all that it reads is null.
 	FillsNull bool `json:"fillsNull,omitempty"`
-	// Loose marks an index under which unequal values may be one key: it has a collation of its own, or keeps a prefix.
+	// Loose marks an index that may compare otherwise than = does: it has a collation or an operator class of its own, or keeps a prefix.
 	Loose bool `json:"loose"`
 	// Deferred marks a unique index that several rows may share until their transaction ends.
 	Deferred bool `json:"deferred,omitempty"`

@@ -32,13 +32,13 @@ type language struct {
 	*Analysis
 	dialect *syntax.Dialect
 	params  []schema.Scalar // empty for a row filter, whose attributes are converted to fit
-	// declared holds the classes of the types that the first parameters are sent with.
-	declared []syntax.Class
+	// declared holds the types that the first parameters are sent with.
+	declared []syntax.ParamType
 	uses     map[int]paramUse
 }
 
 // Analyse finds what cannot fail in a statement, given its parameters.
-func Analyse(s *resolve.Statement, params []schema.Scalar, declared ...syntax.Class) *Analysis {
+func Analyse(s *resolve.Statement, params []schema.Scalar, declared ...syntax.ParamType) *Analysis {
 	a := &Analysis{Tests: map[*syntax.Expr]*Test{}, Joins: map[*syntax.Expr]Join{}}
 	l := &language{Statement: s, Analysis: a, dialect: s.Dialect(), params: params, declared: declared}
 	a.language = l

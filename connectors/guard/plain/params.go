@@ -17,8 +17,8 @@ func (l *language) param(e *syntax.Expr) (Value, bool) {
 	index := l.Text.ParamAt(e.Pos)
 	v := Value{SQL: splice.Of(&splice.Value{Param: index + 1}), Class: syntax.Untyped}
 	switch {
-	case l.dialect.ConvertsBeforeReading && index < len(l.declared) && l.declared[index] != syntax.Untyped:
-		v.Class, v.typedParam = l.declared[index], true
+	case l.dialect.ConvertsBeforeReading && index < len(l.declared) && l.declared[index].Class != syntax.Untyped:
+		v.Class, v.exact, v.typedParam = l.declared[index].Class, l.declared[index].Exact, true
 	case index >= len(l.params) || l.params[index].Kind == schema.String:
 	case l.dialect.ConvertsBeforeReading: // every parameter travels as text
 	case l.params[index].Kind == schema.Null:

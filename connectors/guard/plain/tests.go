@@ -128,7 +128,7 @@ func (l *language) comparison(e *syntax.Expr) *Test {
 		return nil
 	}
 	var values []splice.Fragment
-	asOtherType, coarse := false, false
+	asOtherType, oneValue := false, false
 	for _, arg := range args[1:] {
 		v, ok := l.value(arg)
 		if !ok || !l.comparesWith(subject, v, op == "IN") {
@@ -136,7 +136,7 @@ func (l *language) comparison(e *syntax.Expr) *Test {
 		}
 		values = append(values, v.SQL)
 		asOtherType = asOtherType || (subject.class == syntax.Key && v.Class != syntax.Untyped)
-		coarse = coarse || l.mayEqualSeveral(subject.class, v)
+		oneValue = op == "=" && subject.bare && l.findsOneValue(subject, v)
 	}
 	var rest splice.Fragment
 	switch op {
@@ -151,18 +151,12 @@ func (l *language) comparison(e *syntax.Expr) *Test {
 	test.Pattern = asOtherType // citext, for one, is compared with text as text
 	test.Bounds = subject.bare && op != "<>" && !e.Negated
 	if op == "=" && subject.bare {
-		test.Pin, test.FindsOneValue = values[0], !coarse
+		test.Pin, test.FindsOneValue = values[0], oneValue
 	}
 	if l.IsLookup(e) {
 		test.LooksUp = subject.Stored
 	}
 	return test
-}
-
-// mayEqualSeveral reports whether a value's own type may make unequal ones of a column alike, by padding or rounding them.
-func (l *language) mayEqualSeveral(column syntax.Class, v Value) bool {
-	typedText := column == syntax.String && v.Class == syntax.String && v.folded == nil
-	return (typedText && l.dialect.ConvertsBeforeReading) || (v.Class == syntax.Float && column != syntax.Float)
 }
 
 func (l *language) like(e *syntax.Expr) *Test {

@@ -25,6 +25,8 @@ type Value struct {
 	steps int
 	// typedParam marks a parameter with a cast or a declared type.
 	typedParam bool
+	// exact marks a text that is surely not padded, or a time that surely has no zone.
+	exact bool
 	// folded is the argument, if the value is lower or upper of one.
 	folded *Value
 }
@@ -58,14 +60,14 @@ func (l *language) value(e *syntax.Expr) (Value, bool) {
 	case e.Kind == syntax.Cast && e.SQL != "" && e.Args[0].Kind == syntax.Param && l.dialect.ConvertsBeforeReading:
 		// Used once, the parameter has this type, and is converted when it is bound.
 		param, ok := l.param(e.Args[0])
-		return Value{SQL: slices.Concat(param.SQL, splice.Text("::"+e.SQL)), Class: e.Class, typedParam: true}, ok && l.use(e.Args[0]).places == 1
+		return Value{SQL: slices.Concat(param.SQL, splice.Text("::"+e.SQL)), Class: e.Class, typedParam: true, exact: e.Exact}, ok && l.use(e.Args[0]).places == 1
 	}
 	if sum, ok := l.sum(e); ok {
 		return sum, true
 	}
 	if l.foldsCase(e) {
 		text, ok := l.value(e.Args[0])
-		return Value{SQL: splice.Format(l.dialect.Builtin(l.builtin(e))+"(%s)", text.SQL), Class: syntax.String, folded: &text}, ok && text.Class == syntax.Untyped
+		return Value{SQL: splice.Format(l.dialect.Builtin(l.builtin(e))+"(%s)", text.SQL), Class: syntax.String, exact: true, folded: &text}, ok && text.Class == syntax.Untyped
 	}
 	t, ok := l.time(e)
 	return t, ok && t.steps <= maxSteps
@@ -78,7 +80,7 @@ func (l *language) foldsCase(e *syntax.Expr) bool {
 }
 
 func (l *language) literal(e *syntax.Expr) (Value, bool) {
-	t, v := l.Text, Value{Class: e.Class}
+	t, v := l.Text, Value{Class: e.Class, exact: e.Exact}
 	if e.SQL != "" {
 		v.SQL = splice.Text(e.SQL)
 		if e.Class == syntax.Time && isTime(e.Name) {
@@ -140,6 +142,7 @@ const maxSteps = 5
 
 var (
 	clockKeywords = syntax.Set("current_date current_timestamp localtimestamp")
+	localClocks   = syntax.Set("current_date localtimestamp")
 	clockCalls    = syntax.Set("now curdate utc_timestamp")
 	timeUnits     = syntax.Set("minute hour day week month quarter year")
 	periodStarts  = syntax.Set("%Y-%m-01 %Y-01-01 %Y-%m-%d")
@@ -150,7 +153,7 @@ func (l *language) time(e *syntax.Expr) (Value, bool) {
 	name := l.builtin(e)
 	switch {
 	case clockKeywords[name] && len(e.Args) == 0 && e.Kind == syntax.Builtin:
-		return Value{SQL: splice.Text(name), Class: syntax.Time, steps: 1}, true
+		return Value{SQL: splice.Text(name), Class: syntax.Time, steps: 1, exact: localClocks[name]}, true
 	case (clockKeywords[name] || clockCalls[name]) && len(e.Args) == 0:
 		return Value{SQL: splice.Text(l.dialect.Builtin(name) + "()"), Class: syntax.Time, steps: 1}, true
 	case timeMakers[name] && l.dialect.ComparesAnything:
@@ -158,13 +161,19 @@ func (l *language) time(e *syntax.Expr) (Value, bool) {
 	case isSum(e):
 		return l.shifted(e)
 	case name == "date_trunc" && len(e.Args) == 2 && isOneOf(e.Args[0], timeUnits):
-		return l.around(l.dialect.Builtin(name)+"('"+e.Args[0].Name+"', ", e.Args[1], ")")
+		t, ok := l.around(l.dialect.Builtin(name)+"('"+e.Args[0].Name+"', ", e.Args[1], ")")
+		t.exact = false // it may give a date a zone
+		return t, ok
 	case name == "date_format" && len(e.Args) == 2 && isOneOf(e.Args[1], periodStarts):
 		return l.around("date_format(", e.Args[0], ", '"+e.Args[1].Name+"')")
 	case name == "date" && len(e.Args) == 1:
-		return l.around(l.dialect.Builtin(name)+"(", e.Args[0], ")")
+		t, ok := l.around(l.dialect.Builtin(name)+"(", e.Args[0], ")")
+		t.exact = true
+		return t, ok
 	case e.Kind == syntax.Cast && e.Class == syntax.Time && e.SQL != "":
-		return l.around("CAST(", e.Args[0], " AS "+e.SQL+")")
+		t, ok := l.around("CAST(", e.Args[0], " AS "+e.SQL+")")
+		t.exact = e.Exact
+		return t, ok
 	}
 	return Value{}, false
 }
@@ -179,7 +188,7 @@ func (l *language) around(before string, e *syntax.Expr, after string) (Value, b
 	if !ok || t.steps == 0 {
 		return Value{}, false
 	}
-	return Value{SQL: slices.Concat(splice.Text(before), t.SQL, splice.Text(after)), Class: syntax.Time, steps: t.steps + 1}, true
+	return Value{SQL: slices.Concat(splice.Text(before), t.SQL, splice.Text(after)), Class: syntax.Time, steps: t.steps + 1, exact: t.exact}, true
 }
 
 var fewDays = lazy.Regexp(`^[0-9]{1,4}$`)

@@ -87,7 +87,7 @@ func (r *rewriter) readsOneRow(rel *resolve.Relation) bool {
 		}
 	}
 	return slices.ContainsFunc(rel.Table.UniqueKeys(), func(index *catalog.Index) bool {
-		open := slices.ContainsFunc(index.Columns, func(name string) bool { return !slices.Contains(pinned, name) && rel.Table.Pin(name) == nil })
+		open := slices.ContainsFunc(index.Columns, func(name string) bool { return !slices.Contains(pinned, name) && !rel.Table.PinsOneValue(name) })
 		return index.Unique && !index.Partial && !index.Unusable && !index.Loose && !index.Deferred && !open
 	})
 }

@@ -22,6 +22,8 @@ type Expr struct {
 	Negated bool
 	// Decorated marks a call with more than arguments: OVER, FILTER or ORDER BY. Their parts follow in Args.
 	Decorated bool
+	// Exact marks a cast or a typed literal whose type is text that is not padded, or a time without a zone.
+	Exact bool
 	// Keys counts the last of Args that only partition or sort rows, as in a window.
 	Keys int
 }
@@ -93,6 +95,12 @@ const (
 	ShortPeriod // an interval of under a hundred years
 	Untyped     // a string literal or a parameter, which takes the type of what it meets
 )
+
+// ParamType is what the guard needs to know of the type that a parameter is sent with.
+type ParamType struct {
+	Class Class
+	Exact bool // as in an Expr
+}
 
 // Numeric reports whether the class holds numbers.
 func (c Class) Numeric() bool { return c == Integer || c == Decimal || c == Float }

@@ -129,6 +129,9 @@ type Values struct {
 	TimesAreText          bool // and so compare as text
 	// TypeFamily gives one name to the types that a parameter may take in place of each other, under ConvertsBeforeReading.
 	TypeFamily func(typeName string) string
+	// KeepsTimesApart reports whether no two times of a column's type can equal one value, as they may where clocks are changed.
+	// ComparesAnything needs none.
+	KeepsTimesApart func(typeName string, valueLacksZone bool) bool
 	// DropsZones says that the connector must convert a time that is written with a zone, so it must be a parameter.
 	DropsZones bool
 	// DecimalsNeedCast says that a parameter with a fraction would be compared as a float.

@@ -101,7 +101,7 @@ func (p *planner) namesOneRow() bool {
 		}
 	}
 	for _, name := range p.table.FilterColumns() {
-		if p.table.Pin(name) != nil {
+		if p.table.PinsOneValue(name) {
 			fixed = append(fixed, name)
 		}
 	}

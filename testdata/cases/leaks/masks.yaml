@@ -317,3 +317,42 @@
     - query: SELECT id, s FROM t WHERE id = 3 UNION ALL SELECT 0, 'x' ORDER BY t.id
       on: [sqlite]
       rows: [["0", "x"], ["3", "[REDACTED]"]]
+
+- name: a visible key that is spelled like the mark of a removed one
+  on: [postgres, sqlite]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, doc json);
+    INSERT INTO t VALUES (1, '{"mcpolyglot_removed": 5, "u": {"a": 1{{HIDDEN}}}}'), (2, '{"u": {"mcpolyglot_removed": [5], "a": 1{{HIDDEN}}}, "v": {"ssn": 1}}');
+    INSERT INTO t VALUES (3, '{"a\"mcpolyglot_removed": 0, "u": {"a": 1{{HIDDEN}}}}')
+  twins: ['', ', "ssn": {}']
+  policy: *key
+  calls: *each
+
+- name: a visible key that is spelled like the mark of a removed one on MySQL
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, doc json);
+    INSERT INTO t VALUES (1, '{"mcpolyglot_removed": 5, "u": {"a": 1{{HIDDEN}}}}'), (2, '{"u": {"mcpolyglot_removed": [5], "a": 1{{HIDDEN}}}, "v": {"ssn": 1}}');
+    INSERT INTO t VALUES (3, '{"a\\"mcpolyglot_removed": 0, "u": {"a": 1{{HIDDEN}}}}')
+  twins: ['', ', "ssn": {}']
+  policy: *key
+  calls: *each
+
+- name: visible text that is spelled like the disguise of an escape
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id int, doc json);
+    INSERT INTO t VALUES (1, '{"a": "\u0001mcpolyglot_u", "b": "\u0001mcpolyglot_n1"}'), (2, '{"a": "\\u0001mcpolyglot_u0041"}'), (3, '{"a": "\\", "ssn": "{{HIDDEN}}"}')
+  twins: [a, '\u00e9']
+  policy: *key
+  calls:
+    - {query: "SELECT doc ->> 'a', doc ->> 'b' FROM t WHERE id < 3 ORDER BY id", expect: own}
+    - query: SELECT doc::text FROM t WHERE id = 3
+
+- name: a hidden value with an encoded surrogate
+  on: [mariadb]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, doc json); INSERT INTO t VALUES (1, concat('{"a": "é", "ssn": "', _utf8mb4 x'{{HIDDEN}}', '"}'))
+  twins: ["41", "EDB080"]
+  policy: *key
+  calls: [{query: SELECT doc FROM t, holds: é}]
