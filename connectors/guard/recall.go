@@ -145,11 +145,6 @@ func (g *Guard) recall(request Request) *Verdict {
 }
 
 func (entry *remembered) suits(request Request) bool {
-	for name, spelled := range entry.verdict.Spelled {
-		if request.Attributes[name] != spelled {
-			return false
-		}
-	}
 	sameKinds := slices.EqualFunc(request.Params, entry.params, func(a, b schema.Scalar) bool { return a.Kind == b.Kind })
 	return sameKinds && slices.Equal(entry.declared, request.Declared) &&
 		entry.rows == request.Rows && entry.unindexed == request.Unindexed && !request.Cautious

@@ -90,51 +90,52 @@ type pgType struct {
 
 func (c *conn) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 	set := tableSet(c.source)
+	queries := []string{pathSQL, typesSQL, set + tablesSQL, set + columnsSQL, set + indexesSQL, constraintsSQL, parentsSQL, commentsSQL,
+		functionsSQL, overloadsSQL, typeNamesSQL, lookupTypesSQL, policiesSQL, heldRowsSQL, stableBodiesSQL, operatorClassesSQL}
 	results, err := pastLocks(func(definitions string) ([][][]string, error) {
-		return c.script(ctx, false, pathSQL, typesSQL, set+tablesSQL, set+columnsSQL, set+indexesSQL, constraintsSQL, parentsSQL, commentsSQL,
-			functionsSQL, overloadsSQL, typeNamesSQL, lookupTypesSQL, policiesSQL, heldRowsSQL, stableBodiesSQL, operatorClassesSQL,
-			"SET LOCAL lock_timeout = 200", set+definitions)
+		return c.script(ctx, false, slices.Concat(queries, []string{"SET LOCAL lock_timeout = 200", set + definitions})...)
 	})
 	if err != nil {
 		return nil, err
 	}
+	rowsOf := func(query string) [][]string { return results[slices.Index(queries, query)] }
 	r := &reader{&catalog.Catalog{Dialect: Dialect, Arrays: map[uint32]catalog.ArrayType{}},
 		map[string]*catalog.Table{}, map[[2]string]*catalog.Column{}, map[string]pgType{}}
 	var path []string
-	for _, row := range results[0] {
+	for _, row := range rowsOf(pathSQL) {
 		path, r.Database = append(path, row[0]), row[1]
 	}
 	// A name that no table has is taken to lie in the first schema, which should be the user's own.
 	r.SearchPath = append(slices.DeleteFunc(slices.Clone(path), func(s string) bool { return isSystem(s, "") }), "pg_catalog")
-	r.readTypes(results[1])
-	r.readTables(results[2])
+	r.readTypes(rowsOf(typesSQL))
+	r.readTables(rowsOf(set + tablesSQL))
 	r.readDefinitions(results[len(results)-1])
-	r.readColumns(results[3])
-	r.readIndexes(results[4], readEqualities(results[15]))
-	r.readPolicies(results[12])
-	keys := r.readConstraints(results[5])
-	for _, row := range results[6] {
+	r.readColumns(rowsOf(set + columnsSQL))
+	r.readIndexes(rowsOf(set+indexesSQL), readEqualities(rowsOf(operatorClassesSQL)))
+	r.readPolicies(rowsOf(policiesSQL))
+	keys := r.readConstraints(rowsOf(constraintsSQL))
+	for _, row := range rowsOf(parentsSQL) {
 		if child, parent := r.tables[row[0]], r.tables[row[1]]; child != nil && parent != nil {
 			child.Parents = append(child.Parents, parent)
 		}
 	}
 	r.markForeignParts()
-	for _, row := range results[7] {
+	for _, row := range rowsOf(commentsSQL) {
 		if column := r.columns[[2]string{row[0], row[1]}]; column != nil {
 			column.Comment = row[2]
 		} else if t := r.tables[row[0]]; t != nil && row[1] == "0" {
 			t.Comment = row[2]
 		}
 	}
-	r.Functions, r.FunctionPath = readFunctions(results[8]), path
-	r.readActiveTypes(results[9], results[11], results[3])
-	r.markComputing(results[8])
-	r.markLookups(results[8], results[14])
-	r.Types = make(map[string]bool, len(results[10]))
-	for _, row := range results[10] {
+	r.Functions, r.FunctionPath = readFunctions(rowsOf(functionsSQL)), path
+	r.readActiveTypes(rowsOf(overloadsSQL), rowsOf(lookupTypesSQL), rowsOf(set+columnsSQL))
+	r.markComputing(rowsOf(functionsSQL))
+	r.markLookups(rowsOf(functionsSQL), rowsOf(stableBodiesSQL))
+	r.Types = make(map[string]bool, len(rowsOf(typeNamesSQL)))
+	for _, row := range rowsOf(typeNamesSQL) {
 		r.Types[row[0]] = true
 	}
-	r.readHeldRows(results[13])
+	r.readHeldRows(rowsOf(heldRowsSQL))
 	return r.Link(keys), nil
 }
 

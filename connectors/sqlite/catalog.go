@@ -88,7 +88,7 @@ func (c *conn) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 }
 
 func (r *reader) table(name string) *catalog.Table {
-	t := &catalog.Table{Name: policy.Name{Table: name, System: strings.HasPrefix(name, "sqlite_")}, Small: true}
+	t := &catalog.Table{Name: policy.Name{Table: name, System: strings.HasPrefix(name, "sqlite_")}}
 	var hidden []*catalog.Column
 	var stored, key []string
 	for _, row := range r.pragma("table_xinfo", name) {

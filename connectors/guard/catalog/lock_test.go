@@ -22,7 +22,7 @@ var leftOut = map[string]string{
 	"Catalog.Others":   "other databases come and go on a shared server, so the connector keeps only those that a rule names",
 	"Catalog.Arrays":   "it serves to read values",
 	"Table.Comment":    "it is free text, and decides nothing",
-	"Table.Small":      "it follows the data, and only chooses between plans",
+	"Table.Small":      "it follows the data, and only says whether a plan is kept",
 	"Table.Ungranted":  "it differs between accounts",
 	"Table.ID":         "it differs between databases",
 	"Table.Version":    "it differs between databases",

@@ -36,7 +36,7 @@ type Table struct {
 	Replaces    bool `json:"replaces"`    // a constraint says ON CONFLICT REPLACE
 	Ignores     bool `json:"ignores"`     // a constraint says ON CONFLICT IGNORE
 	NoRollback  bool `json:"noRollback"`
-	Small       bool `json:"-"` // so small that any plan will do
+	Small       bool `json:"-"` // any plan will do. It counts hidden rows, so no text may depend on it
 
 	// RowPolicies joins by OR those conditions of its row security that may look a table up. One that is unknown is left empty, so the text does not parse.
 	RowPolicies string `json:"-"`

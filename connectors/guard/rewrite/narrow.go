@@ -171,7 +171,7 @@ func (known facts) selective(rel *resolve.Relation) bool {
 		if f.test == nil {
 			return f.via.Column != nil
 		}
-		return f.travels && f.test.Pin != nil && (rel.Table.Small || leadsIndex(rel.Table, f.test.Column.Name))
+		return f.travels && f.test.Pin != nil && leadsIndex(rel.Table, f.test.Column.Name)
 	})
 }
 

@@ -26,7 +26,6 @@ func (r *rewriter) placeValues(gone []syntax.Span) {
 	}
 	literals := slices.DeleteFunc(r.liftableLiterals(), func(literal *splice.Value) bool { return within(gone, literal.Span.Start) })
 	r.Lifted = len(literals) <= maxLifted && !r.sortsBySubquery()
-	// A table's size counts hidden rows, so it must not decide the text: a literal and a parameter fail differently.
 	r.SharesPlan = r.Lifted && r.plansAlike()
 	if !r.Lifted {
 		return

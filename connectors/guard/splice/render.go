@@ -8,7 +8,6 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/mask"
 	"github.com/mcpolyglot/mcpolyglot/schema"
-	"github.com/mcpolyglot/mcpolyglot/schema/lazy"
 )
 
 // SQL is a statement as the database is to run it.
@@ -19,8 +18,6 @@ type SQL struct {
 	Sources []*Value
 	// SingleUse says that it must be prepared anew each time.
 	SingleUse bool
-	// Spelled holds the attributes that stand in Text as literals.
-	Spelled map[string]schema.Scalar
 }
 
 // Renderer places the values of one call.
@@ -31,7 +28,7 @@ type Renderer struct {
 	Attributes map[string]schema.Scalar
 	Unbound    bool
 	Key        *mask.Key // nil where no statement is run
-	// Lift makes literals parameters, so that statements which differ only in them share one prepared plan.
+	// Lift makes literals parameters, so that statements which differ only in them share one verdict.
 	Lift bool
 	// SingleUse is passed on to all that is rendered.
 	SingleUse bool
@@ -85,10 +82,6 @@ func (o *output) value(v *Value) {
 		o.text.WriteString(v.Literal)
 		return
 	}
-	if literal, ok := o.attributeLiteral(v); ok {
-		o.spell(v.Attribute, literal)
-		return
-	}
 	for i, number := range o.numbersOf(v) {
 		if i > 0 {
 			o.text.WriteString(", ")
@@ -99,35 +92,6 @@ func (o *output) value(v *Value) {
 			o.text.WriteString(o.Dialect.IntegerCast)
 		}
 	}
-}
-
-var (
-	onlyDigits  = lazy.Regexp(`^[0-9]{1,18}$`)
-	onlyKeyText = lazy.Regexp(`^[\w.@:+-]{1,100}$`)
-)
-
-// attributeLiteral returns an attribute as a literal, where each value needs a plan of its own. The database can then
-// keep that plan. Only a whole number qualifies, or a string in which no character has a meaning between quotes.
-func (o *output) attributeLiteral(v *Value) (literal string, ok bool) {
-	if v.Attribute == "" || v.InList || o.Lift || o.Unbound || !o.Dialect.KeepsOnePlan {
-		return "", false
-	}
-	scalar := o.Scalars(v)[0]
-	switch v.Class {
-	case syntax.Integer:
-		return scalar.Text, onlyDigits().MatchString(scalar.Text)
-	case syntax.String, syntax.Key:
-		return "'" + scalar.Text + "'", onlyKeyText().MatchString(scalar.Text)
-	}
-	return "", false
-}
-
-func (o *output) spell(attribute, literal string) {
-	if o.sql.Spelled == nil {
-		o.sql.Spelled = map[string]schema.Scalar{}
-	}
-	o.sql.Spelled[attribute] = o.Attributes[attribute]
-	o.text.WriteString(" " + literal + " ")
 }
 
 // numbersOf returns the placeholders of a value: one, or one for each element of a list.

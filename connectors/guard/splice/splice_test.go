@@ -56,9 +56,9 @@ func TestAttributesArePlacedByTheirType(t *testing.T) {
 		value   splice.Value
 		want    string // empty for a refusal
 	}{
-		{"postgres", text("1"), splice.Value{Class: syntax.Integer}, " 1   1 "},
+		{"postgres", text("1"), splice.Value{Class: syntax.Integer}, "$1 $1"},
 		{"postgres", text("-1"), splice.Value{Class: syntax.Integer}, "$1 $1"},
-		{"postgres", text("a-1"), splice.Value{Class: syntax.String}, " 'a-1'   'a-1' "},
+		{"postgres", text("a-1"), splice.Value{Class: syntax.String}, "$1 $1"},
 		{"postgres", text("a' OR '1"), splice.Value{Class: syntax.String}, "$1 $1"},
 		{"postgres", text("a\\"), splice.Value{Class: syntax.String}, "$1 $1"},
 		{"postgres", text("a\n"), splice.Value{Class: syntax.String}, "$1 $1"},
