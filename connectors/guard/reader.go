@@ -67,7 +67,7 @@ func (r reader) readView(view *catalog.Table) *bind.Reach {
 	if s == nil {
 		return unknownReach
 	}
-	reach := &bind.Reach{Functions: s.Calls.Impure, Gates: gatesOf(s, nil), KeepsRows: keepsRows(s)}
+	reach := &bind.Reach{Functions: s.Calls.Impure, Gates: gatesOf(s, nil), KeepsRows: keepsRows(s), Inlines: len(s.Calls.Inlinable) > 0}
 	for _, rel := range s.Tables {
 		reach.Tables = append(reach.Tables, rel.Table.Table)
 	}
@@ -88,7 +88,29 @@ func (r reader) readView(view *catalog.Table) *bind.Reach {
 			reach.Columns[ref.Stored.Column] = true
 		}
 	}
+	if mayPlaceNamesOtherwise(s) {
+		addSpelledColumns(reach, s)
+	}
 	return reach
+}
+
+// mayPlaceNamesOtherwise reports whether the database may find a name in a table that the resolver has not come to:
+// from a CTE, around its use, or from a table function, later in FROM.
+func mayPlaceNamesOtherwise(s *resolve.Statement) bool {
+	hasFunction := slices.ContainsFunc(s.Blocks, func(b *resolve.Block) bool {
+		return slices.ContainsFunc(b.Relations, func(rel *resolve.Relation) bool { return rel.From != nil && rel.From.Calls != nil })
+	})
+	return (s.Dialect().CTEsSeeTheirUse && len(s.CTEUses) > 0) || (s.Dialect().OnSeesLaterTables && hasFunction)
+}
+
+func addSpelledColumns(reach *bind.Reach, s *resolve.Statement) {
+	for _, t := range reach.Tables {
+		for _, e := range s.Names {
+			if c := t.Column(e.Name); c != nil {
+				reach.Columns[c] = true
+			}
+		}
+	}
 }
 
 // mayReadUnseenColumns reports whether a view's definition may name a column that the database account has no privilege on.
@@ -102,11 +124,16 @@ func mayReadUnseenColumns(s *resolve.Statement) bool {
 	})
 }
 
-// keepsRows reports whether a view's definition has no condition that the caller's could run ahead of.
+// keepsRows reports whether a view shows every row that it reads, so that the caller's conditions can meet no other.
 func keepsRows(s *resolve.Statement) bool {
 	q := s.Tree.Query
 	readsOneTable := len(s.Blocks) == 1 && len(s.Top.Relations) <= 1 && q.Arms == nil
-	return readsOneTable && q.Where == nil && q.Having == nil && len(q.DistinctOn) == 0
+	mayGiveNoRow := func(e *syntax.Expr) bool {
+		return slices.ContainsFunc(s.Binder.Catalog.Functions[e.Name], func(fn catalog.Function) bool { return fn.ReturnsSet })
+	}
+	isSampled := func(rel *resolve.Relation) bool { return rel.From.Table.Sampled }
+	picksRows := len(q.DistinctOn) > 0 || q.Limit != nil || q.Offset != nil || slices.ContainsFunc(s.Tables, isSampled)
+	return readsOneTable && q.Where == nil && q.Having == nil && !picksRows && !slices.ContainsFunc(s.Operations, mayGiveNoRow)
 }
 
 // mayVary reports whether a filter reads a clock or chance: itself, or through a view, another filter or a computed column.
@@ -141,6 +168,9 @@ func (r reader) Filter(above *bind.Binder, t *catalog.Table, written policy.Filt
 	noteColumns(&filter.Compiled, s, edits)
 	asAttributes := attributeBinder(s, attributes)
 	filter.Condition = asAttributes(edits.Apply(text.Range(1, last)))
+	if d.Unfolded != "" && mayCompareFinely(s, analysis) { // the first serves an index, and the second decides
+		filter.Condition = splice.Format("(%s AND %s)", filter.Condition, splice.Unfolded(d, filter.Condition))
+	}
 	filter.Tables, filter.MayFail, filter.SpellsClock = s.Dependencies(), !analysis.Plain, spellsClock(s)
 	filter.HasSubquery = slices.ContainsFunc(s.Blocks, func(b *resolve.Block) bool { return b.Query != nil })
 	filter.MayVary = mayVary(s)
@@ -153,6 +183,18 @@ func (r reader) Filter(above *bind.Binder, t *catalog.Table, written policy.Filt
 		}
 	}
 	return filter, nil
+}
+
+// mayCompareFinely reports whether a filter may tell a column from a constant that equals it, by its case or as an enum's number.
+// A planner that puts the caller's constant in place of that column would then let hidden rows by.
+func mayCompareFinely(s *resolve.Statement, analysis *plain.Analysis) bool {
+	hasSpellings := func(e *syntax.Expr) bool {
+		ref := s.Reference(e)
+		return ref != nil && ref.Relation == s.Target && !ref.Class.Numeric()
+	}
+	return !analysis.Plain && slices.ContainsFunc(s.Operations, func(e *syntax.Expr) bool {
+		return slices.ContainsFunc(e.Args, hasSpellings) && analysis.Test(e) == nil
+	})
 }
 
 // writtenFor returns the name of the table that a filter was written for: t, or one that it is a partition or child of.

@@ -268,7 +268,7 @@ func (v *Verdict) MayRead(t *catalog.Table, column string) bool {
 
 // Query returns a verdict for one of the queries of a write's plan. The write itself checks the schema.
 func (v *Verdict) Query(sql splice.SQL) *Verdict {
-	avoided := rewrite.Indexes{HiddenIndexes: v.HiddenIndexes, NoIndexOnlyScans: v.NoIndexOnlyScans, NoIndexScans: v.NoIndexScans}
+	avoided := rewrite.Indexes{HiddenIndexes: v.HiddenIndexes, NoIndexOnlyScans: v.NoIndexOnlyScans, NoIndexScans: v.NoIndexScans, NoCaches: v.NoCaches}
 	return &Verdict{SQL: sql, Reusable: v.Reusable, ByName: true, StillClock: v.StillClock, Indexes: avoided, binder: v.binder, serves: v}
 }
 

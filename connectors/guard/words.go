@@ -22,8 +22,8 @@ import (
 type Complaint struct {
 	Code, Message string
 	About         Subject
-	// Column is the column that the message names, if any.
-	Column string
+	// Column and Type are those that the message names, if any.
+	Column, Type string
 }
 
 // Subject says what a message can hold. A connector lists the codes of each; any other is Unlisted.
@@ -67,6 +67,9 @@ var inOurWords = map[Subject]string{
 	AboutCheck:     "The write would break a constraint of the table.",
 }
 
+// fixedWords matches a message that has no room for a value, in whatever language a server would quote one.
+var fixedWords = lazy.Regexp(`^[A-Za-z _,.-]*(\([0-9]+\))?$`)
+
 func (v *Verdict) mayRepeat(c Complaint) bool {
 	// Any quotation of the rewritten text gives this prefix before it gives a filter.
 	if strings.Contains(c.Message, syntax.ReservedPrefix) {
@@ -78,12 +81,14 @@ func (v *Verdict) mayRepeat(c Complaint) bool {
 	if !v.touchesHidden() {
 		return true
 	}
+	if !v.showsType(c.Type) {
+		return false
+	}
 	switch c.About {
 	case AboutStatement, FromAuthor:
 		return true
 	case AboutValue:
-		quotesValue := strings.ContainsAny(c.Message, "\"'`:")
-		return v.showsWritten(c.Column) && (!quotesValue || !slices.ContainsFunc(v.Tables, v.mayFailOnHidden))
+		return v.showsWritten(c.Column) && (fixedWords().MatchString(c.Message) || !slices.ContainsFunc(v.Tables, v.mayFailOnHidden))
 	case AboutCheck:
 		return v.Write != nil && !v.Write.Spreads && !v.checksHidden()
 	}
@@ -106,6 +111,15 @@ func (v *Verdict) showsWritten(column string) bool {
 	target := v.binder.Bind(v.Write.Target)
 	// Such a message also names the partition that the row lies in.
 	return target.Column(column) != nil && target.Shows(column) && !target.SplitByHidden()
+}
+
+// showsType reports whether a write may name a type, which could be that of a hidden column that it has left to its default.
+func (v *Verdict) showsType(name string) bool {
+	if name == "" || v.Write == nil {
+		return true
+	}
+	target := v.binder.Bind(v.Write.Target)
+	return !target.HidesColumns || slices.ContainsFunc(target.Columns, func(c *catalog.Column) bool { return c.Type == name && target.Shows(c.Name) })
 }
 
 // mayFailOnHidden reports whether a table's filter, or code of the database's own, computes anything from a hidden part of it.
@@ -138,7 +152,7 @@ func (v *Verdict) ExplainRefusal() error {
 			return syntax.Refusal("A plan for %q would depend on hidden rows, so it cannot be shown. Run the query with a LIMIT instead.", use.Written)
 		}
 	}
-	if len(v.LookedUp) > 0 && v.binder.Catalog.Dialect.RunsOneRowSubqueries { // it reads the row of a key on a prefix
+	if len(v.LookedUp) > 0 && v.binder.Catalog.Dialect.ProbesIndexes {
 		return syntax.Refusal("A plan could tell how near a lookup comes to a masked value, so it cannot be shown. Explain the query without that condition.")
 	}
 	if slices.ContainsFunc(v.Sources, func(source *splice.Value) bool { return source.Pad != 0 }) || strings.Contains(v.Text, syntax.RemovedKey) {
@@ -207,6 +221,6 @@ func withoutName(text, name string) string {
 	if !strings.Contains(text, name) {
 		return text
 	}
-	whole := regexp.MustCompile(`(^|[ ,])"?` + regexp.QuoteMeta(name) + `"?($|[ ,])`)
+	whole := regexp.MustCompile(`(^|[ ,(|])"?` + regexp.QuoteMeta(name) + `"?($|[ ,)|;])`)
 	return whole.ReplaceAllString(text, "${1}an index${2}")
 }

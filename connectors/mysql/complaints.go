@@ -82,7 +82,11 @@ var listed = map[guard.Subject][]uint16{
 	guard.FromAuthor:     {1644},
 }
 
-var namedColumn = lazy.Regexp("(?i)(?:column|field) (?:`[^`]*`\\.|'[^'.]*\\.)*['`]?([^'`]*)['`](?: at row \\d+|[a-z ']*\\.?)$")
+// namedColumn takes the longest reading, which is no visible column's if a hidden name holds a quote or a dot.
+var namedColumn = lazy.Regexp("(?is)(?:column|field) (?:`[^`]*`\\.)*['`](.*)['`](?: at row \\d+| [a-z ']*|\\.?)$")
+
+// printedCall matches an expression in a message. That is the rewritten one, with its masks and their key.
+var printedCall = lazy.Regexp("(?s)\\w\\(.*[(`]")
 
 // rowNumber counts every row that was read, filtered out or not.
 var rowNumber = lazy.Regexp(`(?i) at row \d+`)
@@ -100,8 +104,14 @@ func complaintOf(refusal *mysql.MySQLError) guard.Complaint {
 	case 1055, 1140: // name a column that the statement selects, as its subquery has it
 		c.Message = strings.ReplaceAll(c.Message, syntax.RowAlias+".", "")
 	}
+	if (c.About == guard.AboutValue || c.About == guard.AboutStatement) && printedCall().MatchString(c.Message) {
+		c.About = guard.Unlisted
+	}
 	if name := namedColumn().FindStringSubmatch(c.Message); name != nil {
 		c.Column = name[1]
+	}
+	if _, column, qualified := strings.Cut(c.Column, "."); qualified && refusal.Number == 3140 {
+		c.Column = column
 	}
 	c.Message = rowNumber().ReplaceAllString(c.Message, "")
 	return c

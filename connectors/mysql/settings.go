@@ -46,11 +46,14 @@ func (c *conn) setUp() error {
 	// A GROUP_CONCAT that is cut short is then too large for any reply, and never silently wrong.
 	settings := fmt.Sprintf("sql_mode = '%s', autocommit = 1, sql_auto_is_null = 0, sql_quote_show_create = 1, sql_select_limit = %d, group_concat_max_len = %d",
 		c.modes, c.source.Limits.RowCap+1, max(4*c.source.Limits.MaxBytes, 16<<20))
+	settings += ", lc_messages = 'en_US'" // what is hidden is cut from an error by its English words
 	if c.timeZone != "" {
 		settings += ", time_zone = " + quote(c.timeZone)
 	}
 	owners := "@@max_execution_time / 1000, @@wait_timeout, @@transaction_read_only"
 	if c.mariaDB {
+		// That cache would give a row the filter's verdict on another that equals it, as José does jose.
+		settings += ", optimizer_switch = 'subquery_cache=off'"
 		owners = "@@max_statement_time, @@idle_transaction_timeout, @@tx_read_only"
 	}
 	rows, err = c.rows("SET NAMES utf8mb4; SET SESSION " + settings + "; SELECT " + owners +

@@ -117,6 +117,7 @@ func (c *conn) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 	for _, row := range rowsOf(parentsSQL) {
 		if child, parent := r.tables[row[0]], r.tables[row[1]]; child != nil && parent != nil {
 			child.Parents = append(child.Parents, parent)
+			markSplitByChecks(parent, child)
 		}
 	}
 	r.markForeignParts()
@@ -290,6 +291,24 @@ func (r *reader) readConstraints(rows [][]string) (keys []*catalog.ForeignKey) {
 		}
 	}
 	return keys
+}
+
+// markSplitByChecks takes a child with no column of its own for a partition, and the checks that it adds for the partition key.
+func markSplitByChecks(parent, child *catalog.Table) {
+	if child.Partition || len(child.Columns) != len(parent.Columns) {
+		return
+	}
+	added := slices.Clone(child.Checks)
+	for _, inherited := range parent.Checks {
+		if i := slices.IndexFunc(added, func(check []string) bool { return slices.Equal(check, inherited) }); i >= 0 {
+			added = slices.Delete(added, i, i+1)
+		}
+	}
+	for _, name := range slices.Concat(added...) {
+		if !slices.Contains(parent.SplitBy, name) {
+			parent.SplitBy = append(parent.SplitBy, name)
+		}
+	}
 }
 
 // checkedColumns returns the columns on which a check's outcome depends. It may read the whole row,

@@ -17,7 +17,7 @@ func translate(err error, s *sqlsource.Statement) error {
 	if !ok {
 		return err
 	}
-	coded := s.Tell(guard.Complaint{Code: refusal.Code, Message: refusal.Message, About: subjectOf(refusal), Column: refusal.ColumnName})
+	coded := s.Tell(guard.Complaint{Code: refusal.Code, Message: refusal.Message, About: subjectOf(refusal), Column: refusal.ColumnName, Type: refusal.DataTypeName})
 	switch refusal.Code {
 	case "57014":
 		return sqlsource.ErrTimeout

@@ -35,7 +35,7 @@ var Dialect = &syntax.Dialect{
 	Planner: syntax.Planner{
 		Barrier: " OFFSET 0", HideStatistics: hideStatistics, Indexes: syntax.BySettings, WithoutChildren: "ONLY ",
 		SampledKeys: syntax.Set("uuid inet cidr macaddr interval"), IndexMayBeFiner: indexMayBeFiner,
-		AsBytes: `%s::pg_catalog.text COLLATE "C"`, Lateral: true, KeepsOnePlan: true, ParallelNeedsLimit: true,
+		AsBytes: `ROW(%s)::pg_catalog.text COLLATE "C"`, Lateral: true, KeepsOnePlan: true, ParallelNeedsLimit: true,
 	},
 	Writing: syntax.Writing{
 		Returning: true, ReadsOneSnapshot: true, TakesShortRows: true, DefaultCollation: `pg_catalog."default"`, ForeignKeyCode: "23503",

@@ -14,11 +14,11 @@ const userDefined = `p.oid >= ` + firstUserOID + ` AND NOT EXISTS (SELECT FROM p
 // functionsSQL gives one row for the overloads of each name, schema and origin. Those that SQL cannot call are left out.
 // The first call waits for it, and OFFSET keeps the planner from sorting whole rows to group them.
 const functionsSQL = `WITH lookups AS (SELECT ARRAY(` + lookupArraysSQL + `) AS types)
-	SELECT proname, nspname, own, immutable, unary, bodies FROM (
-		SELECT proname, pronamespace, own, bool_and(immutable) AS immutable, bool_or(unary) AS unary,
+	SELECT proname, nspname, own, immutable, unary, bodies, sets FROM (
+		SELECT proname, pronamespace, own, bool_and(immutable) AS immutable, bool_or(unary) AS unary, bool_or(proretset) AS sets,
 			CASE WHEN count(body) = count(*) THEN string_agg(body, ' ') END AS bodies
 		FROM (
-			SELECT proname, pronamespace, ` + userDefined + ` AS own, provolatile = 'i' AND NOT ` + takesLookupType + ` AS immutable,
+			SELECT proname, pronamespace, proretset, ` + userDefined + ` AS own, provolatile = 'i' AND NOT ` + takesLookupType + ` AS immutable,
 				pronargs >= 1 AND pronargs - pronargdefaults <= 1 AS unary,
 				CASE WHEN ` + userDefined + ` AND ` + hasSimpleBody + ` THEN prosrc END AS body
 			FROM pg_catalog.pg_proc p WHERE prokind <> 'p' AND 2281 <> ALL (proargtypes) OFFSET 0
@@ -66,7 +66,7 @@ func kindOf(name string, immutable bool) catalog.FunctionKind {
 func readFunctions(rows [][]string) map[string][]catalog.Function {
 	byName := make(map[string][]catalog.Function, len(rows))
 	for _, row := range rows {
-		fn := catalog.Function{Kind: catalog.UserFunction, Schema: row[1], Unary: row[4] == "t"}
+		fn := catalog.Function{Kind: catalog.UserFunction, Schema: row[1], Unary: row[4] == "t", ReturnsSet: row[6] == "t"}
 		if row[2] == "f" {
 			fn.Kind = kindOf(row[0], row[3] == "t")
 			fn.ReadsNoTable = fn.Schema == Dialect.BuiltinSchema && readsSession[row[0]]

@@ -190,17 +190,7 @@ func (c *converter) from(n *ast.Node) *syntax.From {
 		return aliased(&syntax.From{Left: c.from(j.Larg), Right: c.from(j.Rarg), Join: joinKinds[j.Jointype],
 			Natural: j.IsNatural, Using: names(j.UsingClause), UsingAlias: j.JoinUsingAlias.GetAliasname(), On: c.expr(j.Quals)}, j.Alias)
 	case *ast.Node_RangeFunction:
-		f := &syntax.From{}
-		for _, call := range v.RangeFunction.Functions {
-			f.Calls = append(f.Calls, c.exprs(call.GetList().GetItems()...)...)
-		}
-		for _, call := range f.Calls {
-			if call.Name == "unnest" && call.Schema == "" && len(call.Args) > 1 { // this is syntax, which a pinned name would undo
-				call.Pos = -1
-			}
-		}
-		f.Calls = append(f.Calls, c.exprs(v.RangeFunction.Coldeflist...)...)
-		return aliased(f, v.RangeFunction.Alias)
+		return c.tableFunction(v.RangeFunction)
 	case *ast.Node_RangeTableFunc:
 		return aliased(&syntax.From{Calls: c.parts(v.RangeTableFunc)}, v.RangeTableFunc.Alias)
 	case *ast.Node_JsonTable:
@@ -210,6 +200,46 @@ func (c *converter) from(n *ast.Node) *syntax.From {
 	}
 	syntax.UnknownNode(n.Node)
 	return nil
+}
+
+func (c *converter) tableFunction(v *ast.RangeFunction) *syntax.From {
+	f := &syntax.From{}
+	for _, call := range v.Functions {
+		f.Calls = append(f.Calls, c.exprs(call.GetList().GetItems()...)...)
+	}
+	if first := f.Calls[0]; len(v.Functions) == 1 && !v.Ordinality && first.Kind == syntax.Call && first.Pos >= 0 {
+		f.Inlinable = c.spanOfFunction(v, first.Pos)
+	}
+	for _, call := range f.Calls {
+		if call.Name == "unnest" && call.Schema == "" && len(call.Args) > 1 { // this is syntax, which a pinned name would undo
+			call.Pos = -1
+		}
+	}
+	f.Calls = append(f.Calls, c.exprs(v.Coldeflist...)...)
+	return aliased(f, v.Alias)
+}
+
+// spanOfFunction returns all of [LATERAL] [ROWS FROM (] call [)] [AS] [alias] [(columns)], given where the call starts.
+func (c *converter) spanOfFunction(v *ast.RangeFunction, pos int) syntax.Span {
+	t := c.text
+	first := t.Index(pos)
+	last := t.Closer(t.NameEnd(first) + 1)
+	if v.IsRowsfrom {
+		first, last = first-3, t.Closer(first-1)
+	}
+	if v.Lateral {
+		first--
+	}
+	if t.Is(last+1, "as") {
+		last++
+	}
+	if v.Alias != nil {
+		last++
+	}
+	if len(v.Alias.GetColnames()) > 0 || len(v.Coldeflist) > 0 {
+		last = t.Closer(last + 1)
+	}
+	return t.Range(first, last)
 }
 
 func (c *converter) table(v *ast.RangeVar) *syntax.From {

@@ -113,3 +113,11 @@ func (a *attempt) avoidIndexes() {
 		a.c.execute("SELECT pg_catalog.set_config('plan_cache_mode', 'force_custom_plan', true)", true, nil, func([][]byte) {})
 	}
 }
+
+// avoidCaches switches Memoize off until the transaction ends, on a server that has it.
+func (a *attempt) avoidCaches() {
+	const noMemoize = `SELECT pg_catalog.set_config('enable_memoize', 'off', true) WHERE pg_catalog.current_setting('enable_memoize', true) IS NOT NULL`
+	if a.NoCaches {
+		a.c.execute(noMemoize, true, nil, func([][]byte) {})
+	}
+}

@@ -47,6 +47,7 @@ func (c *conn) begin(s *sqlsource.Statement, rows *sqlsource.Rows, command strin
 	c.queueActivity(s.Agent)
 	a.checkSchema()
 	a.avoidIndexes()
+	a.avoidCaches()
 	return a
 }
 
@@ -71,12 +72,15 @@ func (a *attempt) queue(sql string, maxRows int, done func(tag []byte)) {
 			args[i] = append([]byte{}, arg.Text...)
 		}
 	}
-	// A prepared statement keeps its plan, so only those that avoid the same scans may share one.
+	// A prepared statement keeps its plan, so only those that avoid the same steps may share one.
 	switch {
 	case a.NoIndexScans:
 		sql += " /* no index scans */"
 	case a.NoIndexOnlyScans:
 		sql += " /* no index-only scans */"
+	}
+	if a.NoCaches {
+		sql += " /* no caches */"
 	}
 	name, s := a.c.parse(sql, paramTypes(a.Statement), a.Reusable && !a.Explain)
 	s.fields, s.row, s.done = a.columns, a.row, done

@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -40,7 +41,7 @@ func translate(err error, s *sqlsource.Statement) error {
 	case sqlite3.TOOBIG:
 		return sqlsource.ErrValueTooLarge
 	}
-	coded = s.Tell(complaintOf(extended, coded))
+	coded = s.Tell(complaintOf(s, extended, coded))
 	if column, ok := strings.CutPrefix(coded.Message, "no such column: "); ok {
 		column, _, _ = strings.Cut(column, " - should this be")
 		return &sqlsource.UnknownName{Cause: coded, Column: strings.Trim(column[strings.LastIndexByte(column, '.')+1:], `"`)}
@@ -51,7 +52,7 @@ func translate(err error, s *sqlsource.Statement) error {
 // aboutStatement lists how the messages start that SQLite gives while it compiles a statement.
 var aboutStatement = []string{"no such ", "ambiguous column name: ", "near ", "misuse of ", "wrong number of ", "table ", "sub-select returns "}
 
-func complaintOf(code sqlite3.ExtendedErrorCode, coded *connectors.Error) guard.Complaint {
+func complaintOf(s *sqlsource.Statement, code sqlite3.ExtendedErrorCode, coded *connectors.Error) guard.Complaint {
 	c := guard.Complaint{Code: coded.Code, Message: strings.TrimPrefix(coded.Message, "constraint failed: ")}
 	switch code {
 	case sqlite3.CONSTRAINT_UNIQUE, sqlite3.CONSTRAINT_PRIMARYKEY, sqlite3.CONSTRAINT_ROWID:
@@ -63,13 +64,25 @@ func complaintOf(code sqlite3.ExtendedErrorCode, coded *connectors.Error) guard.
 	case sqlite3.CONSTRAINT_TRIGGER:
 		c.About = guard.FromAuthor
 	case sqlite3.CONSTRAINT_NOTNULL, sqlite3.CONSTRAINT_DATATYPE:
-		c.About, c.Column = guard.AboutValue, c.Message[strings.LastIndexByte(c.Message, '.')+1:]
+		c.About, c.Column = guard.AboutValue, writtenColumn(s, c.Message)
 	default:
 		// What is left has fixed words, but for the names that the statement spells and the value at hand.
 		c.About = guard.AboutValue
 		if slices.ContainsFunc(aboutStatement, func(start string) bool { return strings.HasPrefix(c.Message, start) }) {
 			c.About = guard.AboutStatement
 		}
+		if strings.HasPrefix(c.Message, "foreign key mismatch") { // it goes on to name both tables
+			c.Message = "A foreign key to or from this table leads to no unique key."
+		}
 	}
 	return c
+}
+
+// writtenColumn returns the column of a write's target that a message ends with. Failing that it returns the message, which names no visible one.
+func writtenColumn(s *sqlsource.Statement, message string) string {
+	if s == nil || s.Write == nil {
+		return message
+	}
+	_, column, _ := strings.Cut(message, " "+s.Write.Target.Name.Table+".")
+	return cmp.Or(column, message)
 }

@@ -206,3 +206,15 @@ func TestAnOldServerIsNamed(t *testing.T) {
 		serve(t, config(db, db.URL, timeout(time.Minute))).query("a", countOrders).WantError(t, "unavailable", message)
 	}
 }
+
+func TestAServerInAnotherLanguageHidesAsMuch(t *testing.T) {
+	t.Parallel()
+	testdb.Each(t, testdb.MySQLs, func(t *testing.T, e *testdb.Engine) {
+		db := e.Private(t).New(t, "CREATE TABLE events (id int PRIMARY KEY, secret_name int NOT NULL)")
+		db.AdminExec(t, "SET GLOBAL lc_messages = 'de_DE'")
+		config := strings.Replace(eventsConfig(db, db.URL), "{events: write}", "{events: write}, allowColumns: {events: [id]}", 1)
+		config, _, _ = strings.Cut(config, "    queries:")
+		reply := serve(t, config).execute("a", "INSERT INTO events (id) VALUES (1)")
+		e2e.Holds(t, reply.Text, "a column that you cannot set needs one")
+	})
+}

@@ -145,7 +145,7 @@ func (g *Binder) restrictByChildren(b *Table) {
 
 // splitByHidden finds a rule of the layer on a column that chooses the rows of t, a partition.
 func splitByHidden(layer *policy.Layer, t *catalog.Table) (policy.ColumnRule, bool) {
-	if !t.Partition {
+	if len(t.Parents) == 0 {
 		return policy.ColumnRule{}, false
 	}
 	lineage := t.Lineage()

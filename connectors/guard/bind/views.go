@@ -16,6 +16,7 @@ type Reach struct {
 	Functions []Call                   // those that are not pure
 	Gates     []Gate                   // what decides its rows
 	KeepsRows bool                     // it has one table and no condition, so whatever it reads, it shows
+	Inlines   bool                     // it reads a user-defined table function, whose conditions become its own
 	Unseen    bool                     // it may read columns that the database account cannot see
 	Opaque    bool                     // the definition is unknown or unreadable, so it could read anything
 }
@@ -43,7 +44,9 @@ type reached struct {
 func (g *Binder) restrictView(b *Table) {
 	reaches := func(layer *policy.Layer) bool { return g.reach(layer, b.Table, 0).what != "" }
 	b.Opened = slices.ContainsFunc(g.Policy.Layers, reaches)
-	b.selectsRows = b.Opened && !b.Virtual() && slices.ContainsFunc(g.WithSources(nil, b.Table), g.maySelectRows)
+	sources := g.WithSources(nil, b.Table)
+	opensSomeRows := b.Opened && slices.ContainsFunc(sources, g.maySelectRows)
+	b.selectsRows = !b.Virtual() && (opensSomeRows || (slices.ContainsFunc(sources, g.inlinesFunction) && g.HidesAnything()))
 	layer := g.Policy.ViewHiddenBy(b.Name, reaches)
 	if layer == nil {
 		return
@@ -55,6 +58,8 @@ func (g *Binder) restrictView(b *Table) {
 }
 
 func (g *Binder) maySelectRows(t *catalog.Table) bool { return t.View && !g.reader.Reach(t).KeepsRows }
+
+func (g *Binder) inlinesFunction(t *catalog.Table) bool { return t.View && g.reader.Reach(t).Inlines }
 
 // reach finds something that a view reads, at any depth, and that the layer restricts.
 func (g *Binder) reach(layer *policy.Layer, view *catalog.Table, depth int) reached {

@@ -12,6 +12,8 @@ type Function struct {
 	Kind   FunctionKind `json:"kind"`
 	Schema string       `json:"schema"` // where it lives. A bare call is pinned to it, so that no other overload can answer
 	Unary  bool         `json:"unary"`  // it can take one argument, so x.name may be read as a call
+	// ReturnsSet marks a function that may give a row of a select list several values, or none.
+	ReturnsSet bool `json:"returnsSet,omitempty"`
 	// ComputesOnly marks a user-defined function whose body shows that it reads no table.
 	ComputesOnly bool `json:"computesOnly,omitempty"`
 	// ReadsNoTable marks a function that is not pure, yet reads no more than the session's state.

@@ -191,8 +191,23 @@ func (l *language) columnsCompare(a, b resolve.Field) bool {
 		return sameType(a, b)
 	case a.Class.Numeric() && b.Class.Numeric(): // a decimal may not fit a float
 		return a.Class == b.Class || a.Class == syntax.Integer || b.Class == syntax.Integer
+	case a.Class == syntax.String && b.Class == syntax.String:
+		return l.collationsMix(a.Stored.Collation, b.Stored.Collation)
 	}
 	return a.Class == b.Class && a.Class.Ordered()
+}
+
+// mappedCharsets lists those in which every character has a Unicode form.
+var mappedCharsets = syntax.Set("latin1 utf8 utf8mb3 utf8mb4")
+
+// collationsMix reports whether no row can fail when text of one collation is compared with that of another.
+func (l *language) collationsMix(a, b string) bool {
+	if l.dialect.ConvertsBeforeReading { // the default one gives way
+		return a == b || a == "" || b == ""
+	}
+	charset, _, _ := strings.Cut(a, "_")
+	other, _, _ := strings.Cut(b, "_")
+	return charset == other || (mappedCharsets[charset] && mappedCharsets[other])
 }
 
 // column returns the column that an expression surely names, or an empty Field.

@@ -16,6 +16,8 @@ type Calls struct {
 	Impure []bind.Call
 	// Pinned holds the bare calls that must name their schema, so that no other overload can answer.
 	Pinned []Pin
+	// Inlinable holds the user-defined table functions whose conditions the statement's own could run ahead of.
+	Inlinable []*Relation
 	// Guessed says that x.name was taken for a field, since no function has that name.
 	Guessed bool
 

@@ -48,6 +48,9 @@ func (w *walker) tableFunction(rel *Relation, s *scope) {
 	if rel.Name == "" && len(rel.From.Calls) > 0 {
 		rel.Name = rel.From.Calls[0].Name
 	}
+	if rel.From.Inlinable != (syntax.Span{}) && w.Calls.RunsUserCode(rel.From.Calls[0]) {
+		w.Calls.Inlinable = append(w.Calls.Inlinable, rel)
+	}
 }
 
 func (w *walker) tableOrCTE(rel *Relation, s *scope) {

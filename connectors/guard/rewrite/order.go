@@ -20,6 +20,8 @@ type Indexes struct {
 	HiddenIndexes []string
 	// NoIndexOnlyScans and NoIndexScans ask for those to be switched off. Bitmap scans keep the table's own order.
 	NoIndexOnlyScans, NoIndexScans bool
+	// NoCaches asks that no result be kept by an outer row's stored values, which would tell which rows share one under a mask.
+	NoCaches bool
 	// TargetInHiddenOrder says that a write may meet several rows, in the order of a hidden column.
 	TargetInHiddenOrder bool
 	// Hinted holds the tables whose indexes the statement names, so that it fails if a view takes their place.

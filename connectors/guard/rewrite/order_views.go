@@ -51,7 +51,8 @@ func (r *rewriter) showsOrder(view *catalog.Table) bool {
 		collects := t.At(i+1) == "(" && collectingName().MatchString(t.Name(i)) && !sortsFrom(t, i+2)
 		numbers := t.Is(i, "over") && (t.At(i+1) != "(" || !sortsFrom(t, i+2))
 		startsQuery := t.Is(i, "select") || (t.Is(i, "with") && t.At(i-1) == "(")
-		picks := startsQuery && (r.picksRows(t, i) || t.Is(i-2, "array")) && !sortsFrom(t, i)
+		keepsOrder := (i == 0 || t.At(i-1) == "(") && (limitsFrom(t, i) || t.Is(i-2, "array"))
+		picks := (keepsOrder || (startsQuery && r.picksRows(t, i))) && !sortsFrom(t, i)
 		tellsItsTurn := t.At(i+1) == "(" && r.dialect.TellsItsTurn(t.Name(i))
 		if collects || tellsItsTurn || numbers || picks || t.Is(i, "tablesample") {
 			return true
@@ -63,14 +64,17 @@ func (r *rewriter) showsOrder(view *catalog.Table) bool {
 // sortsFrom reports whether an ORDER BY follows a token, within the same brackets.
 func sortsFrom(t *syntax.Text, i int) bool { return t.Is(t.Find(i, "order"), "order") }
 
+func limitsFrom(t *syntax.Text, i int) bool {
+	return t.Is(t.Find(i, "limit", "offset", "fetch"), "limit", "offset", "fetch")
+}
+
 // picksRows reports whether the query that starts at a token keeps only the first of some rows.
 func (r *rewriter) picksRows(t *syntax.Text, start int) bool {
-	limits := t.Is(t.Find(start, "limit", "offset", "fetch"), "limit", "offset", "fetch")
 	distinctOn := t.Is(start+1, "distinct") && t.Is(start+2, "on")
 	givesRows := t.Is(start-2, "in", "exists", "from", "join", "as", "materialized") && !t.Is(start-3, "distinct")
 	isValue := t.At(start-1) == "(" && !givesRows
 	aggregates := t.Is(start+1, "count", "sum", "avg", "min", "max", "total") && t.Is(t.Closer(start+2)+1, "from") && !t.Is(t.Find(start, "group"), "group")
-	return limits || distinctOn || (r.dialect.TakesFirstRow && isValue && !aggregates)
+	return limitsFrom(t, start) || distinctOn || (r.dialect.TakesFirstRow && isValue && !aggregates)
 }
 
 // collectingName matches the aggregates that keep their rows' order, such as string_agg and json_group_array.

@@ -7,6 +7,7 @@ package rewrite
 import (
 	"slices"
 
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/plain"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
@@ -59,6 +60,7 @@ func Rewrite(s *resolve.Statement, analysis *plain.Analysis, options Options) (r
 	for _, patch := range s.Tree.Patches {
 		r.Edits.ReplaceText(patch.Span, patch.Text)
 	}
+	r.fenceFunctions()
 	r.pinCalls()
 	r.pinCTEs()
 	r.refuseRedefinedBooleans()
@@ -74,6 +76,7 @@ func Rewrite(s *resolve.Statement, analysis *plain.Analysis, options Options) (r
 			r.pinTable(rel)
 		}
 	}
+	r.NoCaches = r.mayCacheBySecret()
 	r.spellOutStars()
 	r.maskTargetColumns()
 	r.placeValues(moved)
@@ -112,6 +115,29 @@ func (r *rewriter) pinTable(rel *resolve.Relation) {
 	if rel == r.Target {
 		r.TargetHints = r.targetHints(hints)
 	}
+}
+
+// fenceFunctions keeps the caller's conditions off the rows that a table function reads and leaves out.
+func (r *rewriter) fenceFunctions() {
+	if !r.Binder.HidesAnything() {
+		return
+	}
+	for _, rel := range r.Calls.Inlinable {
+		r.Edits.Insert(rel.From.Inlinable.Start, splice.Text(" LATERAL (SELECT * FROM "))
+		r.Edits.Insert(rel.From.Inlinable.End, splice.Text(r.dialect.Barrier+") AS "+r.dialect.Quote(rel.Name)+" "))
+	}
+}
+
+// mayCacheBySecret reports whether a part of the statement may run for each row of a table that shows what it computes from a secret.
+func (r *rewriter) mayCacheBySecret() bool {
+	computes := func(rel *resolve.Relation) bool {
+		return rel.Table.Opened || slices.ContainsFunc(rel.Table.Shown, func(c bind.Column) bool { return c.InStar() && !c.ShowsAsStored() })
+	}
+	feedsFunction := func(b *resolve.Block) bool {
+		return slices.ContainsFunc(b.Relations, func(rel *resolve.Relation) bool { return rel.FeedsFunction })
+	}
+	runsByRow := len(r.Blocks) > 1 || slices.ContainsFunc(r.Blocks, feedsFunction)
+	return r.dialect.Indexes == syntax.BySettings && runsByRow && slices.ContainsFunc(r.Tables, computes)
 }
 
 func (r *rewriter) pinCalls() {

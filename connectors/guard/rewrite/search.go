@@ -102,15 +102,14 @@ func (r *rewriter) mayLowerScore(e *syntax.Expr) bool {
 	return !constant || strings.ContainsAny(words, "<~")
 }
 
-// comesByScore reports whether a search may give a table's rows in the order of a score that hidden rows have a part in.
+// comesByScore reports whether a search may give a table's rows by a score that hidden rows have a part in, or by a hidden column.
 func (r *rewriter) comesByScore(rel *resolve.Relation) bool {
-	if len(rel.Table.Filters) == 0 {
+	tiesBySecret := rel.Table.Column(r.dialect.SearchOrder) != nil && !rel.Table.Shows(r.dialect.SearchOrder)
+	if len(rel.Table.Filters) == 0 && !tiesBySecret {
 		return false
 	}
-	r.budget.Spend(len(rel.Block.Conditions) / 16)
-	return slices.ContainsFunc(rel.Block.Conditions, func(c resolve.Condition) bool {
-		return c.Expr.Kind == syntax.Search && r.searched(c.Expr) == rel
-	})
+	r.budget.Spend(len(r.Operations) / 16)
+	return slices.ContainsFunc(r.Operations, func(e *syntax.Expr) bool { return e.Kind == syntax.Search && r.searched(e) == rel })
 }
 
 // searched returns the table whose columns a search reads, or nil if that is unrestricted.

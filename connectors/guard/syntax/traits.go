@@ -221,6 +221,8 @@ type Planner struct {
 	LosesOuterColumns bool
 	// AsBytes is the format of a sort key that tells apart values which the database holds equal, such as a and A.
 	AsBytes string
+	// SearchOrder names the column, if a table has it, by which a full-text search sorts rows of one score.
+	SearchOrder string
 	// SortsLast is a final sort key that keeps the planner from sorting stored rows, before all filters and masks.
 	SortsLast string
 	// ReadsKeyedRows says that a row which a unique key names is read and tested while planning, ahead of any subquery.
@@ -229,6 +231,8 @@ type Planner struct {
 	ComputesColumnsEarly bool
 	// RunsOneRowSubqueries while it plans, even for EXPLAIN.
 	RunsOneRowSubqueries bool
+	// ProbesIndexes says that a plan follows from what an index holds near a value, even one that keeps only a prefix.
+	ProbesIndexes bool
 }
 
 // Writing says how writes behave.

@@ -81,5 +81,9 @@ func (p *planner) writtenReference(test rowTest) splice.Fragment {
 		return splice.Format("(%s)", p.condition(test))
 	}
 	// The row may refer to another new one, which the test cannot see.
-	return splice.Format("NOT %s", p.refersToHidden(test.key))
+	notHidden := splice.Format("NOT %s", p.refersToHidden(test.key))
+	if test.key.Target.TellsRowsApart(test.key.TargetColumns) {
+		return notHidden
+	}
+	return splice.Format("(%s OR %s)", p.refersToVisible(test.key), notHidden) // a hidden row may share a visible one's value
 }

@@ -47,7 +47,8 @@ func endIsSecret(shown *bind.Table, end *catalog.Table, columns []string) bool {
 func movesRows(change Change) bool {
 	changed := change.Table.ChangedWith(change.Columns)
 	return change.Verb == syntax.Update && slices.ContainsFunc(append(change.Table.Descendants(), change.Table.Table), func(member *catalog.Table) bool {
-		return len(member.Descendants()) > 0 && catalog.ShareName(member.SplitBy, changed)
+		hasPartitions := slices.ContainsFunc(member.Descendants(), func(t *catalog.Table) bool { return t.Partition })
+		return hasPartitions && catalog.ShareName(member.SplitBy, changed)
 	})
 }
 

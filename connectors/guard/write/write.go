@@ -130,10 +130,11 @@ func Prepare(s *resolve.Statement, analysis *plain.Analysis, rewritten *rewrite.
 
 func refuse(format string, args ...any) { syntax.Abort(syntax.Refusal(format, args...)) }
 
-// checkCount refuses a write whose count, with its triggers, would include the hidden rows that a filter's subquery stores.
+// checkCount refuses a write whose count, with its triggers, would include the hidden rows that a filter's subquery or a view stores.
 func (p *planner) checkCount() {
-	if p.Spreads && p.dialect.CountsTemporaryRows && slices.ContainsFunc(p.Bound(), (*bind.Table).FiltersBySubquery) {
-		refuse("%q has a trigger, and this database cannot count its rows apart from those that a row filter's subquery reads. "+
+	mayStoreHidden := func(t *bind.Table) bool { return t.FiltersBySubquery() || (t.View && (t.Opened || t.HidesRows())) }
+	if p.Spreads && p.dialect.CountsTemporaryRows && slices.ContainsFunc(p.Bound(), mayStoreHidden) {
+		refuse("%q has a trigger, and this database cannot count its rows apart from those that a row filter's subquery or a view reads. "+
 			"Read first, and write with the values. If the table's own filter has the subquery, the operator must change that filter.", p.written())
 	}
 }

@@ -140,3 +140,15 @@
   policy: {tables: {t: write}, rowFilters: {c: tenant = 1}}
   calls:
     - execute: INSERT INTO t (id, c_id) VALUES (1, 7)
+
+- name: children that a check on a hidden column splits
+  on: [postgres]
+  setup: |
+    CREATE TABLE people (id int, salary int);
+    CREATE TABLE low (CHECK (salary < 100)) INHERITS (people); CREATE TABLE high (CHECK (salary >= 100)) INHERITS (people);
+    INSERT INTO low SELECT 1, {{HIDDEN}} WHERE {{HIDDEN}} < 100; INSERT INTO high SELECT 1, {{HIDDEN}} WHERE {{HIDDEN}} >= 100; INSERT INTO low VALUES (2, 50)
+  twins: ["10", "500"]
+  policy: {denyColumns: [people.salary]}
+  calls:
+    - {query: SELECT id FROM people, rows: [["1"], ["2"]]}
+    - {query: SELECT id FROM high, expect: refusal}

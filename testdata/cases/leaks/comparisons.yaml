@@ -67,3 +67,43 @@
     - {query: "SELECT max(price * price) FROM t GROUP BY id ORDER BY 1", rows: [["9"]]}
     - {query: "SELECT sum(n * n) FROM t", rows: [["4"]]}
     - {query: "SELECT max(wide * wide) FROM t", rows: [["16"]]}
+
+- name: a join that converts hidden text to another character set
+  on: [mysql, mariadb]
+  setup: |
+    SET SESSION sql_mode = '';
+    CREATE TABLE t (id int PRIMARY KEY, tenant int, a varchar(20) CHARSET cp1250); INSERT INTO t VALUES (0, 2, x'{{HIDDEN}}'), (1, 1, 'a');
+    CREATE TABLE u (id int PRIMARY KEY, b varchar(20), v int); INSERT INTO u VALUES (1, 'a', 1);
+    CREATE TABLE members (tenant int); INSERT INTO members VALUES (1), (3), (4), (5), (6), (7)
+  twins: ["62", "81"]
+  policy: {tables: {u: write}, rowFilters: {t: tenant IN (SELECT tenant FROM members)}}
+  calls:
+    - {query: SELECT t.id FROM t JOIN u ON t.a = u.b, rows: [["1"]]}
+    - {execute: UPDATE u SET v = 2 WHERE b IN (SELECT a FROM t), rowsAffected: 1}
+
+- name: a constant in place of the column that a filter compares more finely
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE notes (id int PRIMARY KEY, owner varchar(20), body varchar(20), KEY (owner)); INSERT INTO notes VALUES (1, 'jose', 'mine'), (2, 'JOSE', '{{HIDDEN}}');
+    CREATE TABLE memos LIKE notes; INSERT INTO memos SELECT * FROM notes
+  twins: [aardvark, zebra]
+  policy:
+    tables: {notes: write}
+    rowFilters: {notes: "owner IN (BINARY 'jose', BINARY 'shared')", memos: "owner BETWEEN 'j' COLLATE utf8mb4_bin AND 'k'"}
+  calls:
+    - {query: "SELECT body FROM notes WHERE owner = 'jose'", rows: [[mine]]}
+    - {query: "SELECT body FROM memos WHERE owner = 'jose'", rows: [[mine]]}
+    - {query: "SELECT n.body FROM notes n JOIN memos m ON m.owner = n.owner WHERE m.id = 1", rows: [[mine]]}
+    - {execute: "UPDATE notes SET body = 'x' WHERE owner = 'jose'", preview: true, rowsAffected: 1}
+
+- name: a label in place of the enum that a filter reads as a number
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, level enum('open', 'staff', 'secret'), v varchar(9)); INSERT INTO t VALUES (1, 'open', 'x'), (2, 'secret', '{{HIDDEN}}');
+    CREATE TABLE u LIKE t; INSERT INTO u SELECT * FROM t
+  twins: [aardvark, zebra]
+  policy: {rowFilters: {t: "level NOT IN (2, 3)", u: level + 0 < 2}}
+  calls:
+    - {query: "SELECT count(*) FROM t WHERE level = 'secret'", rows: [["0"]]}
+    - {query: "SELECT count(*) FROM u WHERE level = 'secret'", rows: [["0"]]}
+    - {query: "SELECT v FROM t WHERE level = 'open'", rows: [[x]]}

@@ -132,3 +132,28 @@
   agent: {tables: {secret: none}}
   calls:
     - query: SELECT shout()
+
+- name: a row that a listed function leaves out
+  on: [postgres]
+  setup: |
+    CREATE TABLE docs (id int, owner text, title text, tags text[]); INSERT INTO docs VALUES (1, 'me', '1', '{a}'), (2, 'other', '{{HIDDEN}}', '{}');
+    CREATE TABLE members (name text); INSERT INTO members VALUES ('me');
+    CREATE FUNCTION my_docs() RETURNS TABLE (id int, title text) LANGUAGE sql STABLE AS $$ SELECT id, title FROM docs WHERE owner IN (SELECT name FROM members) $$;
+    CREATE FUNCTION titles(least_id int) RETURNS SETOF text LANGUAGE sql STABLE AS $$ SELECT title FROM docs WHERE id >= $1 AND owner IN (SELECT name FROM members) $$;
+    CREATE FUNCTION records() RETURNS SETOF record LANGUAGE sql STABLE AS $$ SELECT id, title FROM docs WHERE owner IN (SELECT name FROM members) $$;
+    CREATE VIEW listed AS SELECT * FROM my_docs(); CREATE VIEW unlisted AS SELECT * FROM my_docs();
+    CREATE VIEW tagged AS SELECT id, title, unnest(tags) AS tag FROM docs
+  twins: [secret, "2"]
+  policy: {tables: {docs: none, members: none, listed: read, tagged: read}, functions: [my_docs, titles, records]}
+  calls:
+    - {query: "SELECT title FROM my_docs() WHERE title::int > 0", rows: &one [["1"]]}
+    - {query: "SELECT d.b FROM public.my_docs() AS d (a, b) WHERE b::int > 0", rows: *one}
+    - {query: "SELECT my_docs.title FROM ROWS FROM (my_docs()) WHERE title::int > 0", rows: *one}
+    - {query: "SELECT title FROM my_docs() WITH ORDINALITY WHERE title::int > 0", rows: *one}
+    - {query: "SELECT t FROM generate_series(1, 1) g, LATERAL titles(g) t WHERE t::int > 0", rows: *one}
+    - {query: "SELECT titles FROM generate_series(1, 1) g LEFT JOIN titles(g) ON true WHERE titles::int > 0", rows: *one}
+    - {query: "SELECT b FROM records() AS (a int, b text) WHERE b::int > 0", rows: *one}
+    - {query: "SELECT b FROM ROWS FROM (records() AS (a int, b text)) r WHERE b::int > 0", rows: *one}
+    - {query: "SELECT title FROM listed WHERE title::int > 0", rows: *one}
+    - {query: "SELECT title FROM unlisted WHERE title::int > 0", rows: *one}
+    - {query: "SELECT title FROM tagged WHERE title::int > 0", rows: *one}

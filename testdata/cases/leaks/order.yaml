@@ -377,3 +377,48 @@
     - query: SELECT id FROM roster WHERE team = 1 ORDER BY team LIMIT 2
     - query: SELECT r.id FROM roster r JOIN staff s ON s.team = r.team WHERE s.id = 1
     - {query: SELECT group_concat(id) AS ids FROM roster, on: [mysql, mariadb, sqlite]}
+
+- name: equal text with one checksum
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE t (ssn varchar(9) PRIMARY KEY, name varchar(50));
+    INSERT INTO t VALUES ('{{HIDDEN}}', 'aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa'), ('5', 'AaaaaaAaaAAaaaaaAaaaAAAaAAaAAaAAAaaaaaaa')
+  twins: ["1", "9"]
+  policy: {denyColumns: [t.ssn]}
+  calls: [{query: SELECT name FROM t}]
+
+- name: text that differs only in its padding
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (ssn text PRIMARY KEY, name bpchar); INSERT INTO t VALUES ('{{HIDDEN}}', 'x'), ('5', 'x '); CLUSTER t USING t_pkey
+  twins: ["1", "9"]
+  policy: {denyColumns: [t.ssn]}
+  calls: [{query: SELECT name FROM t}]
+
+- name: a view that limits arms in brackets
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE t (ssn varchar(9) PRIMARY KEY, name varchar(9)); INSERT INTO t VALUES ('{{HIDDEN}}', 'x'), ('5', 'y');
+    CREATE VIEW v AS (SELECT name FROM t) UNION ALL (SELECT 'z') LIMIT 1
+  twins: ["1", "9"]
+  policy: {denyColumns: [t.ssn]}
+  calls: [{query: SELECT * FROM v, expect: refusal}]
+
+- name: a view that collects arms in brackets
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (ssn text PRIMARY KEY, name text); INSERT INTO t VALUES ('{{HIDDEN}}', 'x'), ('5', 'y'); CLUSTER t USING t_pkey;
+    CREATE VIEW limited AS (WITH c AS (SELECT name FROM t) SELECT name FROM c) UNION ALL (SELECT 'z' ORDER BY 1) LIMIT 1;
+    CREATE VIEW collected AS SELECT ARRAY((WITH c AS (SELECT name FROM t) SELECT name FROM c) UNION ALL SELECT 'z')
+  twins: ["1", "9"]
+  policy: {denyColumns: [t.ssn]}
+  calls: [{query: SELECT * FROM limited, expect: refusal}, {query: SELECT * FROM collected, expect: refusal}]
+
+- name: equal scores in the order of a hidden document id
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE f (FTS_DOC_ID bigint unsigned NOT NULL, id int PRIMARY KEY, body text, UNIQUE KEY FTS_DOC_ID_INDEX (FTS_DOC_ID));
+    INSERT INTO f VALUES ({{HIDDEN}}, 1, 'apple'), (5, 2, 'apple'); CREATE FULLTEXT INDEX ft ON f (body)
+  twins: ["1", "9"]
+  policy: {denyColumns: [f.FTS_DOC_ID]}
+  calls: [{query: "SELECT id FROM f WHERE MATCH (body) AGAINST ('apple')", rows: [["1"], ["2"]]}]

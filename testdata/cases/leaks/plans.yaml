@@ -54,3 +54,35 @@
   twins: ["2", "15000"]
   policy: {rowFilters: {t: tenant = 1}}
   calls: [{query: "SELECT id FROM t WHERE n = 'x' AND lower(n) = 'a'", expect: error}]
+
+- name: a plan that counts the values with a prefix
+  on: [mariadb]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, k int, email varchar(40), KEY e (email(3)), KEY k (k));
+    INSERT INTO t SELECT seq, seq % 20, concat('{{HIDDEN}}', seq) FROM seq_1_to_400
+  analyze: [t]
+  twins: [aardvark, zebra]
+  policy: {masks: {t.email: lookup}}
+  calls: [{explain: "SELECT id FROM t WHERE email = 'zeb' AND k = 1", expect: refusal}]
+
+- name: a hidden index among those that a plan merges
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE d (n int); INSERT INTO d VALUES (0), (1), (2), (3), (4), (5), (6), (7), (8), (9);
+    CREATE TABLE t (id int PRIMARY KEY, a int, b int, c int, {{HIDDEN}} int, KEY a_{{HIDDEN}} (a, {{HIDDEN}}), KEY b (b));
+    INSERT INTO t SELECT n, n, n, 1, 1 FROM (SELECT x.n * 100 + y.n * 10 + z.n AS n FROM d x, d y, d z) s;
+    CREATE VIEW v AS SELECT id, a, b, c FROM t WHERE a = 1 OR b = 2
+  analyze: [t]
+  twins: [aardvark, zebra]
+  policy: {allowColumns: {t: [id, a, b, c]}}
+  calls: [{explain: SELECT * FROM v}]
+
+- name: samples behind a view with a limit
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, name text); INSERT INTO t SELECT g, CASE WHEN g <= 3 THEN 'top' ELSE '{{HIDDEN}}' END FROM generate_series(1, 200) g;
+    CREATE VIEW top3 AS SELECT id, name FROM t ORDER BY id LIMIT 3
+  analyze: [t]
+  twins: [aardvark, zebra]
+  policy: {tables: {t: none, top3: read}}
+  calls: [{query: SELECT * FROM top3 WHERE name LIKE '%ze\'}]

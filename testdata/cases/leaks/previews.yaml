@@ -155,3 +155,14 @@
     - {preview: true, execute: DELETE FROM p WHERE id = 1, expect: refusal}
     - {execute: UPDATE p SET id = 2 WHERE id = 1, expect: refusal}
     - {execute: DELETE FROM q WHERE id = 1, rowsAffected: 1}
+
+- name: the hidden rows that a view stores, in a trigger's count
+  on: [mysql]
+  setup: |
+    CREATE TABLE o (id int PRIMARY KEY, tenant int, n int); INSERT INTO o VALUES (1, 1, 1), (2, 2, 1), (3, {{HIDDEN}}, 1);
+    CREATE VIEW mine AS SELECT id FROM o WHERE tenant = 1 AND id IN (SELECT min(id) FROM o GROUP BY tenant);
+    CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t VALUES (1, 0);
+    CREATE TRIGGER tr BEFORE UPDATE ON t FOR EACH ROW SET NEW.v = NEW.v
+  twins: ["2", "3"]
+  policy: {tables: {o: none, mine: read, t: write}, maxWritesPerCall: 99}
+  calls: [{execute: UPDATE t SET v = (SELECT count(*) FROM mine) WHERE id = 1, preview: true}]

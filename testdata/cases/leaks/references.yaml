@@ -260,3 +260,16 @@
   twins: ["7", "8"]
   policy: {tables: {t: write}, rowFilters: {p: tenant = 1}}
   calls: [{execute: "INSERT INTO t VALUES (7, 1)"}]
+
+- name: a key to a value that a hidden row shares
+  on: [mysql, mariadb]
+  setup: |
+    SET @unused = 0 /*!80400 , SESSION restrict_fk_on_non_standard_key = OFF */;
+    CREATE TABLE p (code int, tenant int, PRIMARY KEY (code, tenant)); CREATE TABLE c (id int PRIMARY KEY, code int, FOREIGN KEY (code) REFERENCES p (code));
+    INSERT INTO p VALUES (1, 1), (7, 1), ({{HIDDEN}}, 2); INSERT INTO c VALUES (1, 1)
+  twins: ["7", "8"]
+  policy: {tables: {c: write}, rowFilters: {p: tenant = 1}}
+  calls:
+    - {execute: "INSERT INTO c VALUES (2, 7)", rowsAffected: 1}
+    - {execute: UPDATE c SET code = 7 WHERE id = 1, rowsAffected: 1}
+    - {execute: "INSERT INTO c VALUES (3, 8)", holds: foreign key}

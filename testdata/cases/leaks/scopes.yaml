@@ -23,3 +23,19 @@
     - query: SELECT * FROM f
     - query: SELECT rowid FROM g
     - {query: SELECT note FROM own, rows: [[a]]}
+
+- name: a view that names a column of a later table
+  on: [sqlite]
+  setup: |
+    CREATE TABLE t (id int, ssn text, secrets text); INSERT INTO t VALUES (1, '{{HIDDEN}}', '["{{HIDDEN}}"]');
+    CREATE VIEW by_cte AS SELECT (WITH c AS (SELECT ssn AS v) SELECT (SELECT v FROM c) FROM t) AS x FROM (SELECT 1 AS ssn);
+    CREATE VIEW by_function AS SELECT b.value FROM json_each('[1]') a, json_each(secrets) b, t;
+    CREATE VIEW by_both AS WITH c AS (SELECT ssn AS v FROM json_each('[1]')) SELECT (SELECT v FROM c) AS x FROM t;
+    CREATE VIEW harmless AS WITH c AS (SELECT id FROM t) SELECT id FROM c
+  twins: [aardvark, zebra]
+  policy: {denyColumns: [t.ssn, t.secrets]}
+  calls:
+    - {query: SELECT * FROM by_cte, expect: refusal}
+    - {query: SELECT * FROM by_function, expect: refusal}
+    - {query: SELECT * FROM by_both, expect: refusal}
+    - {query: SELECT * FROM harmless, rows: [["1"]]}

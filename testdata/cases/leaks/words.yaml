@@ -131,3 +131,42 @@
     - explain: SELECT team FROM p GROUP BY team
     - explain: SELECT id FROM p WHERE team = 7
     - explain: SELECT p.id FROM d JOIN p ON p.team = d.n
+
+- name: the tables of a mismatched key
+  on: [sqlite]
+  setup: |
+    CREATE TABLE t (id integer PRIMARY KEY, code int); INSERT INTO t VALUES (1, 1); CREATE TABLE x_{{HIDDEN}} (c int REFERENCES t (code))
+  twins: [aardvark, zebra]
+  policy: {tables: {t: write, "x_*": none}}
+  calls: [{execute: DELETE FROM t WHERE id = 1, holds: no unique key}]
+
+- name: a hidden name with a dot or a quote
+  on: [mysql, mariadb, sqlite]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, name text, `{{HIDDEN}}.name` int NOT NULL); CREATE TABLE u (id int PRIMARY KEY, `o'{{HIDDEN}}_1` int NOT NULL);
+    CREATE TABLE v (id int PRIMARY KEY, `a.b` int NOT NULL, ssn int)
+  twins: [aardvark, zebra]
+  policy: {tables: {t: write, u: write, v: write}, allowColumns: {t: [id, name], u: [id]}, denyColumns: [v.ssn]}
+  calls:
+    - {execute: INSERT INTO t (id) VALUES (1), expect: error}
+    - {execute: INSERT INTO u (id) VALUES (1), expect: error}
+    - {execute: INSERT INTO v (id) VALUES (1), holds: a.b}
+
+- name: the domain of a hidden column
+  on: [postgres]
+  setup: |
+    CREATE DOMAIN {{HIDDEN}} AS text NOT NULL; CREATE DOMAIN code AS int NOT NULL; CREATE TABLE t (id code, h {{HIDDEN}});
+    CREATE DOMAIN d_{{HIDDEN}} AS text CHECK (VALUE IS NOT NULL); CREATE TABLE u (id int, h d_{{HIDDEN}})
+  twins: [aardvark, zebra]
+  policy: {tables: {t: write, u: write}, allowColumns: {t: [id], u: [id]}}
+  calls:
+    - {execute: INSERT INTO t (id) VALUES (1), expect: error}
+    - {execute: INSERT INTO u (id) VALUES (1), expect: error}
+    - {execute: INSERT INTO t (id) VALUES (NULL), holds: domain code}
+
+- name: an error that prints the rewritten expression
+  on: [mysql]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, v bigint, doc json); INSERT INTO t VALUES (1, 1, '{"a": 1, "ssn": 2}')
+  policy: {tables: {t: write}, denyColumns: [t.doc->ssn]}
+  calls: [{execute: UPDATE t SET v = inet_aton(doc) WHERE id = 1, holds: only its code}]
