@@ -168,9 +168,7 @@ func (r reader) Filter(above *bind.Binder, t *catalog.Table, written policy.Filt
 	noteColumns(&filter.Compiled, s, edits)
 	asAttributes := attributeBinder(s, attributes)
 	filter.Condition = asAttributes(edits.Apply(text.Range(1, last)))
-	if d.Unfolded != "" && mayCompareFinely(s, analysis) { // the first serves an index, and the second decides
-		filter.Condition = splice.Format("(%s AND %s)", filter.Condition, splice.Unfolded(d, filter.Condition))
-	}
+	filter.MayBeFolded = d.Unfolded != "" && !survivesPropagation(s, analysis)
 	filter.Tables, filter.MayFail, filter.SpellsClock = s.Dependencies(), !analysis.Plain, spellsClock(s)
 	filter.HasSubquery = slices.ContainsFunc(s.Blocks, func(b *resolve.Block) bool { return b.Query != nil })
 	filter.MayVary = mayVary(s)
@@ -183,18 +181,6 @@ func (r reader) Filter(above *bind.Binder, t *catalog.Table, written policy.Filt
 		}
 	}
 	return filter, nil
-}
-
-// mayCompareFinely reports whether a filter may tell a column from a constant that equals it, by its case or as an enum's number.
-// A planner that puts the caller's constant in place of that column would then let hidden rows by.
-func mayCompareFinely(s *resolve.Statement, analysis *plain.Analysis) bool {
-	hasSpellings := func(e *syntax.Expr) bool {
-		ref := s.Reference(e)
-		return ref != nil && ref.Relation == s.Target && !ref.Class.Numeric()
-	}
-	return !analysis.Plain && slices.ContainsFunc(s.Operations, func(e *syntax.Expr) bool {
-		return slices.ContainsFunc(e.Args, hasSpellings) && analysis.Test(e) == nil
-	})
 }
 
 // writtenFor returns the name of the table that a filter was written for: t, or one that it is a partition or child of.
@@ -248,6 +234,9 @@ func noteColumns(filter *bind.Compiled, s *resolve.Statement, edits *splice.Edit
 			filter.Captures = aliases(s)
 		}
 	}
+	for _, c := range s.FunctionColumns {
+		edits.ReplaceText(s.Text.NameSpan(c.Expr.Pos), " "+s.Dialect().Quote(c.Relation)+"."+s.Dialect().Quote(c.Column)+" ")
+	}
 }
 
 func aliases(s *resolve.Statement) []string {
@@ -259,7 +248,7 @@ func aliases(s *resolve.Statement) []string {
 			}
 		}
 	}
-	return names
+	return append(names, s.MergedNames...)
 }
 
 // attributeBinder returns a function that turns a filter's placeholders into attributes, and its literals into text.

@@ -306,6 +306,13 @@ func (c *converter) responses(list ...*ast.JSONOnResponse) (parts []*syntax.Expr
 	return parts
 }
 
+func (c *converter) jsonColumnNames(columns []*ast.JSONTableColumn) (names []string) {
+	for _, col := range columns {
+		names = append(append(names, c.spelled(col.Name)), c.jsonColumnNames(col.NestedColumns)...)
+	}
+	return names
+}
+
 func (c *converter) jsonColumns(columns []*ast.JSONTableColumn) (parts []*syntax.Expr) {
 	for _, col := range columns {
 		parts = append(parts, c.exprs(col.Path, col.NestedPath)...)

@@ -235,9 +235,10 @@ func (c *converter) from(n ast.ResultSetNode) *syntax.From {
 		switch source := v.Source.(type) {
 		case *ast.TableName:
 			f.Table = c.table(source, c.text.Index(source.OriginTextPosition()), f.Alias != "")
-			c.dropBrackets(f.Table)
+			c.patches = append(c.patches, c.text.WithoutBrackets(f.Table)...) // a subquery that takes its place may not stand alone in them
 		case *ast.JSONTableExpr:
 			f.Calls = append(c.exprs(source.Doc, source.Path), c.jsonColumns(source.Columns)...)
+			f.Gives = c.jsonColumnNames(source.Columns)
 		default:
 			f.Query = c.query(source)
 		}
@@ -245,15 +246,6 @@ func (c *converter) from(n ast.ResultSetNode) *syntax.From {
 	}
 	syntax.UnknownNode(n)
 	return nil
-}
-
-// dropBrackets turns FROM (t) into FROM t, since a subquery that takes its place may not stand alone in brackets.
-func (c *converter) dropBrackets(ref *syntax.TableRef) {
-	t := c.text
-	opener, closer := t.Index(ref.Span.Start)-1, t.Index(ref.Hints.End)
-	for ; t.At(opener) == "(" && t.At(closer) == ")"; opener, closer = opener-1, closer+1 {
-		c.patches = append(c.patches, syntax.Patch{Span: t.Tokens[opener].Span, Text: " "}, syntax.Patch{Span: t.Tokens[closer].Span, Text: " "})
-	}
 }
 
 // table describes the name at a token. The parser gives only some positions, so each is checked against the text.

@@ -55,6 +55,8 @@ func (c *conn) setUp() error {
 		// That cache would give a row the filter's verdict on another that equals it, as José does jose.
 		settings += ", optimizer_switch = 'subquery_cache=off'"
 		owners = "@@max_statement_time, @@idle_transaction_timeout, @@tx_read_only"
+	} else {
+		settings += ", optimizer_switch = 'use_invisible_indexes=off'" // the guard takes those to order no rows
 	}
 	rows, err = c.rows("SET NAMES utf8mb4; SET SESSION " + settings + "; SELECT " + owners +
 		", @@innodb_lock_wait_timeout, @@lock_wait_timeout, @@time_zone, @@system_time_zone; SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")

@@ -145,7 +145,7 @@ func (c *converter) fromList(refs []*ast.TableRef) []*syntax.From {
 		syntax.Abort(syntax.Unreadable(c.text.SQL, refs[0].Pos(), "ON and USING need a JOIN before them"))
 	}
 	for _, ref := range refs[1:] {
-		tree = &syntax.From{Left: tree, Right: c.from(ref), Natural: ref.Join.Type&ast.JoinNatural != 0, Using: names(ref.Using), On: c.expr(ref.On)}
+		tree = &syntax.From{Left: tree, Right: c.later(ref), Natural: ref.Join.Type&ast.JoinNatural != 0, Using: names(ref.Using), On: c.expr(ref.On)}
 		switch ref.Join.Type & (ast.JoinLeft | ast.JoinRight) {
 		case ast.JoinLeft:
 			tree.Join = syntax.LeftJoin
@@ -156,6 +156,21 @@ func (c *converter) fromList(refs []*ast.TableRef) []*syntax.From {
 		}
 	}
 	return []*syntax.From{tree}
+}
+
+// later converts an entry that is not the first. SQLite drops an alias that stands within brackets around such a one.
+func (c *converter) later(ref *ast.TableRef) *syntax.From {
+	f := c.from(ref)
+	if len(ref.List) != 1 || ref.Alias != nil {
+		return f
+	}
+	if f.Alias != "" {
+		syntax.Unsupported("An alias within brackets around one table", "Write it after them.")
+	}
+	if f.Table != nil && f.Calls == nil { // nor would it keep the alias of a subquery that takes the table's place
+		c.patches = append(c.patches, c.text.WithoutBrackets(f.Table)...)
+	}
+	return f
 }
 
 func (c *converter) from(ref *ast.TableRef) *syntax.From {
@@ -193,11 +208,17 @@ func (c *converter) hints(ref *syntax.TableRef, alias, index *ast.Ident) syntax.
 	return syntax.Span{Start: end, End: end}
 }
 
-var tableFunctions = syntax.Set("json_each json_tree jsonb_each jsonb_tree generate_series")
+var (
+	jsonColumns    = strings.Fields("key value type atom id parent fullkey path json root")
+	tableFunctions = map[string][]string{
+		"json_each": jsonColumns, "json_tree": jsonColumns, "jsonb_each": jsonColumns, "jsonb_tree": jsonColumns,
+		"generate_series": {"value", "start", "stop", "step"},
+	}
+)
 
 func (c *converter) tableOrFunction(n *ast.QualifiedName, called bool, args []ast.Expr) *syntax.From {
-	if lower := strings.ToLower(n.Name.Name); called && n.Schema == nil && tableFunctions[lower] {
-		return &syntax.From{Calls: []*syntax.Expr{syntax.Node(syntax.Opaque, lower, c.exprs(args...)...)}}
+	if lower := strings.ToLower(n.Name.Name); called && n.Schema == nil && tableFunctions[lower] != nil {
+		return &syntax.From{Calls: []*syntax.Expr{syntax.Node(syntax.Opaque, lower, c.exprs(args...)...)}, Gives: tableFunctions[lower]}
 	}
 	f := &syntax.From{Table: &syntax.TableRef{Schema: name(n.Schema), Name: n.Name.Name, Span: spanOf(n)}}
 	if called { // a search of a virtual table

@@ -218,3 +218,15 @@ func TestAServerInAnotherLanguageHidesAsMuch(t *testing.T) {
 		e2e.Holds(t, reply.Text, "a column that you cannot set needs one")
 	})
 }
+
+func TestAnInvisibleIndexOrdersNoRows(t *testing.T) {
+	t.Parallel()
+	testdb.Each(t, []*testdb.Engine{testdb.MySQL}, func(t *testing.T, e *testdb.Engine) {
+		db := e.Private(t).New(t, `CREATE TABLE people (id int PRIMARY KEY, ssn int, bio text, KEY (ssn) INVISIBLE);
+			INSERT INTO people VALUES (1, 9, ''), (2, 5, ''); CREATE VIEW events AS SELECT id FROM people`)
+		db.AdminExec(t, "SET GLOBAL optimizer_switch = 'use_invisible_indexes=on'")
+		config := strings.Replace(eventsConfig(db, db.URL), "tables: {events: write}", "denyColumns: [people.ssn]", 1)
+		config, _, _ = strings.Cut(config, "    queries:")
+		e2e.Holds(t, serve(t, config).query("a", "SELECT id FROM events").Text, `[{"id":1},{"id":2}]`)
+	})
+}

@@ -20,6 +20,8 @@ type Compiled struct {
 	Ties      [][]string // the columns that each of its conjuncts reads together
 	Pins      []Pin
 	MayFail   bool
+	// MayBeFolded says that the planner could get it wrong, by putting a constant of the caller's in place of a column.
+	MayBeFolded bool
 	// HasSubquery is set even if that reads no table. MayVary marks a call such as now(), in it or in what it reads.
 	HasSubquery, MayVary bool
 	// SpellsClock marks a literal, such as 'today', that becomes a time when the statement is prepared.
@@ -108,6 +110,9 @@ func (b *Table) Condition() splice.Fragment {
 		} else {
 			all = splice.Format("%s AND %s", all, f.Condition)
 		}
+	}
+	if slices.ContainsFunc(b.Filters, func(f *Filter) bool { return f.MayBeFolded }) { // the first serves an index, and the second decides
+		return splice.Format("%s AND %s", all, splice.Unfolded(b.dialect, all))
 	}
 	return all
 }

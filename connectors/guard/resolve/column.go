@@ -89,7 +89,7 @@ func (w *walker) unknownColumn(e *syntax.Expr, s *scope, m match) value {
 	}
 	if w.dialect.RowsAreValues {
 		if rel, _ := w.findRelation(s, e.Table, e.Name); rel != nil {
-			return w.wholeRow(rel)
+			return w.rowByName(e, rel)
 		}
 	}
 	if !m.unsure {
@@ -113,6 +113,9 @@ func (w *walker) unknownColumn(e *syntax.Expr, s *scope, m match) value {
 		refuse("There is no column %q in %q. If it is a table function's, write that alias before it.", e.Name, w.protected.Name)
 	}
 	w.refuseGuess(e, m)
+	if w.inFilter {
+		w.keepInFilter(e, s)
+	}
 	if !m.unsure {
 		w.UnknownColumn = e.Name
 	}
@@ -145,7 +148,7 @@ func (w *walker) refuseDeniedAnywhere(e *syntax.Expr, s *scope) {
 	}
 }
 
-// Every table function over JSON has these columns, so nothing around a filter can supply them instead.
+// A filter may leave these columns of a table function over JSON bare.
 var jsonEachColumns = syntax.Set("key value")
 
 // refuseGuess refuses an unknown name in the places that no subquery shields: a filter, and a restricted target.
@@ -165,6 +168,14 @@ func (w *walker) refuseGuess(e *syntax.Expr, m match) {
 	default:
 		w.refuseMissingColumn(e.Name)
 	}
+}
+
+func (w *walker) rowByName(e *syntax.Expr, rel *Relation) value {
+	row := w.wholeRow(rel)
+	if w.inFilter {
+		w.takeAliasAsColumn(e, rel)
+	}
+	return row
 }
 
 func (w *walker) wholeRow(rel *Relation) value {

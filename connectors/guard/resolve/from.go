@@ -41,7 +41,7 @@ func (w *walker) from(f *syntax.From, s *scope) {
 // tableFunction checks a function in FROM. Its arguments see the tables before it, and its columns are unknown.
 func (w *walker) tableFunction(rel *Relation, s *scope) {
 	rel.Open = true
-	w.useAll(s, rel.From.Calls...)
+	w.arguments(rel, s)
 	for _, earlier := range s.relations {
 		earlier.FeedsFunction = true
 	}
@@ -53,12 +53,18 @@ func (w *walker) tableFunction(rel *Relation, s *scope) {
 	}
 }
 
+func (w *walker) arguments(rel *Relation, s *scope) {
+	s.inArguments = true
+	w.useAll(s, rel.From.Calls...)
+	s.inArguments = false
+}
+
 func (w *walker) tableOrCTE(rel *Relation, s *scope) {
 	rel.Name = cmp.Or(rel.Name, rel.From.Table.Name)
 	c := w.findCTE(s, rel.From)
 	if c == nil {
 		w.table(rel)
-		w.useAll(s, rel.From.Calls...)
+		w.arguments(rel, s)
 		return
 	}
 	w.resolveCTE(c)

@@ -180,6 +180,7 @@ func mayConvert(left, right Field) bool {
 // nameMerged lets USING (…) AS name qualify the merged columns.
 func (w *walker) nameMerged(name string, merged []Field, s *scope) {
 	checkNotReserved(name)
+	w.MergedNames = append(w.MergedNames, name)
 	rel := &Relation{Name: name, Block: s.block}
 	for _, f := range merged {
 		rel.Columns = append(rel.Columns, *f.Column)

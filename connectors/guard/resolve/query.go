@@ -100,10 +100,12 @@ func (w *walker) values(rows [][]*syntax.Expr, s *scope) Result {
 
 // selectBlock resolves one SELECT, but for its ORDER BY and LIMIT.
 func (w *walker) selectBlock(q *syntax.Query, s *scope) Result {
+	s.inFrom = true
 	for _, from := range q.From {
 		w.from(from, s)
 	}
 	w.endFrom(s)
+	s.inFrom = false
 	s.grouped = true
 	result := w.items(q.Items, s)
 	s.outputs, s.grouped = result.Columns, false

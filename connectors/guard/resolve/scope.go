@@ -20,7 +20,9 @@ type scope struct {
 	pendingOn []Condition
 	merges    bool // a join merges columns, so * is no plain list of them
 	grouped   bool // the clause being read runs after grouping
-	floats    bool // what lies around it depends on where it is used
+	// inFrom and inArguments say that FROM is being read, and a table function in it.
+	inFrom, inArguments bool
+	floats              bool // what lies around it depends on where it is used
 }
 
 func (w *walker) newScope(parent *scope, q *syntax.Query) *scope {
@@ -130,9 +132,20 @@ func (w *walker) findColumn(s *scope, e *syntax.Expr) match {
 			m.scope, m.unsure = s, m.unsure || floats
 			break
 		}
-		floats = floats || s.floats
+		floats = floats || s.floats || w.mayFindLater(s, e)
 	}
 	return m
+}
+
+// mayFindLater reports whether the database could find a name in a part of a scope that is yet to be read: an output, or a later table.
+func (w *walker) mayFindLater(s *scope, e *syntax.Expr) bool {
+	if !s.inFrom || !w.dialect.OnSeesLaterTables {
+		return false
+	}
+	q := s.block.Query
+	w.budget.Spend(len(q.Items))
+	isOutput := func(item syntax.Item) bool { return e.Table == "" && w.dialect.MayMean(e.Name, item.Name) }
+	return slices.ContainsFunc(q.Items, isOutput) || (s.inArguments && q.From[0].Left != nil)
 }
 
 // findInScope adds what one scope has of a name to m, and reports whether the search ends there.

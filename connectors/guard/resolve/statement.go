@@ -36,6 +36,10 @@ type Statement struct {
 	CTEUses  []*syntax.From
 	// Names holds every name that the statement spells where a column could stand, found or not.
 	Names []*syntax.Expr
+	// MergedNames holds the aliases of USING clauses.
+	MergedNames []string
+	// FunctionColumns holds the bare names in a filter that stand for a column of a table function.
+	FunctionColumns []FunctionColumn
 	// Operations holds every expression that is made of others.
 	Operations []*syntax.Expr
 	Calls      Calls

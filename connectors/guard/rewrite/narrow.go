@@ -120,7 +120,8 @@ func (r *rewriter) carry(known facts, links []link) {
 func (r *rewriter) mayCarryKeys(l link) bool {
 	from := l.from.Relation.Table
 	inHiddenOrder := (from.HidesColumns && from.StoredInHiddenOrder()) || r.filtersGiveHiddenOrder(from)
-	return !inHiddenOrder && leadsIndex(l.to.Relation.Table, l.to.Stored.Name) && !r.correlates(l)
+	isSampled := l.from.Relation.From.Table.Sampled // a second reading would give other rows
+	return !inHiddenOrder && !isSampled && leadsIndex(l.to.Relation.Table, l.to.Stored.Name) && !r.correlates(l)
 }
 
 // needsKeys reports whether a link's second table is best found by the keys of its first.

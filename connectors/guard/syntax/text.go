@@ -99,6 +99,15 @@ func (t *Text) Find(i int, keywords ...string) int {
 	return i
 }
 
+// WithoutBrackets returns the patches that turn FROM (t) into FROM t.
+func (t *Text) WithoutBrackets(ref *TableRef) (patches []Patch) {
+	opener, closer := t.Index(ref.Span.Start)-1, t.Index(ref.Hints.End)
+	for ; t.At(opener) == "(" && t.At(closer) == ")"; opener, closer = opener-1, closer+1 {
+		patches = append(patches, Patch{Span: t.Tokens[opener].Span, Text: " "}, Patch{Span: t.Tokens[closer].Span, Text: " "})
+	}
+	return patches
+}
+
 // NameSpan returns the span of the dotted name that starts at an offset.
 func (t *Text) NameSpan(pos int) Span {
 	first := t.Index(pos)
@@ -237,6 +246,8 @@ func (d *Dialect) Identifiers(sql string) []string {
 	for i := range t.Tokens {
 		if name := t.Name(i); name != "" {
 			names = append(names, name)
+		} else if quoted := t.At(i); t.At(i-1) == "." && len(quoted) > 2 && quoted[0] == '\'' { // a string may stand for a column there
+			names = append(names, strings.ReplaceAll(quoted[1:len(quoted)-1], "''", "'"))
 		}
 	}
 	return names

@@ -76,6 +76,8 @@ type From struct {
 	Calls   []*Expr // with Table, the arguments of a virtual table
 	Alias   string
 	Columns []string // column aliases
+	// Gives names the columns of a table function, if the text or the dialect says which they are.
+	Gives []string
 	// Inlinable is the span of a table function, with its alias, whose body the planner may merge into the query.
 	Inlinable Span
 

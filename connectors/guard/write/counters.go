@@ -17,16 +17,17 @@ func (p *planner) checkCounters(test rowTest, checked bool, inexact []string) {
 	// On one snapshot, foreign keys are tested once all the rows are written.
 	mayStopMidway := !p.dialect.ReadsOneSnapshot || (test.key == nil && p.inUniqueKey(inexact))
 	callerChooses := p.write.Verb == syntax.Update || catalog.ShareName(test.columns, p.table.ChangedWith(p.inserted))
+	// There a cascade runs between those tests. The rows that it wrote keep their places, even if it is undone.
+	if p.dialect.ReadsOneSnapshot && len(p.Cascades) > 0 && callerChooses && (mayStopMidway || test.key != nil) {
+		refuse("A foreign key's cascade would tell how far this write to %q came, which could depend on hidden rows. "+
+			"Set %s to literals or parameters, one by one, or change the key in a statement of its own.", p.written(), strings.Join(p.shown(test.columns), ", "))
+	}
 	if !mayStopMidway || !callerChooses {
 		return
 	}
 	if p.drawsAsItGoes() {
 		refuse("The next random number would tell how far this write to %q came, which could depend on hidden rows. "+
 			"Give %s as literals or parameters, or leave out the random value.", p.written(), strings.Join(p.shown(test.columns), ", "))
-	}
-	if len(p.Cascades) > 0 && p.dialect.ReadsOneSnapshot { // the rows that a cascade wrote keep their places, even if it is undone
-		refuse("A foreign key's cascade would tell how far this write to %q came, which could depend on hidden rows. "+
-			"Set %s to literals or parameters, one by one, or change the key in a statement of its own.", p.written(), strings.Join(p.shown(test.columns), ", "))
 	}
 	if !slices.ContainsFunc(p.table.Columns, p.countsProgress) {
 		return

@@ -121,3 +121,13 @@
     - {expect: own, query: "SELECT (lag(o) OVER (ORDER BY id)).total FROM o ORDER BY id"}
     - {expect: own, query: "SELECT u.id, array_agg(o)::text FROM u LEFT JOIN o USING (id) GROUP BY u.id ORDER BY 1"}
     - {expect: own, query: "SELECT o.id, array_agg(o)::text FROM o GROUP BY o.id ORDER BY 1"}
+
+- name: a join to a sample
+  on: [postgres]
+  setup: |
+    CREATE TABLE c (id int PRIMARY KEY, k int, ssn text); CREATE INDEX ON c (k); INSERT INTO c SELECT g, 1 FROM generate_series(1, 200) g;
+    CREATE TABLE o (id int PRIMARY KEY, tenant int); INSERT INTO o SELECT g, 1 FROM generate_series(1, 200) g
+  policy: {rowFilters: {o: tenant = 1}, denyColumns: [c.ssn]}
+  calls:
+    - query: SELECT count(*) - count(o.id) FROM c TABLESAMPLE BERNOULLI (50) LEFT JOIN o ON o.id = c.id WHERE c.k = 1
+      rows: [["0"]]

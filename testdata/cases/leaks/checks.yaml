@@ -308,3 +308,10 @@
   calls:
     - query: SELECT j::text FROM p
       rows: [['{"a": "\u0000 \ud800 \ud83d\ude00 \\u0000 1e9999", "b": -1.5e99999}']]
+
+- name: a string for a column in a check
+  on: [sqlite]
+  setup: CREATE TABLE t (id int PRIMARY KEY, v int, cap int, CHECK (v < t.'cap')); INSERT INTO t VALUES (1, 0, {{HIDDEN}})
+  twins: ["5", "50"]
+  policy: {tables: {t: write}, denyColumns: [t.cap]}
+  calls: [{execute: UPDATE t SET v = 10 WHERE id = 1, expect: refusal}]

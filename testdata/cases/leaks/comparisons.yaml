@@ -107,3 +107,18 @@
     - {query: "SELECT count(*) FROM t WHERE level = 'secret'", rows: [["0"]]}
     - {query: "SELECT count(*) FROM u WHERE level = 'secret'", rows: [["0"]]}
     - {query: "SELECT v FROM t WHERE level = 'open'", rows: [[x]]}
+
+- name: a constant that passes the filter, and that an index rounds to a hidden row's value
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, day date, price decimal(5,2), active tinyint, v varchar(9), KEY (day), KEY (price), KEY (active));
+    INSERT INTO t VALUES (1, '2020-01-01', 5, 0, '{{HIDDEN}}');
+    CREATE TABLE u LIKE t; INSERT INTO u SELECT * FROM t; CREATE TABLE w LIKE t; INSERT INTO w SELECT * FROM t
+  twins: [aardvark, zebra]
+  policy: {rowFilters: {t: "day > '2020-01-01'", u: price <> 5, w: active}}
+  calls:
+    - query: SELECT v FROM t WHERE day = TIMESTAMP '2020-01-01 00:00:00.4'
+    - query: SELECT concat(v) FROM t WHERE day = TIMESTAMP '2020-01-01 00:00:00.4'
+    - query: SELECT v FROM t WHERE day = '2020-01-01 00:00:00.4'
+    - query: SELECT v FROM u WHERE price = 5.001
+    - query: SELECT v FROM w WHERE active = 0.4

@@ -204,3 +204,15 @@
   calls:
     - {execute: "UPDATE users SET (id, tenant, email) = (99, 2, 'zebra') WHERE id = 1", holds: cascade}
     - {execute: "UPDATE users SET id = 99, email = 'zebra' WHERE id = 1", rowsAffected: 1}
+
+- name: a cascade between the tests of a key to hidden rows
+  on: [postgres]
+  setup: |
+    CREATE TABLE p (id int PRIMARY KEY, tenant int); INSERT INTO p VALUES (1, 1), ({{HIDDEN}}, 2);
+    CREATE TABLE mid (id int PRIMARY KEY, p_id int REFERENCES p); INSERT INTO mid VALUES (1, 1), (2, 1);
+    CREATE TABLE leaf (id int PRIMARY KEY, mid_id int REFERENCES mid ON UPDATE CASCADE); INSERT INTO leaf VALUES (1, 1), (2, 2)
+  twins: ["7", "8"]
+  policy: {tables: {mid: write, leaf: write}, rowFilters: {p: tenant = 1}, maxWritesPerCall: 9}
+  calls:
+    - {execute: "UPDATE mid SET (id, p_id) = (id + 10, 7) WHERE id > 0", holds: cascade}
+    - {execute: "UPDATE mid SET id = id + 10, p_id = 1 WHERE id > 0", rowsAffected: 2}

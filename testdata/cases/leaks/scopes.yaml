@@ -39,3 +39,89 @@
     - {query: SELECT * FROM by_function, expect: refusal}
     - {query: SELECT * FROM by_both, expect: refusal}
     - {query: SELECT * FROM harmless, rows: [["1"]]}
+
+- name: a column of the caller's with the name of a filter's table function
+  on: [postgres]
+  setup: |
+    CREATE TABLE a (id int PRIMARY KEY, acl jsonb, tags text[], body text);
+    INSERT INTO a VALUES (1, '[{"user": "me"}, "me"]', '{me}', 'mine'), (2, '[{"user": "other"}, "other"]', '{other}', '{{HIDDEN}}');
+    CREATE TABLE b AS TABLE a; CREATE TABLE c AS TABLE a; CREATE TABLE d AS TABLE a; CREATE TABLE e AS TABLE a
+  twins: [aardvark, zebra]
+  policy:
+    tables: {a: write}
+    rowFilters:
+      a: EXISTS (SELECT 1 FROM jsonb_array_elements(acl) entry WHERE entry ->> 'user' = 'me')
+      b: EXISTS (SELECT 1 FROM jsonb_array_elements_text(acl) AS who WHERE who = 'me')
+      c: EXISTS (SELECT 1 FROM unnest(tags) who WHERE who = 'me')
+      d: EXISTS (SELECT 1 FROM jsonb_array_elements_text(acl) WHERE value = 'me')
+      e: EXISTS (SELECT 1 FROM unnest(tags) WHERE value = 'me')
+  calls:
+    - {query: "SELECT (SELECT max(body) FROM a) FROM (SELECT jsonb_build_object('user', 'me') AS entry) x", rows: &mine [[mine]]}
+    - {query: "SELECT body FROM (SELECT 'me' AS who) x, LATERAL (SELECT * FROM b) b", rows: *mine}
+    - {query: "SELECT body FROM (SELECT 'me' AS who) x, LATERAL (SELECT * FROM c) c", rows: *mine}
+    - {query: "SELECT body FROM (SELECT 'me' AS value) x, LATERAL (SELECT * FROM d) d", rows: *mine}
+    - {query: "SELECT body FROM (SELECT 'me' AS value) x, LATERAL (SELECT * FROM e) e", expect: error}
+    - {execute: "UPDATE a SET body = 'x' FROM (SELECT jsonb_build_object('user', 'me') AS entry) x WHERE id = 2", rowsAffected: 0}
+
+- name: a target with the alias of a USING clause in its filter
+  on: [postgres]
+  setup: |
+    CREATE TABLE members (org int, login text); CREATE TABLE plans (org int); INSERT INTO members VALUES (1, 'me'); INSERT INTO plans VALUES (1);
+    CREATE TABLE docs (id int PRIMARY KEY, org int, body text); INSERT INTO docs VALUES (1, 1, 'mine'), (2, 2, '{{HIDDEN}}')
+  twins: [aardvark, zebra]
+  policy:
+    tables: {docs: write}
+    rowFilters: {docs: "EXISTS (SELECT 1 FROM members JOIN plans USING (org) AS j WHERE j.org = docs.org AND login = 'me')"}
+  calls: [{execute: DELETE FROM docs AS j WHERE id = 2 RETURNING body, expect: refusal}]
+
+- name: a misspelled column of a filter's table function
+  on: [sqlite]
+  setup: &acl |
+    CREATE TABLE docs (id int PRIMARY KEY, acl json, body text); INSERT INTO docs VALUES (1, '["me"]', 'mine'), (2, '["x"]', '{{HIDDEN}}')
+  twins: [aardvark, zebra]
+  policy: {rowFilters: {docs: "EXISTS (SELECT 1 FROM json_each(acl) j WHERE j.valeu = 'me')"}}
+  calls: &supplied [{query: "SELECT (SELECT max(body) FROM docs) AS b FROM (SELECT 'me' AS valeu) j", expect: refusal}]
+
+- name: a misspelled column of a filter's table function on MySQL
+  on: [mysql, mariadb]
+  setup: *acl
+  twins: [aardvark, zebra]
+  policy: {rowFilters: {docs: "EXISTS (SELECT 1 FROM json_table(acl, '$[*]' COLUMNS (login varchar(9) PATH '$')) j WHERE j.valeu = 'me')"}}
+  calls: *supplied
+
+- name: a declared column of a filter's table function
+  on: [mysql, mariadb]
+  setup: *acl
+  twins: [aardvark, zebra]
+  policy: {rowFilters: {docs: "EXISTS (SELECT 1 FROM json_table(docs.acl, '$[*]' COLUMNS (login varchar(9) PATH '$')) j WHERE j.Login = 'me')"}}
+  calls: [{query: SELECT count(*) FROM docs WHERE id = 2, rows: [["0"]]}]
+
+- name: an alias in brackets that SQLite drops
+  on: [sqlite]
+  setup: |
+    CREATE TABLE t (id integer PRIMARY KEY, tenant int, email text, UNIQUE (tenant, email)); INSERT INTO t VALUES (1, 1, 'me'), (2, 2, '{{HIDDEN}}')
+  twins: [aardvark, zebra]
+  policy: {tables: {t: write}, rowFilters: {t: tenant = 1}}
+  calls:
+    - {execute: "INSERT INTO t (tenant, email) SELECT a.tenant, 'zebra' FROM (SELECT 1), (t AS a), (SELECT 2 AS tenant) a", holds: within brackets}
+    - {query: "SELECT t.email FROM (SELECT 1), ((t))", rows: [[me]]}
+    - {query: "SELECT a.email FROM (SELECT 1), (t) a", rows: [[me]]}
+    - {query: "SELECT a.email FROM (t AS a), (SELECT 1)", rows: [[me]]}
+
+- name: a cursor from a name that SQLite finds later in the query
+  on: [sqlite]
+  setup: |
+    CREATE VIRTUAL TABLE pub USING fts5(body); WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 50) INSERT INTO pub SELECT 'x' FROM n;
+    CREATE VIRTUAL TABLE docs USING fts5(title, secret); INSERT INTO docs VALUES ('x', '{{HIDDEN}}')
+  twins: [aardvark, zebra]
+  policy: {denyColumns: [docs.secret]}
+  calls:
+    - query: >-
+        SELECT EXISTS (SELECT q.r AS pub FROM docs CROSS JOIN (SELECT rowid AS r FROM pub) q
+        ON q.r = o.pub + 1 AND CASE WHEN q.r = o.pub + 1 THEN highlight(pub, 1, '', '') END LIKE 'z%') AS v FROM pub o LIMIT 1
+      expect: refusal
+    - query: >-
+        SELECT (SELECT j.value FROM json_each(json_array(highlight(pub, 1, '', ''))) j, docs, (SELECT rowid AS pub FROM pub) q
+        WHERE q.pub = o.pub + 2) AS v FROM pub o LIMIT 1
+      expect: refusal
+    - {query: "SELECT highlight(pub, 0, '[', ']') FROM pub WHERE pub MATCH 'x' LIMIT 1", rows: [["[x]"]]}
