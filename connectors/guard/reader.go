@@ -169,6 +169,7 @@ func (r reader) Filter(above *bind.Binder, t *catalog.Table, written policy.Filt
 	asAttributes := attributeBinder(s, attributes)
 	filter.Condition = asAttributes(edits.Apply(text.Range(1, last)))
 	filter.MayBeFolded = d.Unfolded != "" && !survivesPropagation(s, analysis)
+	filter.OnlyTests = !slices.ContainsFunc(s.Top.Conditions, func(c resolve.Condition) bool { return analysis.Tests[c.Expr] == nil })
 	filter.Tables, filter.MayFail, filter.SpellsClock = s.Dependencies(), !analysis.Plain, spellsClock(s)
 	filter.HasSubquery = slices.ContainsFunc(s.Blocks, func(b *resolve.Block) bool { return b.Query != nil })
 	filter.MayVary = mayVary(s)

@@ -20,6 +20,8 @@ type Compiled struct {
 	Ties      [][]string // the columns that each of its conjuncts reads together
 	Pins      []Pin
 	MayFail   bool
+	// OnlyTests says that each of its conjuncts compares a column with constants.
+	OnlyTests bool
 	// MayBeFolded says that the planner could get it wrong, by putting a constant of the caller's in place of a column.
 	MayBeFolded bool
 	// HasSubquery is set even if that reads no table. MayVary marks a call such as now(), in it or in what it reads.

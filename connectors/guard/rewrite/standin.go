@@ -38,7 +38,7 @@ func (r *rewriter) standIns() map[*resolve.Relation]*standIn {
 		// An index or a partition may find rows for a lookup by a part of the value, and those too are a secret.
 		meetsSecretRows := t.HidesRows() || looksUp
 		distrusted := r.analysis.Distrusted && (meetsSecretRows || !t.Virtual()) // behind a barrier, that could not be searched
-		in.barrier = remedy != noRemedy || distrusted || (meetsSecretRows && !r.analysis.Plain) || r.mustNotMerge(rel)
+		in.barrier = remedy != noRemedy || distrusted || (meetsSecretRows && !r.analysis.Plain) || r.mustNotMerge(rel) || r.mayLoseGroups(rel)
 		if in.barrier || looksUp {
 			in.conditions = r.conditions(rel, syntax.RowAlias)
 		}
@@ -62,6 +62,21 @@ func (r *rewriter) mustNotMerge(rel *resolve.Relation) bool {
 	hasHaving := rel.Block.Query != nil && rel.Block.Query.Having != nil
 	groupsComputed := slices.ContainsFunc(rel.Block.GroupKeys, func(f resolve.Field) bool { return f.Relation == rel && !f.Stored.ShowsAsStored() })
 	return r.dialect.MergingLosesNames && (rel.FeedsFunction || (hasHaving && groupsComputed))
+}
+
+// mayLoseGroups reports whether a scan that skips from group to group could stop at a hidden row, and miss the visible ones behind it.
+func (r *rewriter) mayLoseGroups(rel *resolve.Relation) bool {
+	q := rel.Block.Query
+	isNoRange := func(f *bind.Filter) bool { return !f.OnlyTests || f.MayBeFolded }
+	if !r.dialect.SkipsEntries || q == nil || len(rel.Block.Relations) > 1 || !slices.ContainsFunc(rel.Table.Filters, isNoRange) {
+		return false
+	}
+	isCall := func(item syntax.Item) bool { return item.Expr.Kind == syntax.Call || item.Expr.Kind == syntax.Builtin }
+	countsEveryRow := func(item syntax.Item) bool {
+		return strings.EqualFold(item.Expr.Name, "count") && isCall(item) && (len(item.Expr.Args) == 0 || item.Expr.Args[0].Kind == syntax.Literal)
+	}
+	groups := q.Distinct || len(q.GroupBy) > 0 || slices.ContainsFunc(q.Items, isCall)
+	return groups && !slices.ContainsFunc(q.Items, countsEveryRow)
 }
 
 // reachesHidden reports whether anything hidden in a table is within the statement's reach. It goes by

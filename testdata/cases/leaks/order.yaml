@@ -373,7 +373,7 @@
   calls:
     - {query: SELECT id FROM roster, rows: [["3"], ["2"], ["1"]]}
     - {query: SELECT id FROM roster WHERE team = 1, rows: [["3"], ["2"], ["1"]]}
-    - query: SELECT id FROM roster ORDER BY team
+    - {query: SELECT id FROM roster ORDER BY team, on: [postgres, mysql, sqlite]} # MariaDB breaks these ties by addresses in memory
     - query: SELECT id FROM roster WHERE team = 1 ORDER BY team LIMIT 2
     - query: SELECT r.id FROM roster r JOIN staff s ON s.team = r.team WHERE s.id = 1
     - {query: SELECT group_concat(id) AS ids FROM roster, on: [mysql, mariadb, sqlite]}

@@ -114,3 +114,20 @@
   twins: ["1", "9000000"]
   policy: {rowFilters: {docs: "EXISTS (SELECT 1 FROM m WHERE m.ten = docs.ten)"}, denyColumns: [f.secret], tables: {f: read}}
   calls: [{query: "SELECT d.id, f.* FROM docs d, f WHERE d.body = 'x' AND f.title MATCH 'y'"}]
+
+- name: a group whose first entry in an index is hidden
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE d (n int); INSERT INTO d VALUES (0), (1), (2), (3), (4), (5), (6), (7), (8), (9);
+    CREATE TABLE blocked (x int PRIMARY KEY); INSERT INTO blocked VALUES (2), (3), (5);
+    CREATE TABLE t (id int PRIMARY KEY, grp int, owner int, pad varchar(9), KEY (grp, owner));
+    INSERT INTO t SELECT 1 + a.n * 100 + b.n * 10 + c.n, 1 + a.n % 2, 8, 'x' FROM d a, d b, d c; INSERT INTO t VALUES (0, {{HIDDEN}}, 2, 'x');
+    CREATE TABLE u LIKE t; INSERT INTO u SELECT * FROM t
+  analyze: [t, u]
+  twins: ["1", "2"]
+  policy: {tables: {blocked: none}, rowFilters: {t: owner NOT IN (SELECT x FROM blocked), u: owner % 4 = 0}}
+  calls:
+    - {query: "SELECT DISTINCT grp FROM t WHERE owner IN (2, 8) ORDER BY grp", rows: &both [["1"], ["2"]]}
+    - {query: "SELECT grp FROM t WHERE owner IN (2, 8) GROUP BY grp ORDER BY grp", rows: *both}
+    - {query: "SELECT DISTINCT grp FROM u WHERE owner IN (2, 8) ORDER BY grp", rows: *both}
+    - {query: "SELECT count(DISTINCT grp) FROM u WHERE owner IN (2, 8)", rows: [["2"]]}
