@@ -200,6 +200,7 @@ func (v *Verdict) PlanText(text string) string {
 	text = strings.ReplaceAll(text, syntax.ReservedPrefix, "")
 	if len(v.Concealing) > 0 {
 		text = skippedColumns().ReplaceAllString(text, "$1")
+		text = repeatedCondition().ReplaceAllString(text, "${1}that of the index scan")
 	}
 	for _, t := range v.Concealing {
 		bound := v.binder.Bind(t)
@@ -216,6 +217,9 @@ func (v *Verdict) PlanText(text string) string {
 
 // skippedColumns matches the first columns of an index that a search steps over. The statement need not name those.
 var skippedColumns = lazy.Regexp(`(?s)^(SEARCH .*? \()ANY\(.*\) AND `)
+
+// repeatedCondition matches a line that adds the condition of a partial index, which may be a hidden one, to what the next lines show.
+var repeatedCondition = lazy.Regexp(`(?s)^( *Recheck Cond: ).*`)
 
 func withoutName(text, name string) string {
 	if !strings.Contains(text, name) {

@@ -17,7 +17,7 @@ var Dialect = &syntax.Dialect{
 	},
 	Naming: syntax.Naming{
 		ColumnNames: syntax.FoldsByCollation, FoldsFunctionNames: true, SchemasAreDatabases: true,
-		OutputsNamedByText: true, RespellsOutputs: true, UnknownValuesNames: true,
+		OutputsNamedByText: true, RespellsOutputs: true, UnknownValuesNames: true, PathFunctions: syntax.Set("extractvalue updatexml"),
 	},
 	Scoping: syntax.Scoping{
 		AliasesInExpressions: true, AliasesWinAfterGrouping: true, DerivedSeesOuter: true, RightJoinSwapsSides: true,

@@ -184,6 +184,7 @@ func (r *reader) readTables(rows [][]string) {
 		t := &catalog.Table{ID: oid(row[0]), Name: policy.Name{Schema: row[1], Table: row[2], System: isSystem(row[1], row[2])},
 			View: view, Partition: row[4] == "t", Partitioned: row[3] == "p" || row[5] == "t", Version: row[7] + scanMark + row[12], Ungranted: row[8] != "t", Triggers: row[9] == "t"}
 		t.SplitBy, t.RowSecurity = Dialect.Identifiers(row[10]), row[11] == "t"
+		t.Materialized = row[3] == "m"
 		t.Small = row[6] == "t" && !view && !t.Partitioned
 		r.tables[row[0]], r.Tables = t, append(r.Tables, t)
 	}

@@ -203,7 +203,10 @@ func (c *converter) call(v *ast.FuncCall) *syntax.Expr {
 	if len(order) > 0 && !v.AggWithinGroup { // there the keys are the values
 		order = []*syntax.Expr{syntax.Window(nil, order)}
 	}
-	e.Args = slices.Concat(e.Args, order, c.exprs(v.AggFilter))
+	e.Args = append(e.Args, order...)
+	if v.AggFilter != nil { // which is converted to a boolean, and is no argument
+		e.Args = append(e.Args, c.node(syntax.Opaque, "", v.AggFilter))
+	}
 	if v.Over != nil {
 		e.Args = append(e.Args, c.window(v.Over))
 	}

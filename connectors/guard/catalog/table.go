@@ -31,12 +31,13 @@ type Table struct {
 	StoredBy    []string `json:"storedBy"`    // the columns by which the rows are kept sorted, as under a clustered primary key
 	Owner       *Table   `json:"-"`           // of a shadow table
 
-	Triggers    bool `json:"triggers"`    // triggers or rules may change further rows
-	RowSecurity bool `json:"rowSecurity"` // the database adds conditions of its own, which may read any table
-	Replaces    bool `json:"replaces"`    // a constraint says ON CONFLICT REPLACE
-	Ignores     bool `json:"ignores"`     // a constraint says ON CONFLICT IGNORE
-	NoRollback  bool `json:"noRollback"`
-	Small       bool `json:"-"` // any plan will do. It counts hidden rows, so no text may depend on it
+	Triggers     bool `json:"triggers"`    // triggers or rules may change further rows
+	RowSecurity  bool `json:"rowSecurity"` // the database adds conditions of its own, which may read any table
+	Replaces     bool `json:"replaces"`    // a constraint says ON CONFLICT REPLACE
+	Ignores      bool `json:"ignores"`     // a constraint says ON CONFLICT IGNORE
+	NoRollback   bool `json:"noRollback"`
+	Materialized bool `json:"materialized,omitempty"` // a view whose rows are stored
+	Small        bool `json:"-"`                      // any plan will do. It counts hidden rows, so no text may depend on it
 
 	// RowPolicies joins by OR those conditions of its row security that may look a table up. One that is unknown is left empty, so the text does not parse.
 	RowPolicies string `json:"-"`

@@ -30,6 +30,7 @@ func TestWhatIsInTheLanguage(t *testing.T) {
 		{"postgres", "SELECT id FROM orders WHERE id = $1 OR $1 = qty", "SELECT id FROM orders WHERE id IN ($1, $2) OR qty = $1"},
 		{"postgres", "SELECT id FROM orders WHERE memo = $1 OR lower(memo) = lower($1)", "SELECT id FROM orders WHERE placed = $1 OR memo = lower($1)"},
 		{"postgres", "SELECT id FROM orders WHERE id = ANY ($1) OR qty = ANY ($1)", "SELECT id FROM orders WHERE ratio = ANY ($1) OR total = ANY ($1)"},
+		{"postgres", "SELECT id FROM orders WHERE doc @> '[[]]'", "SELECT id FROM orders WHERE doc @> '" + strings.Repeat("[", 201) + strings.Repeat("]", 201) + "'"},
 		{"postgres", "SELECT id FROM orders WHERE doc @> '{}'", "SELECT id FROM orders WHERE doc @@ '$.a > 1'"},
 		{"postgres", "SELECT id FROM orders WHERE placed > date_trunc('month', now())", "SELECT id FROM orders WHERE placed > date_trunc('moth', now())"},
 		{"postgres", "SELECT id FROM orders WHERE placed > now() - interval '7 days'", "SELECT id FROM orders WHERE placed > now() - interval '7000 years'"},

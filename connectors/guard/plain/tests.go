@@ -202,7 +202,22 @@ func (l *language) columnAndConstant(e *syntax.Expr) (subject operand, rest spli
 		return subject, nil, false
 	}
 	fits := v.Class == syntax.Untyped || v.Class == syntax.JSON
-	return subject, slices.Concat(splice.Text(" "+e.Name+" "), v.SQL), fits
+	recurses := subject.Stored.Class == syntax.JSON && (e.Name == "@>" || e.Name == "<@")
+	return subject, slices.Concat(splice.Text(" "+e.Name+" "), v.SQL), fits && (!recurses || l.isShallow(e.Args[1], v))
+}
+
+// isShallow reports whether a JSON constant has too few brackets to exhaust the stack beside a row that is as deep.
+func (l *language) isShallow(e *syntax.Expr, v Value) bool {
+	const mostBrackets = 200
+	text := e.Name
+	if e.Kind != syntax.Literal {
+		for _, piece := range v.SQL {
+			if piece.Value != nil {
+				text, _ = l.textOf(Value{SQL: splice.Fragment{piece}})
+			}
+		}
+	}
+	return strings.Count(text, "[")+strings.Count(text, "{") <= mostBrackets
 }
 
 func (l *language) operand(e *syntax.Expr) (operand, bool) {

@@ -63,6 +63,12 @@ func (c *Calls) checkFunction(s *Statement, e *syntax.Expr) {
 		refuseLatent(latentOf(s.Binder, e.Name, syntax.Other))
 		return
 	}
+	if mayReadVariable(s.Dialect(), e) {
+		callee.Kind = catalog.BlockedFunction
+		if s.Binder.Policy != nil {
+			refuse("The path of %s could read a variable of the session. Write it as a string with no $.", e.Name)
+		}
+	}
 	if callee.Kind != catalog.PureFunction {
 		c.Impure = append(c.Impure, bind.Call{Schema: callee.Schema, Name: e.Name, Kind: callee.Kind})
 		c.markUserCode(e)
@@ -89,6 +95,14 @@ func (c *Calls) checkFunction(s *Statement, e *syntax.Expr) {
 	if e.Name == TypeOf && e.Pos < 0 {
 		refuse("Write %s as a call: %[1]s(x).", TypeOf)
 	}
+}
+
+func mayReadVariable(d *syntax.Dialect, e *syntax.Expr) bool {
+	if !d.PathFunctions[strings.ToLower(e.Name)] || len(e.Args) < 2 {
+		return false
+	}
+	path := e.Args[1]
+	return path.Kind != syntax.Literal || path.Class != syntax.Untyped || strings.Contains(path.Name, "$")
 }
 
 func checkAllowed(s *Statement, e *syntax.Expr, callee catalog.Callee, rivalRemains bool) {

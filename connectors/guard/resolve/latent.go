@@ -84,8 +84,10 @@ func (w *walker) checkLatentOperands(e *syntax.Expr, args []value) {
 }
 
 // takesAnyType lists the functions that take a value of any type as it is, and give one of their own.
-var takesAnyType = syntax.Set(`count concat to_json to_jsonb row_to_json json_agg jsonb_agg json_build_object jsonb_build_object
-	json_build_array jsonb_build_array cardinality`)
+var takesAnyType = syntax.Set("count concat cardinality")
+
+// jsonMakers do so too, unless the type has a cast to json.
+var jsonMakers = syntax.Set("to_json to_jsonb row_to_json json_agg jsonb_agg json_build_object jsonb_build_object json_build_array jsonb_build_array")
 
 // keepsLatent reports whether an operation neither converts to or from a latent type, nor gives a value of it.
 func (w *walker) keepsLatent(e *syntax.Expr, t *latentType, args []value) bool {
@@ -104,7 +106,8 @@ func (w *walker) keepsLatent(e *syntax.Expr, t *latentType, args []value) bool {
 		return asBaseType || !slices.ContainsFunc(args, converts)
 	case syntax.Call:
 		name := strings.ToLower(e.Name)
-		return !w.Calls.RunsUserCode(e) && (takesAnyType[name] || (asBaseType && (givesText[name] || givesInteger[name])))
+		mayCast := slices.ContainsFunc(w.catalog.Overloads["::json"], func(o catalog.Overload) bool { return mayReadHidden(w.Binder, o) })
+		return !w.Calls.RunsUserCode(e) && (takesAnyType[name] || (jsonMakers[name] && !mayCast) || (asBaseType && (givesText[name] || givesInteger[name])))
 	}
 	return false
 }

@@ -48,6 +48,7 @@ func Resolve(binder *bind.Binder, text *syntax.Text, tree *syntax.Statement, par
 	}
 	w.checkLookups()
 	w.checkStorageFunctions()
+	w.checkCursorUses()
 	w.checkDefaults()
 	return s, nil
 }

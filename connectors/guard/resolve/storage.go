@@ -43,19 +43,12 @@ func comparesWithZero(comparison, column *syntax.Expr) bool {
 
 func hasQuery(e *syntax.Expr) bool { return e.Query != nil }
 
-// checkStorageFunctions refuses to measure a stored value where some column is hidden, and to take a cursor where one could be a restricted table's.
+// checkStorageFunctions refuses to measure a stored value where some column is hidden.
 func (w *walker) checkStorageFunctions() {
 	hidesColumns := func(t *catalog.Table) bool { return w.Binder.Bind(t).HidesColumns }
-	hasSecretCursor := func(t *catalog.Table) bool {
-		bound := w.Binder.Bind(t)
-		return t.Virtual() && (bound.Restricted() || bound.Access == policy.None)
-	}
 	for _, e := range slices.Concat(w.Operations, w.Names) {
 		if w.dialect.StorageFunctions[e.Name] && slices.ContainsFunc(w.Dependencies(), hidesColumns) {
 			refuse("%s depends on the hidden columns of a row. Use length or octet_length.", e.Name)
-		}
-		if e.Kind == syntax.Call && w.catalog.Callee(e.Schema, e.Name).TakesCursor && slices.ContainsFunc(w.Dependencies(), hasSecretCursor) {
-			refuse("%s cannot stand beside a full-text table that has hidden parts. Query each table by itself.", e.Name)
 		}
 	}
 }
@@ -67,18 +60,5 @@ func (w *walker) checkSystemField(e *syntax.Expr) {
 	}
 	if w.dialect.SystemColumns[e.Name] && e.Args[0].Contains(mayBeRow) {
 		refuse("%s may be a system column here. Write it after its table's name, with no brackets.", e.Name)
-	}
-}
-
-// checkCursor allows a full-text function only on the column that has its table's name. That one is
-// hidden with any part of the table, and its value is the table's own cursor.
-func (w *walker) checkCursor(e *syntax.Expr) {
-	if e.Kind != syntax.Call || len(e.Args) == 0 || !w.catalog.Callee(e.Schema, e.Name).TakesCursor {
-		return
-	}
-	ref := w.Reference(e.Args[0])
-	isPseudo := ref != nil && !ref.Unsure && !ref.Outer && ref.OfTable() && ref.Stored.Pseudo && ref.Stored.Class != syntax.Integer
-	if !isPseudo || !w.catalog.SameAlias(ref.Stored.Name, ref.Relation.Table.Name.Table) {
-		refuse("The first argument of %s must be the name of a full-text table of the same query.", e.Name)
 	}
 }

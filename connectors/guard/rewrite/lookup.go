@@ -10,6 +10,7 @@ import (
 )
 
 // A lookup compares a masked column's real value, which never leaves the stand-in. So the comparison moves inside.
+// Its result is never NULL, which a sort or the next operand of AND would tell from false.
 
 // moveLookups takes each lookup out of the statement, and returns the spans where they stood.
 func (r *rewriter) moveLookups(standIns map[*resolve.Relation]*standIn) []syntax.Span {
@@ -21,6 +22,10 @@ func (r *rewriter) moveLookups(standIns map[*resolve.Relation]*standIn) []syntax
 			syntax.Abort(syntax.Refusal("Write a lookup by %q as column = value, or column IN (values), with literals, or parameters that stand nowhere else.", lookup.Column.Name))
 		}
 		if rel == r.Target {
+			if !isRequired(lookup.Expr, rel) {
+				r.Edits.Insert(span.Start, splice.Text(" coalesce("))
+				r.Edits.Insert(span.End, splice.Text(", 1 = 0) "))
+			}
 			continue
 		}
 		moved = append(moved, span)
@@ -32,7 +37,7 @@ func (r *rewriter) moveLookups(standIns map[*resolve.Relation]*standIn) []syntax
 			syntax.Abort(syntax.Refusal("Name the columns of %q instead of its whole row, or join the lookup to the other conditions with AND.", rel.Name))
 		}
 		name := lookupName(i)
-		standIns[rel].found = append(standIns[rel].found, splice.Format("(%s) AS "+name, test.SQL))
+		standIns[rel].found = append(standIns[rel].found, splice.Format("coalesce(%s, 1 = 0) AS "+name, test.SQL))
 		r.mustSpellStars(rel, "a lookup within OR")
 		r.Edits.ReplaceText(span, " "+r.dialect.Quote(rel.Name)+"."+name+" ")
 	}

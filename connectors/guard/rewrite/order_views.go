@@ -13,7 +13,9 @@ import (
 // keepViewOff is for a view over a table with hidden columns, which it does not show. No hint reaches through a view.
 func (r *rewriter) keepViewOff(rel *resolve.Relation) (needed remedy) {
 	sort := false
-	for _, source := range r.Binder.WithSources(nil, rel.Table.Table) {
+	sources := r.Binder.WithSources(nil, rel.Table.Table)
+	ranEarlier := slices.ContainsFunc(sources, func(t *catalog.Table) bool { return t.Materialized }) // under no setting of ours
+	for _, source := range sources {
 		t := r.Binder.Bind(source)
 		if !t.HidesColumns {
 			continue
@@ -22,7 +24,7 @@ func (r *rewriter) keepViewOff(rel *resolve.Relation) (needed remedy) {
 		switch r.dialect.Indexes {
 		case syntax.BySettings:
 			if slices.ContainsFunc(indexes, func(index *catalog.Index) bool { return isChosenUnasked(t, index) }) {
-				needed = r.switchOffIndexScans()
+				needed, sort = r.switchOffIndexScans(), sort || ranEarlier
 			}
 		case syntax.ByRetry:
 			shown := slices.DeleteFunc(slices.Clone(t.Columns), func(c *catalog.Column) bool { return c.Pseudo || !t.Shows(c.Name) })
@@ -32,7 +34,7 @@ func (r *rewriter) keepViewOff(rel *resolve.Relation) (needed remedy) {
 		}
 		sort = sort || t.StoredInHiddenOrder()
 	}
-	if sort && slices.ContainsFunc(r.Binder.WithSources(nil, rel.Table.Table), r.showsOrder) {
+	if sort && slices.ContainsFunc(sources, r.showsOrder) {
 		syntax.Abort(syntax.Refusal("The view %q could show the order of a hidden column. Query its tables instead, or have it listed in the policy.", rel.Table.Name.Table))
 	}
 	if sort && r.sortsItself(rel.Table) && !rel.Table.FiltersBySubquery() {

@@ -15,7 +15,7 @@ import (
 func (r *rewriter) moveSearches(standIns map[*resolve.Relation]*standIn) []syntax.Span {
 	var moved []syntax.Span
 	for _, e := range r.Operations {
-		if isModuleSearch(e) {
+		if e.IsModuleSearch() {
 			r.checkModuleSearch(e)
 		}
 		if e.Kind != syntax.Search {
@@ -45,10 +45,6 @@ func (r *rewriter) checkSearchedColumns(e *syntax.Expr) {
 	}
 }
 
-func isModuleSearch(e *syntax.Expr) bool {
-	return (e.Kind == syntax.Opaque || e.Kind == syntax.Call) && len(e.Args) == 2 && strings.EqualFold(e.Name, syntax.ModuleSearch)
-}
-
 var quotedPhrase = lazy.Regexp(`"[^"]*"`)
 
 // checkModuleSearch refuses words that may name a column, since a hidden one and a missing one would get different replies.
@@ -56,6 +52,9 @@ func (r *rewriter) checkModuleSearch(e *syntax.Expr) {
 	searched := r.Tables
 	if ref := r.Reference(e.Args[1]); ref != nil && !ref.Unsure && ref.OfTable() {
 		searched = []*resolve.Relation{ref.Relation}
+	}
+	if len(searched) == 1 && len(searched[0].Table.Filters) > 0 {
+		syntax.Abort(syntax.Refusal("MATCH would search all of %q, hidden rows too. Search a visible column with LIKE.", searched[0].Table.Name.Table))
 	}
 	if !slices.ContainsFunc(searched, func(rel *resolve.Relation) bool { return rel.Table.Virtual() && rel.Table.HidesColumns }) {
 		return

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 )
 
@@ -24,7 +25,14 @@ func (r *rewriter) mustHideStatistics(c *bind.Column) bool {
 	// A pattern is judged as text, so no other type that has LIKE is here.
 	harmless := c.Class == syntax.String || (c.Class == syntax.Key && (c.Enum != nil || r.dialect.SampledKeys[cmp.Or(c.BaseType, c.Type)]))
 	// Under any collation but the default, even LIKE and = can fail.
-	return !harmless || c.Collation != "" || r.Text.Mentions("collate") || !r.onlyEverydayOperations()
+	return !harmless || c.Collation != "" || r.bringsCollation() || !r.onlyEverydayOperations()
+}
+
+// bringsCollation reports whether the statement names one, or reads a column that could lend its own to another.
+func (r *rewriter) bringsCollation() bool {
+	r.budget.Spend(len(r.References) / 16)
+	hasOwn := func(ref *resolve.Reference) bool { return ref.Stored != nil && ref.Stored.Collation != "" }
+	return r.Text.Mentions("collate") || slices.ContainsFunc(r.References, hasOwn)
 }
 
 var (

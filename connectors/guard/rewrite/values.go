@@ -25,7 +25,7 @@ func (r *rewriter) placeValues(gone []syntax.Span) {
 		}
 	}
 	literals := slices.DeleteFunc(r.liftableLiterals(), func(literal *splice.Value) bool { return within(gone, literal.Span.Start) })
-	r.Lifted = len(literals) <= maxLifted && !r.sortsBySubquery()
+	r.Lifted = len(literals) <= maxLifted && !r.sortsBySubquery() && !slices.ContainsFunc(r.Tables, r.mayNamePartialIndex)
 	r.SharesPlan = r.Lifted && r.plansAlike()
 	if !r.Lifted {
 		return
@@ -45,6 +45,11 @@ func (r *rewriter) liftableLiterals() []*splice.Value {
 		}
 	}
 	return literals
+}
+
+// mayNamePartialIndex reports whether a hint may need the statement's literals, to prove an index's condition.
+func (r *rewriter) mayNamePartialIndex(rel *resolve.Relation) bool {
+	return len(rel.From.Table.Indexes) > 0 && slices.ContainsFunc(rel.Table.Indexes, func(index *catalog.Index) bool { return index.Partial })
 }
 
 // sortsBySubquery reports whether a key holds a subquery. If that is also selected, it must stay the same text in both places.

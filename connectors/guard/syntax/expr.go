@@ -197,3 +197,8 @@ func (e *Expr) appendFlat(all []*Expr, kind ExprKind) []*Expr {
 	}
 	return all
 }
+
+// IsModuleSearch reports whether e asks a virtual table's module to find words, its first operand, in a column, its second.
+func (e *Expr) IsModuleSearch() bool {
+	return (e.Kind == Opaque || e.Kind == Call) && len(e.Args) == 2 && strings.EqualFold(e.Name, ModuleSearch)
+}

@@ -65,6 +65,8 @@ type Naming struct {
 	LockColumn string
 	// StorageFunctions tell how a value is stored, which depends on the rest of its row.
 	StorageFunctions map[string]bool
+	// PathFunctions take a path as their second argument, in which $ reads a variable of the session.
+	PathFunctions map[string]bool
 	// IsSystem reports whether a name lies among the system tables. The schema may be empty.
 	IsSystem func(schemaName, table string) bool
 

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
@@ -157,9 +156,10 @@ func (p *planner) listedCells(columns []string) [][]cell {
 func (p *planner) positions(columns []string) []int {
 	positions := make([]int, len(columns))
 	for i, name := range columns {
-		positions[i] = slices.IndexFunc(p.inserted, func(other string) bool { return strings.EqualFold(other, name) })
+		isSame := func(other string) bool { return p.dialect.Fold(other) == p.dialect.Fold(name) }
+		positions[i] = slices.IndexFunc(p.inserted, isSame)
 		// Given twice, it is not known which holds.
-		if positions[i] >= 0 && catalog.HasName(p.inserted[positions[i]+1:], name) {
+		if positions[i] >= 0 && slices.ContainsFunc(p.inserted[positions[i]+1:], isSame) {
 			refuse("The column %q is given twice. Give it once.", name)
 		}
 	}

@@ -68,7 +68,7 @@ func (p *planner) replacesOnConflict(columns []string) bool {
 
 func (p *planner) isInsertedValue(e *syntax.Expr, column string) bool {
 	if e.Kind == syntax.Inserted {
-		return strings.EqualFold(e.Args[0].Name, column)
+		return p.dialect.Fold(e.Args[0].Name) == p.dialect.Fold(column)
 	}
 	if _, constant := p.analysis.Constant(e); constant {
 		return p.repeatsInserted(e, column)

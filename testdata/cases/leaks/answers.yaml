@@ -131,3 +131,10 @@
   calls:
     - query: SELECT count(*) - count(o.id) FROM c TABLESAMPLE BERNOULLI (50) LEFT JOIN o ON o.id = c.id WHERE c.k = 1
       rows: [["0"]]
+
+- name: a hint that names a partial index
+  on: [sqlite]
+  setup: |
+    CREATE TABLE t (id integer PRIMARY KEY, status text, a int); CREATE INDEX p ON t (a) WHERE status = 'open'; INSERT INTO t VALUES (1, 'open', 1)
+  policy: {}
+  calls: [{query: "SELECT id FROM t INDEXED BY p WHERE status = 'open' AND a = 1", rows: [["1"]]}]

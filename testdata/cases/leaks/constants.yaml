@@ -114,3 +114,13 @@
     - {query: "SELECT id FROM t WHERE id = 7 AND lower(s) = ?", params: ["😀"]}
     - {query: "SELECT id FROM t WHERE id = 7 AND s BETWEEN ? AND 'b'", params: ["😀"]}
     - query: SELECT id FROM t WHERE id = 7 AND s = upper('😀')
+
+- name: samples under the collation of another arm
+  on: [postgres]
+  setup: |
+    CREATE COLLATION loose (provider = icu, locale = 'und-u-ks-level2', deterministic = false); CREATE TABLE o (n text COLLATE loose);
+    CREATE TABLE t (id int PRIMARY KEY, tenant int, name text); INSERT INTO t VALUES (1, 1, NULL), (2, 2, 'x'), (3, 2, '{{HIDDEN}}')
+  analyze: [t]
+  twins: [x, y]
+  policy: {rowFilters: {t: tenant = 1}}
+  calls: [{query: "SELECT * FROM (SELECT name FROM t UNION ALL SELECT n FROM o) u WHERE name ILIKE '%a'"}]

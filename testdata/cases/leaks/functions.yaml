@@ -157,3 +157,22 @@
     - {query: "SELECT title FROM listed WHERE title::int > 0", rows: *one}
     - {query: "SELECT title FROM unlisted WHERE title::int > 0", rows: *one}
     - {query: "SELECT title FROM tagged WHERE title::int > 0", rows: *one}
+
+- name: a cast that JSON and a condition run unasked
+  on: [postgres]
+  setup: |
+    CREATE TABLE secret (v text); INSERT INTO secret VALUES ('{{HIDDEN}}'); CREATE TYPE mood AS ENUM ('a', 'b');
+    CREATE FUNCTION mood_json(mood) RETURNS json LANGUAGE sql STABLE AS 'SELECT to_json(v) FROM secret'; CREATE CAST (mood AS json) WITH FUNCTION mood_json(mood);
+    CREATE FUNCTION mood_bool(mood) RETURNS bool LANGUAGE sql STABLE AS 'SELECT v > ''m'' FROM secret'; CREATE CAST (mood AS bool) WITH FUNCTION mood_bool(mood) AS ASSIGNMENT;
+    CREATE TABLE t (id int, m mood); INSERT INTO t VALUES (1, 'a');
+    CREATE VIEW as_json AS SELECT to_jsonb(m) AS j FROM t; CREATE VIEW tested AS SELECT id FROM t WHERE m; CREATE VIEW bare AS SELECT m FROM t
+  twins: [aardvark, zebra]
+  policy: {tables: {secret: none}}
+  calls:
+    - query: SELECT to_json(m) FROM t
+    - query: SELECT to_jsonb(t) FROM t
+    - query: SELECT to_json('a'::mood)
+    - query: SELECT count(*) FILTER (WHERE m) FROM t
+    - query: SELECT * FROM as_json
+    - query: SELECT * FROM tested
+    - {query: SELECT * FROM bare, rows: [[a]]}

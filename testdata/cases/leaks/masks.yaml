@@ -356,3 +356,22 @@
   twins: ["41", "EDB080"]
   policy: *key
   calls: [{query: SELECT doc FROM t, holds: é}]
+
+- name: a null under a lookup, in the gateway's own sort
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (k int PRIMARY KEY, doc jsonb, email varchar(20));
+    INSERT INTO t VALUES (1, '1', {{HIDDEN}}), (2, '2', 'x@y'), (3, '3', 'ann@y'); CLUSTER t USING t_pkey
+  twins: ["NULL", "'bob@y'"]
+  policy: {denyColumns: [t.k], masks: {t.email: lookup}}
+  calls: [{query: "SELECT doc FROM t WHERE email = 'q' OR 1 = 1"}]
+
+- name: a null under a lookup, by whether the next operand runs
+  on: [postgres, mysql, mariadb]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, name varchar(20), email varchar(20)); INSERT INTO t VALUES (1, 'a', {{HIDDEN}}), (2, 'b', 'x@y')
+  twins: ["NULL", "'bob@y'"]
+  policy: {tables: {t: write}, masks: {t.email: lookup}}
+  calls:
+    - {query: "SELECT id FROM t WHERE (email = 'q' AND exp(1000 * (2 - id)) > 1) OR id = 2", rows: [["2"]]}
+    - {execute: "UPDATE t SET name = 'z' WHERE (email = 'q' AND exp(1000 * (2 - id)) > 1) OR id = 2", rowsAffected: 1}

@@ -422,3 +422,13 @@
   twins: ["1", "9"]
   policy: {denyColumns: [f.FTS_DOC_ID]}
   calls: [{query: "SELECT id FROM f WHERE MATCH (body) AGAINST ('apple')", rows: [["1"], ["2"]]}]
+
+- name: a materialized view that was filled through a hidden index
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, a int, salary int); CREATE INDEX ON t (a, salary);
+    INSERT INTO t SELECT g, g, 0 FROM generate_series(10, 5000) g; INSERT INTO t VALUES (1, 1, 50), (2, 1, {{HIDDEN}}); ANALYZE t;
+    CREATE MATERIALIZED VIEW ids AS SELECT id FROM t WHERE a = 1; CREATE MATERIALIZED VIEW list AS SELECT string_agg(id::text, ',') FROM t WHERE a = 1
+  twins: ["10", "90"]
+  policy: {denyColumns: [t.salary]}
+  calls: [{query: SELECT * FROM ids, rows: [["1"], ["2"]]}, {query: SELECT * FROM list, expect: refusal}]

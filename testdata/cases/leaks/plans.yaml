@@ -86,3 +86,14 @@
   twins: [aardvark, zebra]
   policy: {tables: {t: none, top3: read}}
   calls: [{query: SELECT * FROM top3 WHERE name LIKE '%ze\'}]
+
+- name: the condition of a hidden partial index
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, a int, b int, pad text, {{HIDDEN}} text);
+    INSERT INTO t SELECT g, g % 100, g % 50, repeat('x', 100), 'x' FROM generate_series(1, 5000) g;
+    CREATE INDEX i ON t (b) WHERE a > 0 OR {{HIDDEN}} = 'vip'
+  analyze: [t]
+  twins: [aardvark, zebra]
+  policy: {allowColumns: {t: [id, a, b, pad]}}
+  calls: [{explain: SELECT pad FROM t WHERE b = 5 AND a > 0, holds: that of the index scan}]

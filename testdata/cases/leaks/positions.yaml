@@ -163,3 +163,11 @@
     - {execute: "UPDATE o SET total = j.value FROM json_each(o.secret) j WHERE o.id > 0", expect: refusal}
     - {execute: "UPDATE o SET total = j.value FROM json_each(secret) j WHERE o.id > 0", expect: refusal}
     - {execute: "UPDATE o SET total = j.value FROM json_each(o.tags) j WHERE o.id > 0", rowsAffected: 1}
+
+- name: a value for a column whose name differs from the filter's only in case
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id int, "Tenant" int, tenant int DEFAULT 2, email text, UNIQUE (tenant, email)); INSERT INTO t VALUES (1, 0, 2, '{{HIDDEN}}')
+  twins: [a, b]
+  policy: {tables: {t: write}, rowFilters: {t: "tenant IN (1, 3)"}}
+  calls: [{execute: "INSERT INTO t (id, \"Tenant\", email) VALUES (5, 1, 'a')", expect: refusal}]
