@@ -256,14 +256,22 @@ func (v *Verdict) MayRead(t *catalog.Table, column string) bool {
 	if v.serves != nil {
 		return true
 	}
-	indirect := slices.ContainsFunc(v.Uses, func(use Use) bool { return use.Binding.View || len(use.Binding.Filters) > 0 })
-	if indirect {
+	if !v.Names(t) {
 		return slices.Contains(v.Tables, t) || slices.ContainsFunc(v.Tables, isView)
 	}
-	return v.Names(t) && !slices.ContainsFunc(v.binder.Bind(t).Shown, func(c bind.Column) bool {
+	mayReadAny := func(use Use) bool {
+		looksUp := func(f *bind.Filter) bool { return use.Binding.Table == t || len(f.Tables) > 0 }
+		return slices.ContainsFunc(use.Binding.Filters, looksUp) || (use.Binding.View && v.mayReachThrough(use.Binding.Table, t))
+	}
+	return slices.ContainsFunc(v.Uses, mayReadAny) || !slices.ContainsFunc(v.binder.Bind(t).Shown, func(c bind.Column) bool {
 		showsNothing := c.Visibility != policy.Visible && c.Mask == policy.Redact
 		return showsNothing && strings.EqualFold(c.Name, column)
 	})
+}
+
+func (v *Verdict) mayReachThrough(view, t *catalog.Table) bool {
+	sources := v.binder.WithSources(nil, view)
+	return slices.Contains(sources, t) || slices.ContainsFunc(sources, v.binder.MayReadUnseen)
 }
 
 // Query returns a verdict for one of the queries of a write's plan. The write itself checks the schema.

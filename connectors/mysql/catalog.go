@@ -64,7 +64,7 @@ func (r *reader) all(sql string) (rows [][]string) {
 
 func (c *conn) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 	r := &reader{conn: c, tables: map[policy.Name]*catalog.Table{}, keys: map[[2]string]*catalog.ForeignKey{}, collations: map[*catalog.Table]string{},
-		Catalog: &catalog.Catalog{Dialect: Dialect, SearchPath: []string{c.database}}}
+		Catalog: &catalog.Catalog{Dialect: Dialect, SearchPath: []string{c.database}, LastSafeRune: '\uffff'}}
 	if c.mariaDB {
 		r.Dialect = MariaDB
 	}

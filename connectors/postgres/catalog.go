@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
@@ -101,6 +102,9 @@ func (c *conn) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 	rowsOf := func(query string) [][]string { return results[slices.Index(queries, query)] }
 	r := &reader{&catalog.Catalog{Dialect: Dialect, Arrays: map[uint32]catalog.ArrayType{}},
 		map[string]*catalog.Table{}, map[[2]string]*catalog.Column{}, map[string]pgType{}}
+	if c.pg.ParameterStatus("server_encoding") != "UTF8" {
+		r.LastSafeRune = unicode.MaxASCII
+	}
 	var path []string
 	for _, row := range rowsOf(pathSQL) {
 		path, r.Database = append(path, row[0]), row[1]

@@ -63,7 +63,7 @@ func (c *conn) setUp(ctx context.Context) error {
 // a transaction whose gateway has vanished. $1 and $2 are in milliseconds, and $3 says whether they end with the transaction.
 const settings = `SELECT pg_catalog.set_config(name, value, $3) FROM (VALUES ('statement_timeout', $1), ('idle_in_transaction_session_timeout', $2),
 	('standard_conforming_strings', 'on'), ('client_encoding', 'UTF8'), ('DateStyle', 'ISO'), ('extra_float_digits', '3'),
-	('default_transaction_read_only', 'on'), ('bytea_output', 'hex'), ('client_min_messages', 'error')) s (name, value)`
+	('default_transaction_read_only', 'on'), ('bytea_output', 'hex'), ('client_min_messages', 'error'), ('transform_null_equals', 'off')) s (name, value)`
 
 func (c *conn) queueSettings(timeout time.Duration, local bool) {
 	statement := sqlsource.Stricter(timeout, c.inherited.statementTimeout)

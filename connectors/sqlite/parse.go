@@ -186,8 +186,12 @@ func (c *converter) from(ref *ast.TableRef) *syntax.From {
 			f.Table.Hints = c.hints(f.Table, ref.Alias, ref.IndexedBy)
 		}
 	}
-	if ref.Alias != nil {
-		f.Alias = ref.Alias.Name
+	if ref.Alias == nil {
+		return f
+	}
+	f.Alias = ref.Alias.Name
+	if f.Alias == "" { // which would pass for none
+		syntax.Unsupported("An empty alias", "Choose another.")
 	}
 	return f
 }

@@ -25,6 +25,8 @@ type Catalog struct {
 	Others []string `json:"-"`
 	// Broken says, by lower-case name, why a table or view cannot be read at all. The caller may be told.
 	Broken map[string]string `json:"broken"`
+	// LastSafeRune is the highest character that the server surely keeps as it is in a name. Zero stands for all of them.
+	LastSafeRune rune `json:"-"`
 	// FoldsTables is set when the names of tables ignore case.
 	FoldsTables bool `json:"foldsTables"`
 

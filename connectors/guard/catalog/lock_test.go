@@ -16,20 +16,21 @@ import (
 
 // leftOut lists the fields that a lock does without. Every other field must come back from it.
 var leftOut = map[string]string{
-	"Catalog.Dialect":  "the connector supplies it",
-	"Catalog.Version":  "it tells only whether a live database has changed",
-	"Catalog.Database": "it differs between staging and production",
-	"Catalog.Others":   "other databases come and go on a shared server, so the connector keeps only those that a rule names",
-	"Catalog.Arrays":   "it serves to read values",
-	"Table.Comment":    "it is free text, and decides nothing",
-	"Table.Small":      "it follows the data, and only says whether a plan is kept",
-	"Table.Ungranted":  "it differs between accounts",
-	"Table.ID":         "it differs between databases",
-	"Table.Version":    "it differs between databases",
-	"Column.Comment":   "it is free text, and decides nothing",
-	"Column.Collation": "it differs between servers, and decides how a statement is rewritten, not whether it is allowed",
-	"Column.TypeID":    "it differs between databases",
-	"Column.Number":    "it depends on which columns were once dropped",
+	"Catalog.Dialect":      "the connector supplies it",
+	"Catalog.Version":      "it tells only whether a live database has changed",
+	"Catalog.Database":     "it differs between staging and production",
+	"Catalog.Others":       "other databases come and go on a shared server, so the connector keeps only those that a rule names",
+	"Catalog.Arrays":       "it serves to read values",
+	"Catalog.LastSafeRune": "it differs between servers, and decides nothing of what a policy shows",
+	"Table.Comment":        "it is free text, and decides nothing",
+	"Table.Small":          "it follows the data, and only says whether a plan is kept",
+	"Table.Ungranted":      "it differs between accounts",
+	"Table.ID":             "it differs between databases",
+	"Table.Version":        "it differs between databases",
+	"Column.Comment":       "it is free text, and decides nothing",
+	"Column.Collation":     "it differs between servers, and decides how a statement is rewritten, not whether it is allowed",
+	"Column.TypeID":        "it differs between databases",
+	"Column.Number":        "it depends on which columns were once dropped",
 }
 
 // fill sets every exported field that is no pointer, so that one which the lock misses shows.

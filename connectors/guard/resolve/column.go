@@ -107,12 +107,15 @@ func (w *walker) unknownColumn(e *syntax.Expr, s *scope, m match) value {
 		w.WholeRows = true
 	}
 	refuseUnnamed(m.unnamed)
+	if w.protected != nil && !w.dialect.NearestQualifierDecides && !w.isGiven(e, s) { // whatever its qualifier, the search may go on to the target
+		w.protected.checkColumn(e.Name)
+	}
 	// Where names are folded by the database's own tables, one that is not found may still be a column's.
 	mayBeOfTable := w.dialect.ColumnNames == syntax.FoldsByCollation && w.mayNameTable(e, s)
 	if mayBeOfTable && m.unsure && w.protected != nil && w.protected.Table.HidesColumns {
 		refuse("There is no column %q in %q. If it is a table function's, write that alias before it.", e.Name, w.protected.Name)
 	}
-	w.refuseGuess(e, m)
+	w.refuseGuess(e, s, m)
 	if w.inFilter {
 		w.keepInFilter(e, s)
 	}
@@ -152,7 +155,7 @@ func (w *walker) refuseDeniedAnywhere(e *syntax.Expr, s *scope) {
 var jsonEachColumns = syntax.Set("key value")
 
 // refuseGuess refuses an unknown name in the places that no subquery shields: a filter, and a restricted target.
-func (w *walker) refuseGuess(e *syntax.Expr, m match) {
+func (w *walker) refuseGuess(e *syntax.Expr, s *scope, m match) {
 	isShownInTarget := w.protected != nil && e.Table == w.protected.Name && w.protected.shows(e.Name)
 	switch {
 	case w.inFilter && !m.unsure:
@@ -160,6 +163,8 @@ func (w *walker) refuseGuess(e *syntax.Expr, m match) {
 	case w.inFilter && e.Table == "" && !jsonEachColumns[w.dialect.Fold(e.Name)]:
 		syntax.Abort(connectors.Errorf(connectors.NotFound, "There is no column %q. If it is a table function's, write that alias before it.", e.Name))
 	case w.protected == nil || !w.protected.Table.Restricted():
+	case w.dialect.OnSeesLaterTables && m.unsure && w.protected.Table.Table.Column(e.Name) != nil && !w.isGiven(e, s): // in a check, the target follows FROM
+		refuse("This part of the statement cannot read the row of %q that is written. Move it into a subquery of SET or WHERE.", w.protected.Name)
 	case m.unsure && !w.dialect.SystemColumns[e.Name]:
 	case e.Name == w.dialect.LockColumn: // see checkTracingColumn
 	case isShownInTarget && len(w.protected.Table.Filters) == 0:

@@ -36,6 +36,7 @@ func (w *walker) from(f *syntax.From, s *scope) {
 	rel.Result = w.renamed(rel.Result, f.Columns)
 	w.budget.Spend(len(rel.Columns) + 50)
 	s.add(rel)
+	w.relations = append(w.relations, rel)
 }
 
 // tableFunction checks a function in FROM. Its arguments see the tables before it, and its columns are unknown.
@@ -47,6 +48,7 @@ func (w *walker) tableFunction(rel *Relation, s *scope) {
 	}
 	if rel.Name == "" && len(rel.From.Calls) > 0 {
 		rel.Name = rel.From.Calls[0].Name
+		rel.nameIsGuessed = w.dialect.RowsAreValues && (rel.From.Calls[0].Kind != syntax.Call || rel.From.Inlinable == syntax.Span{})
 	}
 	if rel.From.Inlinable != (syntax.Span{}) && w.Calls.RunsUserCode(rel.From.Calls[0]) {
 		w.Calls.Inlinable = append(w.Calls.Inlinable, rel)

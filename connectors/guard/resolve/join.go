@@ -41,6 +41,7 @@ func (w *walker) join(f *syntax.From, s *scope) {
 	if f.Alias == "" {
 		return
 	}
+	w.joinAliases = append(w.joinAliases, f.Alias)
 	// An alias stands in for all that the join holds.
 	w.endFrom(s)
 	w.Expands = true

@@ -23,6 +23,9 @@ type walker struct {
 	inFilter bool
 	// inReturning is set once the walk has reached a write's RETURNING.
 	inReturning bool
+	// relations and joinAliases hold all those of every FROM clause.
+	relations   []*Relation
+	joinAliases []string
 }
 
 func newWalker(binder *bind.Binder, text *syntax.Text, tree *syntax.Statement) *walker {
@@ -46,6 +49,8 @@ func Resolve(binder *bind.Binder, text *syntax.Text, tree *syntax.Statement, par
 		s.Top = s.Block(tree.Query)
 		w.markPassing(s.Top)
 	}
+	w.checkSpelling()
+	w.checkNamesakes()
 	w.checkLookups()
 	w.checkStorageFunctions()
 	w.checkCursorUses()

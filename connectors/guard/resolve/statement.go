@@ -157,6 +157,9 @@ type Relation struct {
 	TakenWhole []*syntax.Expr
 	// Uses holds the references to its columns.
 	Uses []*Reference
+
+	// nameIsGuessed marks a table function with no alias, which the database may name otherwise.
+	nameIsGuessed bool
 }
 
 // Field is a column as an expression finds it.

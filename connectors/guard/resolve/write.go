@@ -25,6 +25,7 @@ func (w *walker) write(write *syntax.Write) Result {
 			w.protected = forSources
 		}
 		w.from(from, s)
+		w.Expands = w.Expands || (w.dialect.NestedJoinIsSubquery && from.Left != nil)
 	}
 	w.endFrom(s)
 

@@ -93,7 +93,10 @@ func (r *rewriter) reachesHidden(rel *resolve.Relation) bool {
 
 func (r *rewriter) spells(column string) bool {
 	r.budget.Spend(1 + len(r.Names)/16)
-	return slices.ContainsFunc(r.Names, func(e *syntax.Expr) bool { return r.dialect.MayMean(e.Name, column) })
+	return slices.ContainsFunc(r.Names, func(e *syntax.Expr) bool {
+		lastPart := e.Name[strings.LastIndexByte(e.Name, '.')+1:] // a nested join may name its columns table.column
+		return r.dialect.MayMean(e.Name, column) || r.dialect.MayMean(lastPart, column)
+	})
 }
 
 // mayReadAll reports whether the statement may read columns of a table that it does not name.

@@ -26,7 +26,8 @@ func (p *planner) checkShape() {
 	takesTargetsName := func(rel *resolve.Relation) bool {
 		return rel != p.target && p.Binder.Catalog.SameAlias(rel.Name, p.target.Name)
 	}
-	if p.table.Restricted() && slices.ContainsFunc(p.Top.Relations, takesTargetsName) {
+	isTaken := slices.ContainsFunc(p.Top.Relations, takesTargetsName) || catalog.HasName(p.MergedNames, p.target.Name)
+	if p.table.Restricted() && isTaken {
 		refuse("The name %q stands for both the table that is written and a part of FROM. Give one of them another alias.", p.target.Name)
 	}
 	for _, filter := range p.table.Filters {

@@ -375,3 +375,12 @@
   calls:
     - {query: "SELECT id FROM t WHERE (email = 'q' AND exp(1000 * (2 - id)) > 1) OR id = 2", rows: [["2"]]}
     - {execute: "UPDATE t SET name = 'z' WHERE (email = 'q' AND exp(1000 * (2 - id)) > 1) OR id = 2", rowsAffected: 1}
+
+- name: a lookup of NULL where the owner has made that IS NULL
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, email text); INSERT INTO t VALUES (1, {{HIDDEN}});
+    DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET transform_null_equals = on', current_database()); END $$
+  twins: ["NULL", "'a'"]
+  policy: {masks: {t.email: lookup}}
+  calls: [{query: SELECT id FROM t WHERE email = NULL}]

@@ -193,3 +193,51 @@
   twins: [aardvark, zebra]
   policy: {tables: {r: write}, rowFilters: {r: rowid < 2}}
   calls: [{execute: "UPDATE r SET v = json_extract('{}', s) FROM (SELECT 1 AS rowid) AS r WHERE s > 'a'", expect: refusal}]
+
+- name: an alias that the server cuts elsewhere than the parser
+  on: [postgres]
+  encoding: LATIN1
+  setup: CREATE TABLE t (id int PRIMARY KEY, tenant int, note text); INSERT INTO t VALUES (1, 1, 'a'), (2, 2, '{{HIDDEN}}')
+  twins: [aardvark, zebra]
+  policy: {tables: {t: write}, rowFilters: {t: tenant = 1}}
+  calls:
+    - execute: >-
+        DELETE FROM t AS éééééééééééééééééééééééééééééééé USING (SELECT 1 AS tenant) a JOIN (SELECT 1 AS tenant) b
+        USING (tenant) AS ééééééééééééééééééééééééééééééé WHERE length(note) > 1 RETURNING note
+      expect: refusal
+    - {query: SELECT note AS "Größe" FROM t, rows: [[a]]}
+
+- name: two aliases that the server's encoding makes one
+  on: [postgres]
+  encoding: EUC_JP
+  setup: CREATE TABLE t (id int PRIMARY KEY, ssn text); INSERT INTO t VALUES (1, '{{HIDDEN}}')
+  twins: [aardvark, zebra]
+  policy: {denyColumns: [t.ssn]}
+  calls:
+    - {query: "SELECT (SELECT éééééééééééééééééééééb.to_json FROM t AS éééééééééééééééééééééa) FROM (SELECT 1 AS to_json) AS éééééééééééééééééééééb", holds: UTF-8}
+    - {query: 'SELECT (SELECT "¦".to_json FROM t AS "￤") FROM (SELECT 1 AS to_json) AS "¦"', holds: UTF-8}
+    - {query: 'SELECT (SELECT U&"\00a6".to_json FROM t AS U&"\ffe4") FROM (SELECT 1 AS to_json) AS U&"\00a6"', holds: UTF-8}
+
+- name: two emoji that MySQL makes one name
+  on: [mysql]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, a varchar(20), ssn varchar(20), `smoker?` varchar(20)); INSERT INTO t VALUES (1, 'a', '{{HIDDEN}}', '{{HIDDEN}}')
+  twins: [aardvark, zebra]
+  policy: {tables: {t: write}, denyColumns: [t.ssn, "t.smoker?"]}
+  calls:
+    - execute: UPDATE t AS `😀` SET a = (SELECT `😁`.ssn FROM JSON_TABLE('[1]', '$[*]' COLUMNS (x int PATH '$')) AS `😁`) WHERE id = 1
+      preview: true
+    - query: SELECT (SELECT `smoker😀` FROM t) AS v FROM (SELECT 1 AS `smoker😀`) x
+    - {query: "SELECT a AS `😀` FROM t", rows: [[a]]}
+
+- name: a dot in an alias within a nested join
+  on: [sqlite]
+  setup: |
+    CREATE TABLE t (id integer PRIMARY KEY, ssn text); INSERT INTO t VALUES (1, '{{HIDDEN}}');
+    CREATE TABLE w (id integer PRIMARY KEY, a text); INSERT INTO w VALUES (1, 'a'); CREATE VIEW v AS SELECT id FROM w
+  twins: [aardvark, zebra]
+  policy: {tables: {w: write}, denyColumns: [t.ssn]}
+  calls:
+    - query: SELECT "y.ssn" FROM (t AS "x.y", json_each('[1]') j) AS "", v
+    - query: SELECT "y.ssn" FROM (t AS "x.y", json_each('[1]') j) AS n, v
+    - execute: UPDATE w SET a = "y.ssn" FROM t AS "x.y", json_each('[1]') j WHERE w.id = 1 RETURNING a

@@ -171,3 +171,12 @@
   twins: [a, b]
   policy: {tables: {t: write}, rowFilters: {t: "tenant IN (1, 3)"}}
   calls: [{execute: "INSERT INTO t (id, \"Tenant\", email) VALUES (5, 1, 'a')", expect: refusal}]
+
+- name: an ON clause that sees the target only in the check
+  on: [sqlite]
+  setup: CREATE TABLE t (id integer PRIMARY KEY, tenant int, fk int, salary int); CREATE INDEX s ON t (fk, salary); INSERT INTO t VALUES (1, 2, 1, {{HIDDEN}})
+  twins: ["50", "500"]
+  policy: {tables: {t: write}, rowFilters: {t: tenant = 1}}
+  calls:
+    - execute: UPDATE t SET tenant = 2 FROM json_each('[1]') j JOIN (SELECT 1) b ON json_extract('1', 'x' || salary) WHERE fk = 1
+    - execute: UPDATE t SET tenant = 2 FROM (SELECT 1) a JOIN (SELECT 1) b ON (SELECT json_extract('1', 'x' || salary) FROM json_each('[1]')) WHERE fk = 1

@@ -125,3 +125,52 @@
         WHERE q.pub = o.pub + 2) AS v FROM pub o LIMIT 1
       expect: refusal
     - {query: "SELECT highlight(pub, 0, '[', ']') FROM pub WHERE pub MATCH 'x' LIMIT 1", rows: [["[x]"]]}
+
+- name: a name within an aliased join, inside a barrier
+  on: [sqlite]
+  setup: |
+    CREATE TABLE t (id integer PRIMARY KEY, fk int, salary int); CREATE INDEX i ON t (fk); INSERT INTO t VALUES (1, 1, {{HIDDEN}});
+    CREATE TABLE m (tid int); CREATE TABLE o (k int, bad text); INSERT INTO o VALUES (1, 'x')
+  twins: ["50", "500"]
+  policy: {tables: {m: none}, rowFilters: {t: "EXISTS (SELECT 1 FROM m WHERE m.tid = t.id)"}}
+  calls:
+    - query: >-
+        SELECT (SELECT (SELECT count(*) FROM t NOT INDEXED WHERE salary > 100 AND fk = o.k)
+        FROM ((SELECT json(bad) AS k FROM o) o JOIN o p) AS j) AS n FROM o
+    - query: SELECT (SELECT (SELECT count(*) FROM t NOT INDEXED WHERE salary > 100 AND fk = k) FROM o AS "") AS n FROM (SELECT json(bad) AS k FROM o) o
+
+- name: the pseudonym of a guess, under the target's name
+  setup: |
+    CREATE TABLE t (id integer PRIMARY KEY, a varchar(40), phone varchar(20)); INSERT INTO t VALUES (1, 'a', '{{HIDDEN}}');
+    CREATE TABLE c (phone varchar(20)); INSERT INTO c VALUES ('{{HIDDEN}}')
+  twins: ["5551234", "5559876"]
+  policy: {tables: {t: write}, masks: {t.phone: hash, c.phone: hash}}
+  calls:
+    - on: [sqlite]
+      execute: >-
+        UPDATE t AS z SET a = a WHERE id = 1
+        RETURNING (SELECT t.g FROM (SELECT '5551234' AS phone, 1 AS g) t WHERE z.phone IN (SELECT c.phone FROM c)) AS v
+      expect: refusal
+    - on: [postgres]
+      execute: >-
+        UPDATE t AS "xmltable" SET a = (SELECT max(g) FROM XMLTABLE('/n' PASSING '<n>5551234</n>' COLUMNS phone text PATH '.', g text PATH '.')
+        WHERE "xmltable".phone IN (SELECT c.phone FROM c)) WHERE id = 1 RETURNING a
+      expect: refusal
+    - on: [mysql, mariadb]
+      execute: >-
+        UPDATE t SET a = ((SELECT n FROM (SELECT '5551234' AS phone, 1 AS n UNION ALL SELECT '5551234', 2) t)
+        ORDER BY exp(IF(t.phone IN (SELECT c.phone FROM c), 1, 1000)) > 0 LIMIT 1) WHERE id = 1
+      expect: refusal
+    - {execute: "UPDATE t SET a = 'b' WHERE EXISTS (SELECT 1 FROM c WHERE c.phone = t.phone)", rowsAffected: 1}
+
+- name: a function with no alias that takes an outer table's name, inside a barrier
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, fk bigint, salary int); CREATE INDEX ON t (fk); INSERT INTO t VALUES (1, 9000000000, {{HIDDEN}});
+    CREATE TABLE m (tid int); CREATE TABLE o (k bigint); INSERT INTO o VALUES (1); INSERT INTO m VALUES (7)
+  twins: ["50", "500"]
+  policy: {tables: {m: none}, rowFilters: {t: id IN (SELECT tid FROM m)}}
+  calls:
+    - query: >-
+        SELECT (SELECT (SELECT count(*) FROM t WHERE salary > 100 AND fk = xmltable.k)
+        FROM XMLTABLE('/r' PASSING '<r>1</r>' COLUMNS k oid PATH '.')) AS n FROM o xmltable
