@@ -31,7 +31,7 @@ var Dialect = &syntax.Dialect{
 	Planner: syntax.Planner{
 		Barrier: " LIMIT 9223372036854775807", StoresBarriers: true, Indexes: syntax.ByHints, MergingLosesNames: true, RunsOneRowSubqueries: true,
 		Unfolded: "EXISTS (SELECT 1 FROM DUAL WHERE %s)", LosesOuterColumns: true, AsBytes: "unhex(sha2(%s, 224))", SortsLast: "rand()",
-		SearchOrder: "FTS_DOC_ID", ProbesIndexes: true, SkipsEntries: true,
+		SearchOrder: "FTS_DOC_ID", ProbesIndexes: true, SkipsEntries: true, Unjoined: " /*+ NO_SEMIJOIN() */ ",
 		ReadsKeyedRows: true, ComputesColumnsEarly: true,
 	},
 	Writing: syntax.Writing{
@@ -51,7 +51,7 @@ func mariaDB(d syntax.Dialect) *syntax.Dialect {
 	d.ExtractsFrom = "" // its JSON is text
 	d.WithoutKeys = withoutKeysInText
 	d.MergingLosesNames = false
-	d.RunsOneRowSubqueries = false
+	d.RunsOneRowSubqueries, d.Unjoined = false, ""
 	d.CountsTemporaryRows = false
 	d.ReadsTargetThroughFrom = false
 	return &d

@@ -279,10 +279,23 @@ func (c *converter) table(v *ast.TableName, first int, aliased bool) *syntax.Tab
 	return ref
 }
 
+func (c *converter) repeatsShorthand(name *ast.TableName) bool {
+	t, mentions := c.text, 0
+	for i := range t.Tokens {
+		if t.Is(i, "table") && t.Name(t.NameEnd(i+1)) == c.spelled(name.Name) {
+			mentions++
+		}
+	}
+	return mentions > 1
+}
+
 // shorthand converts TABLE t, taking the first such text that is not yet accounted for.
 func (c *converter) shorthand(n ast.ResultSetNode) *syntax.From {
 	name, _ := onlyTable(n)
 	t := c.text
+	if t.Mentions("with") && c.repeatsShorthand(name) { // the WITH clause is converted last, so they would change places
+		syntax.Unsupported("A second TABLE of one name beside WITH", "Write SELECT * FROM instead.")
+	}
 	for i, token := range t.Tokens {
 		if t.Is(i, "table") && t.Name(t.NameEnd(i+1)) == c.spelled(name.Name) && !slices.ContainsFunc(c.patches, func(p syntax.Patch) bool { return p.Span == token.Span }) {
 			c.patches = append(c.patches, syntax.Patch{Span: token.Span, Text: "SELECT * FROM"})

@@ -123,6 +123,7 @@ func (w *webWriter) nearQuery(table typedTable) string {
 		"SELECT grp, count(*) AS n FROM {t} WHERE "+test+" GROUP BY grp",
 		"SELECT min(id) AS low, max(id) AS high FROM {t} WHERE "+test,
 		"SELECT DISTINCT id FROM pair LEFT JOIN {t} ON "+test,
+		"SELECT n, o.id FROM pair LEFT JOIN {t} o ON o.id = n AND EXISTS (SELECT 1 FROM {t} WHERE grp = n AND "+test+")",
 		"SELECT n FROM pair WHERE EXISTS (SELECT 1 FROM {t} WHERE grp = n AND "+test+")",
 	)
 	return strings.NewReplacer("{t}", table.table, "{a}", w.either(table.values...), "{b}", w.either(table.values...)).Replace(query)

@@ -27,6 +27,9 @@ func (w *walker) column(e *syntax.Expr, s *scope) value {
 	}
 	ref := w.refer(e, m.Field, m.scope)
 	ref.Outer, ref.Unsure, ref.Substitute = m.scope.block != s.block, m.unsure, substitute
+	if ref.Outer && e.Table == "" {
+		w.passOverTables(e)
+	}
 	if ref.Outer && ref.Relation != nil {
 		nearest, _ := w.findRelation(s, "", ref.Relation.Name)
 		ref.Shadowed = nearest != ref.Relation

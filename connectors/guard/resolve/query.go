@@ -119,6 +119,9 @@ func (w *walker) selectBlock(q *syntax.Query, s *scope) Result {
 func (w *walker) groupBy(keys []*syntax.Expr, s *scope, result Result, inSet bool) {
 	block := s.block
 	for _, e := range keys {
+		if e.Kind == syntax.ColumnOf && e.Table == "" && w.dialect.SystemColumns[e.Name] && len(w.Tables) > 0 { // a table's own wins over an alias
+			w.passOverTables(e)
+		}
 		switch {
 		case e.Kind == syntax.KeyList || e.Kind == syntax.GroupingSet:
 			w.groupBy(e.Args, s, result, inSet || e.Kind == syntax.GroupingSet)

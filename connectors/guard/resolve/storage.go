@@ -10,6 +10,12 @@ import (
 
 // How a visible value is stored, and where, can depend on hidden ones.
 
+// passOverTables is for a bare name that is found past some tables. One of them may have it, as a column that no catalog lists.
+func (w *walker) passOverTables(e *syntax.Expr) {
+	w.checkTracingColumn(e)
+	w.Expands = true // so that a table with hidden columns shows only those that are listed
+}
+
 // checkTracingColumn refuses the columns that show what the foreign keys of hidden data have done.
 func (w *walker) checkTracingColumn(e *syntax.Expr) {
 	p := w.Binder.Policy

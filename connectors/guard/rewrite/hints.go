@@ -6,6 +6,7 @@ import (
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 )
 
@@ -35,6 +36,23 @@ func (r *rewriter) hints(rel *resolve.Relation) string {
 		r.Hinted = append(r.Hinted, t.Table)
 	}
 	return " USE INDEX (" + usable + ")" + written
+}
+
+// keepSubqueriesApart is for a planner that could repeat a row for each one, hidden or not, that a subquery finds.
+func (r *rewriter) keepSubqueriesApart() {
+	hasOuterJoin := slices.ContainsFunc(r.Blocks, func(b *resolve.Block) bool {
+		return slices.ContainsFunc(b.Relations, func(rel *resolve.Relation) bool { return rel.Nullable })
+	})
+	hidesRows := slices.ContainsFunc(r.Tables, func(rel *resolve.Relation) bool { return rel.Table.HidesRows() })
+	if r.dialect.Unjoined == "" || !hasOuterJoin || !hidesRows {
+		return
+	}
+	t := r.Text
+	for i, token := range t.Tokens {
+		if t.Is(i, "select") && t.Is(i-1, "(", ")") {
+			r.Edits.Insert(token.End, splice.Text(r.dialect.Unjoined))
+		}
+	}
 }
 
 // targetHints is for a query of a write's target. Unlike the write, that could read a hidden index in place of the table.

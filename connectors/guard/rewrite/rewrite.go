@@ -63,6 +63,7 @@ func Rewrite(s *resolve.Statement, analysis *plain.Analysis, options Options) (r
 	r.fenceFunctions()
 	r.pinCalls()
 	r.pinCTEs()
+	r.keepSubqueriesApart()
 	r.refuseRedefinedBooleans()
 
 	r.known, r.filtersLate = r.narrow(), r.mayFilterLate()

@@ -233,6 +233,8 @@ type Planner struct {
 	ComputesColumnsEarly bool
 	// RunsOneRowSubqueries while it plans, even for EXPLAIN.
 	RunsOneRowSubqueries bool
+	// Unjoined follows SELECT in a subquery that must not become a join. It is set where, beside an outer join, that can repeat rows.
+	Unjoined string
 	// SkipsEntries says that a group may be judged by its first entry in an index, and is lost if a condition that is no range rejects that one.
 	SkipsEntries bool
 	// ProbesIndexes says that a plan follows from what an index holds near a value, even one that keeps only a prefix.

@@ -70,7 +70,8 @@ func startsUpsert(t *syntax.Text, i int) bool {
 	if t.Is(i, "duplicate") {
 		return t.Is(i+1, "key")
 	}
-	return t.Is(i, "conflict") && t.Is(i+1, "(", "do", "on")
+	namesConstraint := t.Is(i+1, "on") && t.Is(i+2, "constraint")
+	return t.Is(i, "conflict") && (t.Is(i+1, "(", "do") || namesConstraint)
 }
 
 // findKeyword is Text.Find, but passes over a word that follows AS, which is a name.

@@ -135,19 +135,25 @@ func (p *planner) guardConflictUpdates() {
 		column := p.column(p.write.SetColumns()[0]).Named(p.rowName())
 		guard := splice.Format(" %s = IF(EXP(CASE WHEN %s THEN 0 ELSE 1000 END) > 0, %s, NULL), ", column, filter, column)
 		edits.Insert(t.Tokens[p.layout.afterRows+3].End, guard)
+		return
 	}
+	guarded := false
 	for do := t.Find(p.layout.afterRows, "do"); do < p.layout.returning; do = t.Find(do+1, "do") {
 		if !t.Is(do+1, "update") {
 			continue
 		}
 		end := min(t.Find(do, "on"), p.layout.returning)
 		last := t.Tokens[end-1]
+		guarded = true
 		if where := t.Find(do, "where"); where < end {
 			edits.Insert(t.Tokens[where].End, splice.Format(" CASE WHEN %s THEN (", filter))
 			edits.Insert(last.End, splice.Text(") END "))
 		} else {
 			edits.Insert(last.End, splice.Format(" WHERE %s ", filter))
 		}
+	}
+	if !guarded && len(p.write.Set) > 0 {
+		refuse("The conflict clause of this INSERT cannot be told from its query. Put the query in brackets.")
 	}
 }
 

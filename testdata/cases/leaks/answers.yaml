@@ -138,3 +138,20 @@
     CREATE TABLE t (id integer PRIMARY KEY, status text, a int); CREATE INDEX p ON t (a) WHERE status = 'open'; INSERT INTO t VALUES (1, 'open', 1)
   policy: {}
   calls: [{query: "SELECT id FROM t INDEXED BY p WHERE status = 'open' AND a = 1", rows: [["1"]]}]
+
+- name: a TABLE within a CTE of the same name
+  on: [mysql]
+  setup: CREATE TABLE t (id int); INSERT INTO t VALUES (1), (2)
+  policy: {}
+  calls: [{query: WITH t AS (TABLE t LIMIT 1) TABLE t, holds: SELECT * FROM}]
+
+- name: an EXISTS in the ON of a LEFT JOIN
+  setup: |
+    CREATE TABLE a (id int PRIMARY KEY, k int, tenant int); CREATE INDEX ak ON a (k); INSERT INTO a VALUES (1, 1, 1), (2, 1, 1), (3, NULL, 1), (4, 2, 1);
+    CREATE TABLE b (id int PRIMARY KEY, k int, tenant int); CREATE INDEX bk ON b (k); INSERT INTO b VALUES (1, 2, 1), (2, 3, 1), (5, NULL, 1)
+  policy: {rowFilters: {"*": tenant = 1}}
+  calls:
+    - query: >-
+        SELECT count(t0.id + 0) FROM a t0
+        LEFT JOIN b t1 ON t0.k = t1.id AND (t0.k = 1 OR t0.k IS NULL) AND EXISTS (SELECT 1 FROM a s WHERE s.k = t0.id)
+      rows: [["4"]]

@@ -241,3 +241,24 @@
     - query: SELECT "y.ssn" FROM (t AS "x.y", json_each('[1]') j) AS "", v
     - query: SELECT "y.ssn" FROM (t AS "x.y", json_each('[1]') j) AS n, v
     - execute: UPDATE w SET a = "y.ssn" FROM t AS "x.y", json_each('[1]') j WHERE w.id = 1 RETURNING a
+
+- name: a system column with the name of an outer one
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, salary int); CREATE INDEX s ON t (salary); INSERT INTO t VALUES (1, 50), (2, {{HIDDEN}}); CLUSTER t USING s;
+    CREATE TABLE p (id int PRIMARY KEY); INSERT INTO p VALUES (10), (90); CREATE TABLE secret (pid int REFERENCES p); INSERT INTO secret VALUES ({{HIDDEN}})
+  twins: ["10", "90"]
+  policy: {tables: {secret: none}, denyColumns: [t.salary]}
+  calls:
+    - {query: "SELECT (SELECT array_agg(id) FROM p WHERE xmax::text <> '0') AS v FROM (SELECT 1 AS xmax) x", expect: refusal}
+    - {query: "SELECT 1 AS xmax, min(id) FROM p GROUP BY xmax", expect: refusal}
+    - query: SELECT (SELECT ctid FROM t WHERE id = 1) AS v FROM (SELECT 1 AS ctid) x
+
+- name: a column of versions with the name of an outer one
+  on: [mariadb]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, ssn varchar(20)) WITH SYSTEM VERSIONING; SET timestamp = 1000000000; INSERT INTO t VALUES (1, 'a');
+    SET timestamp = {{HIDDEN}}; UPDATE t SET ssn = 'b'; SET timestamp = DEFAULT
+  twins: ["1100000000", "1200000000"]
+  policy: {allowColumns: {t: [id]}}
+  calls: [{query: SELECT (SELECT row_start FROM t) AS v FROM (SELECT 1 AS row_start) x}]

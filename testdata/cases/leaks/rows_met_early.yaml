@@ -131,3 +131,16 @@
     - {query: "SELECT grp FROM t WHERE owner IN (2, 8) GROUP BY grp ORDER BY grp", rows: *both}
     - {query: "SELECT DISTINCT grp FROM u WHERE owner IN (2, 8) ORDER BY grp", rows: *both}
     - {query: "SELECT count(DISTINCT grp) FROM u WHERE owner IN (2, 8)", rows: [["2"]]}
+
+- name: a semijoin that repeats a row for each one that its filter finds
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE b (id int PRIMARY KEY, k int, tenant int, KEY (k)); INSERT INTO b VALUES (1, 2, 1), (2, 3, 1), (5, NULL, 1);
+    CREATE TABLE c (id int PRIMARY KEY, k int, tenant int, KEY (k)); INSERT INTO c VALUES (2, 2, 1), (3, 1, 1), (4, 9, 1);
+    CREATE TABLE m (tenant int, k int); INSERT INTO m VALUES (1, 1), (1, 2), ({{HIDDEN}}, 3), ({{HIDDEN}}, 4)
+  analyze: [b, c, m]
+  twins: ["1", "2"]
+  policy:
+    tables: {m: none}
+    rowFilters: {b: EXISTS (SELECT 1 FROM m WHERE m.tenant = b.tenant), c: EXISTS (SELECT 1 FROM m WHERE m.tenant = c.tenant)}
+  calls: [{query: "SELECT t0.id FROM c t0 LEFT JOIN b t1 ON t0.k = t1.id WHERE EXISTS (SELECT 1 FROM b s WHERE s.k = t0.k)", rows: [["2"]]}]

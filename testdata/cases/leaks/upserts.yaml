@@ -70,3 +70,14 @@
   calls:
     - {execute: "INSERT INTO f (tenant_id, id, parent_id) VALUES (1, 5, 5)", rowsAffected: 1}
     - {execute: "INSERT INTO f (id, parent_id) VALUES (5, 5)", rowsAffected: 1}
+
+- name: a column named conflict before an upsert
+  on: [mysql, mariadb]
+  setup: CREATE TABLE t (tenant varchar(10), k int, v varchar(20), UNIQUE (tenant, k)); INSERT INTO t VALUES ('ACME', 1, '{{HIDDEN}}')
+  twins: [aardvark, zebra]
+  policy: {tables: {t: write}, rowFilters: {t: "BINARY tenant = 'acme'"}, maxWritesPerCall: 5}
+  calls:
+    - execute: >-
+        INSERT INTO t (tenant, k, v) SELECT 'acme', 1, 'x' FROM (SELECT 1 AS conflict) a JOIN (SELECT 1) b ON conflict
+        ON DUPLICATE KEY UPDATE tenant = VALUES(tenant)
+      then: SELECT * FROM t
