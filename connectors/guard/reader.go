@@ -65,6 +65,7 @@ func (r reader) Filter(above *bind.Binder, t *catalog.Table, written policy.Filt
 	filter.MayVary = mayVary(s)
 	filter.Gates = gatesOf(s, s.Target)
 	filter.ByType = readByType(s)
+	filter.Collations = collationsIn(text)
 	for _, c := range s.Top.Conditions {
 		filter.Ties = append(filter.Ties, columnsIn(s, c.Expr))
 		if test := analysis.Tests[c.Expr]; test != nil && test.Pin != nil && isFixed(test.Pin) {
@@ -72,6 +73,15 @@ func (r reader) Filter(above *bind.Binder, t *catalog.Table, written policy.Filt
 		}
 	}
 	return filter, nil
+}
+
+func collationsIn(text *syntax.Text) (names []string) {
+	for i := range text.Tokens {
+		if text.Is(i, "collate") {
+			names = append(names, text.Name(i+1))
+		}
+	}
+	return names
 }
 
 // writtenFor returns the name of the table that a filter was written for: t, or one that it is a partition or child of.

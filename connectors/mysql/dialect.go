@@ -8,7 +8,7 @@ import (
 
 // Dialect describes MySQL's SQL.
 var Dialect = &syntax.Dialect{
-	Parse: parse,
+	Parse: parseMySQL,
 	Lexicon: syntax.Lexicon{
 		NameQuotes: "`", StringQuotes: `'"`, BackslashEscapes: true, NamesStartWithDigits: true,
 		HashComments: true, DashCommentsNeedSpace: true, ExecutableComments: true,
@@ -24,6 +24,7 @@ var Dialect = &syntax.Dialect{
 	},
 	Values: syntax.Values{
 		DecimalsNeedCast: true, DropsZones: true, AsStored: asStored, KeepsType: keepsType, KeepsTimesApart: keepsTimesApart, ExtractsFrom: "json",
+		CollatesOutright: true,
 		JSONFunctions: syntax.Set(`json_object json_array json_extract json_arrayagg json_objectagg json_query json_keys
 			json_set json_insert json_replace json_remove json_merge_patch`),
 	},
@@ -32,7 +33,7 @@ var Dialect = &syntax.Dialect{
 		Barrier: " LIMIT 9223372036854775807", StoresBarriers: true, Indexes: syntax.ByHints, MergingLosesNames: true, RunsOneRowSubqueries: true,
 		Unfolded: "EXISTS (SELECT 1 FROM DUAL WHERE %s)", LosesOuterColumns: true, AsBytes: "unhex(sha2(%s, 224))", SortsLast: "rand()",
 		SearchOrder: "FTS_DOC_ID", ProbesIndexes: true, SkipsEntries: true, Unjoined: " /*+ NO_SEMIJOIN() */ ",
-		ReadsKeyedRows: true, ComputesColumnsEarly: true,
+		ReadsKeyedRows: true, ComputesColumnsEarly: true, MatchesByOrder: true,
 	},
 	Writing: syntax.Writing{
 		SourcesSeeTarget: true, UpsertSeesSource: true, UpsertCountsTwice: true, AssignsInOrder: true,
@@ -45,6 +46,7 @@ var Dialect = &syntax.Dialect{
 var MariaDB = mariaDB(*Dialect)
 
 func mariaDB(d syntax.Dialect) *syntax.Dialect {
+	d.Parse = parseMariaDB
 	d.FoldsCTENames = true
 	d.CTEs = syntax.SeesAllIfRecursive
 	d.DerivedSeesOuter = false
@@ -52,6 +54,7 @@ func mariaDB(d syntax.Dialect) *syntax.Dialect {
 	d.WithoutKeys = withoutKeysInText
 	d.MergingLosesNames = false
 	d.RunsOneRowSubqueries, d.Unjoined = false, ""
+	d.MatchesByOrder = false
 	d.CountsTemporaryRows = false
 	d.ReadsTargetThroughFrom = false
 	return &d

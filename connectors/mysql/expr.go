@@ -246,6 +246,8 @@ func (c *converter) call(v *ast.FuncCallExpr) *syntax.Expr {
 	e.Schema = c.spelled(v.Schema)
 	switch {
 	case e.Schema != "":
+	case name == ast.CurrentRole && !c.mariaDB && c.isBareWord(v, name): // only MariaDB reserves it
+		return &syntax.Expr{Kind: syntax.ColumnOf, Name: v.FnName.O, Pos: position(v)}
 	case name == searchCall && c.text.Is(c.text.Index(position(v)), "match"):
 		return c.respelledSearch(e.Args, position(v))
 	case timeKeywords[name] != "" && len(e.Args) == 1 && e.Args[0].Class == syntax.Untyped:
@@ -259,6 +261,12 @@ func (c *converter) call(v *ast.FuncCallExpr) *syntax.Expr {
 		}
 	}
 	return e
+}
+
+// isBareWord reports whether an expression is written as one word, with no brackets after it.
+func (c *converter) isBareWord(e ast.ExprNode, word string) bool {
+	i := c.text.Index(position(e))
+	return c.text.Is(i, word) && c.text.At(i+1) != "("
 }
 
 // period converts INTERVAL 7 DAY.

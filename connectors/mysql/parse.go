@@ -20,15 +20,25 @@ type converter struct {
 	text      *syntax.Text
 	patches   []syntax.Patch
 	respelled map[string]string
+	mariaDB   bool
 }
 
-func parse(text *syntax.Text) (*syntax.Statement, error) {
+func parseMySQL(text *syntax.Text) (*syntax.Statement, error) {
+	return (&converter{text: text}).parse()
+}
+
+func parseMariaDB(text *syntax.Text) (*syntax.Statement, error) {
+	return (&converter{text: text, mariaDB: true}).parse()
+}
+
+func (c *converter) parse() (*syntax.Statement, error) {
+	text := c.text
 	if slices.ContainsFunc(text.Tokens, func(t syntax.Token) bool { return t.Kind == syntax.NumberToken && isTooLong(text.Slice(t.Span)) }) {
 		return nil, syntax.Refusal("A number has more digits than this database's DECIMAL holds. Round it to 65 digits, or give it an exponent.")
 	}
 	p := parsers.Get().(*parser.Parser)
 	defer parsers.Put(p)
-	c, statement := &converter{text: text}, &syntax.Statement{}
+	statement := &syntax.Statement{}
 	trees, _, err := p.ParseSQL(text.SQL)
 	if err != nil {
 		var sql string

@@ -35,7 +35,7 @@ func (r respeller) numbersFrom(i int) int {
 }
 
 // MariaDB lets these words be names.
-var unreserved = strings.Fields("rank dense_rank row_number ntile lead lag system groups function empty cube member ilike tablesample")
+var unreserved = strings.Fields("rank dense_rank row_number ntile lead lag system groups function empty cube member ilike tablesample until array")
 
 // respell returns the text for the parser, and the true spelling of the names that it changed.
 func respell(t *syntax.Text) (sql string, names map[string]string) {

@@ -56,7 +56,8 @@ func (r *rewriter) showsOrder(view *catalog.Table) bool {
 		keepsOrder := (i == 0 || t.At(i-1) == "(") && (limitsFrom(t, i) || t.Is(i-2, "array"))
 		picks := (keepsOrder || (startsQuery && r.picksRows(t, i))) && !sortsFrom(t, i)
 		tellsItsTurn := t.At(i+1) == "(" && r.dialect.TellsItsTurn(t.Name(i))
-		if collects || tellsItsTurn || numbers || picks || t.Is(i, "tablesample") {
+		matches := r.dialect.MatchesByOrder && t.Is(i, "except", "intersect")
+		if collects || tellsItsTurn || numbers || picks || matches || t.Is(i, "tablesample") {
 			return true
 		}
 	}

@@ -155,6 +155,8 @@ type Values struct {
 	AsStored func(typeName, collation string, class Class) (before, after string)
 	// KeepsType reports whether a value from AsStored compares as a column of this type does, in any use. CastsAsStored needs none.
 	KeepsType func(typeName string, class Class) bool
+	// CollatesOutright says that the collation from AsStored outranks a column's, and clashes with another COLLATE, even through a subquery.
+	CollatesOutright bool
 	// CastsAsStored says that AsStored gives just the value that a write would store, whatever it is given.
 	CastsAsStored bool
 }
@@ -237,6 +239,8 @@ type Planner struct {
 	Unjoined string
 	// SkipsEntries says that a group may be judged by its first entry in an index, and is lost if a condition that is no range rejects that one.
 	SkipsEntries bool
+	// MatchesByOrder says that EXCEPT and INTERSECT may take a null on their right for the last row on their left.
+	MatchesByOrder bool
 	// ProbesIndexes says that a plan follows from what an index holds near a value, even one that keeps only a prefix.
 	ProbesIndexes bool
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
@@ -44,6 +45,15 @@ type cell struct {
 const rowsPerQuery = 200
 
 func (p *planner) newRows(columns []string) newRows {
+	rows := p.predictedRows(columns)
+	mayClash := p.dialect.CollatesOutright && slices.ContainsFunc(p.table.Filters, (*bind.Filter).NamesOtherCollation)
+	if mayClash && slices.Equal(columns, p.table.FilterColumns()) {
+		return newRows{inexact: columns, given: rows.given, empty: rows.empty}
+	}
+	return rows
+}
+
+func (p *planner) predictedRows(columns []string) newRows {
 	if p.write.Verb == syntax.Update {
 		return p.updatedRows(columns)
 	}

@@ -99,3 +99,20 @@
     - {on: [postgres], query: "SELECT zebra FROM t, generate_series(1, 1) g"}
     - {on: [mysql, mariadb], query: "SELECT zebra FROM t, JSON_TABLE('[]', '$[*]' COLUMNS (a int PATH '$')) g"}
     - {on: [postgres], query: "SELECT (t).zebra FROM t"}
+
+- name: columns that only the parser takes for keywords
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, until int, array int, `current_role` text); INSERT INTO t VALUES (1, 2, 3, 'cook');
+    CREATE TABLE u (id int PRIMARY KEY, until text, array text, `current_role` text); INSERT INTO u VALUES (1, '{{HIDDEN}}', '{{HIDDEN}}', '{{HIDDEN}}')
+  twins: [aardvark, zebra]
+  policy: {tables: {t: write, u: write}, denyColumns: [u.until, u.array, u.current_role]}
+  calls:
+    - {query: "SELECT until, array FROM t", rows: [["2", "3"]]}
+    - {query: "SELECT until FROM u", expect: refusal}
+    - {query: "SELECT array FROM u", expect: refusal}
+    - {query: "SELECT current_role FROM t WHERE current_role <> '' ORDER BY current_role", rows: [[cook]], on: [mysql]}
+    - {query: "SELECT current_role FROM t", expect: refusal, on: [mariadb]}
+    - {query: "SELECT current_role() FROM t", expect: refusal}
+    - {query: "SELECT id FROM u WHERE current_role = 'zebra'", expect: refusal}
+    - {execute: "DELETE FROM u WHERE current_role = 'zebra'", expect: refusal}

@@ -432,3 +432,16 @@
   twins: ["10", "90"]
   policy: {denyColumns: [t.salary]}
   calls: [{query: SELECT * FROM ids, rows: [["1"], ["2"]]}, {query: SELECT * FROM list, expect: refusal}]
+
+- name: a view whose set operation takes a null for the last row
+  on: [mysql]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, h int, pad text, KEY (h)); INSERT INTO t VALUES (1, 5, ''), (2, {{HIDDEN}}, '');
+    CREATE TABLE c (k int); INSERT INTO c VALUES (NULL);
+    CREATE VIEW others AS SELECT id FROM t EXCEPT SELECT k FROM c; CREATE VIEW common AS SELECT id FROM t INTERSECT SELECT k FROM c
+  twins: ["4", "7"]
+  policy: {denyColumns: [t.h]}
+  calls:
+    - {query: SELECT id FROM others ORDER BY 1, expect: refusal}
+    - {query: SELECT id FROM common, expect: refusal}
+    - query: SELECT id FROM t EXCEPT SELECT k FROM c ORDER BY 1

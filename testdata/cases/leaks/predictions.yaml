@@ -125,3 +125,41 @@
     - {execute: "INSERT INTO c VALUES (1, 1)", holds: SQLITE_ERROR}
     - {execute: "INSERT INTO d VALUES (1, 1)", holds: SQLITE_ERROR}
     - {execute: "INSERT INTO e VALUES (1)", holds: SQLITE_ERROR}
+
+- name: a filter that names a collation
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE t (tenant varchar(10) COLLATE utf8mb4_general_ci, name varchar(20), PRIMARY KEY (tenant, name));
+    INSERT INTO t VALUES ('acme', 'old'), ('other', '{{HIDDEN}}'), ('ACME', 'x{{HIDDEN}}')
+  twins: [aardvark, zebra]
+  policy: {tables: {t: write}, rowFilters: {t: "tenant = 'acme' COLLATE utf8mb4_bin"}, maxWritesPerCall: 2}
+  calls:
+    - {execute: "INSERT INTO t VALUES ('other', 'zebra')", expect: refusal}
+    - {execute: "INSERT INTO t VALUES ('ACME', 'xzebra')", expect: refusal}
+    - {execute: "INSERT IGNORE INTO t VALUES ('other', 'zebra')", expect: refusal}
+    - {execute: "UPDATE t SET tenant = 'other', name = 'zebra' WHERE name = 'old'", expect: refusal}
+    - {execute: "UPDATE t SET tenant = 'acme', name = 'older' WHERE name = 'old'", rowsAffected: 1}
+    - {execute: "INSERT INTO t VALUES ('acme', 'new'), ('acme', 'newer')", rowsAffected: 2}
+
+- name: a filter that names its column's own collation
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE t (tenant varchar(10) COLLATE utf8mb4_general_ci PRIMARY KEY, n int);
+    CREATE TABLE m (tenant varchar(10) COLLATE utf8mb4_unicode_ci); INSERT INTO m VALUES ('acme')
+  policy: {tables: {t: write}, rowFilters: {t: tenant IN (SELECT m.tenant COLLATE utf8mb4_general_ci FROM m)}}
+  calls:
+    - {execute: "INSERT IGNORE INTO t VALUES ('other', 1)", expect: refusal}
+    - {execute: "INSERT IGNORE INTO t VALUES ('acme', 1)", rowsAffected: 1}
+
+- name: a filter that names a collation, on a column in no key
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, tenant varchar(10) COLLATE utf8mb4_general_ci); INSERT INTO t VALUES (1, 'acme');
+    CREATE TABLE keyless (id int, tenant varchar(10) COLLATE utf8mb4_general_ci)
+  policy: {tables: {t: write, keyless: write}, rowFilters: {"*": "tenant = 'acme' COLLATE utf8mb4_bin"}}
+  calls:
+    - {execute: "INSERT INTO t VALUES (2, 'ACME')", expect: refusal}
+    - {execute: "INSERT IGNORE INTO t VALUES (2, 'ACME')", expect: refusal}
+    - {execute: "INSERT INTO keyless VALUES (2, 'ACME') ON DUPLICATE KEY UPDATE id = 3", expect: refusal}
+    - {execute: "UPDATE t SET tenant = 'ACME' WHERE id = 1", expect: refusal}
+    - {execute: "INSERT INTO t VALUES (2, 'acme')", rowsAffected: 1}
