@@ -12,6 +12,9 @@ import (
 
 // passOverTables is for a bare name that is found past some tables. One of them may have it, as a column that no catalog lists.
 func (w *walker) passOverTables(e *syntax.Expr) {
+	if w.inFilter { // its names are the operator's, and it would else seem to read every column
+		return
+	}
 	w.checkTracingColumn(e)
 	w.Expands = true // so that a table with hidden columns shows only those that are listed
 }
