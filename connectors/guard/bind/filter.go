@@ -3,7 +3,6 @@ package bind
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
@@ -19,14 +18,6 @@ type Filter struct {
 
 // By names the filter, with its layer and line, for the operator.
 func (f *Filter) By() string { return byRule("rowFilters", f.Key, f.Layer, f.Origin) }
-
-// NamesOtherCollation reports whether the filter has a COLLATE that differs from that of a column which it reads.
-func (f *Filter) NamesOtherCollation() bool {
-	return slices.ContainsFunc(f.Columns, func(c *catalog.Column) bool {
-		isOther := func(name string) bool { return !strings.EqualFold(name, c.Collation) }
-		return c.Collation != "" && slices.ContainsFunc(f.Collations, isOther)
-	})
-}
 
 // rowFilters returns a layer's filters on a table, those of its parents included.
 func rowFilters(layer *policy.Layer, t *catalog.Table) []policy.Filter {

@@ -46,7 +46,7 @@ const rowsPerQuery = 200
 
 func (p *planner) newRows(columns []string) newRows {
 	rows := p.predictedRows(columns)
-	mayClash := p.dialect.CollatesOutright && slices.ContainsFunc(p.table.Filters, (*bind.Filter).NamesOtherCollation)
+	mayClash := slices.ContainsFunc(p.table.Filters, func(f *bind.Filter) bool { return f.ClashesWithPredictions })
 	if mayClash && slices.Equal(columns, p.table.FilterColumns()) {
 		return newRows{inexact: columns, given: rows.given, empty: rows.empty}
 	}
