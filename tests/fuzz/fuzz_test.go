@@ -73,7 +73,17 @@ func compare(t *testing.T, a, b *twin, verb, sql string) {
 			return
 		}
 	}
-	t.Fatalf("%s %q\n one twin: %s\nthe other: %s", verb, sql, first.text, second.text)
+	// MariaDB's sort breaks ties by the rows' addresses in memory, which stay put for as long as a connection lasts.
+	const connections = 11
+	alike := 0
+	for range connections {
+		if a.connect(t).call(t, verb, sql).text == first.text && b.connect(t).call(t, verb, sql).text == second.text {
+			alike++
+		}
+	}
+	if alike > connections/2 {
+		t.Fatalf("%s %q\n one twin: %s\nthe other: %s", verb, sql, first.text, second.text)
+	}
 }
 
 const timeout = 2 * time.Second
@@ -84,9 +94,10 @@ type outcome struct {
 }
 
 type twin struct {
-	db    *testdb.DB
-	word  string // occurs in every hidden text
-	tools []*connectors.Tool
+	db     *testdb.DB
+	word   string // occurs in every hidden text
+	config *schema.Resolved
+	tools  []*connectors.Tool
 }
 
 func newTwin(f *testing.F, e *testdb.Engine, word, digit string) *twin {
@@ -100,12 +111,17 @@ func newTwin(f *testing.F, e *testdb.Engine, word, digit string) *twin {
 	if err != nil {
 		f.Fatal(err)
 	}
-	connector, err := gateway.NewConnector(config.Sources[0], zerolog.Nop())
-	if err != nil {
-		f.Fatal(err)
-	}
-	f.Cleanup(connector.Close)
-	return &twin{db, word, connector.Tools(config.Sources[0].Grant)}
+	return twin{db: db, word: word, config: config}.connect(f)
+}
+
+// connect returns the same twin on new connections, which last until the test ends.
+func (tw twin) connect(t testing.TB) *twin {
+	source := tw.config.Sources[0]
+	connector, err := gateway.NewConnector(source, zerolog.Nop())
+	testdb.Require(t, err)
+	t.Cleanup(connector.Close)
+	tw.tools = connector.Tools(source.Grant)
+	return &tw
 }
 
 // policyFor extends the policy of the cases to the tables that only the fuzzer has.
