@@ -65,7 +65,6 @@ func (r reader) Filter(above *bind.Binder, t *catalog.Table, written policy.Filt
 	filter.MayVary = mayVary(s)
 	filter.Gates = gatesOf(s, s.Target)
 	filter.ByType = readByType(s)
-	filter.ClashesWithPredictions = d.CollatesOutright && namesOtherCollation(text, filter.Columns)
 	for _, c := range s.Top.Conditions {
 		filter.Ties = append(filter.Ties, columnsIn(s, c.Expr))
 		if test := analysis.Tests[c.Expr]; test != nil && test.Pin != nil && isFixed(test.Pin) {
@@ -73,19 +72,6 @@ func (r reader) Filter(above *bind.Binder, t *catalog.Table, written policy.Filt
 		}
 	}
 	return filter, nil
-}
-
-// namesOtherCollation reports whether a text has a COLLATE that differs from that of one of the columns.
-func namesOtherCollation(text *syntax.Text, columns []*catalog.Column) bool {
-	for i := range text.Tokens {
-		differs := func(c *catalog.Column) bool {
-			return c.Collation != "" && !strings.EqualFold(c.Collation, text.Name(i+1))
-		}
-		if text.Is(i, "collate") && slices.ContainsFunc(columns, differs) {
-			return true
-		}
-	}
-	return false
 }
 
 // writtenFor returns the name of the table that a filter was written for: t, or one that it is a partition or child of.

@@ -122,6 +122,7 @@ func opens(key, table policy.Name) bool {
 
 func (r *reader) readDatabase(database string, named []policy.Name) {
 	in, partitioned := quote(database), []string{"NULL"}
+	var versioned []*catalog.Table
 	foreign := database != r.database || systemDatabases[database]
 	for _, row := range r.all("SELECT TABLE_NAME, TABLE_TYPE, LOWER(ENGINE), TABLE_COMMENT, CREATE_OPTIONS, TABLE_COLLATION FROM information_schema.TABLES WHERE TABLE_SCHEMA = " + in) {
 		name := policy.Name{Schema: database, Table: row[0]}
@@ -132,6 +133,9 @@ func (r *reader) readDatabase(database string, named []policy.Name) {
 		t.Name.System = foreign
 		if row[1] != "VIEW" {
 			t.Comment = row[3]
+		}
+		if row[1] == "SYSTEM VERSIONED" {
+			versioned = append(versioned, t)
 		}
 		r.collations[t] = row[5]
 		if strings.Contains(row[4], "partitioned") {
@@ -159,6 +163,9 @@ CASE WHEN COLUMN_DEFAULT = '' THEN '''''' ELSE COLUMN_DEFAULT END
 		}
 	})
 	created := r.readSight(database)
+	for _, t := range versioned {
+		addPeriod(t)
+	}
 	for _, readInputs := range generated {
 		readInputs()
 	}
@@ -196,6 +203,16 @@ CASE WHEN COLUMN_DEFAULT = '' THEN '''''' ELSE COLUMN_DEFAULT END
 			r.assumeWorst(t)
 		case r.mariaDB && t.Checks == nil && created[t] != "":
 			r.addChecksFrom(t, created[t])
+		}
+	}
+}
+
+// addPeriod gives a versioned table the columns that information_schema leaves out. They change with any other, and so tell of all.
+func addPeriod(t *catalog.Table) {
+	all := columnNames(t)
+	for _, name := range []string{"row_start", "row_end"} {
+		if t.Column(name) == nil {
+			t.Columns = append(t.Columns, &catalog.Column{Name: name, Type: "timestamp(6)", Implicit: true, Pseudo: true, Inputs: all})
 		}
 	}
 }

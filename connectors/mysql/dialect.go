@@ -24,7 +24,7 @@ var Dialect = &syntax.Dialect{
 	},
 	Values: syntax.Values{
 		DecimalsNeedCast: true, DropsZones: true, AsStored: asStored, KeepsType: keepsType, KeepsTimesApart: keepsTimesApart, ExtractsFrom: "json",
-		CollatesOutright: true,
+		CollatedAsColumn: "COALESCE((SELECT %s FROM %s WHERE FALSE), UNHEX(HEX(%s)))", // bare bytes yield to any column
 		JSONFunctions: syntax.Set(`json_object json_array json_extract json_arrayagg json_objectagg json_query json_keys
 			json_set json_insert json_replace json_remove json_merge_patch`),
 	},
@@ -69,7 +69,7 @@ func asStored(typeName, collation string, class syntax.Class) (before, after str
 	charset, _, _ := strings.Cut(collation, "_")
 	switch {
 	case collation != "":
-		return "CONVERT(", " USING " + charset + ") COLLATE " + collation
+		return "CONVERT(", " USING " + charset + ")"
 	case class == syntax.Integer && strings.Contains(typeName, "unsigned"):
 		return "CAST(", " AS UNSIGNED)"
 	case class == syntax.Integer:

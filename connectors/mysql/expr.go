@@ -82,7 +82,10 @@ func (c *converter) expr(e ast.ExprNode) *syntax.Expr {
 		}
 		return c.node(syntax.Compare, "IN", append([]ast.ExprNode{v.Expr}, v.List...)...).NegatedIf(v.Not)
 	case *ast.PatternLikeOrIlikeExpr:
-		if v.EscapeExplicit || !v.IsLike {
+		if !v.IsLike { // the servers take the word for an alias
+			syntax.Unsupported("ILIKE", "Use LIKE, which ignores case under most collations.")
+		}
+		if v.EscapeExplicit {
 			return c.node(syntax.Opaque, "", v.Expr, v.Pattern)
 		}
 		return c.node(syntax.Like, "LIKE", v.Expr, v.Pattern).NegatedIf(v.Not)

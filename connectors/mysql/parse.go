@@ -36,15 +36,16 @@ func (c *converter) parse() (*syntax.Statement, error) {
 	if slices.ContainsFunc(text.Tokens, func(t syntax.Token) bool { return t.Kind == syntax.NumberToken && isTooLong(text.Slice(t.Span)) }) {
 		return nil, syntax.Refusal("A number has more digits than this database's DECIMAL holds. Round it to 65 digits, or give it an exponent.")
 	}
+	checkQualifiers(text)
 	p := parsers.Get().(*parser.Parser)
 	defer parsers.Put(p)
 	statement := &syntax.Statement{}
-	trees, _, err := p.ParseSQL(text.SQL)
+	parsed := text
+	trees, _, err := p.ParseSQL(forParser(parsed))
 	if err != nil {
-		var sql string
-		sql, c.respelled = respell(text)
-		if sql != text.SQL {
-			trees, _, err = p.ParseSQL(sql)
+		parsed, c.respelled = respell(text)
+		if parsed.SQL != text.SQL {
+			trees, _, err = p.ParseSQL(forParser(parsed))
 		}
 	}
 	if err != nil || len(trees) != 1 {
@@ -61,6 +62,7 @@ func (c *converter) parse() (*syntax.Statement, error) {
 		statement.Query = c.query(s)
 	}
 	knownFields.Check(trees[0])
+	checkWhole(parsed, trees[0])
 	statement.Patches = c.patches
 	return statement, nil
 }
@@ -119,6 +121,10 @@ func (c *converter) query(n ast.Node) *syntax.Query {
 	case *ast.SetOprStmt:
 		return c.finish(&syntax.Query{Arms: []*syntax.Query{c.query(s.SelectList)}}, s.With, s.OrderBy, s.Limit)
 	case *ast.SetOprSelectList:
+		// The parser gives a query in brackets its WITH clause twice.
+		if inner, ok := s.Selects[0].(*ast.SelectStmt); ok && inner.With == s.With {
+			s.With = nil
+		}
 		q := &syntax.Query{}
 		for i, arm := range s.Selects {
 			q.Arms = append(q.Arms, c.query(arm))

@@ -38,7 +38,7 @@ func (r respeller) numbersFrom(i int) int {
 var unreserved = strings.Fields("rank dense_rank row_number ntile lead lag system groups function empty cube member ilike tablesample until array")
 
 // respell returns the text for the parser, and the true spelling of the names that it changed.
-func respell(t *syntax.Text) (sql string, names map[string]string) {
+func respell(t *syntax.Text) (respelled *syntax.Text, names map[string]string) {
 	r, names := respeller{t, []byte(t.SQL)}, map[string]string{}
 	upsert := t.Find(0, "duplicate")
 	for i := range t.Tokens {
@@ -78,7 +78,7 @@ func respell(t *syntax.Text) (sql string, names map[string]string) {
 			}
 		}
 	}
-	return string(r.out), names
+	return syntax.Must(t.Dialect().Tokenize(string(r.out))), names
 }
 
 // searchCall stands for MATCH, which the parser does not take as an operand.

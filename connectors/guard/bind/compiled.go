@@ -28,8 +28,6 @@ type Compiled struct {
 	HasSubquery, MayVary bool
 	// SpellsClock marks a literal, such as 'today', that becomes a time when the statement is prepared.
 	SpellsClock bool
-	// ClashesWithPredictions marks a COLLATE that the database could not reconcile with the one on a predicted value.
-	ClashesWithPredictions bool
 }
 
 // Pin is a column that a filter requires to equal one value.

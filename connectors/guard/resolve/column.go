@@ -179,6 +179,9 @@ func (w *walker) refuseGuess(e *syntax.Expr, s *scope, m match) {
 }
 
 func (w *walker) rowByName(e *syntax.Expr, rel *Relation) value {
+	if w.dialect.SystemColumns[e.Name] { // a table's own wins
+		refuse("%s is the name of a system column. Give the part of FROM another.", e.Name)
+	}
 	row := w.wholeRow(rel)
 	if w.inFilter {
 		w.takeAliasAsColumn(e, rel)

@@ -12,7 +12,7 @@ import (
 
 // passOverTables is for a bare name that is found past some tables. One of them may have it, as a column that no catalog lists.
 func (w *walker) passOverTables(e *syntax.Expr) {
-	if w.inFilter { // its names are the operator's, and it would else seem to read every column
+	if w.inFilter && !w.dialect.SystemColumns[e.Name] { // it would else seem to read every column
 		return
 	}
 	w.checkTracingColumn(e)

@@ -2,6 +2,7 @@ package splice
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -73,7 +74,18 @@ func (o *output) render(f Fragment) SQL {
 		}
 	}
 	o.sql.Text, o.sql.SingleUse = o.text.String(), o.SingleUse
+	o.checkSeams()
 	return o.sql
+}
+
+// checkSeams refuses a text in which two pieces have fused into the start of a comment, as two minus signs and a space do.
+// That would hide a quote, and so turn the caller's strings into SQL. No piece holds a comment but the dialect's hint.
+func (o *output) checkSeams() {
+	text, err := o.Dialect.Tokenize(o.sql.Text)
+	isStray := func(comment string) bool { return comment != strings.TrimSpace(o.Dialect.Unjoined) }
+	if err != nil || slices.ContainsFunc(text.Comments, isStray) {
+		syntax.Abort(syntax.Refusal("The policy cannot be applied to this statement, since its signs would run together. Put a space between two minus signs."))
+	}
 }
 
 func (o *output) value(v *Value) {

@@ -12,7 +12,7 @@ import (
 func apply(span syntax.Span, edits map[string]syntax.Span) (sql string, err error) {
 	defer syntax.Catch(&err)
 	d := guardtest.Dialects["postgres"]
-	list := splice.Edit(syntax.Must(d.Tokenize("0123456789")))
+	list := splice.Edit(syntax.Must(d.Tokenize("_12_456789")))
 	for text, at := range edits {
 		list.ReplaceText(at, text)
 	}
@@ -26,8 +26,8 @@ func TestEditsMayTouchButNotOverlap(t *testing.T) {
 		edits  map[string]syntax.Span
 		want   string // empty for an error
 	}{
-		{span(0, 10), map[string]syntax.Span{"a": span(1, 3), "b": span(3, 5), "(": span(3, 3)}, "0a(b56789"},
-		{span(3, 7), map[string]syntax.Span{"a": span(1, 3), "b": span(4, 5), "c": span(7, 9)}, "3b56"},
+		{span(0, 10), map[string]syntax.Span{"a": span(1, 3), "b": span(3, 5), "(": span(3, 3)}, "_a(b56789"},
+		{span(3, 7), map[string]syntax.Span{"a": span(1, 3), "b": span(4, 5), "c": span(7, 9)}, "_b56"},
 		{span(0, 10), map[string]syntax.Span{"a": span(1, 4), "b": span(3, 5)}, ""},
 		{span(0, 10), map[string]syntax.Span{"a": span(1, 8), "b": span(3, 3)}, ""},
 		{span(0, 10), map[string]syntax.Span{"a": span(1, 3), "b": span(1, 3)}, ""},

@@ -172,6 +172,7 @@ func (l *lexer) blank(end int) error {
 	if l.blanked == nil {
 		l.blanked = []byte(l.SQL)
 	}
+	l.Comments = append(l.Comments, l.SQL[l.pos:end])
 	for ; l.pos < end; l.pos++ {
 		if l.blanked[l.pos] != '\n' {
 			l.blanked[l.pos] = ' '

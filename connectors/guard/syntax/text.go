@@ -11,11 +11,13 @@ import (
 // Text is one statement as tokens. Its comments are blanked out, so that the parser and the database
 // cannot disagree about them, and offsets still point into what the caller wrote.
 type Text struct {
-	SQL     string
-	Tokens  []Token
-	dialect *Dialect
-	shape   string
-	Params  int // how many values its placeholders take
+	SQL    string
+	Tokens []Token
+	// Comments holds what was blanked out.
+	Comments []string
+	dialect  *Dialect
+	shape    string
+	Params   int // how many values its placeholders take
 }
 
 // Token is a word, literal or sign. Operators are split into single signs.
@@ -36,6 +38,9 @@ const (
 	NumberToken
 	ParamToken
 )
+
+// Dialect returns the dialect that split the text.
+func (t *Text) Dialect() *Dialect { return t.dialect }
 
 // Index returns the first token that starts at or after pos.
 func (t *Text) Index(pos int) int {

@@ -151,12 +151,13 @@ type Values struct {
 	ExtractsFrom string
 	// JSONFunctions give JSON, though the database reports it as text.
 	JSONFunctions map[string]bool
-	// AsStored returns what to put around a value so that it has a column's type and collation.
+	// AsStored returns what to put around a value so that it has a column's type and, but for CollatedAsColumn, its collation.
 	AsStored func(typeName, collation string, class Class) (before, after string)
 	// KeepsType reports whether a value from AsStored compares as a column of this type does, in any use. CastsAsStored needs none.
 	KeepsType func(typeName string, class Class) bool
-	// CollatesOutright says that the collation from AsStored outranks a column's, and clashes with another COLLATE, even through a subquery.
-	CollatesOutright bool
+	// CollatedAsColumn is set where a COLLATE would outrank the columns that the value meets, as the stored one would not.
+	// It is the format, of a column, its table and a value from AsStored, that gives the value that column's collation and rank.
+	CollatedAsColumn string
 	// CastsAsStored says that AsStored gives just the value that a write would store, whatever it is given.
 	CastsAsStored bool
 }

@@ -31,6 +31,7 @@ type reader struct {
 	dialect *syntax.Dialect
 	marks   marks
 
+	met         map[int]bool          // the first token of each table and CTE that is read
 	inPlace     []mention             // tables with hidden columns that no stand-in replaces
 	names       []*syntax.Expr        // every name and star outside the stand-ins
 	lookups     map[*syntax.Expr]bool // those of the names that are only compared with constants, by = or IN
@@ -48,7 +49,7 @@ type mention struct {
 // Check reads a statement's final text under a policy.
 func Check(binder *bind.Binder, in Input) (err error) {
 	defer syntax.Catch(&err)
-	r := &reader{binder: binder, dialect: binder.Catalog.Dialect, lookups: map[*syntax.Expr]bool{}}
+	r := &reader{binder: binder, dialect: binder.Catalog.Dialect, met: map[int]bool{}, lookups: map[*syntax.Expr]bool{}}
 	text, err := r.dialect.Tokenize(in.SQL.Text)
 	if err == nil {
 		text, r.marks, err = markPolicy(binder, text, in)
@@ -64,6 +65,7 @@ func Check(binder *bind.Binder, in Input) (err error) {
 	} else {
 		r.query(tree.Query)
 	}
+	r.requireTablesMet(in.Tested)
 	require(!r.unbarriered || !r.mayFail, "something that can fail may run on filtered-out rows")
 	for _, m := range r.inPlace {
 		require(!r.readsShape, "a table with hidden columns is read whole")
@@ -82,6 +84,7 @@ func require(holds bool, otherwise string) {
 
 // table returns the table that a name leads to, which must be allowed.
 func (r *reader) table(ref *syntax.TableRef) *bind.Table {
+	r.meet(ref)
 	require(ref.Schema != "" && ref.Database == "", "a table is not named in full")
 	found := r.binder.Catalog.Lookup(ref.Schema, ref.Name)
 	require(found != nil, "a table is unknown")
@@ -89,6 +92,8 @@ func (r *reader) table(ref *syntax.TableRef) *bind.Table {
 	require(t.Access > policy.None, "a table is hidden")
 	return t
 }
+
+func (r *reader) meet(ref *syntax.TableRef) { r.met[r.text.Index(ref.Span.Start)] = true }
 
 // requireOutOfReach checks that none of some names could mean a hidden column of a table, or its whole row.
 func (r *reader) requireOutOfReach(m mention, names []*syntax.Expr) {

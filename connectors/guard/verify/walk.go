@@ -52,7 +52,9 @@ func (r *reader) from(f *syntax.From) {
 	case f.Query != nil:
 		r.mayFail = r.mayFail || !isStandIn(f.Query)
 		r.query(f.Query)
-	case f.Table != nil && !isCTE(f.Table):
+	case f.Table != nil && isCTE(f.Table):
+		r.meet(f.Table)
+	case f.Table != nil:
 		t := r.table(f.Table)
 		require(len(t.Filters) == 0, "a table is read without its row filter")
 		require(!t.HidesRows(), "a view that selects rows is read without a barrier")

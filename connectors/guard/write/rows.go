@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/resolve"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
@@ -45,15 +44,6 @@ type cell struct {
 const rowsPerQuery = 200
 
 func (p *planner) newRows(columns []string) newRows {
-	rows := p.predictedRows(columns)
-	mayClash := slices.ContainsFunc(p.table.Filters, func(f *bind.Filter) bool { return f.ClashesWithPredictions })
-	if mayClash && slices.Equal(columns, p.table.FilterColumns()) {
-		return newRows{inexact: columns, given: rows.given, empty: rows.empty}
-	}
-	return rows
-}
-
-func (p *planner) predictedRows(columns []string) newRows {
 	if p.write.Verb == syntax.Update {
 		return p.updatedRows(columns)
 	}
@@ -121,7 +111,7 @@ func (p *planner) selectList(columns []string, row []cell) splice.Fragment {
 	for i, name := range columns {
 		value := row[i].sql
 		if !row[i].kept {
-			value = p.asStored(name, value)
+			value = p.asColumn(name, value)
 		}
 		items = append(items, slices.Concat(value, splice.Text(" AS "+p.dialect.Quote(name))))
 	}
@@ -132,6 +122,15 @@ func (p *planner) asStored(column string, value splice.Fragment) splice.Fragment
 	c := p.table.Column(column)
 	before, after := p.dialect.AsStored(c.Type, c.Collation, c.Class)
 	return slices.Concat(splice.Text(before+"("), value, splice.Text(")"+after))
+}
+
+// asColumn returns a value that a check compares just as it would the stored column.
+func (p *planner) asColumn(column string, value splice.Fragment) splice.Fragment {
+	c, stored := p.table.Column(column), p.asStored(column, value)
+	if c.Collation == "" || p.dialect.CollatedAsColumn == "" {
+		return stored
+	}
+	return splice.Format(p.dialect.CollatedAsColumn, splice.Text(p.dialect.Quote(c.Name)), splice.Text(p.table.QuotedName), stored)
 }
 
 // listedCells returns the rows of VALUES, of INSERT … SET and of DEFAULT VALUES.

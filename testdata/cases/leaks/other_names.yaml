@@ -262,3 +262,67 @@
   twins: ["1100000000", "1200000000"]
   policy: {allowColumns: {t: [id]}}
   calls: [{query: SELECT (SELECT row_start FROM t) AS v FROM (SELECT 1 AS row_start) x}]
+
+- name: a relation with the name of a system column
+  on: [postgres]
+  setup: |
+    CREATE TABLE p (id int PRIMARY KEY); INSERT INTO p VALUES (1), (2);
+    CREATE TABLE h (p int REFERENCES p); INSERT INTO h VALUES ({{HIDDEN}})
+  twins: ["1", "2"]
+  policy: {tables: {h: none}}
+  calls:
+    - query: SELECT id, xmax::text <> '0' FROM p ORDER BY id
+    - query: SELECT id, xmax::text <> '0' FROM p AS xmax ORDER BY id
+    - query: SELECT id, xmax::text <> '0' FROM p, (SELECT 1) AS xmax ORDER BY id
+
+- name: a relation with the name of a system column of the target
+  on: [postgres]
+  setup: |
+    CREATE TABLE p (id int, name text, hiv bool) PARTITION BY LIST (hiv);
+    CREATE TABLE p_a PARTITION OF p FOR VALUES IN (true); CREATE TABLE p_b PARTITION OF p FOR VALUES IN (false);
+    INSERT INTO p VALUES (1, 'a', true), (2, 'b', {{HIDDEN}});
+    CREATE TABLE o (id int PRIMARY KEY, tenant int, n int);
+    INSERT INTO o SELECT 100 + g, 2, 0 FROM generate_series(1, CASE WHEN {{HIDDEN}} THEN 3 ELSE 7 END) g; INSERT INTO o VALUES (1, 1, 0)
+  twins: ["true", "false"]
+  policy: {maxWritesPerCall: 9, tables: {p: write, o: write}, denyColumns: [p.hiv], rowFilters: {o: tenant = 1}}
+  calls:
+    - execute: UPDATE o SET n = 1 WHERE id = 1 RETURNING ctid::text
+    - execute: UPDATE o SET n = 1 FROM (SELECT 1) AS ctid WHERE id = 1 RETURNING ctid::text
+    - execute: UPDATE o AS ctid SET n = 1 WHERE id = 1 RETURNING ctid::text
+    - execute: UPDATE p SET name = tableoid::text FROM (SELECT 1) AS tableoid WHERE id > 0
+      then: SELECT count(DISTINCT name) FROM p
+
+- name: a lower filter reads xmax
+  on: [postgres]
+  setup: |
+    CREATE TABLE p (id int PRIMARY KEY); INSERT INTO p VALUES (1), (2);
+    CREATE TABLE h (p int REFERENCES p); INSERT INTO h VALUES ({{HIDDEN}});
+    CREATE TABLE n (id int); INSERT INTO n VALUES (1), (2)
+  twins: ["1", "2"]
+  policy: {tables: {h: none}}
+  agent:
+    rowFilters: {n: "id IN (SELECT (SELECT p.id FROM p WHERE xmax::text <> '0') FROM (SELECT 0 AS xmax) o)"}
+  calls:
+    - query: SELECT id FROM n ORDER BY id
+
+- name: an alias with the name of row_start
+  on: [mariadb]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, flagged int) WITH SYSTEM VERSIONING;
+    SET timestamp = 1600000000; INSERT INTO t VALUES (1, 0), (2, 0);
+    SET timestamp = 1700000000; UPDATE t SET flagged = 1 WHERE id = {{HIDDEN}}; SET timestamp = DEFAULT
+  twins: ["1", "2"]
+  policy: {maxWritesPerCall: 9, tables: {t: write}, allowColumns: {t: [id]}}
+  calls:
+    - query: SELECT id FROM t WHERE row_start > '2022-01-01'
+    - query: SELECT id, 0 AS row_start FROM t WHERE row_start > '2022-01-01'
+    - {execute: "UPDATE t SET id = id + (SELECT 5 + count(*) AS row_start FROM DUAL WHERE row_start > '2022-01-01') WHERE id = 1", expect: refusal}
+
+- name: the period of a versioned table that hides no column
+  on: [mariadb]
+  setup: CREATE TABLE t (id int PRIMARY KEY, tenant int) WITH SYSTEM VERSIONING; INSERT INTO t VALUES (1, 1), (2, 2)
+  policy: {tables: {t: write}, rowFilters: {t: tenant = 1}}
+  calls:
+    - {query: "SELECT id FROM t WHERE ROW_START < row_end", rows: [["1"]]}
+    - {query: "SELECT * FROM t", rows: [["1", "1"]]}
+    - {execute: "INSERT INTO t VALUES (3, 1)", rowsAffected: 1}

@@ -140,6 +140,7 @@
     - {execute: "UPDATE t SET tenant = 'other', name = 'zebra' WHERE name = 'old'", expect: refusal}
     - {execute: "UPDATE t SET tenant = 'acme', name = 'older' WHERE name = 'old'", rowsAffected: 1}
     - {execute: "INSERT INTO t VALUES ('acme', 'new'), ('acme', 'newer')", rowsAffected: 2}
+    - {execute: "INSERT IGNORE INTO t VALUES ('acme', 'old'), ('acme', 'new')", rowsAffected: 1}
 
 - name: a filter that names its column's own collation
   on: [mysql, mariadb]
@@ -163,3 +164,32 @@
     - {execute: "INSERT INTO keyless VALUES (2, 'ACME') ON DUPLICATE KEY UPDATE id = 3", expect: refusal}
     - {execute: "UPDATE t SET tenant = 'ACME' WHERE id = 1", expect: refusal}
     - {execute: "INSERT INTO t VALUES (2, 'acme')", rowsAffected: 1}
+
+- name: an upsert under a filter that looks up finer text
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE members (login varchar(20) COLLATE utf8mb4_bin); INSERT INTO members VALUES ('jose');
+    CREATE TABLE notes (owner varchar(20) COLLATE utf8mb4_general_ci, k int, body varchar(20), PRIMARY KEY (owner, k))
+  policy: {maxWritesPerCall: 9, tables: {notes: write}, rowFilters: {notes: owner IN (SELECT login FROM members)}}
+  calls:
+    - {execute: "INSERT INTO notes VALUES ('JOSE', 1, 'a')", expect: refusal}
+    - {execute: "INSERT INTO notes VALUES ('JOSE', 1, 'a') ON DUPLICATE KEY UPDATE body = 'b'", then: SELECT count(*) FROM notes, expect: refusal}
+
+- name: a new row under a filter that looks up coarser text
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE blocked (login varchar(20) CHARACTER SET utf8mb4 COLLATE utf8mb4_general_ci); INSERT INTO blocked VALUES ('eve');
+    CREATE TABLE notes (owner varchar(20) CHARACTER SET ascii COLLATE ascii_bin, k int, PRIMARY KEY (owner, k)); INSERT INTO notes VALUES ('Eve', {{HIDDEN}})
+  twins: ["1", "2"]
+  policy: {maxWritesPerCall: 9, tables: {notes: write}, rowFilters: {notes: owner NOT IN (SELECT login FROM blocked)}}
+  calls:
+    - {query: "SELECT count(*) FROM notes", rows: [["0"]]}
+    - {execute: "INSERT INTO notes VALUES ('Eve', 1)"}
+
+- name: a filter that compares two collations
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE notes (id int PRIMARY KEY, a varchar(20) COLLATE utf8mb4_general_ci, b varchar(20) COLLATE utf8mb4_bin)
+  policy: {maxWritesPerCall: 9, tables: {notes: write}, rowFilters: {notes: a <> b}}
+  calls:
+    - {execute: "INSERT INTO notes VALUES (1, 'x', 'y')", rowsAffected: 1}
