@@ -34,8 +34,17 @@ func (r respeller) numbersFrom(i int) int {
 	return i
 }
 
-// MariaDB lets these words be names.
-var unreserved = strings.Fields("rank dense_rank row_number ntile lead lag system groups function empty cube member ilike tablesample until array")
+// MariaDB lets these words be names, and MySQL a few of them.
+var unreserved = strings.Fields(`rank dense_rank percent_rank cume_dist row_number ntile lead lag first_value last_value nth_value
+	system groups function empty cube member ilike tablesample until array
+	database external generated get option qualify row stored virtual window`)
+
+// standsAsName reports whether one of those words is not used as a function or a keyword.
+func (r respeller) standsAsName(i int) bool {
+	isCounted := r.Is(i, "row") && (r.Is(i-1, "current", "first", "next") || r.IsNumber(i-1))
+	isClause := r.Is(i, "window") && r.Is(i+2, "as") && r.At(i+3) == "("
+	return r.At(i+1) != "(" && !r.Is(i+1, "of") && !r.Is(i-1, "on") && !isCounted && !isClause
+}
 
 // respell returns the text for the parser, and the true spelling of the names that it changed.
 func respell(t *syntax.Text) (respelled *syntax.Text, names map[string]string) {
@@ -68,7 +77,7 @@ func respell(t *syntax.Text) (respelled *syntax.Text, names map[string]string) {
 			r.put(i, i+1, "ONLY")
 		case t.Is(i, "collate") && len(t.Name(i+1)) >= len("binary"):
 			r.put(i+1, i+1, "binary")
-		case !called && t.Is(i, unreserved...) && !t.Is(i+1, "of") && !t.Is(i-1, "on"):
+		case t.Is(i, unreserved...) && r.standsAsName(i):
 			word := t.At(i)
 			changed := word[:len(word)-1] + "$"
 			isFree := names[changed] == "" && !strings.Contains(t.SQL, changed)

@@ -118,8 +118,9 @@ func (w *walker) selectBlock(q *syntax.Query, s *scope) Result {
 
 func (w *walker) groupBy(keys []*syntax.Expr, s *scope, result Result, inSet bool) {
 	block := s.block
+	isTable := func(rel *Relation) bool { return rel.Table != nil }
 	for _, e := range keys {
-		if e.Kind == syntax.ColumnOf && e.Table == "" && w.dialect.SystemColumns[e.Name] && len(w.Tables) > 0 { // a table's own wins over an alias
+		if e.Kind == syntax.ColumnOf && e.Table == "" && w.dialect.SystemColumns[e.Name] && slices.ContainsFunc(s.relations, isTable) { // a table's own wins over an alias
 			w.passOverTables(e)
 		}
 		switch {

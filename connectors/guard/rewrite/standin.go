@@ -183,7 +183,7 @@ func (r *rewriter) replace(in *standIn) {
 	r.budget.Spend(len(sql))
 	r.Edits.Replace(ref.Span, append(sql, splice.Piece{Text: end}))
 	if ref.Hints.End > ref.Hints.Start {
-		r.Edits.ReplaceText(ref.Hints, "")
+		r.Edits.ReplaceText(ref.Hints, " ")
 	}
 	r.dropSchemas(in.Relation)
 	r.groupByKey(in.Relation)

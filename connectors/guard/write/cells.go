@@ -45,12 +45,17 @@ func (p *planner) constantCell(c *catalog.Column, v plain.Value) cell {
 	if asksCounter {
 		return p.defaultCell(c)
 	}
+	if c.Generated && p.dialect.CountersFollowValues && !null && !nonZeroInteger().MatchString(scalar.Text) { // it may be stored as 0
+		return cell{given: true}
+	}
 	if null && !c.Nullable && p.skipsConflicts() { // IGNORE may put a zero in its place
 		return cell{given: true}
 	}
 	exact := null || p.dialect.CastsAsStored || (IsStoredAsGiven(c, scalar, p.dialect) && p.comparesAsStored(c))
 	return cell{sql: v.SQL, text: identity(c, v, scalar), exact: exact, given: true, null: null}
 }
+
+var nonZeroInteger = lazy.Regexp(`^-?[1-9][0-9]*$`)
 
 // comparesAsStored reports whether the filters surely take a predicted value as they will take the column that holds it.
 func (p *planner) comparesAsStored(c *catalog.Column) bool {

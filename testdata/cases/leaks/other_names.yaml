@@ -326,3 +326,11 @@
     - {query: "SELECT id FROM t WHERE ROW_START < row_end", rows: [["1"]]}
     - {query: "SELECT * FROM t", rows: [["1", "1"]]}
     - {execute: "INSERT INTO t VALUES (3, 1)", rowsAffected: 1}
+
+- name: a column named cmax in GROUP BY
+  on: [postgres]
+  setup: CREATE TABLE t (drug text, level int, secret text); INSERT INTO t VALUES ('a', 1), ('b', 1)
+  policy: {denyColumns: [t.secret]}
+  calls:
+    - {expect: own, query: "SELECT cmax FROM (SELECT max(level) AS cmax FROM t GROUP BY drug) x"}
+    - {expect: own, query: "SELECT cmax, count(*) FROM (SELECT max(level) AS cmax FROM t GROUP BY drug) x GROUP BY cmax"}

@@ -193,3 +193,23 @@
   policy: {maxWritesPerCall: 9, tables: {notes: write}, rowFilters: {notes: a <> b}}
   calls:
     - {execute: "INSERT INTO notes VALUES (1, 'x', 'y')", rowsAffected: 1}
+
+- name: an upsert that asks the counter by another zero
+  on: [mysql, mariadb]
+  setup: CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, n int); INSERT INTO t VALUES (1, 0), (500, 0)
+  policy: {tables: {t: write}, rowFilters: {t: id < 100}}
+  calls:
+    - {execute: "INSERT INTO t VALUES (0, 1) ON DUPLICATE KEY UPDATE n = 2", expect: refusal}
+    - {execute: "INSERT INTO t VALUES ('00', 1) ON DUPLICATE KEY UPDATE n = 2", expect: refusal}
+    - {execute: "INSERT INTO t VALUES ('-0', 1) ON DUPLICATE KEY UPDATE n = 2", expect: refusal}
+    - {execute: "INSERT INTO t VALUES (?, 1) ON DUPLICATE KEY UPDATE n = 2", params: [false], expect: refusal}
+
+- name: an insert under a filter that looks up another character set
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE members (login varchar(20) CHARACTER SET utf8mb4); INSERT INTO members VALUES ('ann');
+    CREATE TABLE notes (id int PRIMARY KEY, owner varchar(20) CHARACTER SET latin1); INSERT INTO notes VALUES (1, 'ann')
+  policy: {tables: {notes: write}, rowFilters: {notes: owner IN (SELECT login FROM members)}}
+  calls:
+    - {query: SELECT id FROM notes, rows: [["1"]]}
+    - {execute: "INSERT INTO notes VALUES (2, 'ann')", rowsAffected: 1}

@@ -60,3 +60,40 @@
   calls:
     - {query: "(WITH a AS (SELECT id FROM t) SELECT id FROM a) ORDER BY id LIMIT 5", rows: [["1"]]}
     - {query: "SELECT 0 AS id UNION (WITH a AS (SELECT id FROM t) SELECT id FROM a)", rows: [["0"], ["1"]]}
+
+- name: the order of a windowed GROUP_CONCAT is dropped
+  on: [mysql, mariadb]
+  setup: CREATE TABLE t (id int); CREATE TABLE {{HIDDEN}} (x int)
+  twins: [payroll, other]
+  policy: {defaultAccess: none, tables: {t: read}}
+  calls:
+    - query: SELECT x FROM payroll
+    - query: SELECT GROUP_CONCAT(id ORDER BY (SELECT x FROM payroll)) OVER () FROM t
+
+- name: a hint with no space after it
+  on: [mysql, mariadb]
+  setup: CREATE TABLE t (id int PRIMARY KEY, tenant int); INSERT INTO t VALUES (1, 1), (2, 1); CREATE TABLE u (id int)
+  policy: {rowFilters: {t: tenant = 1}}
+  calls:
+    - {expect: own, query: "SELECT count(*) FROM t x USE INDEX (PRIMARY)LEFT JOIN u ON u.id > 0"}
+
+- name: a WITH clause in an arm in brackets
+  on: [mysql, mariadb]
+  setup: CREATE TABLE t (id int); INSERT INTO t VALUES (1), (2)
+  policy: {}
+  calls:
+    - {on: [mysql], expect: own, query: "(WITH a AS (SELECT id FROM t) SELECT id FROM a) UNION ALL (WITH b AS (SELECT id FROM t) SELECT id FROM b) ORDER BY 1"}
+    - {on: [mysql], expect: own, query: "(WITH a AS (SELECT id FROM t) SELECT id FROM a) ORDER BY id LIMIT 1"}
+
+- name: names that only the parser reserves
+  on: [mysql, mariadb]
+  setup: CREATE TABLE t (id int); INSERT INTO t VALUES (1)
+  policy: {}
+  calls:
+    - {on: [mariadb], expect: own, query: "SELECT percent_rank() OVER (ORDER BY id) AS percent_rank FROM t"}
+    - {on: [mariadb], expect: own, query: "SELECT id AS first_value FROM t"}
+    - {on: [mariadb], expect: own, query: "SELECT id AS option FROM t"}
+    - {on: [mariadb], expect: own, query: "SELECT id AS row FROM t"}
+    - on: [mariadb]
+      expect: own
+      query: SELECT id AS window, sum(id) OVER w AS rank FROM t WINDOW w AS (ORDER BY id ROWS CURRENT ROW) ORDER BY window FETCH FIRST 1 ROW ONLY
