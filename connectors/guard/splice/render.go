@@ -2,7 +2,6 @@ package splice
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -63,7 +62,9 @@ type output struct {
 }
 
 func (o *output) render(f Fragment) SQL {
-	for _, piece := range f {
+	seams := make([]int, len(f))
+	for i, piece := range f {
+		seams[i] = o.text.Len()
 		if piece.Value == nil {
 			o.text.WriteString(piece.Text)
 		} else {
@@ -74,18 +75,8 @@ func (o *output) render(f Fragment) SQL {
 		}
 	}
 	o.sql.Text, o.sql.SingleUse = o.text.String(), o.SingleUse
-	o.checkSeams()
+	checkSeams(o.Dialect, o.sql.Text, seams)
 	return o.sql
-}
-
-// checkSeams refuses a text in which two pieces have fused into the start of a comment, as two minus signs and a space do.
-// That would hide a quote, and so turn the caller's strings into SQL. No piece holds a comment but the dialect's hint.
-func (o *output) checkSeams() {
-	text, err := o.Dialect.Tokenize(o.sql.Text)
-	isStray := func(comment string) bool { return comment != strings.TrimSpace(o.Dialect.Unjoined) }
-	if err != nil || slices.ContainsFunc(text.Comments, isStray) {
-		syntax.Abort(syntax.Refusal("The policy cannot be applied to this statement, since its signs would run together. Put a space between two minus signs."))
-	}
 }
 
 func (o *output) value(v *Value) {

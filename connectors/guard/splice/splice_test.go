@@ -12,11 +12,30 @@ import (
 func apply(span syntax.Span, edits map[string]syntax.Span) (sql string, err error) {
 	defer syntax.Catch(&err)
 	d := guardtest.Dialects["postgres"]
-	list := splice.Edit(syntax.Must(d.Tokenize("_12_456789")))
+	list := splice.Edit(syntax.Must(d.Tokenize("0123456789")))
 	for text, at := range edits {
 		list.ReplaceText(at, text)
 	}
-	return splice.Renderer{Dialect: d}.Query(list.Apply(span)).Text, nil
+	for _, piece := range list.Apply(span) {
+		sql += piece.Text
+	}
+	return sql, nil
+}
+
+func TestPiecesMayNotFuse(t *testing.T) {
+	join := func(left, right string) (err error) {
+		defer syntax.Catch(&err)
+		splice.Renderer{Dialect: guardtest.Dialects["mysql"]}.Query(splice.Fragment{{Text: left}, {Text: right}})
+		return nil
+	}
+	for _, pair := range [][2]string{{"0--", " t.id"}, {"1/", "*"}, {"x", "LEFT JOIN u"}, {"'a'", "'b'"}, {"`a`", "`b`"}, {"1", ".5"}} {
+		guardtest.WantRefusal(t, pair[0]+pair[1], join(pair[0], pair[1]), "run together")
+	}
+	for _, pair := range [][2]string{{"0--", "t.id"}, {"t", ".id"}, {"x ", "LEFT JOIN u"}} {
+		if err := join(pair[0], pair[1]); err != nil {
+			t.Errorf("%q: %v", pair, err)
+		}
+	}
 }
 
 func TestEditsMayTouchButNotOverlap(t *testing.T) {
@@ -26,8 +45,8 @@ func TestEditsMayTouchButNotOverlap(t *testing.T) {
 		edits  map[string]syntax.Span
 		want   string // empty for an error
 	}{
-		{span(0, 10), map[string]syntax.Span{"a": span(1, 3), "b": span(3, 5), "(": span(3, 3)}, "_a(b56789"},
-		{span(3, 7), map[string]syntax.Span{"a": span(1, 3), "b": span(4, 5), "c": span(7, 9)}, "_b56"},
+		{span(0, 10), map[string]syntax.Span{"a": span(1, 3), "b": span(3, 5), "(": span(3, 3)}, "0a(b56789"},
+		{span(3, 7), map[string]syntax.Span{"a": span(1, 3), "b": span(4, 5), "c": span(7, 9)}, "3b56"},
 		{span(0, 10), map[string]syntax.Span{"a": span(1, 4), "b": span(3, 5)}, ""},
 		{span(0, 10), map[string]syntax.Span{"a": span(1, 8), "b": span(3, 3)}, ""},
 		{span(0, 10), map[string]syntax.Span{"a": span(1, 3), "b": span(1, 3)}, ""},

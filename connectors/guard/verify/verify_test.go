@@ -48,6 +48,23 @@ func TestABrokenRewriteIsRefused(t *testing.T) {
 	}
 }
 
+// A parser that drops a subquery is stood in for by one that drops WHERE.
+func TestATableThatTheParserMissesIsRefused(t *testing.T) {
+	guardtest.Each(t, func(t *testing.T, d *syntax.Dialect) {
+		careless := *d
+		careless.Parse = func(text *syntax.Text) (*syntax.Statement, error) {
+			tree, err := d.Parse(text)
+			if err == nil && tree.Query != nil {
+				tree.Query.Where = nil
+			}
+			return tree, err
+		}
+		const sql = "SELECT id FROM products WHERE id IN (SELECT id FROM payroll)"
+		_, err := guardtest.Judge(guardtest.Guard(t, &careless, guardtest.Policy), sql)
+		guardtest.WantRefusal(t, sql, err, "where the parser saw none")
+	})
+}
+
 func TestAFilterWithAnotherCallersValueIsRefused(t *testing.T) {
 	guardtest.Each(t, func(t *testing.T, d *syntax.Dialect) {
 		g := guardtest.Guard(t, d, guardtest.Policy)
