@@ -105,7 +105,7 @@ func (v *Verdict) describe(s *resolve.Statement, rewritten *rewrite.Result) {
 	v.Guessed = s.Calls.Guessed || (s.Unresolved && s.Dialect().UncheckedSchema)
 	// A new column could also take a name from a filter's subquery.
 	v.ByName = !s.DependsOnShape() && !namesHideableColumn(s) && !slices.ContainsFunc(s.Bound(), (*bind.Table).FiltersBySubquery)
-	v.runsWhenPlanned = s.Dialect().RunsOneRowSubqueries && s.Tree.Query != nil && slices.ContainsFunc(s.Blocks, func(b *resolve.Block) bool { return givesOneRow(s, b) })
+	v.runsWhenPlanned = s.Dialect().RunsOneRowSubqueries && s.Tree.Query != nil && hasOneRowSubquery(s)
 	if s.Outputs.Open {
 		return
 	}

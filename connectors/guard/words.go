@@ -179,19 +179,23 @@ func (v *Verdict) planTellsOfRows(t *catalog.Table) bool {
 	return len(bound.Filters) > 0 || bound.Opened || bound.SplitByHidden() || t.RowSecurity
 }
 
-// givesOneRow reports whether a block is a subquery that the planner may take for a constant.
-func givesOneRow(s *resolve.Statement, b *resolve.Block) bool {
-	q := b.Query
-	if q == nil || len(q.From) == 0 || b == s.Top || slices.Contains(s.Tree.Query.Arms, q) {
-		return false
+// hasOneRowSubquery reports whether a query has a subquery that the planner may take for a constant.
+func hasOneRowSubquery(s *resolve.Statement) bool {
+	outermost := map[*syntax.Query]bool{s.Tree.Query: true}
+	for _, arm := range s.Tree.Query.Arms {
+		outermost[arm] = true
 	}
-	aggregates := slices.ContainsFunc(q.Items, func(item syntax.Item) bool { return item.Expr.Contains(isAggregate) })
-	inCondition := slices.ContainsFunc(s.Blocks, func(outer *resolve.Block) bool {
-		return slices.ContainsFunc(outer.Conditions, func(c resolve.Condition) bool {
-			return c.Expr.Contains(func(e *syntax.Expr) bool { return e == b.Expr && e.Kind == syntax.Subquery })
-		})
+	readsRows := func(q *syntax.Query) bool { return q != nil && len(q.From) > 0 && !outermost[q] }
+	isScalar := func(e *syntax.Expr) bool { return e.Kind == syntax.Subquery && readsRows(e.Query) }
+	return slices.ContainsFunc(s.Blocks, func(b *resolve.Block) bool {
+		testsScalar := slices.ContainsFunc(b.Conditions, func(c resolve.Condition) bool { return c.Expr.Contains(isScalar) })
+		return testsScalar || (readsRows(b.Query) && givesOneRow(b.Query))
 	})
-	return inCondition || (aggregates && len(q.GroupBy) == 0) || (q.Limit != nil && q.Limit.Name == "1")
+}
+
+func givesOneRow(q *syntax.Query) bool {
+	aggregates := slices.ContainsFunc(q.Items, func(item syntax.Item) bool { return item.Expr.Contains(isAggregate) })
+	return (aggregates && len(q.GroupBy) == 0) || (q.Limit != nil && q.Limit.Name == "1")
 }
 
 // PlanText returns a part of a plan as the caller may see it: with no index on a hidden column, and no name of the guard's.

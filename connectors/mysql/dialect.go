@@ -10,7 +10,7 @@ import (
 var Dialect = &syntax.Dialect{
 	Parse: parseMySQL,
 	Lexicon: syntax.Lexicon{
-		NameQuotes: "`", StringQuotes: `'"`, BackslashEscapes: true, NamesStartWithDigits: true,
+		NameQuotes: "`", StringQuotes: `'"`, BackslashEscapes: true, NamesStartWithDigits: true, KeywordsPrecedeDots: true,
 		HashComments: true, DashCommentsNeedSpace: true, ExecutableComments: true,
 		PlaceholderSigns:  "?",
 		RereadsSubqueries: true, RereadsIntervals: true,
@@ -20,7 +20,7 @@ var Dialect = &syntax.Dialect{
 		OutputsNamedByText: true, RespellsOutputs: true, UnknownValuesNames: true, PathFunctions: syntax.Set("extractvalue updatexml"),
 	},
 	Scoping: syntax.Scoping{
-		AliasesInExpressions: true, AliasesWinAfterGrouping: true, DerivedSeesOuter: true, RightJoinSwapsSides: true,
+		AliasesInExpressions: true, AliasesWinAfterGrouping: true, DerivedSeesOuter: true, RightJoinSwapsSides: true, MergesInTableOrder: true,
 	},
 	Values: syntax.Values{
 		DecimalsNeedCast: true, DropsZones: true, AsStored: asStored, KeepsType: keepsType, KeepsTimesApart: keepsTimesApart, ExtractsFrom: "json",

@@ -28,8 +28,10 @@ func TestSpellingsThatPrintOtherwiseAreRead(t *testing.T) {
 
 func TestWhatTheParserMisreadsIsRefused(t *testing.T) {
 	for sql, want := range map[string]string{
-		"WITH a AS (SELECT 1) (WITH a AS (SELECT peek()) TABLE a)":            "loses a part",
-		"WITH a AS (SELECT 1) (WITH b AS (SELECT 1) SELECT 1 UNION SELECT 2)": "loses a part",
+		"WITH a AS (SELECT 1) (WITH a AS (SELECT peek()) TABLE a)":                       "loses a part",
+		"WITH a AS (SELECT 1) (WITH b AS (SELECT 1) SELECT 1 UNION SELECT 2)":            "loses a part",
+		"WITH a AS (SELECT 1) (WITH a AS (SELECT 1) SELECT 1 'with', 1 'a', 1 'select')": "loses a part",
+		`WITH a AS (SELECT 1) (WITH a AS (SELECT 1) SELECT '\0 with a select')`:          "loses a part",
 		"SELECT x + FROM.`t`":   "before a dot",
 		"SELECT x + FROM. t":    "before a dot",
 		"SELECT x, t. AND.`y`":  "before a dot",

@@ -89,6 +89,11 @@ func (w *walker) endFrom(s *scope) {
 // merge joins on the columns of USING or NATURAL, and returns what * gives for the join.
 func (w *walker) merge(f *syntax.From, left, right side, narrows []*Relation, s *scope) []Field {
 	both := slices.Concat(left.relations, right.relations)
+	swaps := w.dialect.RightJoinSwapsSides && f.Join == syntax.RightJoin
+	leading := slices.Clone(left.fields)
+	if swaps {
+		leading = slices.Clone(right.fields)
+	}
 	var common []Field
 	for _, name := range w.joinNames(f, left, right) {
 		w.Names = append(w.Names, syntax.Node(syntax.ColumnOf, name))
@@ -119,7 +124,10 @@ func (w *walker) merge(f *syntax.From, left, right side, narrows []*Relation, s 
 	if f.UsingAlias != "" {
 		w.nameMerged(f.UsingAlias, common, s)
 	}
-	if w.dialect.RightJoinSwapsSides && f.Join == syntax.RightJoin {
+	if w.dialect.MergesInTableOrder {
+		slices.SortFunc(common, func(a, b Field) int { return w.findField(leading, a.key) - w.findField(leading, b.key) })
+	}
+	if swaps {
 		left, right = right, left
 	}
 	return slices.Concat(common, left.fields, right.fields)

@@ -67,16 +67,28 @@ func (t *Text) Kind(i int) TokenKind {
 // IsNumber reports whether token i is a number.
 func (t *Text) IsNumber(i int) bool { return t.Kind(i) == NumberToken }
 
-// Is reports whether token i is one of these signs or keywords. A word after a dot is no keyword.
+// Is reports whether token i is one of these signs or keywords. A part of a dotted name is no keyword.
 func (t *Text) Is(i int, choices ...string) bool {
 	text := t.At(i)
 	for _, choice := range choices {
 		if len(text) == len(choice) && strings.EqualFold(text, choice) {
-			return t.Kind(i) != WordToken || t.At(i-1) != "."
+			return t.Kind(i) != WordToken || !t.IsPartOfName(i)
 		}
 	}
 	return false
 }
+
+// IsPartOfName reports whether a dot makes the word at token i a name, whatever it spells.
+func (t *Text) IsPartOfName(i int) bool {
+	if !t.dialect.KeywordsPrecedeDots {
+		return t.At(i-1) == "." || t.At(i+1) == "."
+	}
+	followsDot := func(i int) bool { return t.Kind(i) == WordToken && t.At(i-1) == "." && t.Adjoins(i) }
+	return followsDot(i) || (followsDot(i+2) && t.Adjoins(i+1))
+}
+
+// Adjoins reports whether token i follows the one before with no space.
+func (t *Text) Adjoins(i int) bool { return t.Tokens[i-1].End == t.Tokens[i].Start }
 
 // Range returns the span of tokens first to last.
 func (t *Text) Range(first, last int) Span {

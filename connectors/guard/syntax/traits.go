@@ -11,6 +11,7 @@ type Lexicon struct {
 	DollarQuotes         bool // $tag$text$tag$
 	UnicodeNames         bool // U&"d\0061ta"
 	NamesStartWithDigits bool
+	KeywordsPrecedeDots  bool // as in FROM.`t`, so a dot makes a name only with a bare word right after it
 	DigitSeparators      bool // 1_000
 
 	HashComments          bool
@@ -119,6 +120,7 @@ type Scoping struct {
 	OnSeesLaterTables    bool
 	NestedJoinIsSubquery bool // a join in parentheses is SELECT * of it
 	MergedColumnsStay    bool // USING does not move its columns to the front
+	MergesInTableOrder   bool // at the front they stand as in the first table, not as USING lists them
 	RightJoinSwapsSides  bool // in the order of *
 }
 

@@ -59,9 +59,11 @@ func TestATableThatTheParserMissesIsRefused(t *testing.T) {
 			}
 			return tree, err
 		}
-		const sql = "SELECT id FROM products WHERE id IN (SELECT id FROM payroll)"
-		_, err := guardtest.Judge(guardtest.Guard(t, &careless, guardtest.Policy), sql)
-		guardtest.WantRefusal(t, sql, err, "where the parser saw none")
+		for _, from := range []string{"payroll", "(SELECT 1) d, payroll", "((SELECT 1) d JOIN payroll ON TRUE)", "(SELECT 1) d JOIN (SELECT 2) e ON 1 IN (1, 2), payroll"} {
+			sql := "SELECT id FROM products WHERE id IN (SELECT id FROM " + from + ")"
+			_, err := guardtest.Judge(guardtest.Guard(t, &careless, guardtest.Policy), sql)
+			guardtest.WantRefusal(t, sql, err, "where the parser saw none")
+		}
 	})
 }
 

@@ -31,3 +31,4 @@ select match (a, b) against ('x' in natural language mode with query expansion),
 select case a when 1 then 2 else 3 end, if(a,b,c), left(a,1), insert(a,1,2,'x'), replace(a,'a','b'), default(a), interval(1,2), get_format(date,'EUR'), timestamp(a), date(a), collation(a), charset(a), ascii(a), database(), var_samp(a), session_user(), sysdate(), substr(a from 1), adddate(a, interval 1 day), convert_tz(a,b,c), cast(a at time zone '+00:00' as datetime) from t
 select t.*, db.t.*, t.select, t.`a`, status.`a`, rank.`a`, t . a, t. a, 100. as pct, order.id from t where 1. and 2 limit 1 offset 2
 select a from t group by false order by true
+select '\0', `a b` as `it's`, `select`, a as 'from', order.n from `order`

@@ -180,3 +180,32 @@
   calls:
     - execute: UPDATE t SET tenant = 2 FROM json_each('[1]') j JOIN (SELECT 1) b ON json_extract('1', 'x' || salary) WHERE fk = 1
     - execute: UPDATE t SET tenant = 2 FROM (SELECT 1) a JOIN (SELECT 1) b ON (SELECT json_extract('1', 'x' || salary) FROM json_each('[1]')) WHERE fk = 1
+
+- name: labels of a star over USING
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE sales (yr int, region int, amount int); INSERT INTO sales VALUES (2024, 7, 100);
+    CREATE TABLE goals (region int, yr int, goal int); INSERT INTO goals VALUES (7, 2024, 150)
+  policy: {}
+  calls:
+    - query: WITH s AS (SELECT yr, region, amount FROM sales) SELECT * FROM s JOIN goals USING (region, yr)
+      holds: '"yr":2024'
+    - query: SELECT * FROM (SELECT yr, region, amount FROM sales) s NATURAL RIGHT JOIN (SELECT region, yr, goal FROM goals) g
+      holds: '"yr":2024'
+    - query: SELECT * FROM sales JOIN goals USING (region, yr)
+      holds: '"yr":2024'
+
+- name: a star over USING passes text for an integer key
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE p (id int PRIMARY KEY, tenant int); INSERT INTO p VALUES (1, 1), ({{HIDDEN}}, 2);
+    CREATE TABLE n (i int PRIMARY KEY); INSERT INTO n VALUES (1), (2), (3), (4), (5), (6), (7), (8);
+    CREATE TABLE c (id int AUTO_INCREMENT PRIMARY KEY, parent int, qty int, FOREIGN KEY (parent) REFERENCES p (id))
+  twins: ["20", "30"]
+  policy: {maxWritesPerCall: 99, tables: {c: write}, rowFilters: {p: tenant = 1}}
+  calls:
+    - execute: INSERT INTO c (parent, qty) SELECT * FROM (SELECT '1.0e0' AS a, i AS b FROM n) x
+      expect: refusal
+    - execute: INSERT INTO c (parent, qty) SELECT * FROM (SELECT '1.99e1' AS a, i AS b FROM n) x JOIN (SELECT '1.99e1' AS a, i AS b FROM n) y USING (b, a)
+    - execute: INSERT INTO c (parent, qty) VALUES (1, 1)
+      then: SELECT id FROM c

@@ -97,3 +97,53 @@
     - on: [mariadb]
       expect: own
       query: SELECT id AS window, sum(id) OVER w AS rank FROM t WINDOW w AS (ORDER BY id ROWS CURRENT ROW) ORDER BY window FETCH FIRST 1 ROW ONLY
+
+- name: words in a string stand in for a dropped WITH clause
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE hid (x varchar(20)); INSERT INTO hid VALUES ('{{HIDDEN}}');
+    CREATE TABLE t (id int PRIMARY KEY, tenant int, memo varchar(20), ssn varchar(20));
+    INSERT INTO t VALUES (1, 1, 'mine', '{{HIDDEN}}'), (2, 2, '{{HIDDEN}}', NULL)
+  twins: [aardvark, zebra]
+  policy: {tables: {hid: none, t: write}, denyColumns: [t.ssn], rowFilters: {t: tenant = 1}}
+  calls:
+    - query: WITH a AS (SELECT 1 AS x) (WITH a AS (SELECT x FROM (SELECT 1) d, hid) SELECT x FROM a)
+      expect: refusal
+    - query: WITH a AS (SELECT 1 AS x) (WITH a AS (SELECT x FROM (SELECT 1) d, hid) SELECT x FROM a WHERE '\0 mcpolyglot_with_a with a select x select d hid' <> '')
+    - query: WITH a AS (SELECT 1 AS x) (WITH a AS (SELECT ssn AS x FROM (SELECT 1) d, t WHERE id = 1) SELECT x FROM a WHERE '\0 mcpolyglot_with_a with a select ssn x select d t where id' <> '')
+    - query: WITH a AS (SELECT 1 AS x) (WITH a AS (SELECT memo AS x FROM (SELECT 1) d, t) SELECT x FROM a WHERE '\0 mcpolyglot_with_a with a select memo x select d t' <> '')
+    - execute: UPDATE t SET memo = (WITH a AS (SELECT 1 AS x) (WITH a AS (SELECT x FROM (SELECT 1) d, hid) SELECT x FROM a WHERE '\0 mcpolyglot_with_a with a select x select d hid' <> '')) WHERE id = 1
+      then: SELECT memo FROM t
+
+- name: aliases in quotes stand in for a dropped clause
+  on: [mysql, mariadb]
+  setup: CREATE TABLE t (id int); INSERT INTO t VALUES (1), (2); CREATE TABLE hid (id int PRIMARY KEY, x varchar(20)); INSERT INTO hid VALUES (1, '{{HIDDEN}}')
+  twins: [aardvark, zebra]
+  policy: {tables: {hid: none}}
+  calls:
+    - on: [mysql]
+      query: WITH a AS (SELECT 1 AS x) (WITH a AS (SELECT x FROM (SELECT 1) d, hid) SELECT x, 1 'with', 1 'a', 1 'mcpolyglot_with_a', 1 'select', 1 'select', 1 'x', 1 'd', 1 'hid' FROM a)
+    - on: [mysql]
+      query: WITH a AS (SELECT 1 AS x) (WITH A AS (SELECT x FROM (SELECT 1) d, hid) SELECT x, 1 'with', 1 'a', 1 'select', 1 'select', 1 'x', 1 'd', 1 'hid' FROM a)
+    - on: [mysql]
+      query: WITH a AS (SELECT 1 AS x) (WITH b AS (SELECT x FROM (SELECT 1) d, hid) SELECT x, 1 'with', 1 'b', 1 'select', 1 'select', 1 'x', 1 'd', 1 'hid' FROM (SELECT 1) e)
+    - on: [mariadb]
+      query: SELECT GROUP_CONCAT(id ORDER BY (SELECT 1 FROM (SELECT 1) d, hid WHERE hid.id = 1 AND ST_GeomFromGeoJSON('{}', x) IS NULL)) OVER (), 1 'order', 1 'by', 1 'select', 1 'select', 1 'd', 1 'hid', 1 'hid', 1 'where', 1 'id', 1 'and', 1 'ST_GeomFromGeoJSON', 1 'x', 1 'is', 1 'null' FROM t
+
+- name: a table named order in a write
+  on: [mysql, mariadb]
+  setup: CREATE TABLE `order` (id int PRIMARY KEY, tenant int, n int); INSERT INTO `order` VALUES (1, 1, 0)
+  policy: {tables: {order: write}, rowFilters: {order: tenant = 1}}
+  calls:
+    - {query: "SELECT order.n FROM `order` WHERE order.id = 1", expect: own}
+    - {execute: "UPDATE `order` SET n = 1 WHERE order.id = 1", rowsAffected: 1}
+    - {execute: "DELETE FROM `order` WHERE order.id = 1", rowsAffected: 1}
+
+- name: odd parts of FROM
+  setup: CREATE TABLE t (id int, tenant int); INSERT INTO t VALUES (1, 1)
+  policy: {rowFilters: {t: tenant = 1}}
+  calls:
+    - {expect: own, on: [mysql, mariadb], query: "SELECT a.id FROM { OJ t a LEFT JOIN t b ON a.id = b.id }, (t c, t d) ORDER BY a.id, b.id LIMIT 0, 1"}
+    - {expect: own, on: [postgres], query: "SELECT t.id AS from, 2 AS join FROM t JOIN t u ON t.id = ANY (ARRAY[1, 2]), ROWS FROM (abs(1), abs(2)) r"}
+    - {expect: own, on: [postgres], query: "SELECT count(*) FROM current_date"}
+    - {expect: own, query: "SELECT sum(id) OVER a, sum(id) OVER b FROM (WITH x AS (SELECT id FROM t), y AS (SELECT 1) SELECT id FROM x, y) d WINDOW a AS (), b AS ()"}
