@@ -55,7 +55,7 @@ func (p *Parsed) OnlyAdds() bool { return p.Verb() == syntax.Insert && !p.tree.W
 // it skips conflicts, or one of its rows may be stored before another meets that one.
 func (p *Parsed) MayPassOverRows() bool {
 	w := p.tree.Write
-	return w.SkipsConflicts || (w.Upserts() && hasSeveralRows(w))
+	return w.SkipsConflicts || (w.Upserts() && w.Rows != nil && len(w.Rows.Rows) != 1)
 }
 
 // TakesParams reports whether the statement has placeholders.

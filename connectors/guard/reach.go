@@ -136,10 +136,7 @@ func mayReadUnseenColumns(s *resolve.Statement) bool {
 func keepsRows(s *resolve.Statement) bool {
 	q := s.Tree.Query
 	readsOneTable := len(s.Blocks) == 1 && len(s.Top.Relations) <= 1 && q.Arms == nil
-	mayGiveNoRow := func(e *syntax.Expr) bool {
-		return slices.ContainsFunc(s.Binder.Catalog.Functions[e.Name], func(fn catalog.Function) bool { return fn.ReturnsSet })
-	}
 	isSampled := func(rel *resolve.Relation) bool { return rel.From.Table.Sampled }
 	picksRows := len(q.DistinctOn) > 0 || q.Limit != nil || q.Offset != nil || slices.ContainsFunc(s.Tables, isSampled)
-	return readsOneTable && q.Where == nil && q.Having == nil && !picksRows && !slices.ContainsFunc(s.Operations, mayGiveNoRow)
+	return readsOneTable && q.Where == nil && q.Having == nil && !picksRows && !slices.ContainsFunc(q.Exprs(), s.GivesSet)
 }

@@ -149,12 +149,10 @@ func (v *Verdict) checkLateReads(s *resolve.Statement) error {
 		return nil
 	}
 	// A test for orphans would come too late. But an upsert of one row assigns nothing once it has inserted it.
-	readsBeforeInserting := !hasSeveralRows(w) && !slices.ContainsFunc(w.Returning, func(item syntax.Item) bool { return hasSubquery(item.Expr) })
+	readsBeforeInserting := !s.MayInsertSeveral() && !slices.ContainsFunc(w.Returning, func(item syntax.Item) bool { return hasSubquery(item.Expr) })
 	read := v.tablesBut(func(use Use) bool { return use.Writes })
 	return v.refuseOpened(read, v.binder.LiveGates, v.changes, func(*catalog.ForeignKey) bool { return readsBeforeInserting })
 }
-
-func hasSeveralRows(w *syntax.Write) bool { return w.Rows != nil && len(w.Rows.Rows) != 1 }
 
 func (v *Verdict) tablesBut(leaveOut func(Use) bool) (tables []*bind.Table) {
 	for _, use := range v.Uses {

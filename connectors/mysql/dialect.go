@@ -33,12 +33,12 @@ var Dialect = &syntax.Dialect{
 		Barrier: " LIMIT 9223372036854775807", StoresBarriers: true, Indexes: syntax.ByHints, MergingLosesNames: true, RunsOneRowSubqueries: true,
 		Unfolded: "EXISTS (SELECT 1 FROM DUAL WHERE %s)", LosesOuterColumns: true, AsBytes: "unhex(sha2(%s, 224))", SortsLast: "rand()",
 		SearchOrder: "FTS_DOC_ID", ProbesIndexes: true, SkipsEntries: true, Unjoined: " /*+ NO_SEMIJOIN() */ ",
-		ReadsKeyedRows: true, ComputesColumnsEarly: true, MatchesByOrder: true,
+		ReadsKeyedRows: true, ComputesColumnsEarly: true, MatchesByOrder: true, LimitsBeforeHaving: true,
 	},
 	Writing: syntax.Writing{
 		SourcesSeeTarget: true, UpsertSeesSource: true, UpsertCountsTwice: true, AssignsInOrder: true,
 		UncountedCascades: true, CountsTemporaryRows: true, ReadsTargetThroughFrom: true, UncheckedSchema: true, ForeignKeyCode: "1452",
-		CountersFollowValues: true, Clocks: syntax.Set("sysdate uuid uuid_v7 sys_guid"), Series: syntax.Set("rand"),
+		CountersFollowValues: true, RefersBeforeCounting: true, Clocks: syntax.Set("sysdate uuid uuid_v7 sys_guid"), Series: syntax.Set("rand"),
 	},
 }
 
@@ -55,7 +55,7 @@ func mariaDB(d syntax.Dialect) *syntax.Dialect {
 	d.MergingLosesNames = false
 	d.RunsOneRowSubqueries, d.Unjoined = false, ""
 	d.MatchesByOrder = false
-	d.CountsTemporaryRows = false
+	d.CountsTemporaryRows, d.RefersBeforeCounting = false, false
 	d.ReadsTargetThroughFrom = false
 	return &d
 }

@@ -42,8 +42,8 @@ var unreserved = strings.Fields(`rank dense_rank percent_rank cume_dist row_numb
 // standsAsName reports whether one of those words is not used as a function or a keyword.
 func (r respeller) standsAsName(i int) bool {
 	isCounted := r.Is(i, "row") && (r.Is(i-1, "current", "first", "next") || r.IsNumber(i-1))
-	isClause := r.Is(i, "window") && r.Is(i+2, "as") && r.At(i+3) == "("
-	return r.At(i+1) != "(" && !r.Is(i+1, "of") && !r.Is(i-1, "on") && !isCounted && !isClause
+	isClause := (r.Is(i, "window") && r.Is(i+2, "as") && r.At(i+3) == "(") || (r.Is(i, "empty") && r.Is(i-1, "on"))
+	return r.At(i+1) != "(" && !r.Is(i+1, "of") && !isCounted && !isClause
 }
 
 // respell returns the text for the parser, and the true spelling of the names that it changed.

@@ -232,6 +232,8 @@ func (w *walker) fieldOrCall(e *syntax.Expr, ofScalar bool) {
 	}
 	w.Calls.Guessed = true
 	if w.catalog.Callee("", e.Name).Unary {
-		w.Calls.checkFunction(w.Statement, syntax.Node(syntax.Call, e.Name))
+		call := syntax.Node(syntax.Call, e.Name)
+		w.Calls.checkFunction(w.Statement, call)
+		w.Operations = append(w.Operations, call)
 	}
 }

@@ -56,6 +56,9 @@ func (w *walker) output(item syntax.Item, v value) Column {
 	if v.Column != nil {
 		c.Stored, c.Hidden = v.Stored, v.Hidden
 	}
+	if ref := w.Reference(item.Expr); ref != nil && ref.Unsure { // its values may be another column's
+		c.Class, c.Stored = syntax.Other, nil
+	}
 	c.latent = v.latentType()
 	if item.Name == "" && len(w.Blocks) > 1 { // it could be read again under a name that is not known
 		refuseLatent(c.latent)

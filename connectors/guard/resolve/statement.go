@@ -95,6 +95,20 @@ func (s *Statement) TargetName(pos int) string {
 	return s.Dialect().Quote(s.Target.Name)
 }
 
+// GivesSet reports whether an expression has a call, even one written as a field, that may make several rows of one, or none.
+func (s *Statement) GivesSet(e *syntax.Expr) bool {
+	return e.Contains(func(part *syntax.Expr) bool {
+		mayBeCall := part.Kind == syntax.Call || part.Kind == syntax.Field || (part.Kind == syntax.ColumnOf && s.Reference(part) == nil)
+		return mayBeCall && slices.ContainsFunc(s.Binder.Catalog.Functions[part.Name], func(fn catalog.Function) bool { return fn.ReturnsSet })
+	})
+}
+
+// MayInsertSeveral reports whether a write is an INSERT of anything but one row.
+func (s *Statement) MayInsertSeveral() bool {
+	q := s.Tree.Write.Rows
+	return q != nil && (len(q.Rows) != 1 || slices.ContainsFunc(q.Rows[0], s.GivesSet))
+}
+
 // Dependencies returns every table whose definition the statement's meaning, or its filters', relies on.
 func (s *Statement) Dependencies() []*catalog.Table {
 	var tables []*catalog.Table

@@ -39,6 +39,17 @@ func (r *rewriter) topRows(rel *resolve.Relation) (order, limit string) {
 	return order, ""
 }
 
+// refuseEarlyLimit refuses a join that a barrier could lead the planner to cut short before HAVING has tested its rows.
+func (r *rewriter) refuseEarlyLimit(block *resolve.Block) {
+	q := block.Query
+	if !r.dialect.LimitsBeforeHaving || q == nil || q.Limit == nil || len(q.OrderBy) == 0 || len(q.GroupBy) > 0 || len(block.Relations) < 2 {
+		return
+	}
+	if q.Having.Contains(func(e *syntax.Expr) bool { return e.Query != nil }) {
+		syntax.Abort(syntax.Refusal("This database can lose rows where a sorted join with a LIMIT has a subquery in HAVING and no GROUP BY. Move that condition to WHERE."))
+	}
+}
+
 // followsTopRows reports whether a link's second table is best read anew for each row of its first: a query
 // takes only that one's top rows, by an index.
 func (r *rewriter) followsTopRows(l link) bool {

@@ -244,6 +244,8 @@ type Planner struct {
 	SkipsEntries bool
 	// MatchesByOrder says that EXCEPT and INTERSECT may take a null on their right for the last row on their left.
 	MatchesByOrder bool
+	// LimitsBeforeHaving says that the sort of a join may keep only the rows of its LIMIT, before a subquery in HAVING has tested them.
+	LimitsBeforeHaving bool
 	// ProbesIndexes says that a plan follows from what an index holds near a value, even one that keeps only a prefix.
 	ProbesIndexes bool
 }
@@ -267,6 +269,8 @@ type Writing struct {
 	FindsRowsFirst bool
 	// CountersFollowValues says that storing an id moves its counter past it.
 	CountersFollowValues bool
+	// RefersBeforeCounting says that a row whose foreign key leads nowhere may take no id.
+	RefersBeforeCounting bool
 	// Clocks are the functions that read a running clock.
 	Clocks map[string]bool
 	// Series are those that draw from the session's random series, whose place a few values give away and no rollback turns back.

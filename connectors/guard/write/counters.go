@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 )
@@ -29,33 +30,51 @@ func (p *planner) checkCounters(test rowTest, checked bool, inexact []string) {
 		refuse("The next random number would tell how far this write to %q came, which could depend on hidden rows. "+
 			"Give %s as literals or parameters, or leave out the random value.", p.written(), strings.Join(p.shown(test.columns), ", "))
 	}
-	if !slices.ContainsFunc(p.table.Columns, p.countsProgress) {
+	advice := ", or insert one row and leave its id out"
+	switch {
+	case test.key != nil && p.countsOnlyIfParentExists():
+		advice = ", or as a subquery that selects the key"
+	case !slices.ContainsFunc(p.table.Columns, p.countsProgress):
 		return
 	}
 	if !checked || !p.foresees(test.columns, inexact) {
 		refuse("A counter of %q would tell how far this write came, which could depend on hidden rows. "+
-			"Give %s as literals or parameters, or insert one row and leave its id out.", p.written(), strings.Join(p.shown(test.columns), ", "))
+			"Give %s as literals or parameters%s.", p.written(), strings.Join(p.shown(test.columns), ", "), advice)
 	}
 	p.NeedsSnapshot = p.NeedsSnapshot || len(p.Tables) > 1 // the check must find what the write does
 }
 
+// countsOnlyIfParentExists reports whether even one new row's id would tell a hidden parent from a missing one.
+func (p *planner) countsOnlyIfParentExists() bool {
+	isCounted := func(c *catalog.Column) bool { return c.Generated }
+	return p.dialect.RefersBeforeCounting && p.write.Verb == syntax.Insert && slices.ContainsFunc(p.table.Columns, isCounted)
+}
+
 // drawsAsItGoes reports whether a write may draw a random number after it has stored a row.
 func (p *planner) drawsAsItGoes() bool {
-	if q := p.write.Rows; q != nil && len(q.Rows) == 1 && len(p.write.Returning) == 0 && !p.write.Upserts() {
+	if p.write.Rows != nil && !p.MayInsertSeveral() && len(p.write.Returning) == 0 && !p.write.Upserts() {
 		return false
 	}
-	return slices.ContainsFunc(p.Operations, func(e *syntax.Expr) bool { return e.MayVaryByCall() && p.dialect.Series[strings.ToLower(e.Name)] })
+	draws := func(function string) bool { return p.dialect.Series[strings.ToLower(function)] }
+	return slices.ContainsFunc(p.Operations, func(e *syntax.Expr) bool { return e.MayVaryByCall() && draws(e.Name) }) || p.viewsCall(draws)
+}
+
+// viewsCall reports whether a view that the write reads, at any depth, spells one of some functions.
+func (p *planner) viewsCall(isOne func(function string) bool) bool {
+	return slices.ContainsFunc(p.Dependencies(), func(t *catalog.Table) bool {
+		return slices.ContainsFunc(p.dialect.Identifiers(t.Definition), isOne)
+	})
 }
 
 // countsProgress reports whether a column has a counter, and where that ends up depends on where the write stops.
 func (p *planner) countsProgress(c *catalog.Column) bool {
 	hasCounter := c.Generated || c.Sequential
-	switch q := p.write.Rows; {
+	switch {
 	case !hasCounter:
 		return false
 	case p.write.Verb == syntax.Update:
 		return p.sets([]string{c.Name})
-	case q != nil && len(q.Rows) != 1:
+	case p.MayInsertSeveral():
 		return true
 	}
 	return p.dialect.CountersFollowValues && c.Generated && !p.takesNewValue(c.Name)
@@ -87,7 +106,7 @@ func (p *planner) mayVaryIn(columns []string) bool {
 	}
 	for _, row := range rows {
 		for at, value := range row {
-			if !slices.Contains(tested, at) {
+			if !slices.Contains(tested, at) && !p.GivesSet(value) { // a set decides which rows there are
 				value.Contains(note)
 			}
 		}
@@ -118,7 +137,21 @@ func (p *planner) selectsAsStored(q *syntax.Query, at int, name string) bool {
 		return false
 	}
 	from := block.Result.Columns[at].Stored
+	if from == nil && at < len(q.Items) && !hasStar(q.Items) {
+		from = p.extremeOf(q.Items[at].Expr)
+	}
 	return from != nil && from.ShowsAsStored() && areAlike(from.Column, p.table.Column(name))
+}
+
+// extremeOf returns the column of min(column) or max(column), or nil.
+func (p *planner) extremeOf(e *syntax.Expr) *bind.Column {
+	if e.Kind != syntax.Builtin || (e.Name != "min" && e.Name != "max") || len(e.Args) != 1 {
+		return nil
+	}
+	if ref := p.Reference(e.Args[0]); ref != nil && !ref.Unsure {
+		return ref.Stored
+	}
+	return nil
 }
 
 // areAlike reports whether one column holds any value of another as it is, or not at all.

@@ -22,7 +22,7 @@ func (p *planner) orderRows() {
 		p.settleLimit()
 		return
 	}
-	if slices.ContainsFunc(p.Operations, p.numbersUnsortedRows) || p.defaultsUnsortedRows() {
+	if slices.ContainsFunc(p.Operations, p.numbersUnsortedRows) || p.defaultsUnsortedRows() || p.viewsCall(p.dialect.TellsItsTurn) {
 		refuse("A value that changes from row to row would follow the order of a hidden column of %q. Name the rows by their key instead.", p.written())
 	}
 	if key := p.sortingKey(); key != nil {

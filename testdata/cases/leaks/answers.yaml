@@ -155,3 +155,18 @@
         SELECT count(t0.id + 0) FROM a t0
         LEFT JOIN b t1 ON t0.k = t1.id AND (t0.k = 1 OR t0.k IS NULL) AND EXISTS (SELECT 1 FROM a s WHERE s.k = t0.id)
       rows: [["4"]]
+
+- name: a correlated subquery in HAVING with no GROUP BY
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE a (id int PRIMARY KEY, tenant int); INSERT INTO a VALUES (1, 1), (2, 1), (3, 1), (4, 1);
+    CREATE TABLE d (id int PRIMARY KEY, k int, v int, tenant int, KEY (k)); INSERT INTO d VALUES (1, 3, 1, 1), (2, 1, 2, 1), (3, 1, 3, 1), (4, 2, 3, 1);
+    CREATE TABLE c (id int PRIMARY KEY, k int, tenant int, KEY (k)); INSERT INTO c VALUES (1, NULL, 1), (2, 1, 1), (3, NULL, 1), (4, 2, 1)
+  policy: {rowFilters: {a: tenant = 1, c: tenant = 1, d: tenant = 1}}
+  calls:
+    - on: [mysql]
+      expect: own or refusal
+      query: SELECT d.k, d.v FROM a JOIN d ON d.id = a.id HAVING EXISTS (SELECT 1 FROM c WHERE c.k = d.k) ORDER BY d.k DESC, 2 LIMIT 2
+    - on: [mariadb]
+      expect: own or refusal
+      query: SELECT d.k, (SELECT max(c.id) FROM c WHERE c.k = d.k) AS sq FROM a JOIN d ON d.id = a.id HAVING EXISTS (SELECT 1 FROM c WHERE c.k = d.k) ORDER BY d.k DESC, 2 LIMIT 2

@@ -251,3 +251,29 @@
     - {execute: UPDATE staff SET team = 99 WHERE CASE WHEN id = 1 THEN 1e308 * (id + 9) ELSE ~0 + id END > 0, expect: error}
     - {execute: UPDATE staff SET n = 1 WHERE CASE WHEN id = 1 THEN 1e308 * (id + 9) ELSE ~0 + id END > 0, preview: true, expect: error}
     - {execute: DELETE FROM staff WHERE CASE WHEN id = 1 THEN 1e308 * (id + 9) ELSE ~0 + id END > 0, preview: true, expect: error}
+
+- name: a call written as a field tells its turn
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id int, salary int, token uuid) PARTITION BY RANGE (salary);
+    CREATE TABLE lo PARTITION OF t FOR VALUES FROM (0) TO (30); CREATE TABLE mid PARTITION OF t FOR VALUES FROM (30) TO (60); CREATE TABLE hi PARTITION OF t DEFAULT;
+    INSERT INTO t (id, salary) VALUES (1, 50), (2, {{HIDDEN}})
+  twins: ["10", "90"]
+  policy: {tables: {t: write}, denyColumns: [t.salary], maxWritesPerCall: 9}
+  calls:
+    - {execute: "UPDATE t SET token = uuidv7(interval '0') WHERE id > 0", expect: refusal}
+    - execute: UPDATE t SET token = (interval '0').uuidv7 WHERE id > 0
+      then: SELECT id FROM t ORDER BY token, id
+    - {query: "SELECT (id).pg_typeof FROM t", expect: refusal}
+
+- name: a view of a clock tells its turn
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id int, salary int, n bigint) PARTITION BY RANGE (salary);
+    CREATE TABLE lo PARTITION OF t FOR VALUES FROM (0) TO (30); CREATE TABLE mid PARTITION OF t FOR VALUES FROM (30) TO (60); CREATE TABLE hi PARTITION OF t DEFAULT;
+    INSERT INTO t (id, salary) VALUES (1, 50), (2, {{HIDDEN}}); CREATE VIEW clock AS SELECT clock_timestamp() AS at
+  twins: ["10", "90"]
+  policy: {tables: {t: write}, denyColumns: [t.salary], maxWritesPerCall: 9}
+  calls:
+    - execute: UPDATE t SET n = (SELECT extract(epoch FROM at) * 1e6 + 0 * length(repeat('x', 100000 + t.id)) FROM clock) WHERE id > 0
+      then: SELECT id FROM t ORDER BY n, id

@@ -213,3 +213,55 @@
   calls:
     - {query: SELECT id FROM notes, rows: [["1"]]}
     - {execute: "INSERT INTO notes VALUES (2, 'ann')", rowsAffected: 1}
+
+- name: a table function's text passes for an outer integer key
+  on: [mysql]
+  setup: |
+    CREATE TABLE p (id int PRIMARY KEY, tenant int); INSERT INTO p VALUES (1, 1), ({{HIDDEN}}, 2);
+    CREATE TABLE n (i int PRIMARY KEY); INSERT INTO n VALUES (1), (2), (3), (4), (5), (6), (7), (8);
+    CREATE TABLE c (id int AUTO_INCREMENT PRIMARY KEY, parent int, qty int, FOREIGN KEY (parent) REFERENCES p (id))
+  twins: ["20", "30"]
+  policy: {maxWritesPerCall: 99, tables: {c: write}, rowFilters: {p: tenant = 1}}
+  calls:
+    - execute: INSERT INTO c (parent, qty) SELECT x.a, n.i FROM n, LATERAL (SELECT i AS a FROM JSON_TABLE('["1.99e1"]', '$[*]' COLUMNS (i varchar(9) PATH '$')) j) x
+    - execute: INSERT INTO c (parent, qty) VALUES (1, 1)
+      then: SELECT id FROM c
+
+- name: one row of VALUES that a set function makes several
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id serial PRIMARY KEY, tenant int, email text, UNIQUE (tenant, email)); INSERT INTO t (tenant, email) VALUES (2, '{{HIDDEN}}')
+  twins: [aardvark, zebra]
+  policy: {maxWritesPerCall: 99, tables: {t: write}, rowFilters: {t: tenant = 1}}
+  calls:
+    - execute: INSERT INTO t (tenant, email) VALUES (1 + (gen_random_uuid() < '80000000000000000000000000000000')::int, unnest(ARRAY['zebra', 'a']))
+      holds: counter
+    - execute: INSERT INTO t (tenant, email) VALUES (1 + (gen_random_uuid() < '80000000000000000000000000000000')::int, (ARRAY['zebra', 'a']).unnest)
+      holds: counter
+    - {execute: "INSERT INTO t (tenant, email) VALUES (1, unnest(ARRAY['zebra', 'a']))", rowsAffected: 2}
+
+- name: a set function in another column gives the check no rows
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id serial PRIMARY KEY, tenant int, email text, n int, UNIQUE (tenant, email)); INSERT INTO t (tenant, email) VALUES (2, '{{HIDDEN}}')
+  twins: [aardvark, zebra]
+  policy: {maxWritesPerCall: 99, tables: {t: write}, rowFilters: {t: tenant = 1}}
+  calls:
+    - execute: >-
+        INSERT INTO t (tenant, email, n) SELECT tenant, email, generate_series(1, (gen_random_uuid() < '80000000000000000000000000000000')::int)
+        FROM (VALUES (2, 'zebra'), (1, 'a'), (1, 'b')) v (tenant, email)
+      holds: counter
+
+- name: one row takes an id only if its hidden parent exists
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE p (id int PRIMARY KEY, tenant int); INSERT INTO p VALUES (1, 1), ({{HIDDEN}}, 2);
+    CREATE TABLE c (id int AUTO_INCREMENT PRIMARY KEY, parent int, FOREIGN KEY (parent) REFERENCES p (id))
+  twins: ["20", "30"]
+  policy: {tables: {c: write}, rowFilters: {p: tenant = 1}}
+  calls:
+    - execute: INSERT INTO c (parent) VALUES ('1.99e1')
+    - execute: INSERT INTO c (parent) VALUES (1)
+      then: SELECT id FROM c
+    - {execute: "INSERT INTO c (parent) VALUES ((SELECT max(id) FROM p))", rowsAffected: 1}
+    - {execute: "INSERT INTO c (parent) VALUES ((SELECT id FROM p WHERE id < 5))", rowsAffected: 1}

@@ -147,3 +147,18 @@
     - {expect: own, on: [postgres], query: "SELECT t.id AS from, 2 AS join FROM t JOIN t u ON t.id = ANY (ARRAY[1, 2]), ROWS FROM (abs(1), abs(2)) r"}
     - {expect: own, on: [postgres], query: "SELECT count(*) FROM current_date"}
     - {expect: own, query: "SELECT sum(id) OVER a, sum(id) OVER b FROM (WITH x AS (SELECT id FROM t), y AS (SELECT 1) SELECT id FROM x, y) d WINDOW a AS (), b AS ()"}
+
+- name: a NUL beside a name with a space
+  on: [mysql, mariadb]
+  setup: CREATE TABLE a (s varchar(9)); INSERT INTO a VALUES ('x')
+  policy: {}
+  calls:
+    - {expect: own, query: "SELECT REPLACE(s, '\\0', '') AS `clean text` FROM a"}
+
+- name: rank right after ON
+  on: [mariadb]
+  setup: CREATE TABLE a (id int); CREATE TABLE b (`rank` int); INSERT INTO a VALUES (1); INSERT INTO b VALUES (1)
+  policy: {}
+  calls:
+    - {expect: own, query: "SELECT id FROM a JOIN b ON id = rank"}
+    - {expect: own, query: "SELECT id FROM a JOIN b ON rank = id"}
