@@ -21,6 +21,7 @@ var Dialect = &syntax.Dialect{
 	},
 	Scoping: syntax.Scoping{
 		AliasesInExpressions: true, AliasesWinAfterGrouping: true, DerivedSeesOuter: true, RightJoinSwapsSides: true, MergesInTableOrder: true,
+		LiteralsDetermineColumns: true,
 	},
 	Values: syntax.Values{
 		DecimalsNeedCast: true, DropsZones: true, AsStored: asStored, KeepsType: keepsType, KeepsTimesApart: keepsTimesApart, ExtractsFrom: "json",
@@ -49,7 +50,7 @@ func mariaDB(d syntax.Dialect) *syntax.Dialect {
 	d.Parse = parseMariaDB
 	d.FoldsCTENames = true
 	d.CTEs = syntax.SeesAllIfRecursive
-	d.DerivedSeesOuter = false
+	d.DerivedSeesOuter, d.LiteralsDetermineColumns = false, false
 	d.ExtractsFrom = "" // its JSON is text
 	d.WithoutKeys = withoutKeysInText
 	d.MergingLosesNames = false

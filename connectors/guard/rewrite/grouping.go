@@ -190,3 +190,40 @@ func (r *rewriter) throughText(f resolve.Field) string {
 	}
 	return r.dialect.TextCast + "::" + f.Stored.Type
 }
+
+// mayGroupByLiteral reports whether a query that aggregates may need an equality with a literal, to select a column that is no key.
+func (r *rewriter) mayGroupByLiteral() bool {
+	if !r.dialect.LiteralsDetermineColumns {
+		return false
+	}
+	for _, test := range r.analysis.Tests {
+		if test.Pin != nil {
+			return slices.ContainsFunc(r.Blocks, r.readsBesideAggregate)
+		}
+	}
+	return false
+}
+
+// readsBesideAggregate reports whether a block may aggregate, and also reads a column that is no key.
+func (r *rewriter) readsBesideAggregate(block *resolve.Block) bool {
+	q := block.Query
+	if q == nil {
+		return false
+	}
+	aggregates := len(q.GroupBy) > 0
+	var readsOther func(e *syntax.Expr) bool
+	readsOther = func(e *syntax.Expr) bool {
+		if e.Kind == syntax.Builtin && !e.Decorated {
+			return false
+		}
+		r.budget.Spend(len(block.GroupKeys) / 16)
+		ref := r.Reference(e)
+		isOther := ref != nil && ref.Relation != nil && !slices.Contains(block.GroupKeys, ref.Field)
+		return isOther || e.Kind == syntax.Star || slices.ContainsFunc(e.Args, readsOther)
+	}
+	afterGrouping := slices.DeleteFunc(q.Exprs(), func(e *syntax.Expr) bool { return e == q.Where })
+	for _, e := range afterGrouping {
+		aggregates = aggregates || e.Contains(func(part *syntax.Expr) bool { return part.Kind == syntax.Builtin })
+	}
+	return aggregates && slices.ContainsFunc(afterGrouping, readsOther)
+}

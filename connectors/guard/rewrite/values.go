@@ -25,7 +25,7 @@ func (r *rewriter) placeValues(gone []syntax.Span) {
 		}
 	}
 	literals := slices.DeleteFunc(r.liftableLiterals(), func(literal *splice.Value) bool { return within(gone, literal.Span.Start) })
-	r.Lifted = len(literals) <= maxLifted && !r.sortsBySubquery() && !slices.ContainsFunc(r.Tables, r.mayNamePartialIndex)
+	r.Lifted = len(literals) <= maxLifted && !r.sortsBySubquery() && !r.mayGroupByLiteral() && !slices.ContainsFunc(r.Tables, r.mayNamePartialIndex)
 	r.SharesPlan = r.Lifted && r.plansAlike()
 	if !r.Lifted {
 		return

@@ -109,6 +109,8 @@ type Scoping struct {
 	AliasesWinAfterGrouping bool
 	// KeysDetermineColumns lets a query that groups by a primary key select that table's other columns, though not through a subquery.
 	KeysDetermineColumns bool
+	// LiteralsDetermineColumns lets a query that aggregates select a column which it equates with a literal, though not with a parameter.
+	LiteralsDetermineColumns bool
 	// AnyOfGroup is the format of an aggregate that gives one of its values, of any type. KeysDetermineColumns needs it.
 	AnyOfGroup string
 	// DerivedSeesOuter lets a subquery in FROM read the rows of an enclosing query.

@@ -170,7 +170,10 @@ func (p *planner) countFailing(rows, condition splice.Fragment) splice.SQL {
 // countOfRecipients returns a count of the rows that get a test's constants, where the write's own count can confirm that there are none.
 func (p *planner) countOfRecipients(test rowTest) *splice.SQL {
 	mayWriteUncounted := p.Spreads || p.skipsConflicts() || p.write.Upserts()
-	if test.rows.recipients == nil || mayWriteUncounted || slices.ContainsFunc(p.Operations, (*syntax.Expr).MayVaryByCall) {
+	mayVary := !p.readsSteadily() || slices.ContainsFunc(p.Operations, (*syntax.Expr).MayVaryByCall)
+	// Another call could give it rows after the count, and no rollback would hide how far those came.
+	movesCounter := slices.ContainsFunc(p.table.Columns, p.countsProgress)
+	if test.rows.recipients == nil || mayWriteUncounted || mayVary || movesCounter {
 		return nil
 	}
 	count := p.values.Query(splice.Format("%s SELECT count(*) FROM (%s) AS "+syntax.RowAlias, p.tokens(0, p.layout.verb), test.rows.recipients))

@@ -170,3 +170,21 @@
     - on: [mariadb]
       expect: own or refusal
       query: SELECT d.k, (SELECT max(c.id) FROM c WHERE c.k = d.k) AS sq FROM a JOIN d ON d.id = a.id HAVING EXISTS (SELECT 1 FROM c WHERE c.k = d.k) ORDER BY d.k DESC, 2 LIMIT 2
+
+- name: a column that WHERE fixes beside an aggregate
+  on: [mysql]
+  setup: &shop |
+    CREATE TABLE customers (id int PRIMARY KEY, name varchar(9), country char(2), tenant int); INSERT INTO customers VALUES (1, 'ann', 'DE', 1);
+    CREATE TABLE orders (id int PRIMARY KEY, customer int, total int, status varchar(9), tenant int); INSERT INTO orders VALUES (1, 1, 5, 'paid', 1), (2, 1, 7, 'paid', 1)
+  policy: {}
+  calls: &fixed
+    - {expect: own, query: "SELECT c.name, sum(o.total) AS spent FROM customers c JOIN orders o ON o.customer = c.id WHERE c.id = 1"}
+    - {expect: own, query: "SELECT status, count(*) AS n FROM orders WHERE status = 'paid'"}
+    - {expect: own, query: "SELECT status, customer, count(*) AS n FROM orders WHERE status = 'paid' GROUP BY customer"}
+    - {expect: own, query: "SELECT c.name, o.status, count(*) AS n FROM customers c JOIN orders o ON o.customer = c.id WHERE c.id = 1 GROUP BY o.status"}
+
+- name: a column that WHERE fixes beside an aggregate, under a filter
+  on: [mysql]
+  setup: *shop
+  policy: {rowFilters: {customers: tenant = 1, orders: tenant = 1}}
+  calls: *fixed

@@ -265,3 +265,14 @@
       then: SELECT id FROM c
     - {execute: "INSERT INTO c (parent) VALUES ((SELECT max(id) FROM p))", rowsAffected: 1}
     - {execute: "INSERT INTO c (parent) VALUES ((SELECT id FROM p WHERE id < 5))", rowsAffected: 1}
+
+- name: constants outside the filter, for rows that may yet come
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id serial PRIMARY KEY, tenant int, email text, UNIQUE (tenant, email)); CREATE TABLE guesses (email text);
+    CREATE TABLE u (tenant int, email text, UNIQUE (tenant, email))
+  policy: {tables: {t: write, u: write}, rowFilters: {t: tenant = 1, u: tenant = 1}}
+  calls:
+    - {execute: "INSERT INTO t (tenant, email) SELECT 2, email FROM guesses", expect: refusal}
+    - {execute: "INSERT INTO u (tenant, email) SELECT 2, email FROM guesses TABLESAMPLE BERNOULLI (50)", expect: refusal}
+    - {execute: "INSERT INTO u (tenant, email) SELECT 2, email FROM guesses", rowsAffected: 0}
