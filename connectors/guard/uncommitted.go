@@ -145,7 +145,7 @@ func (v *Verdict) mayAdoptOrphan(key *catalog.ForeignKey) bool {
 // The write stage sees to the target's own filters, and to an INSERT's query.
 func (v *Verdict) checkLateReads(s *resolve.Statement) error {
 	w := s.Tree.Write
-	if !readsLate(w) {
+	if !readsLate(s) {
 		return nil
 	}
 	// A test for orphans would come too late. But an upsert of one row assigns nothing once it has inserted it.
@@ -183,7 +183,8 @@ func (v *Verdict) refuseOpened(read []*bind.Table, gates func(*bind.Table) []bin
 }
 
 // readsLate reports whether a write has a subquery that may run once some of its rows are written.
-func readsLate(w *syntax.Write) bool {
+func readsLate(s *resolve.Statement) bool {
+	w := s.Tree.Write
 	late := append(slices.Clone(w.Rest), w.Where)
 	for _, item := range w.Returning {
 		late = append(late, item.Expr)
@@ -191,8 +192,12 @@ func readsLate(w *syntax.Write) bool {
 	for _, assignment := range w.Set {
 		late = append(late, assignment.Value)
 	}
-	if w.Rows != nil && len(w.Rows.Rows) > 1 {
-		late = append(late, slices.Concat(w.Rows.Rows[1:]...)...)
+	if w.Rows != nil {
+		for i, row := range w.Rows.Rows {
+			if i > 0 || slices.ContainsFunc(row, s.GivesSet) {
+				late = append(late, row...)
+			}
+		}
 	}
 	return len(w.From) > 0 || slices.ContainsFunc(late, hasSubquery)
 }

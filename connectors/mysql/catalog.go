@@ -181,7 +181,7 @@ CASE WHEN COLUMN_DEFAULT = '' THEN '''''' ELSE COLUMN_DEFAULT END
 	if r.mariaDB {
 		usable, expression, checks = "IGNORED = 'NO'", "NULL", ""
 	}
-	r.each("SELECT TABLE_SCHEMA, TABLE_NAME, INDEX_NAME, NON_UNIQUE, COLUMN_NAME, "+expression+", "+usable+" AND COMMENT <> 'disabled', SUB_PART"+
+	r.each("SELECT TABLE_SCHEMA, TABLE_NAME, INDEX_NAME, NON_UNIQUE, COLUMN_NAME, "+expression+", "+usable+" AND COMMENT <> 'disabled', SUB_PART, INDEX_TYPE"+
 		" FROM information_schema.STATISTICS WHERE TABLE_SCHEMA = "+in+" ORDER BY INDEX_NAME, SEQ_IN_INDEX", r.addIndexColumn)
 	// SYSTEM_TIME keeps all current rows together, whatever they hold.
 	r.each("SELECT DISTINCT TABLE_SCHEMA, TABLE_NAME, IF(PARTITION_METHOD = 'SYSTEM_TIME', '', PARTITION_EXPRESSION), SUBPARTITION_EXPRESSION"+
@@ -305,6 +305,7 @@ func (r *reader) addIndexColumn(t *catalog.Table, row []string) {
 	index.Columns, index.Reads = append(index.Columns, row[2]), append(index.Reads, namesIn(t, r.expression(row[3]))...)
 	index.FillsNull = index.FillsNull || (row[3] != "" && catalog.FillsNull(Dialect, t, r.expression(row[3])))
 	index.Loose = index.Loose || row[5] != ""
+	index.TestedFirst = r.mariaDB && index.Unique && (row[6] == "HASH" || mayEndInPeriod(t, index))
 	column := t.Column(row[2])
 	if column == nil || column.Pseudo {
 		return
@@ -321,6 +322,12 @@ func (r *reader) addIndexColumn(t *catalog.Table, row []string) {
 			alias.Inputs = append(alias.Inputs, column.Name)
 		}
 	}
+}
+
+// mayEndInPeriod reports whether an index may be one WITHOUT OVERLAPS, which information_schema shows only as two more columns.
+func mayEndInPeriod(t *catalog.Table, index *catalog.Index) bool {
+	isNoTime := func(name string) bool { return t.Column(name) == nil || t.Column(name).Class != syntax.Time }
+	return len(index.Columns) > 2 && !slices.ContainsFunc(index.Columns[len(index.Columns)-2:], isNoTime)
 }
 
 // readKeys reads a database's foreign keys. For a source that writes it also reads those that point at it

@@ -114,6 +114,8 @@ type Index struct {
 	Loose bool `json:"loose"`
 	// Deferred marks a unique index that several rows may share until their transaction ends.
 	Deferred bool `json:"deferred,omitempty"`
+	// TestedFirst marks a unique index that may refuse a new row before that row has taken an id.
+	TestedFirst bool `json:"testedFirst,omitempty"`
 	// Unusable marks an index that writes maintain but no plan may use.
 	Unusable bool `json:"unusable"`
 }

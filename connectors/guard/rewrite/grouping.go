@@ -193,15 +193,7 @@ func (r *rewriter) throughText(f resolve.Field) string {
 
 // mayGroupByLiteral reports whether a query that aggregates may need an equality with a literal, to select a column that is no key.
 func (r *rewriter) mayGroupByLiteral() bool {
-	if !r.dialect.LiteralsDetermineColumns {
-		return false
-	}
-	for _, test := range r.analysis.Tests {
-		if test.Pin != nil {
-			return slices.ContainsFunc(r.Blocks, r.readsBesideAggregate)
-		}
-	}
-	return false
+	return r.dialect.LiteralsDetermineColumns && slices.ContainsFunc(r.Blocks, r.readsBesideAggregate)
 }
 
 // readsBesideAggregate reports whether a block may aggregate, and also reads a column that is no key.
@@ -219,7 +211,7 @@ func (r *rewriter) readsBesideAggregate(block *resolve.Block) bool {
 		r.budget.Spend(len(block.GroupKeys) / 16)
 		ref := r.Reference(e)
 		isOther := ref != nil && ref.Relation != nil && !slices.Contains(block.GroupKeys, ref.Field)
-		return isOther || e.Kind == syntax.Star || slices.ContainsFunc(e.Args, readsOther)
+		return isOther || e.Kind == syntax.Star || e.Query != nil || slices.ContainsFunc(e.Args, readsOther)
 	}
 	afterGrouping := slices.DeleteFunc(q.Exprs(), func(e *syntax.Expr) bool { return e == q.Where })
 	for _, e := range afterGrouping {

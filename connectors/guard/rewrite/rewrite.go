@@ -68,6 +68,7 @@ func Rewrite(s *resolve.Statement, analysis *plain.Analysis, options Options) (r
 
 	r.known, r.filtersLate = r.narrow(), r.mayFilterLate()
 	standIns := r.standIns()
+	r.refuseEarlyLimit(standIns)
 	moved := slices.Concat(r.moveSearches(standIns), r.moveLookups(standIns))
 	for _, rel := range s.Tables {
 		if in := standIns[rel]; in != nil {

@@ -39,9 +39,6 @@ func (r *rewriter) standIns() map[*resolve.Relation]*standIn {
 		meetsSecretRows := t.HidesRows() || looksUp
 		distrusted := r.analysis.Distrusted && (meetsSecretRows || !t.Virtual()) // behind a barrier, that could not be searched
 		in.barrier = remedy != noRemedy || distrusted || (meetsSecretRows && !r.analysis.Plain) || r.mustNotMerge(rel) || r.mayLoseGroups(rel)
-		if in.barrier {
-			r.refuseEarlyLimit(rel.Block)
-		}
 		if in.barrier || looksUp {
 			in.conditions = r.conditions(rel, syntax.RowAlias)
 		}

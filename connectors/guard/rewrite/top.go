@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,14 +40,23 @@ func (r *rewriter) topRows(rel *resolve.Relation) (order, limit string) {
 	return order, ""
 }
 
-// refuseEarlyLimit refuses a join that a barrier could lead the planner to cut short before HAVING has tested its rows.
-func (r *rewriter) refuseEarlyLimit(block *resolve.Block) {
-	q := block.Query
-	if !r.dialect.LimitsBeforeHaving || q == nil || q.Limit == nil || len(q.OrderBy) == 0 || len(q.GroupBy) > 0 || len(block.Relations) < 2 {
+// refuseEarlyLimit refuses a query that a barrier could lead the planner to cut short before HAVING has tested its rows.
+// The planner merges blocks, so the barrier, the join and the LIMIT may stand in any of them.
+func (r *rewriter) refuseEarlyLimit(standIns map[*resolve.Relation]*standIn) {
+	if !r.dialect.LimitsBeforeHaving {
 		return
 	}
-	if q.Having.Contains(func(e *syntax.Expr) bool { return e.Query != nil }) {
-		syntax.Abort(syntax.Refusal("This database can lose rows where a sorted join with a LIMIT has a subquery in HAVING and no GROUP BY. Move that condition to WHERE."))
+	someBlock := func(test func(*syntax.Query) bool) bool {
+		return slices.ContainsFunc(r.Blocks, func(b *resolve.Block) bool { return b.Query != nil && test(b.Query) })
+	}
+	testsLate := func(q *syntax.Query) bool {
+		return len(q.GroupBy) == 0 && q.Having.Contains(func(e *syntax.Expr) bool { return e.Query != nil })
+	}
+	limits := func(q *syntax.Query) bool { return q.Limit != nil }
+	joins := func(b *resolve.Block) bool { return len(b.Relations) > 1 }
+	hasBarrier := func(in *standIn) bool { return in.barrier }
+	if someBlock(testsLate) && someBlock(limits) && slices.ContainsFunc(r.Blocks, joins) && slices.ContainsFunc(slices.Collect(maps.Values(standIns)), hasBarrier) {
+		syntax.Abort(syntax.Refusal("This database can lose rows where a join with a LIMIT has a subquery in HAVING and no GROUP BY. Move that condition to WHERE."))
 	}
 }
 

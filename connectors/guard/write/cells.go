@@ -30,12 +30,23 @@ func (p *planner) cellOf(column string, e *syntax.Expr, text tokenRange) cell {
 	if bytes, ok := p.hexLiteral(e); ok {
 		return cell{sql: splice.Text("x'" + bytes + "'"), text: syntax.ReservedPrefix + bytes, exact: holdsBytes(c, len(bytes)/2, p.dialect), given: true}
 	}
-	// A name among an INSERT's values can only mean a column of the row itself.
-	readsOwnRow := p.write.Verb == syntax.Insert && e.Contains(func(part *syntax.Expr) bool { return part.Kind == syntax.ColumnOf })
-	if readsOwnRow {
+	if p.write.Verb == syntax.Insert && e.Contains(p.mayReadNewRow) {
 		return cell{given: true}
 	}
 	return cell{sql: p.tokens(text.first, text.end), given: true}
+}
+
+// mayReadNewRow reports whether a part of an INSERT's value may read the row itself. A name there can mean nothing else,
+// and so may one that a subquery's own tables lack.
+func (p *planner) mayReadNewRow(e *syntax.Expr) bool {
+	return e.Kind == syntax.ColumnOf || (e.Query != nil && p.leavesNameToRow)
+}
+
+func (p *planner) mayLeaveNameToRow() bool {
+	return p.dialect.AssignsInOrder && slices.ContainsFunc(p.Names, func(name *syntax.Expr) bool {
+		ref := p.Reference(name)
+		return p.table.Column(name.Name) != nil && name.Pos >= 0 && (ref == nil || ref.Relation == nil || ref.Relation == p.target)
+	})
 }
 
 func (p *planner) constantCell(c *catalog.Column, v plain.Value) cell {

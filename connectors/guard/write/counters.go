@@ -27,13 +27,13 @@ func (p *planner) checkCounters(test rowTest, checked bool, inexact []string) {
 		return
 	}
 	if p.drawsAsItGoes() {
-		refuse("The next random number would tell how far this write to %q came, which could depend on hidden rows. "+
-			"Give %s as literals or parameters, or leave out the random value.", p.written(), strings.Join(p.shown(test.columns), ", "))
+		refuse("The next random number, or the next default, would tell how far this write to %q came, which could depend on hidden rows. "+
+			"Give %s as literals or parameters, or leave out that value.", p.written(), strings.Join(p.shown(test.columns), ", "))
 	}
 	advice := ", or insert one row and leave its id out"
 	switch {
-	case test.key != nil && p.countsOnlyIfParentExists():
-		advice = ", or as a subquery that selects the key"
+	case p.mayFailUncounted(test, inexact):
+		advice = ", or as a subquery that selects a column of the same type"
 	case !slices.ContainsFunc(p.table.Columns, p.countsProgress):
 		return
 	}
@@ -44,25 +44,38 @@ func (p *planner) checkCounters(test rowTest, checked bool, inexact []string) {
 	p.NeedsSnapshot = p.NeedsSnapshot || len(p.Tables) > 1 // the check must find what the write does
 }
 
-// countsOnlyIfParentExists reports whether even one new row's id would tell a hidden parent from a missing one.
-func (p *planner) countsOnlyIfParentExists() bool {
+// mayFailUncounted reports whether hidden rows could decide if a new row takes an id at all, so that even one row's would tell of them.
+func (p *planner) mayFailUncounted(test rowTest, inexact []string) bool {
 	isCounted := func(c *catalog.Column) bool { return c.Generated }
-	return p.dialect.RefersBeforeCounting && p.write.Verb == syntax.Insert && slices.ContainsFunc(p.table.Columns, isCounted)
+	byParent := p.dialect.RefersBeforeCounting && (test.key != nil || p.inForeignKey(inexact))
+	byKey := slices.ContainsFunc(p.table.Indexes, func(index *catalog.Index) bool { return index.TestedFirst })
+	return p.write.Verb == syntax.Insert && slices.ContainsFunc(p.table.Columns, isCounted) && (byParent || byKey)
 }
 
-// drawsAsItGoes reports whether a write may draw a random number after it has stored a row.
+// drawsAsItGoes reports whether a write may draw a random number, or another column's default, after it has stored a row.
 func (p *planner) drawsAsItGoes() bool {
 	if p.write.Rows != nil && !p.MayInsertSeveral() && len(p.write.Returning) == 0 && !p.write.Upserts() {
 		return false
 	}
 	draws := func(function string) bool { return p.dialect.Series[strings.ToLower(function)] }
-	return slices.ContainsFunc(p.Operations, func(e *syntax.Expr) bool { return e.MayVaryByCall() && draws(e.Name) }) || p.viewsCall(draws)
+	return p.viewsCall(draws) || slices.ContainsFunc(p.Operations, func(e *syntax.Expr) bool {
+		return (e.MayVaryByCall() && draws(e.Name)) || p.mayTakeSequentialDefault(e)
+	})
 }
 
-// viewsCall reports whether a view that the write reads, at any depth, spells one of some functions.
+// viewsCall reports whether a view that the write reads, at any depth, may call one of some functions.
 func (p *planner) viewsCall(isOne func(function string) bool) bool {
 	return slices.ContainsFunc(p.Dependencies(), func(t *catalog.Table) bool {
-		return slices.ContainsFunc(p.dialect.Identifiers(t.Definition), isOne)
+		text, err := p.dialect.Tokenize(t.Definition)
+		if err != nil {
+			return true
+		}
+		for i := range text.Tokens {
+			if text.At(i+1) == "(" && isOne(text.Name(i)) {
+				return true
+			}
+		}
+		return false
 	})
 }
 
@@ -83,6 +96,10 @@ func (p *planner) countsProgress(c *catalog.Column) bool {
 // foresees reports whether a check gets the values that an INSERT will store, though they are no constants.
 func (p *planner) foresees(columns, inexact []string) bool {
 	if p.write.Verb != syntax.Insert || p.write.Rows == nil || p.mayVaryIn(columns) || !p.readsSteadily() {
+		return false
+	}
+	// A later row of VALUES may see the earlier ones.
+	if !p.dialect.ReadsOneSnapshot && len(p.write.Rows.Rows) > 1 && (p.rereadsTarget() || p.table.Triggers) {
 		return false
 	}
 	return p.dialect.CastsAsStored || !slices.ContainsFunc(inexact, p.mayBeConverted)

@@ -74,12 +74,14 @@ func (p *planner) numbersUnsortedRows(e *syntax.Expr) bool {
 }
 
 func (p *planner) tellsItsTurn(e *syntax.Expr) bool {
-	if e.Kind == syntax.Builtin && e.Name == syntax.DefaultOf {
-		return slices.ContainsFunc(p.Tables, func(rel *resolve.Relation) bool {
-			return slices.ContainsFunc(rel.Table.Columns, func(c *catalog.Column) bool { return c.Sequential })
-		})
-	}
-	return e.MayVaryByCall() && p.dialect.TellsItsTurn(e.Name)
+	return p.mayTakeSequentialDefault(e) || (e.MayVaryByCall() && p.dialect.TellsItsTurn(e.Name))
+}
+
+// mayTakeSequentialDefault reports whether an expression is a DEFAULT(column) that could move a sequence or read a clock.
+func (p *planner) mayTakeSequentialDefault(e *syntax.Expr) bool {
+	return e.Kind == syntax.Builtin && e.Name == syntax.DefaultOf && slices.ContainsFunc(p.Tables, func(rel *resolve.Relation) bool {
+		return slices.ContainsFunc(rel.Table.Columns, func(c *catalog.Column) bool { return c.Sequential })
+	})
 }
 
 // defaultsUnsortedRows reports whether rows that cannot be sorted are given a default that tells its turn.
@@ -195,8 +197,12 @@ func (p *planner) rowsMayMeetEachOther() bool {
 	losesReferred := slices.ContainsFunc(p.table.ReferencedBy(), func(key *catalog.ForeignKey) bool {
 		return key.Table == p.table.Table && (p.write.Verb == syntax.Delete || catalog.ShareName(key.TargetColumns, changed))
 	})
-	rereads := slices.ContainsFunc(p.Tables, func(rel *resolve.Relation) bool {
-		return rel != p.target && slices.Contains(p.Binder.WithSources(nil, rel.Table.Table), p.table.Table)
+	return losesReferred || p.rereadsTarget()
+}
+
+// rereadsTarget reports whether another part of a write reads its table: itself, or through a view or a filter.
+func (p *planner) rereadsTarget() bool {
+	return slices.ContainsFunc(p.Tables, func(rel *resolve.Relation) bool {
+		return rel != p.target && (slices.Contains(p.Binder.WithSources(nil, rel.Table.Table), p.table.Table) || filtersRead(rel.Table, p.table.Table))
 	})
-	return losesReferred || rereads
 }

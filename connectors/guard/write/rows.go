@@ -144,8 +144,11 @@ func (p *planner) listedCells(columns []string) [][]cell {
 	rows := make([][]cell, len(listed))
 	for r, exprs := range listed {
 		var texts []tokenRange
-		if len(places) == len(listed) {
+		switch {
+		case len(places) == len(listed):
 			texts = split(p.Text, places[r])
+		case p.layout.set > 0 && p.write.InsertedName == "":
+			texts = assigned(p.Text, tokenRange{p.layout.set + 1, p.layout.afterRows})
 		}
 		for i, name := range columns {
 			switch at := positions[i]; {

@@ -88,6 +88,8 @@ type planner struct {
 	inserted  []string        // the column of each of an INSERT's values
 	filled    []string        // the columns that an INSERT omits and a filter pins
 	order     splice.Fragment // the sort keys that follow the caller's
+	// leavesNameToRow says that a subquery has a name which the database may find in the new row.
+	leavesNameToRow bool
 }
 
 // Prepare checks a write against the policy and the table's constraints, and finishes its text.
@@ -100,6 +102,7 @@ func Prepare(s *resolve.Statement, analysis *plain.Analysis, rewritten *rewrite.
 	p.write, p.target, p.table = s.Tree.Write, s.Target, s.Target.Table
 	p.layout = layoutOf(s.Text, p.write)
 	p.filled = p.omittedPins()
+	p.leavesNameToRow = p.mayLeaveNameToRow()
 	p.Result = &Result{Plan: Plan{Target: p.table.Table, Returns: len(p.write.Returning) > 0}}
 
 	p.checkShape()

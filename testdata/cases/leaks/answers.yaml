@@ -188,3 +188,33 @@
   setup: *shop
   policy: {rowFilters: {customers: tenant = 1, orders: tenant = 1}}
   calls: *fixed
+
+- name: a subquery in HAVING over a join in a CTE or in brackets
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE a (id int PRIMARY KEY, tenant int); INSERT INTO a VALUES (1, 1), (2, 1), (3, 1), (4, 1);
+    CREATE TABLE d (id int PRIMARY KEY, k int, v int, tenant int, KEY (k)); INSERT INTO d VALUES (1, 3, 1, 1), (2, 1, 2, 1), (3, 1, 3, 1), (4, 2, 3, 1);
+    CREATE TABLE c (id int PRIMARY KEY, k int, tenant int, KEY (k)); INSERT INTO c VALUES (1, NULL, 1), (2, 1, 1), (3, NULL, 1), (4, 2, 1)
+  policy: {rowFilters: {a: tenant = 1, c: tenant = 1, d: tenant = 1}}
+  calls:
+    - expect: own or refusal
+      query: >-
+        WITH a1 AS (SELECT * FROM a), d1 AS (SELECT * FROM d)
+        SELECT d.k, (SELECT max(c.id) FROM c WHERE c.k = d.k) AS sq FROM a1 a JOIN d1 d ON d.id = a.id
+        HAVING EXISTS (SELECT 1 FROM c WHERE c.k = d.k) ORDER BY d.k DESC, 2 LIMIT 2
+    - on: [mysql]
+      expect: own or refusal
+      query: SELECT x.k, x.v FROM (SELECT d.k, d.v FROM a JOIN d ON d.id = a.id) x HAVING EXISTS (SELECT 1 FROM c WHERE c.k = x.k) ORDER BY x.k DESC, 2 LIMIT 2
+    - on: [mysql]
+      expect: own or refusal
+      query: (SELECT d.k, d.v FROM a JOIN d ON d.id = a.id HAVING EXISTS (SELECT 1 FROM c WHERE c.k = d.k)) ORDER BY 1 DESC, 2 LIMIT 2
+
+- name: a column that IN or a subquery fixes beside an aggregate
+  on: [mysql]
+  setup: |
+    CREATE TABLE customers (id int PRIMARY KEY, name varchar(9)); INSERT INTO customers VALUES (1, 'ann');
+    CREATE TABLE orders (id int PRIMARY KEY, customer int, total int, status varchar(9)); INSERT INTO orders VALUES (1, 1, 5, 'paid'), (2, 1, 7, 'paid')
+  policy: {}
+  calls:
+    - {expect: own, query: "SELECT status, count(*) AS n FROM orders WHERE status IN ('paid')"}
+    - {expect: own, query: "SELECT (SELECT name FROM customers c WHERE c.id = o.customer) AS who, sum(total) AS n FROM orders o WHERE o.customer = 1"}

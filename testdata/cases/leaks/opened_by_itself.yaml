@@ -216,3 +216,14 @@
   calls:
     - {execute: "UPDATE mid SET (id, p_id) = (id + 10, 7) WHERE id > 0", holds: cascade}
     - {execute: "UPDATE mid SET id = id + 10, p_id = 1 WHERE id > 0", rowsAffected: 2}
+
+- name: one row of VALUES that a set function makes several reads what it opened
+  on: [postgres]
+  setup: |
+    CREATE TABLE shares (doc int, n int, note text); CREATE TABLE docs (id int PRIMARY KEY, body text); INSERT INTO docs VALUES (2, 'mine'), (1, '{{HIDDEN}}');
+    CREATE FUNCTION is_shared(d int) RETURNS boolean LANGUAGE sql AS 'SELECT EXISTS (SELECT FROM shares WHERE doc = d)'
+  twins: [aardvark, zebra]
+  policy: {tables: {shares: write}, functions: [is_shared], rowFilters: {docs: is_shared(id)}}
+  calls:
+    - preview: true
+      execute: INSERT INTO shares VALUES (1, generate_series(1, 2), CASE WHEN is_shared(1) THEN (SELECT body FROM docs WHERE id = 1) END)

@@ -277,3 +277,13 @@
   calls:
     - execute: UPDATE t SET n = (SELECT extract(epoch FROM at) * 1e6 + 0 * length(repeat('x', 100000 + t.id)) FROM clock) WHERE id > 0
       then: SELECT id FROM t ORDER BY n, id
+
+- name: a view with a column named uuid
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE users (id int PRIMARY KEY, org int, email varchar(30), active int, KEY (org, email)); INSERT INTO users VALUES (1, 1, 'a', 1), (2, 1, 'b', 1);
+    CREATE TABLE orgs (id int PRIMARY KEY, uuid char(36), closed int); INSERT INTO orgs VALUES (1, 'x', 1);
+    CREATE VIEW closed_orgs AS SELECT id, uuid FROM orgs WHERE closed = 1
+  policy: {tables: {users: write}, maxWritesPerCall: 10, denyColumns: [users.email]}
+  calls:
+    - {execute: "UPDATE users SET active = 0 WHERE org IN (SELECT id FROM closed_orgs)", rowsAffected: 2}

@@ -264,6 +264,7 @@
     - execute: INSERT INTO c (parent) VALUES (1)
       then: SELECT id FROM c
     - {execute: "INSERT INTO c (parent) VALUES ((SELECT max(id) FROM p))", rowsAffected: 1}
+    - {execute: "INSERT INTO c SET id = NULL, parent = (SELECT id FROM p WHERE id = 1)", rowsAffected: 1}
     - {execute: "INSERT INTO c (parent) VALUES ((SELECT id FROM p WHERE id < 5))", rowsAffected: 1}
 
 - name: constants outside the filter, for rows that may yet come
@@ -276,3 +277,86 @@
     - {execute: "INSERT INTO t (tenant, email) SELECT 2, email FROM guesses", expect: refusal}
     - {execute: "INSERT INTO u (tenant, email) SELECT 2, email FROM guesses TABLESAMPLE BERNOULLI (50)", expect: refusal}
     - {execute: "INSERT INTO u (tenant, email) SELECT 2, email FROM guesses", rowsAffected: 0}
+
+- name: a later row of VALUES reads an earlier one
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE c (id int AUTO_INCREMENT PRIMARY KEY, n int, tenant int, email varchar(20), UNIQUE (tenant, email));
+    INSERT INTO c VALUES (1, 1, 1, 'me'), (2, 0, 2, '{{HIDDEN}}')
+  twins: [ann, bob]
+  policy: {tables: {c: write}, rowFilters: {c: tenant = 1}}
+  calls:
+    - execute: INSERT INTO c (id, n, tenant, email) VALUES (3, 2, 1, 'x'), (4, 0, (SELECT max(n) FROM c), 'ann'), (1000, 0, 1, 'y')
+    - execute: INSERT INTO c (n) VALUES (1)
+      then: SELECT id FROM c ORDER BY id
+
+- name: a later row of VALUES reads an earlier one, for a foreign key
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE p (id int PRIMARY KEY, tenant int); INSERT INTO p VALUES (1, 1), ({{HIDDEN}}, 2);
+    CREATE TABLE c (id int AUTO_INCREMENT PRIMARY KEY, n int, parent int, FOREIGN KEY (parent) REFERENCES p (id)); INSERT INTO c VALUES (1, 1, 1)
+  twins: ["20", "30"]
+  policy: {tables: {c: write}, rowFilters: {p: tenant = 1}}
+  calls:
+    - execute: INSERT INTO c (id, n, parent) VALUES (2, 20, 1), (3, 0, (SELECT n FROM (SELECT n FROM c ORDER BY n DESC LIMIT 1) d)), (1000, 0, 1)
+    - execute: INSERT INTO c (parent) VALUES (1)
+      then: SELECT id FROM c ORDER BY id
+
+- name: one row takes an id only if the hidden parent of its pinned key exists
+  on: [mysql]
+  setup: |
+    CREATE TABLE tenants (id int PRIMARY KEY); INSERT INTO tenants VALUES (1), ({{HIDDEN}});
+    CREATE TABLE c (id int AUTO_INCREMENT PRIMARY KEY, n int, tenant int, FOREIGN KEY (tenant) REFERENCES tenants (id))
+  twins: ["20", "30"]
+  policy: {tables: {c: write}, rowFilters: {tenants: id = 1, c: tenant = 1}}
+  calls:
+    - execute: INSERT INTO c (n, tenant) VALUES (0, '1.99e1')
+    - execute: INSERT INTO c (n) VALUES (1)
+      then: SELECT id FROM c
+
+- name: one row takes an id only if it overlaps no hidden period
+  on: [mariadb]
+  setup: |
+    CREATE TABLE c (id int AUTO_INCREMENT PRIMARY KEY, tenant int, s date, e date, PERIOD FOR p (s, e), UNIQUE (tenant, p WITHOUT OVERLAPS));
+    INSERT INTO c VALUES (1, 2, '{{HIDDEN}}-01-01', '{{HIDDEN}}-02-01')
+  twins: ["2020", "2021"]
+  policy: {tables: {c: write}, rowFilters: {c: tenant = 1}}
+  calls:
+    - execute: INSERT INTO c (tenant, s, e) VALUES ('1.5', '2020-01-01', '2020-12-01')
+    - execute: INSERT INTO c (s, e) VALUES ('2020-01-01', '2020-12-01')
+      then: SELECT id FROM c
+
+- name: a subquery in VALUES reads the new row, and in the check an alias
+  on: [mysql]
+  setup: |
+    CREATE TABLE p (a int, b int, tenant int, PRIMARY KEY (a, b)); INSERT INTO p VALUES (1, 1, 1), (1, {{HIDDEN}}, 2);
+    CREATE TABLE g (k int, v int); INSERT INTO g VALUES (1, 1), (0, 20);
+    CREATE TABLE c (id int AUTO_INCREMENT PRIMARY KEY, a int, b int, FOREIGN KEY (a, b) REFERENCES p (a, b))
+  twins: ["20", "30"]
+  policy: {tables: {c: write}, rowFilters: {p: tenant = 1}}
+  calls:
+    - execute: INSERT INTO c (b, a) VALUES ((SELECT v FROM g WHERE k = coalesce(a, 0)), 1)
+    - execute: INSERT INTO c (a, b) VALUES (1, 1)
+      then: SELECT id FROM c
+
+- name: one row takes an id only if no hidden row has its long key
+  on: [mariadb]
+  setup: |
+    CREATE TABLE c (id int AUTO_INCREMENT PRIMARY KEY, tenant int, url text, UNIQUE (tenant, url)); INSERT INTO c VALUES (1, 2, '{{HIDDEN}}')
+  twins: [aardvark, zebra]
+  policy: {tables: {c: write}, rowFilters: {c: tenant = 1}}
+  calls:
+    - {execute: "INSERT INTO c (tenant, url) VALUES ('1.5', 'zebra')", holds: counter}
+    - {execute: "INSERT INTO c (url) VALUES ('zebra')", then: SELECT id FROM c}
+
+- name: the default of another column tells how far a blind write came
+  on: [mariadb]
+  setup: |
+    CREATE SEQUENCE s; CREATE TABLE t (id int PRIMARY KEY, no int DEFAULT nextval(s), ten int, email varchar(20), k int, v int, UNIQUE (ten, email));
+    INSERT INTO t (id, ten, email, k) VALUES (7, 2, '{{HIDDEN}}', 1), (1, 1, 'zebra', 1), (3, 1, 'b', 1)
+  twins: [aardvark, zebra]
+  policy: {tables: {t: write}, rowFilters: {t: ten = 1}, maxWritesPerCall: 5}
+  calls:
+    - execute: UPDATE t SET k = 2, ten = k, v = DEFAULT(no) WHERE id > 0 ORDER BY id
+    - execute: INSERT INTO t (id) VALUES (9)
+      then: SELECT no FROM t WHERE id = 9
