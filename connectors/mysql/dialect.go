@@ -34,7 +34,7 @@ var Dialect = &syntax.Dialect{
 		Barrier: " LIMIT 9223372036854775807", StoresBarriers: true, Indexes: syntax.ByHints, MergingLosesNames: true, RunsOneRowSubqueries: true,
 		Unfolded: "EXISTS (SELECT 1 FROM DUAL WHERE %s)", LosesOuterColumns: true, AsBytes: "unhex(sha2(%s, 224))", SortsLast: "rand()",
 		SearchOrder: "FTS_DOC_ID", ProbesIndexes: true, SkipsEntries: true, Unjoined: " /*+ NO_SEMIJOIN() */ ",
-		ReadsKeyedRows: true, ComputesColumnsEarly: true, MatchesByOrder: true, LimitsBeforeHaving: true,
+		ReadsKeyedRows: true, ComputesColumnsEarly: true, MatchesByOrder: true, LimitsBeforeHaving: true, MisjoinsSubqueries: true,
 	},
 	Writing: syntax.Writing{
 		SourcesSeeTarget: true, UpsertSeesSource: true, UpsertCountsTwice: true, AssignsInOrder: true,
@@ -53,7 +53,7 @@ func mariaDB(d syntax.Dialect) *syntax.Dialect {
 	d.DerivedSeesOuter, d.LiteralsDetermineColumns = false, false
 	d.ExtractsFrom = "" // its JSON is text
 	d.WithoutKeys = withoutKeysInText
-	d.MergingLosesNames = false
+	d.MergingLosesNames, d.MergingLosesGroups = false, true
 	d.RunsOneRowSubqueries, d.Unjoined = false, ""
 	d.MatchesByOrder = false
 	d.CountsTemporaryRows, d.RefersBeforeCounting = false, false

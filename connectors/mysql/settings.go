@@ -53,7 +53,8 @@ func (c *conn) setUp() error {
 	owners := "@@max_execution_time / 1000, @@wait_timeout, @@transaction_read_only"
 	if c.mariaDB {
 		// That cache would give a row the filter's verdict on another that equals it, as José does jose.
-		settings += ", optimizer_switch = 'subquery_cache=off'"
+		// And in making an IN of an EXISTS, the planner can move a merged filter to another column.
+		settings += ", optimizer_switch = 'subquery_cache=off,exists_to_in=off'"
 		owners = "@@max_statement_time, @@idle_transaction_timeout, @@tx_read_only"
 	} else {
 		settings += ", optimizer_switch = 'use_invisible_indexes=off'" // the guard takes those to order no rows

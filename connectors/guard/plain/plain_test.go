@@ -44,6 +44,9 @@ func TestWhatIsInTheLanguage(t *testing.T) {
 		{"mysql", "SELECT id FROM orders WHERE doc ->> '$.a[0]' = 'x'", "SELECT id FROM orders WHERE memo ->> '$.a[0]' = 'x'"},
 		{"mysql", "SELECT id FROM orders WHERE CAST(doc -> '$.a' AS UNSIGNED) = 7", "SELECT id FROM orders WHERE CAST(doc -> '$**.a' AS UNSIGNED) = 7"},
 		{"mysql", "SELECT id FROM orders WHERE CAST(doc ->> '$.a' AS SIGNED) = 7", "SELECT id FROM orders WHERE json_unquote(doc ->> '$.a') = '7'"},
+		{"sqlite", "SELECT id FROM orders WHERE memo > strftime('%Y', 'now')", "SELECT id FROM orders WHERE memo > strftime('" + strings.Repeat("%J", 200) + "', 'now')"},
+		{"sqlite", "SELECT id FROM orders WHERE memo > strftime('%Y', ?)", "SELECT id FROM orders WHERE memo > strftime(?, 'now')"},
+		{"sqlite", "SELECT id FROM orders WHERE memo > lower('A')", "SELECT id FROM orders WHERE memo > lower(?)"}, // whose length is not known here
 		{"mysql mariadb", "SELECT memo FROM orders GROUP BY memo", "SELECT memo FROM orders GROUP BY memo WITH ROLLUP"},
 	} {
 		for name, d := range guardtest.Dialects {

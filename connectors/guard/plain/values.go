@@ -67,10 +67,22 @@ func (l *language) value(e *syntax.Expr) (Value, bool) {
 	}
 	if l.foldsCase(e) {
 		text, ok := l.value(e.Args[0])
-		return Value{SQL: splice.Format(l.dialect.Builtin(l.builtin(e))+"(%s)", text.SQL), Class: syntax.String, exact: true, folded: &text}, ok && text.Class == syntax.Untyped
+		return Value{SQL: splice.Format(l.dialect.Builtin(l.builtin(e))+"(%s)", text.SQL), Class: syntax.String, exact: true, folded: &text}, ok && text.Class == syntax.Untyped && l.isCheapToCopy(text)
 	}
 	t, ok := l.time(e)
 	return t, ok && t.steps <= maxSteps
+}
+
+// shortText is the longest text that a value may be computed from, where memory is bounded. Running out of it would tell that some row had asked.
+const shortText = 256
+
+// isCheapToCopy holds for a literal, since each copy counts toward the statement's size, as a parameter's does not.
+func (l *language) isCheapToCopy(v Value) bool {
+	if !l.dialect.ComparesAnything || v.Param() == 0 {
+		return true
+	}
+	text, known := l.textOf(v)
+	return known && len(text) <= shortText
 }
 
 // foldsCase reports whether an expression is lower or upper of another.
@@ -208,6 +220,10 @@ func (l *language) shifted(e *syntax.Expr) (Value, bool) {
 
 // timeOfAnything accepts a function that gives NULL for what it cannot read.
 func (l *language) timeOfAnything(name string, args []*syntax.Expr) (Value, bool) {
+	// Only a format can make the result long.
+	if name == "strftime" && len(args) > 0 && (args[0].Kind != syntax.Literal || len(args[0].Name) > shortText) {
+		return Value{}, false
+	}
 	var parts []splice.Fragment
 	for _, arg := range args {
 		part, ok := l.value(arg)

@@ -57,11 +57,24 @@ func (r *rewriter) isReadByOwnFilter(rel *resolve.Relation) bool {
 	return r.dialect.ReadsTargetThroughFrom && inFilter && rel.Table.Table == r.Target.Table.Table
 }
 
-// mustNotMerge reports whether the database would lose a column's name by merging a stand-in into its query.
+// mustNotMerge reports whether the database could go wrong by merging a stand-in into its query: lose a column's name, a group's row or a part of the filter.
 func (r *rewriter) mustNotMerge(rel *resolve.Relation) bool {
 	hasHaving := rel.Block.Query != nil && rel.Block.Query.Having != nil
 	groupsComputed := slices.ContainsFunc(rel.Block.GroupKeys, func(f resolve.Field) bool { return f.Relation == rel && !f.Stored.ShowsAsStored() })
-	return r.dialect.MergingLosesNames && (rel.FeedsFunction || (hasHaving && groupsComputed))
+	losesName := r.dialect.MergingLosesNames && (rel.FeedsFunction || (hasHaving && groupsComputed))
+	isOuter := func(use *resolve.Reference) bool { return use.Outer }
+	losesGroup := r.dialect.MergingLosesGroups && hasHaving && hasSubquery(rel.Block.Query.Having) && slices.ContainsFunc(rel.Uses, isOuter)
+	losesFilter := r.dialect.MisjoinsSubqueries && rel.Table.FiltersBySubquery() && !r.hasOnlyInnerJoins()
+	return losesName || losesGroup || losesFilter
+}
+
+// hasOnlyInnerJoins reports whether a statement has neither an outer join nor a subquery, which the planner may make one of.
+func (r *rewriter) hasOnlyInnerJoins() bool {
+	return len(r.Blocks) == 1 && !slices.ContainsFunc(r.Top.Relations, func(rel *resolve.Relation) bool { return rel.Nullable })
+}
+
+func hasSubquery(e *syntax.Expr) bool {
+	return e.Contains(func(part *syntax.Expr) bool { return part.Query != nil })
 }
 
 // mayLoseGroups reports whether a scan that skips from group to group could stop at a hidden row, and miss the visible ones behind it.

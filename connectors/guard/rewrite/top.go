@@ -1,7 +1,6 @@
 package rewrite
 
 import (
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,20 +41,18 @@ func (r *rewriter) topRows(rel *resolve.Relation) (order, limit string) {
 
 // refuseEarlyLimit refuses a query that a barrier could lead the planner to cut short before HAVING has tested its rows.
 // The planner merges blocks, so the barrier, the join and the LIMIT may stand in any of them.
+// Any stand-in counts, since a second try, which hidden data can cause, gives each a barrier.
 func (r *rewriter) refuseEarlyLimit(standIns map[*resolve.Relation]*standIn) {
-	if !r.dialect.LimitsBeforeHaving {
+	if !r.dialect.LimitsBeforeHaving || len(standIns) == 0 {
 		return
 	}
 	someBlock := func(test func(*syntax.Query) bool) bool {
 		return slices.ContainsFunc(r.Blocks, func(b *resolve.Block) bool { return b.Query != nil && test(b.Query) })
 	}
-	testsLate := func(q *syntax.Query) bool {
-		return len(q.GroupBy) == 0 && q.Having.Contains(func(e *syntax.Expr) bool { return e.Query != nil })
-	}
+	testsLate := func(q *syntax.Query) bool { return len(q.GroupBy) == 0 && hasSubquery(q.Having) }
 	limits := func(q *syntax.Query) bool { return q.Limit != nil }
 	joins := func(b *resolve.Block) bool { return len(b.Relations) > 1 }
-	hasBarrier := func(in *standIn) bool { return in.barrier }
-	if someBlock(testsLate) && someBlock(limits) && slices.ContainsFunc(r.Blocks, joins) && slices.ContainsFunc(slices.Collect(maps.Values(standIns)), hasBarrier) {
+	if someBlock(testsLate) && someBlock(limits) && slices.ContainsFunc(r.Blocks, joins) {
 		syntax.Abort(syntax.Refusal("This database can lose rows where a join with a LIMIT has a subquery in HAVING and no GROUP BY. Move that condition to WHERE."))
 	}
 }

@@ -218,3 +218,36 @@
   calls:
     - {expect: own, query: "SELECT status, count(*) AS n FROM orders WHERE status IN ('paid')"}
     - {expect: own, query: "SELECT (SELECT name FROM customers c WHERE c.id = o.customer) AS who, sum(total) AS n FROM orders o WHERE o.customer = 1"}
+
+- name: a subquery in HAVING reads the group's key through a merged stand-in
+  on: [mariadb, mysql]
+  setup: |
+    CREATE TABLE users (id int PRIMARY KEY, team int, phone varchar(20), ssn varchar(9));
+    INSERT INTO users VALUES (1, 1, '5550001', 'a'), (2, 2, '5550002', 'b'), (3, 2, '5550003', 'c'), (4, 3, '5550004', 'd');
+    CREATE TABLE teams (id int PRIMARY KEY, seats int); INSERT INTO teams VALUES (1, 5), (2, 1), (3, 5)
+  policy: {denyColumns: [users.ssn], masks: {users.phone: last4}}
+  calls:
+    - {expect: own, query: "SELECT u.team, count(u.phone) AS n FROM users u GROUP BY u.team HAVING n > (SELECT seats FROM teams t WHERE t.id = u.team) ORDER BY 1 DESC"}
+    - {expect: own, query: "SELECT u.team, count(u.phone) AS n FROM users u GROUP BY u.team HAVING n > (SELECT seats FROM teams t WHERE t.id = u.team)"}
+    - {expect: own, query: "SELECT u.team, count(*) AS n FROM users u GROUP BY u.team HAVING EXISTS (SELECT * FROM teams t WHERE t.id = u.team AND t.seats < 3) ORDER BY n"}
+    - {expect: own, query: "SELECT u.team, count(u.phone) AS n, (SELECT seats FROM teams t WHERE t.id = u.team) AS seats FROM users u GROUP BY u.team ORDER BY 1"}
+
+- name: NOT EXISTS with two equalities loses a join's condition
+  on: [mariadb, mysql]
+  setup: |
+    CREATE TABLE users (id int PRIMARY KEY, team int, tenant int); INSERT INTO users VALUES (1, 1, 1), (2, 2, 1), (3, 2, 1);
+    CREATE TABLE teams (id int PRIMARY KEY, name varchar(9)); INSERT INTO teams VALUES (1, 'a'), (2, 'b');
+    CREATE TABLE badges (usr int, team int); INSERT INTO badges VALUES (1, 1), (2, 2)
+  policy: {rowFilters: {users: tenant = 1}}
+  calls:
+    - {expect: own, query: "SELECT u.id FROM users u JOIN teams t ON t.id = u.team WHERE NOT EXISTS (SELECT 1 FROM badges b WHERE b.usr = u.id AND b.team = u.team)"}
+
+- name: a second try is refused for its HAVING
+  on: [mysql]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, k int, doc json); INSERT INTO t VALUES (1, 1, json_object('a', 1, 'ssn', repeat('x', {{HIDDEN}}))), (2, 2, '{}');
+    CREATE TABLE u (id int PRIMARY KEY); INSERT INTO u VALUES (1), (2)
+  twins: ["10", "1000000"]
+  policy: {denyColumns: ["t.doc->ssn"]}
+  calls:
+    - query: SELECT t.id, t.doc FROM t STRAIGHT_JOIN u ON u.id = t.id HAVING (SELECT 1) ORDER BY t.k LIMIT 5
