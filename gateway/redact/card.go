@@ -11,9 +11,7 @@ func findCard(text []byte, from int) (start, end int) {
 			continue
 		}
 		groupEnd := skip(text, start, isDigit)
-		before := at(text, start-1)
-		fraction := before == '.' && at(text, start-2) == '0' && !isWord(at(text, start-3))
-		if groupEnd-start >= 4 && !isWord(before) && !fraction {
+		if groupEnd-start >= 4 && !isWord(at(text, start-1)) && !isFraction(text, start, groupEnd) {
 			if end = cardEnd(text, start); end >= 0 && !inUUID(text, start) {
 				return start, end
 			}
@@ -21,6 +19,19 @@ func findCard(text []byte, from int) (start, end int) {
 		start = groupEnd
 	}
 	return -1, -1
+}
+
+// isFraction reports whether a run of digits ends a number as a double prints it, with 17 digits at most, or one below 1.
+func isFraction(text []byte, start, end int) bool {
+	point := start - 1
+	first := point
+	for first > point-4 && isDigit(at(text, first-1)) {
+		first--
+	}
+	if at(text, point) != '.' || first == point || isWord(at(text, first-1)) {
+		return false
+	}
+	return string(text[first:point]) == "0" || (end-start >= 13 && end-first-len(".") <= 17)
 }
 
 // cardEnd returns the end of the longest card number at start, or -1.

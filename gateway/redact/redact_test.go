@@ -20,21 +20,22 @@ const (
 
 func TestReplaces(t *testing.T) {
 	for text, want := range map[string]string{
-		"write to ann.lee+x@mail.example.co.uk.": "write to [REDACTED:email].",
-		"stanisław.wójcik@wp.pl":                 "[REDACTED:email]",
-		"联系ann@example.com谢谢":                    "联系[REDACTED:email]谢谢",
-		"a@b.co,c@d.co":                          "[REDACTED:email],[REDACTED:email]",
-		"Bearer " + jwt:                          "Bearer [REDACTED:jwt]",
-		"key=AKIAIOSFODNN7EXAMPLE":               "key=[REDACTED:aws-access-key]",
-		github + "!":                             "[REDACTED:github-token]!",
-		"ssn 123-45-6789":                        "ssn [REDACTED:us-ssn]",
-		"4111111111111111":                       "[REDACTED:credit-card]",
-		"4222222222222":                          "[REDACTED:credit-card]",
-		"5555-5555-5555-4444":                    "[REDACTED:credit-card]",
-		"3782 822463 10005":                      "[REDACTED:credit-card]",
-		"No.6011111111111117":                    "No.[REDACTED:credit-card]",
-		"12 4111 1111 1111 1111 123":             "12 [REDACTED:credit-card] 123",
-		"a@b.co 123-45-6789 4242424242424242":    "[REDACTED:email] [REDACTED:us-ssn] [REDACTED:credit-card]",
+		"write to ann.lee+x@mail.example.co.uk.":    "write to [REDACTED:email].",
+		"stanisław.wójcik@wp.pl":                    "[REDACTED:email]",
+		"联系ann@example.com谢谢":                       "联系[REDACTED:email]谢谢",
+		"a@b.co,c@d.co":                             "[REDACTED:email],[REDACTED:email]",
+		"Bearer " + jwt:                             "Bearer [REDACTED:jwt]",
+		"key=AKIAIOSFODNN7EXAMPLE":                  "key=[REDACTED:aws-access-key]",
+		github + "!":                                "[REDACTED:github-token]!",
+		"ssn 123-45-6789":                           "ssn [REDACTED:us-ssn]",
+		"4111111111111111":                          "[REDACTED:credit-card]",
+		"4222222222222":                             "[REDACTED:credit-card]",
+		"5555-5555-5555-4444":                       "[REDACTED:credit-card]",
+		"3782 822463 10005":                         "[REDACTED:credit-card]",
+		"12.4111111111111111 1.4111 1111 1111 1111": "12.[REDACTED:credit-card] 1.[REDACTED:credit-card]",
+		"No.6011111111111117":                       "No.[REDACTED:credit-card]",
+		"12 4111 1111 1111 1111 123":                "12 [REDACTED:credit-card] 123",
+		"a@b.co 123-45-6789 4242424242424242":       "[REDACTED:email] [REDACTED:us-ssn] [REDACTED:credit-card]",
 	} {
 		if got := all.String(text); got != want {
 			t.Errorf("%q became %q, want %q", text, got, want)
@@ -46,6 +47,7 @@ func TestLeavesLookalikes(t *testing.T) {
 	for _, text := range []string{
 		"logo@2x.png", "git@github.com:acme/shop.git", "react@18.2.0", "@handle.name", "user@localhost",
 		"1700000000004", "4007782860002", "9780306406157", "4111111111111112", "1234567812345670", "0.4111111111111111",
+		"-154.4222222222222", "7.4111111111111111",
 		"41111111-1111-1111-8111-111111111111", "x4111111111111111", "2024-01-02 03 04 05 06",
 		"123-45-67890", "AKIAIOSFODNN7EXAMPLE1", "eyJonly.two", github[:39],
 	} {
@@ -105,7 +107,8 @@ var (
 	}
 	boundary   = regexp.MustCompile(`\b`)
 	cardShape  = regexp.MustCompile(`^\d{4}([ -]?\d){9,15}$`)
-	fraction   = regexp.MustCompile(`\b0\.$`)
+	fraction   = regexp.MustCompile(`\b(0\.\d+|\d\.\d{13,16}|\d{2}\.\d{13,15}|\d{3}\.\d{13,14}|\d{4}\.\d{13})$`)
+	digitRun   = regexp.MustCompile(`^\d+`)
 	uuidShape  = regexp.MustCompile(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
 	cardIssued = regexp.MustCompile(`^((220[0-4]|222[1-9]|22[3-9]\d|2[3-6]\d\d|27[01]\d|2720|5[0-8]\d\d)\d{12}|3[47]\d{13}|(30[0-5]|3[689]\d)\d{11}(\d\d)?|` +
 		`(352[89]|35[3-8]\d|6[0-7]\d\d)\d{12,15}|4\d{12}(\d{3}){0,2})$`)
@@ -135,7 +138,7 @@ func byRegexps(text string) string {
 }
 
 func isCard(text string, start, end int) bool {
-	if !cardShape.MatchString(text[start:end]) || fraction.MatchString(text[:start]) {
+	if !cardShape.MatchString(text[start:end]) || fraction.MatchString(text[:start]+digitRun.FindString(text[start:])) {
 		return false
 	}
 	for i := max(0, start-24); i <= start; i++ {

@@ -34,7 +34,7 @@ func Shop(d *syntax.Dialect) *catalog.Catalog {
 		Tables:    []*catalog.Table{customers, orders, table("products", "id int, name text"), table("payroll", "id int, salary int")},
 		Functions: map[string][]catalog.Function{}, FunctionPath: []string{d.BuiltinSchema},
 	}
-	for name := range syntax.Set("abs avg count date date_trunc json_extract json_unquote lower max min now row_number sum to_json upper") {
+	for name := range syntax.Set("abs avg count date date_trunc json_extract json_unquote lower max min now row_number strftime sum to_json upper") {
 		c.Functions[name] = []catalog.Function{{Kind: catalog.PureFunction, Schema: d.BuiltinSchema, Unary: name != "now"}}
 	}
 	return c.Link([]*catalog.ForeignKey{{Table: orders, Columns: []string{"customer_id"}, Target: customers, TargetColumns: []string{"id"}}})
