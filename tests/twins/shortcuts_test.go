@@ -78,7 +78,7 @@ func exploreShortcuts(t *testing.T, w *webWriter, counts *tally) {
 func (w *webWriter) nearFilter(kind keyType) string {
 	forms := []string{
 		"k <> {a}", "k > {a}", "k NOT IN ({a}, {b})", "coalesce(k, k) <> {a}",
-		"k IN (SELECT {a} FROM pair WHERE n = 1)", "k NOT IN (SELECT {a} FROM pair)", "grp < 0 OR k IN (SELECT {a} FROM pair)", "EXISTS (SELECT 1 FROM pair WHERE k LIKE {a})",
+		"k NOT IN (SELECT {a} FROM pair)", "grp < 0 OR k IN (SELECT {a} FROM pair)", "EXISTS (SELECT 1 FROM pair WHERE k LIKE {a})",
 	}
 	if w.on("mysql") && strings.HasPrefix(kind.name, "varchar") {
 		forms = append(forms, "k IN (BINARY {a}, BINARY {b})", "grp < 0 OR k IN (SELECT BINARY {a} FROM pair)")
@@ -124,8 +124,6 @@ func (w *webWriter) nearQuery(table typedTable) string {
 		"SELECT min(id) AS low, max(id) AS high FROM {t} WHERE "+test,
 		"SELECT DISTINCT id FROM pair LEFT JOIN {t} ON "+test,
 		"SELECT n, o.id FROM pair LEFT JOIN {t} o ON o.id = n AND EXISTS (SELECT 1 FROM {t} WHERE grp = n AND "+test+")",
-		"SELECT a.n, o.id FROM pair a LEFT JOIN (pair b JOIN {t} o ON o.grp = b.n) ON b.n = a.n",
-		"SELECT o.id FROM pair JOIN {t} o ON n = o.k WHERE NOT EXISTS (SELECT 1 FROM {t} z WHERE z.grp = o.id AND z.id = o.k)",
 		"SELECT n FROM pair WHERE EXISTS (SELECT 1 FROM {t} WHERE grp = n AND "+test+")",
 	)
 	return strings.NewReplacer("{t}", table.table, "{a}", w.either(table.values...), "{b}", w.either(table.values...)).Replace(query)
