@@ -6,7 +6,7 @@ import (
 	"github.com/mcpolyglot/mcpolyglot/connectors"
 )
 
-// The limits on one statement. Together they keep parsing and judging it to a fraction of a second.
+// The limits on one statement. Together they keep parsing and judging it to about a second.
 const (
 	maxBytes     = 256 << 10
 	maxTokens    = 50_000
