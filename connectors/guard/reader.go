@@ -86,7 +86,7 @@ func writtenFor(t *catalog.Table, filter policy.Filter) string {
 
 // columnsIn returns the columns of a filter's row that a part of it may read.
 func columnsIn(s *resolve.Statement, part *syntax.Expr) []string {
-	hasSubquery := part.Contains(func(e *syntax.Expr) bool { return e.Query != nil })
+	hasSubquery := part.HasSubquery()
 	var names []string
 	for _, ref := range s.Target.Uses {
 		if (hasSubquery && ref.Outer) || part.Contains(func(e *syntax.Expr) bool { return e == ref.Expr }) {

@@ -149,7 +149,7 @@ func (v *Verdict) checkLateReads(s *resolve.Statement) error {
 		return nil
 	}
 	// A test for orphans would come too late. But an upsert of one row assigns nothing once it has inserted it.
-	readsBeforeInserting := !s.MayInsertSeveral() && !slices.ContainsFunc(w.Returning, func(item syntax.Item) bool { return hasSubquery(item.Expr) })
+	readsBeforeInserting := !s.MayInsertSeveral() && !slices.ContainsFunc(w.Returning, func(item syntax.Item) bool { return item.Expr.HasSubquery() })
 	read := v.tablesBut(func(use Use) bool { return use.Writes })
 	return v.refuseOpened(read, v.binder.LiveGates, v.changes, func(*catalog.ForeignKey) bool { return readsBeforeInserting })
 }
@@ -199,9 +199,5 @@ func readsLate(s *resolve.Statement) bool {
 			}
 		}
 	}
-	return len(w.From) > 0 || slices.ContainsFunc(late, hasSubquery)
-}
-
-func hasSubquery(e *syntax.Expr) bool {
-	return e.Contains(func(part *syntax.Expr) bool { return part.Query != nil })
+	return len(w.From) > 0 || slices.ContainsFunc(late, (*syntax.Expr).HasSubquery)
 }

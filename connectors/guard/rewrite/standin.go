@@ -63,7 +63,7 @@ func (r *rewriter) mustNotMerge(rel *resolve.Relation) bool {
 	groupsComputed := slices.ContainsFunc(rel.Block.GroupKeys, func(f resolve.Field) bool { return f.Relation == rel && !f.Stored.ShowsAsStored() })
 	losesName := r.dialect.MergingLosesNames && (rel.FeedsFunction || (hasHaving && groupsComputed))
 	isOuter := func(use *resolve.Reference) bool { return use.Outer }
-	losesGroup := r.dialect.MergingLosesGroups && hasHaving && hasSubquery(rel.Block.Query.Having) && slices.ContainsFunc(rel.Uses, isOuter)
+	losesGroup := r.dialect.MergingLosesGroups && hasHaving && rel.Block.Query.Having.HasSubquery() && slices.ContainsFunc(rel.Uses, isOuter)
 	losesFilter := r.dialect.MisjoinsSubqueries && rel.Table.FiltersBySubquery() && !r.hasOnlyInnerJoins()
 	return losesName || losesGroup || losesFilter
 }
@@ -71,10 +71,6 @@ func (r *rewriter) mustNotMerge(rel *resolve.Relation) bool {
 // hasOnlyInnerJoins reports whether a statement has neither an outer join nor a subquery, which the planner may make one of.
 func (r *rewriter) hasOnlyInnerJoins() bool {
 	return len(r.Blocks) == 1 && !slices.ContainsFunc(r.Top.Relations, func(rel *resolve.Relation) bool { return rel.Nullable })
-}
-
-func hasSubquery(e *syntax.Expr) bool {
-	return e.Contains(func(part *syntax.Expr) bool { return part.Query != nil })
 }
 
 // mayLoseGroups reports whether a scan that skips from group to group could stop at a hidden row, and miss the visible ones behind it.

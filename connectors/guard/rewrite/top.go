@@ -49,7 +49,7 @@ func (r *rewriter) refuseEarlyLimit(standIns map[*resolve.Relation]*standIn) {
 	someBlock := func(test func(*syntax.Query) bool) bool {
 		return slices.ContainsFunc(r.Blocks, func(b *resolve.Block) bool { return b.Query != nil && test(b.Query) })
 	}
-	testsLate := func(q *syntax.Query) bool { return len(q.GroupBy) == 0 && hasSubquery(q.Having) }
+	testsLate := func(q *syntax.Query) bool { return len(q.GroupBy) == 0 && q.Having.HasSubquery() }
 	limits := func(q *syntax.Query) bool { return q.Limit != nil }
 	joins := func(b *resolve.Block) bool { return len(b.Relations) > 1 }
 	if someBlock(testsLate) && someBlock(limits) && slices.ContainsFunc(r.Blocks, joins) {

@@ -169,6 +169,11 @@ func (e *Expr) Contains(test func(*Expr) bool) bool {
 	return test(e) || slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.Contains(test) })
 }
 
+// HasSubquery reports whether any part of e is a query.
+func (e *Expr) HasSubquery() bool {
+	return e.Contains(func(part *Expr) bool { return part.Query != nil })
+}
+
 // steadyFunctions depend on nothing but their arguments.
 var steadyFunctions = Set(`abs ceil ceiling floor round mod lower upper length char_length trim btrim ltrim rtrim substr substring left right
 	replace concat concat_ws coalesce ifnull nullif if iif greatest least year month day date_format md5 hex unhex json_extract json_unquote

@@ -136,7 +136,7 @@ type newValue struct {
 }
 
 func (v newValue) mayQuery() bool {
-	return v.expr == nil || v.expr.Contains(func(e *syntax.Expr) bool { return e.Query != nil })
+	return v.expr == nil || v.expr.HasSubquery()
 }
 
 func (w *Write) newValues(table *catalog.Table) (values []newValue) {
