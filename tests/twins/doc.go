@@ -16,7 +16,7 @@
 //
 //	go test ./tests/twins -run TestWebs -twins.seed 100 -twins.worlds 500
 //
-// The worlds keep clear of what the promise leaves out. Ids are given, not generated. Every unique key but the id holds all
+// The worlds keep clear of what the promise leaves out. Ids are given, except in TestCounters. Every unique key but the id holds all
 // the columns that filters read, so a row that passes cannot meet a hidden one. No hidden row refers to a visible one.
 // Rows are sorted before they are compared, unless the statement orders them fully.
 package twins
