@@ -14,16 +14,21 @@ import (
 func (r reader) Reach(view *catalog.Table) *bind.Reach {
 	known, ok := r.reaches.Load(view)
 	if !ok {
-		read := r.readView
-		if view.RowSecurity && !view.View {
-			read = r.readRowSecurity
-		}
-		known, _ = r.reaches.LoadOrStore(view, read(view))
+		known, _ = r.reaches.LoadOrStore(view, r.read(view))
 	}
 	return known.(*bind.Reach)
 }
 
-var unknownReach = &bind.Reach{Opaque: true, Gates: []bind.Gate{{Table: nil}}}
+func (r reader) read(view *catalog.Table) *bind.Reach {
+	if view.RowSecurity && !view.View {
+		return r.readRowSecurity(view)
+	}
+	reach := r.readView(view)
+	reach.Turns = turnsOf(r.Catalog.Dialect, view.Definition)
+	return reach
+}
+
+func unknownReach() *bind.Reach { return &bind.Reach{Opaque: true, Gates: []bind.Gate{{Table: nil}}} }
 
 // resolveQuery returns nil for a definition that cannot be followed.
 func (r reader) resolveQuery(sql string) *resolve.Statement {
@@ -41,7 +46,7 @@ func (r reader) resolveQuery(sql string) *resolve.Statement {
 func (r reader) readRowSecurity(t *catalog.Table) *bind.Reach {
 	s := r.resolveQuery("SELECT 1 FROM " + r.open.Bind(t).QuotedName + " WHERE " + t.RowPolicies)
 	if s == nil {
-		return unknownReach
+		return unknownReach()
 	}
 	return &bind.Reach{Gates: gatesOf(s, s.Top.Relations[0])}
 }
@@ -49,7 +54,7 @@ func (r reader) readRowSecurity(t *catalog.Table) *bind.Reach {
 func (r reader) readView(view *catalog.Table) *bind.Reach {
 	s := r.resolveQuery(view.Definition)
 	if s == nil {
-		return unknownReach
+		return unknownReach()
 	}
 	reach := &bind.Reach{Functions: s.Calls.Impure, Gates: gatesOf(s, nil), KeepsRows: keepsRows(s), Inlines: len(s.Calls.Inlinable) > 0}
 	for _, rel := range s.Tables {

@@ -19,6 +19,15 @@ type Reach struct {
 	Inlines   bool                     // it reads a user-defined table function, whose conditions become its own
 	Unseen    bool                     // it may read columns that the database account cannot see
 	Opaque    bool                     // the definition is unknown or unreadable, so it could read anything
+	Turns     Turns
+}
+
+// Turns says what a view makes of the order in which it meets its rows.
+type Turns struct {
+	Told      bool // it calls a function whose values tell the order of its calls
+	Draws     bool // it draws from the session's random series
+	ShowOrder bool // its values may depend on that order, so sorting them is no help
+	Sorted    bool // it has an ORDER BY, which sorting its rows again would undo
 }
 
 // Call is a function that some SQL may run.
@@ -158,6 +167,14 @@ func (g *Binder) MayReadUnseen(t *catalog.Table) bool {
 	}
 	reads := g.reader.Reach(t)
 	return reads.Opaque || slices.ContainsFunc(reads.Functions, func(c Call) bool { return g.Catalog.MayReadTables(c.Schema, c.Name) })
+}
+
+// Turns returns those of a view, and none for a table.
+func (g *Binder) Turns(t *catalog.Table) Turns {
+	if !t.View {
+		return Turns{}
+	}
+	return g.reader.Reach(t).Turns
 }
 
 // WithSources appends t and, if it is a view, all that it reads.

@@ -43,7 +43,7 @@ func (p *planner) mayReadNewRow(e *syntax.Expr) bool {
 }
 
 func (p *planner) mayLeaveNameToRow() bool {
-	return p.dialect.AssignsInOrder && slices.ContainsFunc(p.Names, func(name *syntax.Expr) bool {
+	return p.write.Verb == syntax.Insert && p.dialect.AssignsInOrder && slices.ContainsFunc(p.Names, func(name *syntax.Expr) bool {
 		ref := p.Reference(name)
 		return p.table.Column(name.Name) != nil && name.Pos >= 0 && (ref == nil || ref.Relation == nil || ref.Relation == p.target)
 	})

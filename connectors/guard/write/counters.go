@@ -57,26 +57,11 @@ func (p *planner) drawsAsItGoes() bool {
 	if p.write.Rows != nil && !p.MayInsertSeveral() && len(p.write.Returning) == 0 && !p.write.Upserts() {
 		return false
 	}
-	draws := func(function string) bool { return p.dialect.Series[strings.ToLower(function)] }
-	return p.viewsCall(draws) || slices.ContainsFunc(p.Operations, func(e *syntax.Expr) bool {
-		return (e.MayVaryByCall() && draws(e.Name)) || p.mayTakeSequentialDefault(e)
-	})
-}
-
-// viewsCall reports whether a view that the write reads, at any depth, may call one of some functions.
-func (p *planner) viewsCall(isOne func(function string) bool) bool {
-	return slices.ContainsFunc(p.Dependencies(), func(t *catalog.Table) bool {
-		text, err := p.dialect.Tokenize(t.Definition)
-		if err != nil {
-			return true
-		}
-		for i := range text.Tokens {
-			if text.At(i+1) == "(" && isOne(text.Name(i)) {
-				return true
-			}
-		}
-		return false
-	})
+	viewDraws := func(t *catalog.Table) bool { return p.Binder.Turns(t).Draws }
+	draws := func(e *syntax.Expr) bool {
+		return (e.MayVaryByCall() && p.dialect.Series[strings.ToLower(e.Name)]) || p.mayTakeSequentialDefault(e)
+	}
+	return slices.ContainsFunc(p.Dependencies(), viewDraws) || slices.ContainsFunc(p.Operations, draws)
 }
 
 // countsProgress reports whether a column has a counter, and where that ends up depends on where the write stops.

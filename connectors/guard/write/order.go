@@ -22,7 +22,8 @@ func (p *planner) orderRows() {
 		p.settleLimit()
 		return
 	}
-	if slices.ContainsFunc(p.Operations, p.numbersUnsortedRows) || p.defaultsUnsortedRows() || p.viewsCall(p.dialect.TellsItsTurn) {
+	viewTells := func(t *catalog.Table) bool { return p.Binder.Turns(t).Told }
+	if slices.ContainsFunc(p.Operations, p.numbersUnsortedRows) || p.defaultsUnsortedRows() || slices.ContainsFunc(p.Dependencies(), viewTells) {
 		refuse("A value that changes from row to row would follow the order of a hidden column of %q. Name the rows by their key instead.", p.written())
 	}
 	if key := p.sortingKey(); key != nil {
