@@ -19,7 +19,7 @@ var parsers = sync.Pool{New: func() any { return parser.New() }}
 type converter struct {
 	text      *syntax.Text
 	patches   []syntax.Patch
-	respelled map[string]string
+	respelled respelling
 	mariaDB   bool
 }
 
@@ -148,7 +148,7 @@ func (c *converter) finish(q *syntax.Query, with *ast.WithClause, order *ast.Ord
 		q.Limit, q.Offset = c.expr(limit.Count), c.expr(limit.Offset)
 	}
 	// What the parser was not shown may hold a count of rows.
-	if c.respelled != nil && q.Limit != nil && c.text.Mentions("fetch") {
+	if c.respelled.clauses && q.Limit != nil && c.text.Mentions("fetch") {
 		q.Limit = syntax.Node(syntax.Opaque, "", q.Limit)
 	}
 	return q

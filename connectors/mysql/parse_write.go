@@ -14,7 +14,7 @@ func (c *converter) write(verb syntax.Verb, before string, with *ast.WithClause,
 		first++
 	}
 	from := &syntax.From{Table: c.table(name, first, alias.O != ""), Alias: c.spelled(alias)}
-	return &syntax.Write{Verb: verb, With: c.with(with), Target: from, Respelled: c.respelled != nil}
+	return &syntax.Write{Verb: verb, With: c.with(with), Target: from, Respelled: c.respelled.clauses}
 }
 
 // chooseRows converts the clauses that say which rows an UPDATE or DELETE meets.

@@ -10,7 +10,7 @@ import (
 
 // The parser lacks some of MariaDB's syntax. For the parser alone, that is respelled as syntax which reads
 // the same tables and columns, at the same offsets. Only keywords and numbers are ever left out.
-// That does not keep the positions of values, so no write is accepted in this way.
+// That does not keep the positions of values, so a write may have only its names respelled.
 
 type respeller struct {
 	*syntax.Text
@@ -43,12 +43,27 @@ var unreserved = strings.Fields(`rank dense_rank percent_rank cume_dist row_numb
 func (r respeller) standsAsName(i int) bool {
 	isCounted := r.Is(i, "row") && (r.Is(i-1, "current", "first", "next") || r.IsNumber(i-1))
 	isClause := (r.Is(i, "window") && r.Is(i+2, "as") && r.At(i+3) == "(") || (r.Is(i, "empty") && r.Is(i-1, "on"))
-	return r.At(i+1) != "(" && !r.Is(i+1, "of") && !isCounted && !isClause
+	isCalled := r.At(i+1) == "(" && !r.Is(i-1, "into")
+	return !isCalled && !r.Is(i+1, "of") && !isCounted && !isClause
 }
 
-// respell returns the text for the parser, and the true spelling of the names that it changed.
-func respell(t *syntax.Text) (respelled *syntax.Text, names map[string]string) {
-	r, names := respeller{t, []byte(t.SQL)}, map[string]string{}
+// respelling says how the parser's text differs from the statement's.
+type respelling struct {
+	names   map[string]string // the true spelling of each that was changed
+	clauses bool
+}
+
+// respell returns the text for the parser.
+func respell(t *syntax.Text) (*syntax.Text, respelling) {
+	r := respeller{t, []byte(t.SQL)}
+	r.clauses()
+	changed := respelling{clauses: string(r.out) != t.SQL}
+	changed.names = r.names()
+	return syntax.Must(t.Dialect().Tokenize(string(r.out))), changed
+}
+
+func (r respeller) clauses() {
+	t := r.Text
 	upsert := t.Find(0, "duplicate")
 	for i := range t.Tokens {
 		switch called := t.At(i+1) == "("; {
@@ -77,17 +92,25 @@ func respell(t *syntax.Text) (respelled *syntax.Text, names map[string]string) {
 			r.put(i, i+1, "ONLY")
 		case t.Is(i, "collate") && len(t.Name(i+1)) >= len("binary"):
 			r.put(i+1, i+1, "binary")
-		case t.Is(i, unreserved...) && r.standsAsName(i):
-			word := t.At(i)
-			changed := word[:len(word)-1] + "$"
-			isFree := names[changed] == "" && !strings.Contains(t.SQL, changed)
-			if isFree || names[changed] == word {
-				names[changed] = word
-				r.put(i, i, changed)
-			}
 		}
 	}
-	return syntax.Must(t.Dialect().Tokenize(string(r.out))), names
+}
+
+func (r respeller) names() map[string]string {
+	names := map[string]string{}
+	for i := range r.Tokens {
+		if !r.Is(i, unreserved...) || !r.standsAsName(i) {
+			continue
+		}
+		word := r.At(i)
+		changed := word[:len(word)-1] + "$"
+		isFree := names[changed] == "" && !strings.Contains(r.SQL, changed)
+		if isFree || names[changed] == word {
+			names[changed] = word
+			r.put(i, i, changed)
+		}
+	}
+	return names
 }
 
 // searchCall stands for MATCH, which the parser does not take as an operand.
@@ -144,7 +167,7 @@ func (r respeller) percentile(i int) {
 
 // spelled returns a name as the statement has it.
 func (c *converter) spelled(name ast.CIStr) string {
-	if word, ok := c.respelled[name.O]; ok {
+	if word, ok := c.respelled.names[name.O]; ok {
 		return word
 	}
 	return name.O

@@ -147,7 +147,7 @@ type Write struct {
 	ConflictKeys []string
 	// ConflictIndex is the constraint that ON CONFLICT names.
 	ConflictIndex string
-	// Respelled says that the parser read a stand-in for some of the text, so the tree may not be just the statement's.
+	// Respelled says that the parser read a stand-in for more of the text than names, so the tree may not be just the statement's.
 	Respelled bool
 	// InsertedName is the name that an upsert has for the row that it would have inserted.
 	InsertedName string

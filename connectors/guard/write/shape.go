@@ -13,8 +13,7 @@ import (
 // checkShape refuses the writes that could not be undone, or to which the filters could not be joined.
 func (p *planner) checkShape() {
 	if p.write.Respelled {
-		refuse("This write has syntax that is only understood in queries. Put backquotes around names such as `rank`, " +
-			"cast to SIGNED or CHAR, and write VALUES with no brackets around it.")
+		refuse("This write has syntax that is only understood in queries. Cast to SIGNED or CHAR, and write VALUES with no brackets around it.")
 	}
 	if p.table.NoRollback {
 		refuse("Table %q has no transactions, so a write past its limits could not be undone. It must use InnoDB.", p.written())

@@ -162,3 +162,24 @@
   calls:
     - {expect: own, query: "SELECT id FROM a JOIN b ON id = rank"}
     - {expect: own, query: "SELECT id FROM a JOIN b ON rank = id"}
+
+- name: a write with bare names that only the parser reserves
+  on: [mariadb]
+  setup: |
+    CREATE TABLE p (id int PRIMARY KEY, tenant int); INSERT INTO p VALUES (1, 1), ({{HIDDEN}}, 2);
+    CREATE TABLE groups (id int PRIMARY KEY, rank int, system int, member int, function int, FOREIGN KEY (member) REFERENCES p (id));
+    INSERT INTO groups VALUES (1, 1, 1, 1, 0), (2, {{HIDDEN}}, 2, 1, 0)
+  twins: ["20", "30"]
+  policy: {tables: {groups: write}, rowFilters: {p: tenant = 1, groups: system = 1}, denyColumns: [groups.function]}
+  calls:
+    - {execute: "UPDATE groups SET rank = rank + 1 WHERE rank > 0", rowsAffected: 1}
+    - {execute: "UPDATE groups SET rank = 5 WHERE rank > 0", preview: true, holds: '"rank":5'}
+    - {execute: "INSERT INTO groups SET id = 3, rank = 1, member = 1", rowsAffected: 1}
+    - {execute: "INSERT INTO groups (id, rank) VALUES (3, 1)", rowsAffected: 1}
+    - {execute: "DELETE FROM groups WHERE rank IN (1, 20)", rowsAffected: 1}
+    - {execute: "UPDATE groups SET system = 2 WHERE id = 1", expect: refusal}
+    - {execute: "UPDATE groups SET rank = function WHERE id = 1", expect: refusal}
+    - {execute: "UPDATE groups SET function = 1 WHERE id = 1", expect: refusal}
+    - {execute: "UPDATE groups SET member = 20 WHERE id = 1", expect: error}
+    - {execute: "INSERT INTO groups SET id = 3, rank = 20, member = rank", expect: error}
+    - {execute: "UPDATE groups SET rank = CAST(2 AS INT) WHERE id = 1", expect: refusal}
