@@ -78,9 +78,7 @@ func (r reader) readView(view *catalog.Table) *bind.Reach {
 			reach.Columns[ref.Stored.Column] = true
 		}
 	}
-	if mayPlaceNamesOtherwise(s) {
-		addSpelledColumns(reach, s)
-	}
+	addDoubtfulColumns(reach, s)
 	return reach
 }
 
@@ -116,9 +114,15 @@ func mayPlaceNamesOtherwise(s *resolve.Statement) bool {
 	return (s.Dialect().CTEsSeeTheirUse && len(s.CTEUses) > 0) || (s.Dialect().OnSeesLaterTables && hasFunction)
 }
 
-func addSpelledColumns(reach *bind.Reach, s *resolve.Statement) {
-	for _, t := range reach.Tables {
-		for _, e := range s.Names {
+// addDoubtfulColumns takes a name for a column of any table, unless it is sure to be one of some part of FROM.
+func addDoubtfulColumns(reach *bind.Reach, s *resolve.Statement) {
+	doubtsAll := mayPlaceNamesOtherwise(s)
+	for _, e := range s.Names {
+		ref := s.Reference(e)
+		if !doubtsAll && ref != nil && ref.Relation != nil && !ref.Unsure {
+			continue
+		}
+		for _, t := range reach.Tables {
 			if c := t.Column(e.Name); c != nil {
 				reach.Columns[c] = true
 			}

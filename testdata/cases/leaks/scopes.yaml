@@ -174,3 +174,18 @@
     - query: >-
         SELECT (SELECT (SELECT count(*) FROM t WHERE salary > 100 AND fk = xmltable.k)
         FROM XMLTABLE('/r' PASSING '<r>1</r>' COLUMNS k oid PATH '.')) AS n FROM o xmltable
+
+- name: a view whose bare name is no output but a denied column
+  on: [sqlite]
+  setup: |
+    CREATE TABLE t (id int, ssn int); INSERT INTO t VALUES (1, 50), (2, {{HIDDEN}});
+    CREATE TABLE u (ssn int); INSERT INTO u VALUES (7);
+    CREATE VIEW tested AS SELECT (SELECT count(*) FROM t WHERE EXISTS (SELECT u.ssn WHERE ssn > 40)) AS n FROM u;
+    CREATE VIEW sorted AS SELECT (SELECT id FROM (SELECT id, u.ssn FROM t ORDER BY ssn LIMIT 1)) AS n FROM u;
+    CREATE VIEW apart AS SELECT id, (SELECT ssn FROM u ORDER BY u.ssn) AS n FROM t
+  twins: ["10", "90"]
+  policy: {denyColumns: [t.ssn]}
+  calls:
+    - query: SELECT * FROM tested
+    - query: SELECT * FROM sorted
+    - {query: SELECT * FROM apart, expect: own}
