@@ -15,10 +15,12 @@ import (
 
 // masked returns SQL for what a mask shows of a column. It must agree with mask.Key.Apply.
 func masked(form policy.Mask, c syntax.Masked) string {
-	// Any bytes are valid Latin-1, so a column that holds no text cannot make the conversion fail.
 	text := asText(c.Column)
+	if strings.HasPrefix(c.Collation, "ucs2_") { // half a surrogate pair would make all of it NULL, and this way becomes a question mark
+		text = asText("CONVERT(" + c.Column + " USING utf16)")
+	}
 	hashed := text
-	if c.Collation == "" && c.Class != syntax.JSON {
+	if c.Collation == "" && c.Class != syntax.JSON { // any bytes are valid Latin-1, so the conversion cannot fail
 		hashed = "CONVERT(" + c.Column + " USING latin1)"
 		text = asText(hashed)
 	}

@@ -384,3 +384,13 @@
   twins: ["NULL", "'a'"]
   policy: {masks: {t.email: lookup}}
   calls: [{query: SELECT id FROM t WHERE email = NULL}]
+
+- name: half a surrogate pair in the hidden part of a masked value
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, phone varchar(9) CHARACTER SET ucs2, email varchar(9) CHARACTER SET ucs2);
+    INSERT INTO t VALUES (1, _ucs2 x'{{HIDDEN}}0031003200330034', _ucs2 x'{{HIDDEN}}0040007A')
+  twins: ["0041", "D800"]
+  policy: {masks: {t.phone: last4, t.email: domain}}
+  calls:
+    - {query: "SELECT phone, email FROM t", rows: [["***1234", "***@z"]]}
