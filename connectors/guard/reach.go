@@ -78,7 +78,11 @@ func (r reader) readView(view *catalog.Table) *bind.Reach {
 			reach.Columns[ref.Stored.Column] = true
 		}
 	}
-	addDoubtfulColumns(reach, s)
+	doubtful := s.DoubtfulNames()
+	if mayPlaceNamesOtherwise(s) {
+		doubtful = s.Names
+	}
+	addSpelledColumns(reach, doubtful)
 	return reach
 }
 
@@ -114,15 +118,9 @@ func mayPlaceNamesOtherwise(s *resolve.Statement) bool {
 	return (s.Dialect().CTEsSeeTheirUse && len(s.CTEUses) > 0) || (s.Dialect().OnSeesLaterTables && hasFunction)
 }
 
-// addDoubtfulColumns takes a name for a column of any table, unless it is sure to be one of some part of FROM.
-func addDoubtfulColumns(reach *bind.Reach, s *resolve.Statement) {
-	doubtsAll := mayPlaceNamesOtherwise(s)
-	for _, e := range s.Names {
-		ref := s.Reference(e)
-		if !doubtsAll && ref != nil && ref.Relation != nil && !ref.Unsure {
-			continue
-		}
-		for _, t := range reach.Tables {
+func addSpelledColumns(reach *bind.Reach, names []*syntax.Expr) {
+	for _, t := range reach.Tables {
+		for _, e := range names {
 			if c := t.Column(e.Name); c != nil {
 				reach.Columns[c] = true
 			}

@@ -70,7 +70,8 @@ const (
 	typesSQL    = `SELECT oid, typname, typnamespace = 11, typbasetype, CASE WHEN typinput = 'array_in'::regproc THEN typelem ELSE 0 END, typdelim,
 		CASE WHEN typtype = 'e' THEN (SELECT json_agg(enumlabel ORDER BY enumsortorder) FROM pg_catalog.pg_enum WHERE enumtypid = t.oid) END
 		FROM pg_catalog.pg_type t WHERE typtype <> 'c'`
-	typeNamesSQL = `SELECT t.typname FROM pg_catalog.pg_type t LEFT JOIN pg_catalog.pg_type element ON element.oid = t.typelem
+	typeNamesSQL = `SELECT t.typname, nspname FROM pg_catalog.pg_type t JOIN pg_catalog.pg_namespace n ON n.oid = t.typnamespace
+		LEFT JOIN pg_catalog.pg_type element ON element.oid = t.typelem
 		LEFT JOIN pg_catalog.pg_class c ON c.oid = greatest(t.typrelid, element.typrelid) WHERE c.oid IS NULL OR relkind = 'c'`
 	pathSQL = `SELECT pg_catalog.unnest(pg_catalog.current_schemas(true)), pg_catalog.current_database()`
 )
@@ -136,9 +137,9 @@ func (c *conn) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 	r.readActiveTypes(rowsOf(overloadsSQL), rowsOf(lookupTypesSQL), rowsOf(set+columnsSQL))
 	r.markComputing(rowsOf(functionsSQL))
 	r.markLookups(rowsOf(functionsSQL), rowsOf(stableBodiesSQL))
-	r.Types = make(map[string]bool, len(rowsOf(typeNamesSQL)))
+	r.Types = make(map[string][]string, len(rowsOf(typeNamesSQL)))
 	for _, row := range rowsOf(typeNamesSQL) {
-		r.Types[row[0]] = true
+		r.Types[row[0]] = append(r.Types[row[0]], row[1])
 	}
 	r.readHeldRows(rowsOf(heldRowsSQL))
 	return r.Link(keys), nil

@@ -91,7 +91,10 @@ func (c *converter) sortKeys(nodes []*ast.Node) []syntax.SortKey {
 	var keys []syntax.SortKey
 	for _, n := range nodes {
 		by := n.GetSortBy()
-		keys = append(keys, syntax.SortKey{Expr: c.expr(n), Descending: by.SortbyDir == ast.SortByDir_SORTBY_DESC, Nulls: nullsOrders[by.SortbyNulls]})
+		keys = append(keys, syntax.SortKey{Expr: c.expr(by.Node), Descending: by.SortbyDir == ast.SortByDir_SORTBY_DESC, Nulls: nullsOrders[by.SortbyNulls]})
+		if len(by.UseOp) > 0 { // within the operator, the key would no longer be taken for an output's name or position
+			keys = append(keys, syntax.SortKey{Expr: operatorNode(by.UseOp, syntax.Node(syntax.Opaque, ""), syntax.Node(syntax.Opaque, ""))})
+		}
 	}
 	return keys
 }

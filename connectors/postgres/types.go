@@ -39,7 +39,7 @@ const heldRowsSQL = `WITH RECURSIVE ` + holdersSQL + `,
 
 func (r *reader) readHeldRows(rows [][]string) {
 	for _, row := range rows {
-		if t, holder := r.tables[row[0]], row[1]; t != nil && r.Types[holder] {
+		if t, holder := r.tables[row[0]], row[1]; t != nil && r.HasType(holder) {
 			t.HeldBy = append(t.HeldBy, holder)
 		}
 	}

@@ -38,7 +38,7 @@ func shownType(g *guard.Guard, b *bind.Table, column int) string {
 	last := text.NameEnd(0)
 	schemaName, name := text.Name(last-2), text.Name(last)
 	t := g.Catalog.Lookup(schemaName, name)
-	isOtherType := last < len(text.Tokens)-1 || (schemaName == "" && g.Catalog.Types[name])
+	isOtherType := last < len(text.Tokens)-1 || (schemaName == "" && g.Catalog.HasType(name))
 	if t == nil || isOtherType || g.Bind(t).Access > policy.None {
 		return c.Type
 	}

@@ -30,7 +30,7 @@ func Shop(d *syntax.Dialect) *catalog.Catalog {
 		&catalog.Index{Name: "by_customer", Columns: []string{"customer_id"}},
 		&catalog.Index{Name: "by_date", Columns: []string{"placed"}})
 	c := &catalog.Catalog{
-		Dialect: d, SearchPath: []string{home}, FoldsTables: d.OnlySchema != "", Types: syntax.Set("inet"),
+		Dialect: d, SearchPath: []string{home}, FoldsTables: d.OnlySchema != "", Types: map[string][]string{"inet": {"pg_catalog"}},
 		Tables:    []*catalog.Table{customers, orders, table("products", "id int, name text"), table("payroll", "id int, salary int")},
 		Functions: map[string][]catalog.Function{}, FunctionPath: []string{d.BuiltinSchema},
 	}

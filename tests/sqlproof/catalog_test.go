@@ -11,12 +11,15 @@ import (
 // Every Postgres table is also a type, and x.name may be a cast.
 func TestTypesDoNotTellOfHiddenTables(t *testing.T) {
 	onEvery(t, testdb.Postgreses, func(t *testing.T, e *testdb.Engine) {
-		const shown = "CREATE TABLE docs (id int); INSERT INTO docs VALUES (1); CREATE TYPE pair AS (a int, b int)"
-		p := policy{DefaultAccess: "none", Tables: byTable{"docs": "read"}}
+		const shown = "CREATE TABLE docs (id int); INSERT INTO docs VALUES (1); CREATE TYPE pair AS (a int, b int);" +
+			"CREATE SCHEMA other; CREATE TYPE other.layoffs AS ENUM ('a'); CREATE TABLE _staff (id int)"
+		const hidden = "CREATE TABLE layoffs (who text); CREATE TABLE staff (pay int); CREATE TABLE other.pair (n int); CREATE TABLE line (n int)"
+		p := policy{DefaultAccess: "none", Tables: byTable{"docs": "read", "_staff": "read"}}
 		db := e.New(t, shown)
-		with, without := serve(t, e.New(t, shown, "CREATE TABLE layoffs (who text)"), p), serve(t, db, p)
+		with, without := serve(t, e.New(t, shown, hidden), p), serve(t, db, p)
 		for _, sql := range []string{
-			"SELECT NULL::layoffs", "SELECT NULL::public._layoffs",
+			"SELECT NULL::layoffs", "SELECT NULL::public._layoffs", "SELECT NULL::other.pair", "SELECT NULL::line",
+			"SELECT ((NULL::__staff)[1]).*", "SELECT ((NULL::___staff)[1]).*",
 			"SELECT ('layoffs'::text).regtype", "SELECT x.regtype FROM lower('layoffs') x",
 			"SELECT to_jsonb(('{(a)}'::text)._layoffs)", "SELECT to_jsonb(x._layoffs) FROM lower('{(a)}') x",
 			"SELECT ARRAY[pg_typeof(1), 'layoffs']", "SELECT ARRAY[pg_catalog.pg_typeof(1), 'layoffs']", "SELECT ARRAY[(1).pg_typeof, 'layoffs']",
@@ -27,6 +30,7 @@ func TestTypesDoNotTellOfHiddenTables(t *testing.T) {
 		}
 		without.wantRows(t, "SELECT pg_typeof(id), ('(1,2)'::pair).b, ('(3)'::docs).id, count(*) FROM docs GROUP BY pg_typeof(id)", "integer,2,3,1")
 		without.wantRows(t, `SELECT r._id FROM json_to_record('{"_id":4}') r (_id int)`, "4")
+		without.wantRows(t, "SELECT 'a'::other.layoffs, ('{4}'::_int4)[1], cardinality('{}'::_pair), cardinality('{}'::docs[])", "a,4,0,0")
 		db.Exec(t, "CREATE DOMAIN positive AS int CHECK (VALUE > 0)")
 		without.wantRows(t, "SELECT 5::positive", "5")
 	})

@@ -32,11 +32,11 @@ type Catalog struct {
 
 	// Functions holds every function by its name, in lower case where the dialect folds them.
 	Functions    map[string][]Function `json:"-"`
-	FunctionPath []string              `json:"functionPath"` // the schemas that a bare call is looked up in
+	FunctionPath []string              `json:"functionPath"` // the schemas that a bare call or type is looked up in
 	// Overloads lists the operators, and under "::type" the casts, that are not built in.
 	Overloads map[string][]Overload `json:"overloads"`
-	// Types holds the names of the types that belong to no table, where tables are types.
-	Types map[string]bool `json:"-"`
+	// Types gives the schemas that have a type of some name which belongs to no table, where tables are types.
+	Types map[string][]string `json:"-"`
 	// LookupTypes holds the names of the types whose text, or a part of it, is looked up among the database's names.
 	LookupTypes map[string]bool `json:"lookupTypes,omitempty"`
 	// Arrays gives the element type of each array type.
@@ -96,6 +96,33 @@ func (key *ForeignKey) link() {
 
 // Named returns the tables of any schema that have this bare name, in any case.
 func (c *Catalog) Named(name string) []*Table { return c.byName[strings.ToLower(name)] }
+
+// HasType reports whether any schema has a type of this name that belongs to no table.
+func (c *Catalog) HasType(name string) bool {
+	_, found := c.Types[name]
+	return found
+}
+
+// LookupType reports whether the database is sure to take a name for a type, and returns the table whose row that is, if any.
+func (c *Catalog) LookupType(schemaName, name string) (row *Table, found bool) {
+	path := c.FunctionPath
+	if schemaName != "" {
+		path = []string{schemaName}
+	}
+	for _, s := range path {
+		if t := c.Lookup(s, name); t != nil {
+			return t, true
+		}
+		if slices.Contains(c.Types[name], s) {
+			return nil, true
+		}
+		// The arrays of tables have such names, by no fixed rule, and one could come before the next schema's type.
+		if strings.HasPrefix(name, "_") && s != c.Dialect.BuiltinSchema {
+			break
+		}
+	}
+	return nil, false
+}
 
 // HeldIn returns the tables whose rows are a part of a type.
 func (c *Catalog) HeldIn(typeName string) []*Table { return c.byHolder[typeName] }

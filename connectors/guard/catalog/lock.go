@@ -20,7 +20,9 @@ type Locked struct {
 	Tables    []lockedTable `json:"tables"`
 	Catalog   `json:",inline"`
 	Functions []functionGroup `json:"functions"`
-	Types     [][]string      `json:"types"` // by their first letter
+	// Types holds the built-in ones by their first letter, and OtherTypes the rest by their schema.
+	Types      [][]string          `json:"types"`
+	OtherTypes map[string][]string `json:"otherTypes,omitempty"`
 }
 
 type lockedName struct {
@@ -57,7 +59,8 @@ func nameOf(t *Table) lockedName { return lockedName{t.Name.Schema, t.Name.Table
 
 // Lock returns the catalog's form in a lock. It is written and read with LockOptions.
 func (c *Catalog) Lock() *Locked {
-	locked := &Locked{Catalog: *c, Functions: groupFunctions(c.Functions), Types: byFirstLetter(slices.Collect(maps.Keys(c.Types)))}
+	locked := &Locked{Catalog: *c, Functions: groupFunctions(c.Functions)}
+	locked.Types, locked.OtherTypes = c.groupTypes()
 	locked.Overloads = map[string][]Overload{}
 	for name, overloads := range c.Overloads {
 		locked.Overloads[name] = sortedByText(overloads)
@@ -153,6 +156,18 @@ func groupFunctions(byName map[string][]Function) []functionGroup {
 	return groups
 }
 
+func (c *Catalog) groupTypes() (builtIn [][]string, bySchema map[string][]string) {
+	bySchema = map[string][]string{}
+	for _, name := range slices.Sorted(maps.Keys(c.Types)) {
+		for _, schemaName := range c.Types[name] {
+			bySchema[schemaName] = append(bySchema[schemaName], name)
+		}
+	}
+	builtIn = byFirstLetter(bySchema[c.Dialect.BuiltinSchema])
+	delete(bySchema, c.Dialect.BuiltinSchema)
+	return builtIn, bySchema
+}
+
 func byFirstLetter(names []string) [][]string {
 	slices.Sort(names)
 	var groups [][]string
@@ -168,14 +183,19 @@ func byFirstLetter(names []string) [][]string {
 // Open returns the catalog that was locked.
 func (l *Locked) Open(dialect *syntax.Dialect) (*Catalog, error) {
 	c := l.Catalog
-	c.Dialect, c.Functions, c.Types = dialect, map[string][]Function{}, map[string]bool{}
+	c.Dialect, c.Functions, c.Types = dialect, map[string][]Function{}, map[string][]string{}
 	for _, group := range l.Functions {
 		for _, name := range group.Names {
 			c.Functions[name] = append(c.Functions[name], group.Function)
 		}
 	}
 	for _, name := range slices.Concat(l.Types...) {
-		c.Types[name] = true
+		c.Types[name] = []string{dialect.BuiltinSchema}
+	}
+	for schemaName, names := range l.OtherTypes {
+		for _, name := range names {
+			c.Types[name] = append(c.Types[name], schemaName)
+		}
 	}
 
 	tables := map[lockedName]*Table{}

@@ -96,15 +96,18 @@ func (w *walker) merge(f *syntax.From, left, right side, narrows []*Relation, s 
 	}
 	var common []Field
 	for _, name := range w.joinNames(f, left, right) {
-		w.Names = append(w.Names, syntax.Node(syntax.ColumnOf, name))
 		key := w.dialect.Fold(name)
 		i, j := w.findField(left.fields, key), w.findField(right.fields, key)
 		if i < 0 || j < 0 {
+			w.Names = append(w.Names, syntax.Node(syntax.ColumnOf, name))
 			for _, rel := range both {
 				w.refuseIfDenied(rel, name)
 				refuseUnnamed(rel.unnamedMask())
 				refuseLatent(latentIn(rel.Columns))
 			}
+			isNamed := func(f Field) bool { return f.key == key }
+			w.mergeWithUnknown(left.fields, isNamed, s)
+			w.mergeWithUnknown(right.fields, isNamed, s)
 			w.Unresolved = true
 			continue
 		}
@@ -121,6 +124,10 @@ func (w *walker) merge(f *syntax.From, left, right side, narrows []*Relation, s 
 			common = append(common, merged)
 		}
 	}
+	if f.Natural {
+		w.mergeWithUnknown(left.fields, func(Field) bool { return anyOpen(right.relations) }, s)
+		w.mergeWithUnknown(right.fields, func(Field) bool { return anyOpen(left.relations) }, s)
+	}
 	if f.UsingAlias != "" {
 		w.nameMerged(f.UsingAlias, common, s)
 	}
@@ -131,6 +138,16 @@ func (w *walker) merge(f *syntax.From, left, right side, narrows []*Relation, s 
 		left, right = right, left
 	}
 	return slices.Concat(common, left.fields, right.fields)
+}
+
+// mergeWithUnknown is for fields that the database may merge with columns which are not known. Their bare names may then mean those.
+func (w *walker) mergeWithUnknown(fields []Field, mayMerge func(Field) bool, s *scope) {
+	for i, f := range fields {
+		if mayMerge(f) {
+			w.refer(syntax.Node(syntax.ColumnOf, f.Name), f, s)
+			fields[i] = mergedField(syntax.FullJoin, f, f)
+		}
+	}
 }
 
 func (w *walker) joinNames(f *syntax.From, left, right side) []string {
@@ -160,6 +177,7 @@ func (w *walker) joinOn(left, right Field, narrows []*Relation, s *scope) {
 	var args []value
 	for _, f := range []Field{left, right} {
 		name := syntax.Node(syntax.ColumnOf, f.Name)
+		w.Names = append(w.Names, name)
 		w.byExpr[name] = w.refer(name, f, s)
 		equality.Args = append(equality.Args, name)
 		args = append(args, value{Field: f, class: f.Class})

@@ -60,6 +60,14 @@ type Statement struct {
 	byQuery map[*syntax.Query]*Block
 }
 
+// DoubtfulNames returns the names that are not sure to be a column of some part of FROM. The database may take one for any column so named.
+func (s *Statement) DoubtfulNames() []*syntax.Expr {
+	return slices.DeleteFunc(slices.Clone(s.Names), func(e *syntax.Expr) bool {
+		ref := s.Reference(e)
+		return ref != nil && ref.Relation != nil && !ref.Unsure
+	})
+}
+
 // Doubts are the ways in which a statement may read more than the columns that it names.
 type Doubts struct {
 	Expands    bool // a star, a natural join or column aliases depend on which columns exist

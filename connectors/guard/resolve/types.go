@@ -22,14 +22,8 @@ func checkCast(binder *bind.Binder, e *syntax.Expr) {
 	if !c.Dialect.RowsAreValues || e.Class != syntax.Other || binder.Policy == nil {
 		return
 	}
-	exists, hidden := c.Types[e.Name], holdsHiddenRow(binder, e.Name)
-	for _, name := range []string{e.Name, strings.TrimPrefix(e.Name, "_")} {
-		if t := c.Lookup(e.Schema, name); t != nil {
-			exists = true
-			hidden = hidden || hidesRowType(binder, t)
-		}
-	}
-	if hidden || !exists {
+	row, exists := c.LookupType(e.Schema, e.Name)
+	if !exists || holdsHiddenRow(binder, e.Name) || (row != nil && hidesRowType(binder, row)) {
 		refuse("The type %q does not exist or is not accessible. Check its spelling in this dialect, or name the columns that you need.", e.Name)
 	}
 	if c.LookupTypes[e.Name] {
@@ -54,14 +48,14 @@ func checkFieldCast(binder *bind.Binder, name string) {
 	if (strings.HasPrefix(name, "_") && binder.Policy != nil) || holdsHiddenRow(binder, name) {
 		refuse("After a dot, %q could be read as a cast. Select it in FROM, and write it with no qualifier.", name)
 	}
-	if binder.Catalog.Types[name] {
+	if binder.Catalog.HasType(name) {
 		refuseLatent(latentOf(binder, name, syntax.Other))
 	}
 }
 
 // isCastCall reports whether a call such as inet('10.0.0.1') names a type that belongs to no table.
 func isCastCall(c *catalog.Catalog, e *syntax.Expr) bool {
-	if e.Kind != syntax.Call || len(e.Args) != 1 || !c.Types[e.Name] || strings.HasPrefix(e.Name, "_") {
+	if e.Kind != syntax.Call || len(e.Args) != 1 || !c.HasType(e.Name) || strings.HasPrefix(e.Name, "_") {
 		return false
 	}
 	syntax.RefuseLookupType(e.Name)

@@ -86,7 +86,7 @@ func (r *rewriter) keepOffHiddenIndexes(rel *resolve.Relation) (needed remedy) {
 	indexes := r.hiddenIndexes(t, r.known.confined(rel))
 	hiddenOrder := byOthers || t.StoredInHiddenOrder() || (r.options.Unindexed && len(indexes) > 0 && !t.HasRowID())
 	oneRow := r.readsOneRow(rel)
-	read, tested := columnsUsed(rel)
+	read, tested := r.columnsUsed(rel)
 	chosen := false
 	for _, index := range indexes {
 		names := t.WithInputs(index.Names())
@@ -110,12 +110,18 @@ func (r *rewriter) keepOffHiddenIndexes(rel *resolve.Relation) (needed remedy) {
 
 // columnsUsed returns the columns that the statement reads of a table, and those that it, a filter or row security does more with than select.
 // A planner may put a generated column and its expression in each other's place.
-func columnsUsed(rel *resolve.Relation) (read, tested []string) {
+func (r *rewriter) columnsUsed(rel *resolve.Relation) (read, tested []string) {
 	tested = slices.Concat(rel.Table.FilterColumns(), rel.Table.PolicyReads)
 	for _, use := range rel.Uses {
 		read = append(read, use.Stored.Name)
 		if !use.Passes {
 			tested = append(tested, use.Stored.Name)
+		}
+	}
+	r.budget.Spend(len(r.Names))
+	for _, e := range r.DoubtfulNames() {
+		if c := rel.Table.Column(e.Name); c != nil {
+			read, tested = append(read, c.Name), append(tested, c.Name)
 		}
 	}
 	return rel.Table.WithInputs(read), rel.Table.WithInputs(tested)

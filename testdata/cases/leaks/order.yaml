@@ -445,3 +445,16 @@
     - {query: SELECT id FROM others ORDER BY 1, expect: refusal}
     - {query: SELECT id FROM common, expect: refusal}
     - query: SELECT id FROM t EXCEPT SELECT k FROM c ORDER BY 1
+
+- name: a sort key that names its operator
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, team int, salary int); CREATE INDEX ON t (team, salary);
+    INSERT INTO t SELECT g, g, 0 FROM generate_series(10, 5000) g; INSERT INTO t VALUES (1, 1, 50), (2, 1, {{HIDDEN}})
+  analyze: [t]
+  twins: ["10", "90"]
+  policy: {denyColumns: [t.salary]}
+  calls:
+    - query: SELECT team, id FROM t ORDER BY 1 USING < LIMIT 1
+    - query: SELECT team AS x, id FROM t ORDER BY x USING < LIMIT 1
+    - {query: SELECT id FROM t ORDER BY 1 USING > LIMIT 2, expect: own}

@@ -189,3 +189,43 @@
     - query: SELECT * FROM tested
     - query: SELECT * FROM sorted
     - {query: SELECT * FROM apart, expect: own}
+
+- name: a bare name that is merged with a table function's column
+  setup: |
+    CREATE TABLE t (pay int PRIMARY KEY, value int NOT NULL UNIQUE, tenant int);
+    INSERT INTO t VALUES (50, 1, 1), ({{HIDDEN}}, 2, 1), (70, 3, 2)
+  twins: ["10", "90"]
+  policy: {denyColumns: [t.pay], rowFilters: {t: tenant = 1}}
+  calls:
+    - on: [mysql, mariadb]
+      query: SELECT t.value FROM t RIGHT JOIN JSON_TABLE('["1", "9"]', '$[*]' COLUMNS (value varchar(5) PATH '$')) j USING (value) WHERE value = 1
+      rows: [["1"]]
+    - on: [mysql, mariadb]
+      query: SELECT value FROM t NATURAL RIGHT JOIN JSON_TABLE('[1, 9]', '$[*]' COLUMNS (value int PATH '$')) j WHERE value IS NOT NULL ORDER BY value
+      rows: [["1"], ["9"]]
+    - {on: [sqlite], query: "SELECT value FROM t RIGHT JOIN json_each('[1, 9]') USING (value) WHERE value > 0 ORDER BY 1", rows: [["1"], ["9"]]}
+    - {on: [sqlite], query: "SELECT t.value FROM t NATURAL JOIN json_each('[1, 9]') WHERE value > 0", rows: [["1"]]}
+
+- name: a merged name that seems to find one row
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE t (pay int PRIMARY KEY, code varchar(5) NOT NULL UNIQUE, name varchar(5));
+    INSERT INTO t VALUES (50, '1', 'ann'), ({{HIDDEN}}, '01', 'bob')
+  twins: ["10", "90"]
+  policy: {denyColumns: [t.pay]}
+  calls:
+    - query: SELECT name FROM JSON_TABLE('[1]', '$[*]' COLUMNS (code int PATH '$')) j JOIN t USING (code) WHERE code = '1'
+    - query: SELECT name FROM JSON_TABLE('[1]', '$[*]' COLUMNS (code int PATH '$')) j NATURAL LEFT JOIN t WHERE code = '1'
+
+- name: an alias that covers the target's indexed column
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE d (n int); INSERT INTO d VALUES (0),(1),(2),(3),(4),(5),(6),(7),(8),(9);
+    CREATE TABLE t (id int PRIMARY KEY, team int, salary int, note varchar(40)); CREATE INDEX by_team ON t (team, salary);
+    INSERT INTO t SELECT 10 + a.n + 10*b.n + 100*c.n, 10 + a.n + 10*b.n + 100*c.n, 0, '' FROM d a, d b, d c;
+    INSERT INTO t VALUES (1, 1, 50, 'x'), (2, 1, {{HIDDEN}}, 'y')
+  analyze: [t]
+  twins: ["10", "90"]
+  policy: {tables: {t: write}, denyColumns: [t.salary]}
+  calls:
+    - execute: UPDATE t SET id = note + 0 WHERE EXISTS (SELECT 1 AS team FROM d WHERE team = 1 AND n = 0)
