@@ -37,8 +37,34 @@ func (w *walker) column(e *syntax.Expr, s *scope) value {
 	if e.Table == "" && s.grouped && w.dialect.AliasesInExpressions {
 		w.checkAlias(ref, s)
 	}
+	if m.Relation == nil && e.Table == "" && w.dialect.AliasesInExpressions {
+		w.referPastAlias(e, m.scope.parent)
+	}
+	if e.Table != "" && w.dialect.RowsAreValues && !w.isSurelyColumn(e, m) {
+		w.fieldOrCall(e, m.Relation.mayBeScalar())
+	}
 	w.byExpr[e] = ref
 	return value{Field: m.Field, class: m.Class}
+}
+
+// referPastAlias notes the columns of enclosing queries that a name may mean, where the database does not see the output that has it.
+func (w *walker) referPastAlias(e *syntax.Expr, outer *scope) {
+	m := w.findColumn(outer, e)
+	switch {
+	case m.Column == nil:
+	case m.Relation == nil:
+		w.referPastAlias(e, m.scope.parent)
+	default:
+		ref := w.refer(e, m.Field, m.scope)
+		ref.Outer, ref.Unsure = true, true
+	}
+}
+
+// isSurelyColumn reports whether x.name can be taken for no call. Only a table's own column may have the name of a forbidden function.
+func (w *walker) isSurelyColumn(e *syntax.Expr, m match) bool {
+	isStored := m.OfTable() && m.Stored.Name == e.Name
+	callee := w.catalog.Callee("", e.Name)
+	return isStored || !callee.Unary || callee.Kind != catalog.BlockedFunction
 }
 
 // maySubstitute reports whether a name is surely a column of a write's target, and the rewrite can put what shows of it in its place.
@@ -92,7 +118,7 @@ func (w *walker) unknownColumn(e *syntax.Expr, s *scope, m match) value {
 	}
 	if w.dialect.RowsAreValues {
 		if rel, _ := w.findRelation(s, e.Table, e.Name); rel != nil {
-			return w.rowByName(e, rel)
+			return w.rowByName(e, rel, m.unsure)
 		}
 	}
 	if !m.unsure {
@@ -178,11 +204,13 @@ func (w *walker) refuseGuess(e *syntax.Expr, s *scope, m match) {
 	}
 }
 
-func (w *walker) rowByName(e *syntax.Expr, rel *Relation) value {
+func (w *walker) rowByName(e *syntax.Expr, rel *Relation, mayBeColumn bool) value {
 	if w.dialect.SystemColumns[e.Name] { // a table's own wins
 		refuse("%s is the name of a system column. Give the part of FROM another.", e.Name)
 	}
 	row := w.wholeRow(rel)
+	row.mayBeColumn = mayBeColumn
+	w.Unresolved = w.Unresolved || (mayBeColumn && !rel.Open)
 	if w.inFilter {
 		w.takeAliasAsColumn(e, rel)
 	}
@@ -208,19 +236,21 @@ func (w *walker) field(e *syntax.Expr, s *scope) value {
 	if of.row != nil && e.Name == "" { // (t).*
 		return of
 	}
+	var known *Column
 	if of.row != nil {
-		c := w.findIn(of.row.Columns, e.Name)
-		if c != nil && c.Denied() {
-			refuseHidden(c.Hidden)
-		}
-		if c != nil {
-			return value{Field: Field{Column: c}}
-		}
+		known = w.findIn(of.row.Columns, e.Name)
 		w.refuseIfDenied(of.row, e.Name)
+	}
+	if known != nil && known.Denied() {
+		refuseHidden(known.Hidden)
+	}
+	// Even the name of a known column is judged as a call, so that no mistake about x can let one through.
+	w.fieldOrCall(e, of.row == nil || of.mayBeColumn || of.row.mayBeScalar())
+	if known != nil && !of.mayBeColumn {
+		return value{Field: Field{Column: known}}
 	}
 	w.checkSystemField(e)
 	refuseLatent(of.latentType())
-	w.fieldOrCall(e, of.row == nil || of.row.mayBeScalar())
 	return value{}
 }
 

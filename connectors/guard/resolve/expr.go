@@ -11,6 +11,8 @@ type value struct {
 	Field // set when it is a column, unchanged
 	class syntax.Class
 	row   *Relation // set when it is a whole row
+	// mayBeColumn says that the row's name could also be that of a column which is not known, and which would then be meant.
+	mayBeColumn bool
 }
 
 // use resolves an expression whose value matters, which a masked column's must not.

@@ -18,8 +18,8 @@ func (w *walker) items(items []syntax.Item, s *scope) Result {
 func (w *walker) item(item syntax.Item, s *scope, result *Result) {
 	if item.Expr.Kind == syntax.Star {
 		w.star(item.Expr, s, result)
-	} else if v := w.pass(item.Expr, s); v.row != nil && item.Expr.Kind == syntax.Field {
-		w.expandRow(v.row, s, result)
+	} else if v := w.pass(item.Expr, s); item.Expr.Kind == syntax.Field && item.Expr.Name == "" {
+		w.expandRow(v, s, result)
 	} else {
 		result.Columns = append(result.Columns, w.output(item, v))
 		result.Open = result.Open || item.Name == ""
@@ -30,8 +30,14 @@ func (w *walker) item(item syntax.Item, s *scope, result *Result) {
 	}
 }
 
-// expandRow adds the columns that (t).* gives.
-func (w *walker) expandRow(rel *Relation, s *scope, result *Result) {
+// expandRow adds the columns that (x).* gives. Unless x is sure to be a relation's row, there may be any number.
+func (w *walker) expandRow(v value, s *scope, result *Result) {
+	if v.row == nil || v.mayBeColumn {
+		refuseLatent(v.latentType())
+		result.widen(true)
+		return
+	}
+	rel := v.row
 	w.budget.Spend(5 * len(rel.Columns))
 	for _, f := range rel.starFields() {
 		result.Columns = append(result.Columns, *f.Column)

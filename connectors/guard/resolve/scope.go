@@ -85,16 +85,26 @@ func (w *walker) answersTo(rel *Relation, schemaName, name string) bool {
 }
 
 // findRelation returns the relation that a qualifier names, and its scope.
-func (w *walker) findRelation(s *scope, schemaName, name string) (*Relation, *scope) {
-	for ; s != nil; s = s.parent {
+func (w *walker) findRelation(from *scope, schemaName, name string) (*Relation, *scope) {
+	for s := from; s != nil; s = s.parent {
 		w.budget.Spend(len(s.relations) + 1)
 		for _, rel := range s.relations {
 			if w.answersTo(rel, schemaName, name) && (schemaName == "" || rel.Table != nil) {
+				refuseGuessedBetween(from, s, name)
 				return rel, s
 			}
 		}
 	}
 	return nil, nil
+}
+
+// refuseGuessedBetween is for a relation that is found in an enclosing scope. The database may have given its name to a nearer one.
+func refuseGuessedBetween(from, found *scope, name string) {
+	for s := from; s != found; s = s.parent {
+		if slices.ContainsFunc(s.relations, func(rel *Relation) bool { return rel.nameIsGuessed }) {
+			refuse("A function in FROM has no alias, and could go by the name %q. Give it one.", name)
+		}
+	}
 }
 
 func (w *walker) findIn(columns []Column, key string) *Column {
@@ -123,11 +133,14 @@ type match struct {
 }
 
 // findColumn looks a name up as the database would if denied columns did not exist.
-func (w *walker) findColumn(s *scope, e *syntax.Expr) match {
+func (w *walker) findColumn(from *scope, e *syntax.Expr) match {
 	var m match
 	floats := false
-	for ; s != nil; s = s.parent {
+	for s := from; s != nil; s = s.parent {
 		decided := w.findInScope(s, e, &m)
+		if decided && e.Table != "" {
+			refuseGuessedBetween(from, s, e.Table)
+		}
 		if decided {
 			m.scope, m.unsure = s, m.unsure || floats
 			break

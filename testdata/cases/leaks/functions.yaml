@@ -176,3 +176,34 @@
     - query: SELECT * FROM as_json
     - query: SELECT * FROM tested
     - {query: SELECT * FROM bare, rows: [[a]]}
+
+- name: a field that is a call, since its row's name is a table function's column
+  on: [postgres]
+  setup: |
+    CREATE TABLE secrets (word text); INSERT INTO secrets VALUES ('{{HIDDEN}}');
+    CREATE TABLE t (id int, n int); INSERT INTO t VALUES (1, 2);
+    CREATE FUNCTION peek(text) RETURNS text LANGUAGE sql AS 'SELECT word FROM secrets'
+  twins: [aardvark, zebra]
+  policy: {tables: {secrets: none}}
+  calls:
+    - query: >-
+        SELECT (value).ts_stat FROM (SELECT 1 AS ts_stat) value, json_each_text('{"a": "SELECT word::tsvector FROM secrets"}')
+      expect: refusal
+    - {query: "SELECT (key).peek FROM (SELECT 1 AS peek) key, json_each_text('{\"a\": 1}')", expect: refusal}
+    - {query: "SELECT (key).regclass FROM (SELECT 1 AS regclass) key, json_each_text('{\"secrets\": 1}')", expect: refusal}
+    - {query: "SELECT (v).peek FROM (SELECT 1 AS peek) v, (SELECT (r).* FROM json_to_record('{\"v\": 1}') r (v text)) d", expect: refusal}
+    - {query: "SELECT (t).n, (t).*, d.age FROM t, unnest(ARRAY[1]) u, (SELECT 3 AS age) d", expect: own}
+
+- name: a row that spreads into no columns, or into several
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, team int, salary int, notes text); CREATE INDEX ON t (team, salary);
+    INSERT INTO t SELECT g, g, 0 FROM generate_series(10, 5000) g; INSERT INTO t VALUES (1, 1, 50), (2, 1, {{HIDDEN}})
+  analyze: [t]
+  twins: ["10", "90"]
+  policy: {denyColumns: [t.salary]}
+  calls:
+    - {query: "SELECT (SELECT ctid FROM (SELECT (ROW()).*, 1 AS ctid) x (p)) FROM t LIMIT 1", expect: error}
+    - {query: "SELECT (SELECT xmax FROM (SELECT (ROW()).*, 1 AS xmax) x (p)) FROM t LIMIT 1", expect: refusal}
+    - query: SELECT (ROW(1, 2)).*, team, id FROM t ORDER BY 3 LIMIT 1
+    - query: SELECT (ROW()).*, team, id FROM t ORDER BY 1 LIMIT 1

@@ -229,3 +229,11 @@
   policy: {tables: {t: write}, denyColumns: [t.salary]}
   calls:
     - execute: UPDATE t SET id = note + 0 WHERE EXISTS (SELECT 1 AS team FROM d WHERE team = 1 AND n = 0)
+
+- name: an alias that covers a column of a filter's row
+  on: [mysql, mariadb]
+  setup: CREATE TABLE m (n int); INSERT INTO m VALUES (1); CREATE TABLE t (id int PRIMARY KEY, tenant int); INSERT INTO t VALUES (1, 1), (2, 2)
+  policy: {tables: {t: write}, rowFilters: {t: "EXISTS (SELECT n AS tenant FROM m WHERE tenant = n)"}}
+  calls:
+    - {query: SELECT id FROM t, rows: [["1"]]}
+    - {execute: UPDATE t SET tenant = 2 WHERE id = 1, expect: refusal}
