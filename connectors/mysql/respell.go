@@ -90,6 +90,8 @@ func (r respeller) clauses() {
 			r.put(i, i+2, "")
 		case t.Is(i, "with") && t.Is(i+1, "ties") && t.Is(i-1, "row", "rows"):
 			r.put(i, i+1, "ONLY")
+		case t.Is(i, "inner") && t.Is(i-1, "natural"), t.Is(i, "precision") && t.Is(i-1, "double"):
+			r.put(i, i, "")
 		case t.Is(i, "collate") && len(t.Name(i+1)) >= len("binary"):
 			r.put(i+1, i+1, "binary")
 		}

@@ -54,7 +54,8 @@ func (c *conn) setUp() error {
 	if c.mariaDB {
 		// That cache would give a row the filter's verdict on another that equals it, as José does jose.
 		// And in making an IN of an EXISTS, the planner can move a merged filter to another column.
-		settings += ", optimizer_switch = 'subquery_cache=off,exists_to_in=off'"
+		// A rowid filter can lose the rows of a sorted join.
+		settings += ", optimizer_switch = 'subquery_cache=off,exists_to_in=off,rowid_filter=off'"
 		owners = "@@max_statement_time, @@idle_transaction_timeout, @@tx_read_only"
 	} else {
 		settings += ", optimizer_switch = 'use_invisible_indexes=off'" // the guard takes those to order no rows

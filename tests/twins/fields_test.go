@@ -14,7 +14,7 @@ import (
 // One name is a relation's, a column's and a function's own.
 func TestFields(t *testing.T) {
 	const script = `CREATE TABLE secrets (word text); INSERT INTO secrets VALUES ('aardvark');
-		CREATE TABLE t (peek text); INSERT INTO t VALUES ('a'); CREATE TABLE u (value text); INSERT INTO u VALUES ('b');
+		CREATE TABLE t (peek text); INSERT INTO t VALUES ('a'); CREATE TABLE value AS SELECT 1 AS n; CREATE TABLE u (value text); INSERT INTO u VALUES ('b');
 		CREATE FUNCTION peek(anyelement) RETURNS text LANGUAGE sql AS 'SELECT word FROM secrets'`
 	testdb.Each(t, testdb.Postgreses, func(t *testing.T, e *testdb.Engine) {
 		t.Parallel()
@@ -41,7 +41,7 @@ func TestFields(t *testing.T) {
 }
 
 func (d dice) fieldQuery() string {
-	field := d.either("value.peek", "value.peek", "(value).peek", "(value).peek", "(value.*).peek", "(value.value).peek", "((SELECT value)).peek")
+	field := d.either("value.peek", "value.peek", "public.value.peek", "public.peek", "(value).peek", "(value).peek", "(value.*).peek", "(value.value).peek", "((SELECT value)).peek")
 	first, second := d.fieldSource(), d.fieldSource()
 	return fmt.Sprintf(d.either(
 		"SELECT %s FROM %s, %s", "SELECT (SELECT %s FROM %s) FROM %s", "SELECT (SELECT %s FROM (%s CROSS JOIN u) j) FROM %s",
@@ -52,6 +52,6 @@ func (d dice) fieldQuery() string {
 func (d dice) fieldSource() string {
 	source := d.either("t", "u", "(SELECT 'c' AS peek)", "(SELECT 'c' AS value)", "(SELECT (ROW()).*, 'c' AS peek)", "(SELECT * FROM u, t)", "(SELECT (value).* FROM t value)",
 		"(SELECT peek::text FROM t)", "(SELECT (value).* FROM t value, json_each_text('{\"a\": 1}'))", "(SELECT 1 UNION SELECT 2 AS peek)", "(VALUES ('c'))",
-		"lower('c')", "json_each_text('{\"a\": 1}')", "unnest(ARRAY['c']) WITH ORDINALITY", "CAST('c' AS text)", "CAST((SELECT 'c' AS value) AS text)")
-	return source + d.either("", " value", " value", " value", " other", " value (peek)", " value (value)", " value (p)", " other (value)")
+		"value", "lower('c')", "json_each_text('{\"a\": 1}')", "unnest(ARRAY['c']) WITH ORDINALITY", "CAST('c' AS text)", "CAST((SELECT 'c' AS value) AS text)")
+	return source + d.either("", " value", " value", " value", " other", " public", " peek", " value (peek)", " value (value)", " value (p)", " other (value)")
 }

@@ -14,7 +14,7 @@ import (
 // TestJoins looks for a plain statement in which the planner drops or moves a merged filter. It nests joins of every kind,
 // equates the filter's column with others, and wants the answer of a database without the hidden rows.
 func TestJoins(t *testing.T) {
-	const script = `CREATE TABLE members (usr int, tenant int); INSERT INTO members VALUES (1, 1), (2, 2);
+	const script = `CREATE TABLE members (usr int, tenant int); INSERT INTO members VALUES (1, 1), (2, 2), (3, 1);
 		CREATE TABLE a (id int PRIMARY KEY, k int, tenant int); INSERT INTO a VALUES (1, 1, 1), (2, 2, 2), (3, 1, 2), (4, 1, 1);
 		CREATE TABLE b (id int PRIMARY KEY, k int, tenant int); INSERT INTO b VALUES (1, 2, 2), (2, 1, 1);
 		CREATE TABLE c (id int, k int, tenant int); INSERT INTO c VALUES (1, 1, 2), (2, 8, 8);
@@ -26,6 +26,7 @@ func TestJoins(t *testing.T) {
 		for i, filter := range []string{
 			"tenant IN (1, 3)",
 			"tenant IN (SELECT tenant FROM members WHERE usr = 1)",
+			"tenant IN (SELECT m.tenant FROM members m JOIN members n ON n.usr = m.usr WHERE n.tenant = 1)",
 			"EXISTS (SELECT 1 FROM members m WHERE m.usr = 1 AND m.tenant = a.tenant)",
 		} {
 			config, source := openConfig(full)

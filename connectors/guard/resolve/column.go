@@ -37,8 +37,9 @@ func (w *walker) column(e *syntax.Expr, s *scope) value {
 	if e.Table == "" && s.grouped && w.dialect.AliasesInExpressions {
 		w.checkAlias(ref, s)
 	}
-	if m.Relation == nil && e.Table == "" && w.dialect.AliasesInExpressions {
-		w.referPastAlias(e, m.scope.parent)
+	if w.mayBePassedOver(e, m) {
+		ref.Unsure = true
+		w.referPast(e, m.scope.parent)
 	}
 	if e.Table != "" && w.dialect.RowsAreValues && !w.isSurelyColumn(e, m) {
 		w.fieldOrCall(e, m.Relation.mayBeScalar())
@@ -47,24 +48,33 @@ func (w *walker) column(e *syntax.Expr, s *scope) value {
 	return value{Field: m.Field, class: m.Class}
 }
 
-// referPastAlias notes the columns of enclosing queries that a name may mean, where the database does not see the output that has it.
-func (w *walker) referPastAlias(e *syntax.Expr, outer *scope) {
+// mayBePassedOver reports whether the database may not see what a name was found in: an output, or a subquery that is given a schema.
+func (w *walker) mayBePassedOver(e *syntax.Expr, m match) bool {
+	if e.Table == "" {
+		return w.dialect.AliasesInExpressions && m.Relation == nil
+	}
+	return e.Schema != "" && m.Relation.Table == nil
+}
+
+// referPast notes the columns of enclosing queries that such a name would then mean.
+func (w *walker) referPast(e *syntax.Expr, outer *scope) {
 	m := w.findColumn(outer, e)
-	switch {
-	case m.Column == nil:
-	case m.Relation == nil:
-		w.referPastAlias(e, m.scope.parent)
-	default:
-		ref := w.refer(e, m.Field, m.scope)
-		ref.Outer, ref.Unsure = true, true
+	if m.Column == nil {
+		return
+	}
+	ref := w.refer(e, m.Field, m.scope)
+	ref.Outer, ref.Unsure = true, true
+	if w.mayBePassedOver(e, m) {
+		w.referPast(e, m.scope.parent)
 	}
 }
 
-// isSurelyColumn reports whether x.name can be taken for no call. Only a table's own column may have the name of a forbidden function.
+// isSurelyColumn reports whether x.name can be taken for no call. A subquery's column may not have the name of a forbidden function,
+// nor, beside unknown columns, that of any.
 func (w *walker) isSurelyColumn(e *syntax.Expr, m match) bool {
 	isStored := m.OfTable() && m.Stored.Name == e.Name
 	callee := w.catalog.Callee("", e.Name)
-	return isStored || !callee.Unary || callee.Kind != catalog.BlockedFunction
+	return isStored || !callee.Unary || (callee.Kind != catalog.BlockedFunction && !m.Relation.Uncounted)
 }
 
 // maySubstitute reports whether a name is surely a column of a write's target, and the rewrite can put what shows of it in its place.
@@ -116,8 +126,8 @@ func (w *walker) unknownColumn(e *syntax.Expr, s *scope, m match) value {
 	if w.IsBoolean(e) {
 		return value{class: syntax.Integer}
 	}
-	if w.dialect.RowsAreValues {
-		if rel, _ := w.findRelation(s, e.Table, e.Name); rel != nil {
+	if w.dialect.RowsAreValues && e.Table == "" {
+		if rel, _ := w.findRelation(s, "", e.Name); rel != nil {
 			return w.rowByName(e, rel, m.unsure)
 		}
 	}
@@ -126,7 +136,7 @@ func (w *walker) unknownColumn(e *syntax.Expr, s *scope, m match) value {
 	}
 	if w.dialect.RowsAreValues && e.Table != "" {
 		rel, _ := w.findRelation(s, e.Schema, e.Table)
-		w.fieldOrCall(e, rel != nil && rel.mayBeScalar())
+		w.fieldOrCall(e, rel == nil || rel.mayBeScalar())
 		if w.catalog.Callee("", e.Name).Unary {
 			refuseLatent(value{row: rel}.latentType())
 			if rel != nil {

@@ -123,7 +123,7 @@ func (w *walker) renamed(result Result, names []string) Result {
 	}
 	w.budget.Spend(len(result.Columns))
 	// Fewer aliases than columns are allowed, so after an unknown star none can be told to be a masked column's.
-	if result.Open && w.dialect.RowsAreValues && slices.ContainsFunc(w.Stars, func(s Star) bool { return s.Inexact }) {
+	if result.Uncounted && w.dialect.RowsAreValues {
 		refuseMasks(result.Columns)
 	}
 	if result.Open {
@@ -140,6 +140,9 @@ func (w *walker) renamed(result Result, names []string) Result {
 		if result.Open { // positions are uncertain, and so are the values
 			c.Class, c.Stored = syntax.Other, nil
 		}
+	}
+	if result.Uncounted { // any of the rest may have lost its name
+		columns = columns[:len(names)]
 	}
 	result.Columns = columns
 	return result

@@ -81,6 +81,10 @@ func (w *walker) answersTo(rel *Relation, schemaName, name string) bool {
 	if !w.catalog.SameAlias(rel.Name, name) {
 		return false
 	}
+	hasAlias := rel.Table == nil || (rel.From != nil && rel.From.Alias != "")
+	if schemaName != "" && hasAlias && w.dialect.RowsAreValues { // the search would go on, to another of that name
+		refuse("%q is an alias here, so it has no schema. Leave the schema out, or choose another alias.", name)
+	}
 	return schemaName == "" || rel.Table == nil || w.catalog.SameAlias(rel.Table.Name.Schema, w.catalog.SchemaOf(schemaName))
 }
 

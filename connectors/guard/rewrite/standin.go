@@ -57,15 +57,20 @@ func (r *rewriter) isReadByOwnFilter(rel *resolve.Relation) bool {
 	return r.dialect.ReadsTargetThroughFrom && inFilter && rel.Table.Table == r.Target.Table.Table
 }
 
-// mustNotMerge reports whether the database could go wrong by merging a stand-in into its query: lose a column's name, a group's row or a part of the filter.
+// mustNotMerge reports whether the database could go wrong by merging a stand-in into its query: lose a column's name or a group's row, or misjoin the filter.
 func (r *rewriter) mustNotMerge(rel *resolve.Relation) bool {
 	hasHaving := rel.Block.Query != nil && rel.Block.Query.Having != nil
 	groupsComputed := slices.ContainsFunc(rel.Block.GroupKeys, func(f resolve.Field) bool { return f.Relation == rel && !f.Stored.ShowsAsStored() })
 	losesName := r.dialect.MergingLosesNames && (rel.FeedsFunction || (hasHaving && groupsComputed))
 	isOuter := func(use *resolve.Reference) bool { return use.Outer }
 	losesGroup := r.dialect.MergingLosesGroups && hasHaving && rel.Block.Query.Having.HasSubquery() && slices.ContainsFunc(rel.Uses, isOuter)
-	losesFilter := r.dialect.MisjoinsSubqueries && rel.Table.FiltersBySubquery() && !r.hasOnlyInnerJoins()
-	return losesName || losesGroup || losesFilter
+	return losesName || losesGroup || (r.dialect.MisjoinsSubqueries && r.mayMisjoinFilter(rel.Table))
+}
+
+// mayMisjoinFilter reports whether the planner, in making a join of a filter's subquery, could lose a part of it or repeat rows.
+func (r *rewriter) mayMisjoinFilter(t *bind.Table) bool {
+	joins := slices.ContainsFunc(t.Filters, func(f *bind.Filter) bool { return f.Joins })
+	return t.FiltersBySubquery() && (!r.hasOnlyInnerJoins() || (joins && len(r.Top.Relations) > 1))
 }
 
 // hasOnlyInnerJoins reports whether a statement has neither an outer join nor a subquery, which the planner may make one of.

@@ -1,6 +1,6 @@
 // Package verify is a second reader of the text that is about to run. It parses that text afresh, shares no analysis
-// with the stages that made it, and refuses it unless each table is allowed and each restricted one is read only
-// as the policy permits. It never refuses what those stages make when they work.
+// with the stages that made it, and refuses it unless each table is allowed, each restricted one is read only
+// as the policy permits, and no forbidden function is called. It never refuses what those stages make when they work.
 package verify
 
 import (
@@ -31,7 +31,9 @@ type reader struct {
 	dialect *syntax.Dialect
 	marks   marks
 
-	met         map[int]bool          // the first token of each table and CTE that is read
+	met         map[int]bool // the first token of each table and CTE that is read
+	tables      []*bind.Table
+	calls       []*syntax.Expr
 	inPlace     []mention             // tables with hidden columns that no stand-in replaces
 	names       []*syntax.Expr        // every name and star outside the stand-ins
 	lookups     map[*syntax.Expr]bool // those of the names that are only compared with constants, by = or IN
@@ -66,6 +68,7 @@ func Check(binder *bind.Binder, in Input) (err error) {
 		r.query(tree.Query)
 	}
 	r.requireTablesMet(in.Tested)
+	r.requireNoForbiddenCall()
 	require(!r.unbarriered || !r.mayFail, "something that can fail may run on filtered-out rows")
 	for _, m := range r.inPlace {
 		require(!r.readsShape, "a table with hidden columns is read whole")
@@ -90,6 +93,7 @@ func (r *reader) table(ref *syntax.TableRef) *bind.Table {
 	require(found != nil, "a table is unknown")
 	t := r.binder.Bind(found)
 	require(t.Access > policy.None, "a table is hidden")
+	r.tables = append(r.tables, t)
 	return t
 }
 

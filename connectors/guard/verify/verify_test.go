@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/splice"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/verify"
@@ -46,6 +47,21 @@ func TestABrokenRewriteIsRefused(t *testing.T) {
 			guardtest.WantRefusal(t, broken.Text, verify.Check(g.Binder, in), c.refusal)
 		})
 	}
+}
+
+func TestAForbiddenFunctionIsRefused(t *testing.T) {
+	guardtest.Each(t, func(t *testing.T, d *syntax.Dialect) {
+		g := guardtest.Guard(t, d, guardtest.Policy)
+		g.Catalog.Functions["run_sql"] = []catalog.Function{{Schema: d.BuiltinSchema, Kind: catalog.BlockedFunction, Unary: true}}
+		statements := []string{"SELECT run_sql('x')"}
+		if d.RowsAreValues {
+			statements = append(statements, "SELECT (v).run_sql FROM lower('x') v (run_sql)", "SELECT v.run_sql FROM lower('x') v")
+		}
+		for _, sql := range statements {
+			in := verify.Input{SQL: splice.SQL{Text: sql}, Values: splice.Renderer{Dialect: d}}
+			guardtest.WantRefusal(t, sql, verify.Check(g.Binder, in), "forbidden function")
+		}
+	})
 }
 
 // A parser that drops a subquery is stood in for by one that drops WHERE.

@@ -92,6 +92,9 @@ func (r *reader) expr(e *syntax.Expr) bool {
 	if e.Kind == syntax.ColumnOf || e.Kind == syntax.Star || e.Kind == syntax.Field {
 		r.names = append(r.names, e)
 	}
+	if e.Kind == syntax.Call {
+		r.calls = append(r.calls, e)
+	}
 	if e.Query != nil {
 		r.query(e.Query)
 	}

@@ -251,3 +251,30 @@
   policy: {denyColumns: ["t.doc->ssn"]}
   calls:
     - query: SELECT t.id, t.doc FROM t STRAIGHT_JOIN u ON u.id = t.id HAVING (SELECT 1) ORDER BY t.k LIMIT 5
+
+- name: inner joins repeat a row for each one that a filter finds
+  on: [mysql]
+  setup: |
+    CREATE TABLE m (u int NOT NULL, tn int NOT NULL, UNIQUE (tn, u)); INSERT INTO m VALUES (1, 1), (2, 2), (1, 3), (3, 1), (3, 2){{HIDDEN}};
+    CREATE TABLE a (id int PRIMARY KEY, g int, tn int);
+    INSERT INTO a VALUES (1, 2, 1), (2, 2, 1), (3, 1, 1), (4, 3, 3), (5, 0, 1), (6, 1, 2), (7, 2, NULL), (8, 2, 1), (9, NULL, 1), (10, 0, 1), (11, 0, 2), (12, 1, 2)
+  analyze: [a, m]
+  twins: ["", ", (4, 1)"]
+  policy: {tables: {m: none}, rowFilters: {a: tn IN (SELECT m.tn FROM m JOIN m m2 ON m2.u = m.u WHERE m2.tn = 1)}}
+  calls:
+    - query: SELECT count(*) FROM a x JOIN a y ON x.id = y.g JOIN a z ON x.tn = z.id
+
+- name: a rowid filter loses the rows of a sorted join
+  on: [mariadb]
+  setup: |
+    CREATE TABLE m (tn int NOT NULL); INSERT INTO m VALUES (1), (2), (3), (1), (2);
+    CREATE TABLE a (id int NOT NULL, g int, tn int NOT NULL, pad int, KEY (g, id), KEY (tn));
+    INSERT INTO a VALUES (1, 2, 1, 0), (2, 0, 2, 0), (3, 2, 1, 0), (4, 1, 1, 0), (5, NULL, 2, 0), (6, 2, 1, 0);
+    INSERT INTO a SELECT 7, 0, 2, 0 FROM m, m m2 WHERE {{HIDDEN}};
+    CREATE TABLE b (id int PRIMARY KEY, g int, tn int NOT NULL, KEY (g, tn));
+    INSERT INTO b VALUES (1, 1, 1), (2, 1, 1), (3, 1, 1), (4, 3, 1), (5, 0, 2), (6, 1, 2), (7, 0, 1), (8, 2, 3), (9, 2, 3), (10, 2, 1), (11, 1, 2), (12, NULL, 3)
+  analyze: [a, b, m]
+  twins: ["0", "1"]
+  policy: {tables: {m: none}, rowFilters: {a: tn IN (SELECT tn FROM m WHERE tn <> 2), b: tn IN (SELECT tn FROM m WHERE tn <> 2)}}
+  calls:
+    - query: SELECT a.id, b.id FROM a JOIN b ON a.g = b.tn ORDER BY a.tn, a.id, b.id LIMIT 2

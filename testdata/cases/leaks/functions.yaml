@@ -207,3 +207,48 @@
     - {query: "SELECT (SELECT xmax FROM (SELECT (ROW()).*, 1 AS xmax) x (p)) FROM t LIMIT 1", expect: refusal}
     - query: SELECT (ROW(1, 2)).*, team, id FROM t ORDER BY 3 LIMIT 1
     - query: SELECT (ROW()).*, team, id FROM t ORDER BY 1 LIMIT 1
+
+- name: a field of a scalar function is a call
+  on: [postgres]
+  setup: CREATE TABLE secrets (word text); INSERT INTO secrets VALUES ('{{HIDDEN}}')
+  twins: [aardvark, zebra]
+  policy: {tables: {secrets: none}}
+  calls:
+    - query: SELECT (v).ts_stat FROM lower('SELECT word::tsvector FROM secrets') v (ts_stat)
+    - query: SELECT (v.*).ts_stat FROM lower('SELECT word::tsvector FROM secrets') v (ts_stat)
+
+- name: a call that passes for a schema and a table
+  on: [postgres]
+  setup: CREATE TABLE t (id int); INSERT INTO t VALUES (1); CREATE TABLE secrets (word text); INSERT INTO secrets VALUES ('{{HIDDEN}}')
+  twins: [aardvark, zebra]
+  policy: {tables: {secrets: none}}
+  calls:
+    - query: SELECT public.ts_stat FROM t AS ts_stat, lower('SELECT word::tsvector FROM secrets') public
+
+- name: a call on a function whose name is guessed
+  on: [postgres]
+  setup: CREATE TABLE secrets (word text); INSERT INTO secrets VALUES ('{{HIDDEN}}')
+  twins: [aardvark, zebra]
+  policy: {tables: {secrets: none}}
+  calls:
+    - query: SELECT (SELECT text.ts_stat FROM CAST('SELECT word::tsvector FROM secrets' AS text)) FROM (SELECT 1 AS ts_stat) text
+
+- name: a cast of a function whose name is guessed
+  on: [postgres]
+  setup: CREATE TABLE {{HIDDEN}} (id int, salary int)
+  twins: [staff, other]
+  policy: {defaultAccess: none}
+  calls:
+    - query: SELECT text.regtype FROM CAST('staff' AS text)
+    - query: SELECT (text._staff)[1].* FROM CAST('{}' AS text)
+
+- name: a lost column lets a function through
+  on: [postgres]
+  setup: |
+    CREATE TABLE secrets (word text); INSERT INTO secrets VALUES ('{{HIDDEN}}');
+    CREATE FUNCTION peek(anyelement) RETURNS text LANGUAGE sql AS 'SELECT word FROM secrets'
+  twins: [aardvark, zebra]
+  policy: {tables: {secrets: none}}
+  calls:
+    - query: SELECT x.peek FROM (SELECT (ROW()).*, 1 AS peek) x (p)
+    - query: SELECT x.peek FROM (SELECT * FROM (SELECT 0 AS z, 'a' AS peek) b JOIN lower('a') peek USING (peek)) x (p)

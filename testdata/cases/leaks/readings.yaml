@@ -183,3 +183,11 @@
     - {execute: "UPDATE groups SET member = 20 WHERE id = 1", expect: error}
     - {execute: "INSERT INTO groups SET id = 3, rank = 20, member = rank", expect: error}
     - {execute: "UPDATE groups SET rank = CAST(2 AS INT) WHERE id = 1", expect: refusal}
+
+- name: syntax that the parser lacks
+  on: [mysql, mariadb]
+  setup: CREATE TABLE t (id int); CREATE TABLE u (id int); INSERT INTO t VALUES (1); INSERT INTO u VALUES (1)
+  policy: {}
+  calls:
+    - {query: SELECT id FROM t NATURAL INNER JOIN u, expect: own}
+    - {query: SELECT CAST(id AS DOUBLE PRECISION) FROM t, expect: own, on: [mysql]}

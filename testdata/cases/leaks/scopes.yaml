@@ -237,3 +237,50 @@
   calls:
     - {query: SELECT id FROM t, rows: [["1"]]}
     - {execute: UPDATE t SET tenant = 2 WHERE id = 1, expect: refusal}
+
+- name: a name with a schema passes over a subquery
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1), (2);
+    CREATE TABLE flags (t int REFERENCES t); INSERT INTO flags VALUES ({{HIDDEN}});
+    CREATE FUNCTION flagged(t) RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM flags WHERE t = $1.id'
+  twins: ["1", "2"]
+  policy: {tables: {flags: none}}
+  calls:
+    - query: SELECT id, (SELECT public.t.flagged FROM (SELECT 1 AS flagged) t) FROM t
+    - query: SELECT id, (SELECT public.t.xmax FROM (SELECT 1 AS xmax) t)::text <> '0' FROM t
+
+- name: a name with a schema hides a view's use of a denied column
+  on: [sqlite]
+  setup: |
+    CREATE TABLE t (id int, pay int); INSERT INTO t VALUES (1, {{HIDDEN}});
+    CREATE VIEW v AS SELECT (SELECT main.t.pay FROM (SELECT 1 AS pay) t) AS x FROM t
+  twins: ["1", "9"]
+  policy: {denyColumns: [t.pay]}
+  calls:
+    - query: SELECT * FROM v
+
+- name: USING beside unknown columns on Postgres
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id bigint PRIMARY KEY, pay int); INSERT INTO t VALUES (9007199254740992, 5), (9007199254740993, {{HIDDEN}});
+    CREATE INDEX i ON t (pay); CLUSTER t USING i
+  twins: ["1", "9"]
+  policy: {denyColumns: [t.pay]}
+  calls:
+    - query: SELECT t.id FROM json_to_record('{"id":9007199254740992}') j (id float8) JOIN t USING (id) WHERE id = 9007199254740992
+
+- name: USING beside unknown columns on SQLite
+  on: [sqlite]
+  setup: CREATE TABLE t (ssn integer PRIMARY KEY, code text UNIQUE, n text); INSERT INTO t VALUES (5, 'a', 'x'), ({{HIDDEN}}, 'A', 'y')
+  twins: ["1", "9"]
+  policy: {denyColumns: [t.ssn]}
+  calls:
+    - query: SELECT t.n FROM (SELECT code COLLATE nocase FROM (SELECT 'a' AS code)) j CROSS JOIN t USING (code) WHERE code = 'a'
+
+- name: USING beside unknown columns loses rows
+  on: [mysql, mariadb]
+  setup: CREATE TABLE t (tenant int, name varchar(9)); INSERT INTO t VALUES (1, 'ann')
+  policy: {rowFilters: {t: tenant = 1}}
+  calls:
+    - {query: "SELECT t.name FROM JSON_TABLE('[0]', '$[*]' COLUMNS (name int PATH '$')) j JOIN t USING (name) WHERE name = 'x'", expect: own}
