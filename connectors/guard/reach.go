@@ -78,7 +78,7 @@ func (r reader) readView(view *catalog.Table) *bind.Reach {
 			reach.Columns[ref.Stored.Column] = true
 		}
 	}
-	doubtful := s.DoubtfulNames()
+	doubtful := s.DoubtfulNames
 	if mayPlaceNamesOtherwise(s) {
 		doubtful = s.Names
 	}

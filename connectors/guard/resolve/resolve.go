@@ -49,6 +49,7 @@ func Resolve(binder *bind.Binder, text *syntax.Text, tree *syntax.Statement, par
 		s.Top = s.Block(tree.Query)
 		w.markPassing(s.Top)
 	}
+	w.noteDoubtfulNames()
 	w.checkSpelling()
 	w.checkNamesakes()
 	w.checkLookups()
@@ -83,6 +84,14 @@ func checkNotReserved(name string) {
 	const length = len(syntax.ReservedPrefix)
 	if len(name) >= length && strings.EqualFold(name[:length], syntax.ReservedPrefix) {
 		refuse("Aliases that start with %s are reserved. Choose another.", syntax.ReservedPrefix)
+	}
+}
+
+func (w *walker) noteDoubtfulNames() {
+	for _, e := range w.Names {
+		if ref := w.Reference(e); ref == nil || ref.Relation == nil || ref.Unsure {
+			w.DoubtfulNames = append(w.DoubtfulNames, e)
+		}
 	}
 }
 

@@ -36,6 +36,8 @@ type Statement struct {
 	CTEUses  []*syntax.From
 	// Names holds every name that the statement spells where a column could stand, found or not.
 	Names []*syntax.Expr
+	// DoubtfulNames holds those that are not sure to be a column of some part of FROM. The database may take one for any column so named.
+	DoubtfulNames []*syntax.Expr
 	// MergedNames holds the aliases of USING clauses.
 	MergedNames []string
 	// FunctionColumns holds the bare names in a filter that stand for a column of a table function.
@@ -58,14 +60,6 @@ type Statement struct {
 
 	byExpr  map[*syntax.Expr]*Reference
 	byQuery map[*syntax.Query]*Block
-}
-
-// DoubtfulNames returns the names that are not sure to be a column of some part of FROM. The database may take one for any column so named.
-func (s *Statement) DoubtfulNames() []*syntax.Expr {
-	return slices.DeleteFunc(slices.Clone(s.Names), func(e *syntax.Expr) bool {
-		ref := s.Reference(e)
-		return ref != nil && ref.Relation != nil && !ref.Unsure
-	})
 }
 
 // Doubts are the ways in which a statement may read more than the columns that it names.

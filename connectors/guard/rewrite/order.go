@@ -118,8 +118,8 @@ func (r *rewriter) columnsUsed(rel *resolve.Relation) (read, tested []string) {
 			tested = append(tested, use.Stored.Name)
 		}
 	}
-	r.budget.Spend(len(r.Names))
-	for _, e := range r.DoubtfulNames() {
+	r.budget.Spend(len(r.DoubtfulNames))
+	for _, e := range r.DoubtfulNames {
 		if c := rel.Table.Column(e.Name); c != nil {
 			read, tested = append(read, c.Name), append(tested, c.Name)
 		}
