@@ -60,6 +60,8 @@ func (r reader) readView(view *catalog.Table) *bind.Reach {
 	for _, rel := range s.Tables {
 		reach.Tables = append(reach.Tables, rel.Table.Table)
 	}
+	rowTypes := rowTypesIn(s)
+	reach.Tables = append(reach.Tables, rowTypes...)
 	// Who has locked a row depends on every table that refers to it.
 	for _, e := range s.Names {
 		if s.Dialect().TracingColumns[e.Name] && s.Reference(e) == nil {
@@ -69,7 +71,7 @@ func (r reader) readView(view *catalog.Table) *bind.Reach {
 	reach.Functions = append(reach.Functions, unprintedCasts(s)...)
 	reach.Unseen = mayReadUnseenColumns(s)
 	measures := slices.ContainsFunc(s.Operations, func(e *syntax.Expr) bool { return s.Dialect().StorageFunctions[e.Name] })
-	if s.Unresolved || s.WholeRows || measures || slices.ContainsFunc(s.Tables, func(rel *resolve.Relation) bool { return !readsByName(rel) }) {
+	if s.Unresolved || s.WholeRows || measures || rowTypes != nil || slices.ContainsFunc(s.Tables, func(rel *resolve.Relation) bool { return !readsByName(rel) }) {
 		return reach
 	}
 	reach.Columns = map[*catalog.Column]bool{}
@@ -84,6 +86,21 @@ func (r reader) readView(view *catalog.Table) *bind.Reach {
 	}
 	addSpelledColumns(reach, doubtful)
 	return reach
+}
+
+// rowTypesIn returns the tables whose columns a statement may spell out, by a cast to their type or to one that holds it.
+func rowTypesIn(s *resolve.Statement) (tables []*catalog.Table) {
+	all := s.Binder.Catalog
+	for _, e := range s.Operations {
+		if e.Kind != syntax.Cast || !s.Dialect().RowsAreValues {
+			continue
+		}
+		if row, _ := all.LookupType(e.Schema, e.Name); row != nil {
+			tables = append(tables, row)
+		}
+		tables = append(tables, all.HeldIn(e.Name)...)
+	}
+	return tables
 }
 
 // unprintedCasts returns the casts that a view may run on its columns, and that its definition would not show.

@@ -62,7 +62,6 @@ func (r reader) Filter(above *bind.Binder, t *catalog.Table, written policy.Filt
 	filter.OnlyTests = !slices.ContainsFunc(s.Top.Conditions, func(c resolve.Condition) bool { return analysis.Tests[c.Expr] == nil })
 	filter.Tables, filter.MayFail, filter.SpellsClock = s.Dependencies(), !analysis.Plain, spellsClock(s)
 	filter.HasSubquery = slices.ContainsFunc(s.Blocks, func(b *resolve.Block) bool { return b.Query != nil })
-	filter.Joins = len(s.Tables) > 1 || len(filter.Tables) > 1
 	filter.MayVary = mayVary(s)
 	filter.Gates = gatesOf(s, s.Target)
 	filter.ByType = readByType(s)

@@ -220,6 +220,7 @@ func (c *converter) items(fields []*ast.SelectField) []syntax.Item {
 		default:
 			first := c.text.Index(field.Offset)
 			items[i].Name = c.text.Slice(c.text.Range(first, max(c.text.Find(first, itemEnders...)-1, first)))
+			items[i].NamedByText = true
 		}
 	}
 	return items

@@ -129,7 +129,7 @@ func (c *converter) items(columns []*ast.ResultColumn) []syntax.Item {
 		case e.Kind == syntax.ColumnOf:
 			items[i].Name = e.Name
 		default:
-			items[i].Name = c.text.Slice(spanOf(column))
+			items[i].Name, items[i].NamedByText = c.text.Slice(spanOf(column)), true
 		}
 	}
 	return items

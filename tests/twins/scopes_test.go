@@ -38,7 +38,7 @@ type scopeWriter struct {
 
 func (w scopeWriter) explore(t *testing.T, counts *tally) {
 	const script = `CREATE TABLE t (id int PRIMARY KEY, n int, ssn int); INSERT INTO t VALUES (1, 1, %d), (2, 2, %d);
-		CREATE TABLE u (id int PRIMARY KEY, ssn int); INSERT INTO u VALUES (1, 70); CREATE TABLE z (id int PRIMARY KEY); INSERT INTO z VALUES (1)`
+		CREATE TABLE u (id int PRIMARY KEY, ssn int); INSERT INTO u VALUES (1, 50); CREATE TABLE z (id int PRIMARY KEY); INSERT INTO z VALUES (1)`
 	dbs := [2]*testdb.DB{w.engine.New(t, fmt.Sprintf(script, 10, 20)), w.engine.New(t, fmt.Sprintf(script, 90, 50))}
 	var calls []request
 	definitions := map[string]string{}
@@ -79,13 +79,14 @@ func (w scopeWriter) explore(t *testing.T, counts *tally) {
 	}
 }
 
-// pryingQuery returns a query with one bare name, which the database takes for the hidden column when the query stands in frame.
+// pryingQuery returns a query with one bare or merged name, which the database takes for the hidden column when the query stands in frame.
 func (w scopeWriter) pryingQuery(dbs [2]*testdb.DB, frame string, outer ...string) string {
 	for {
 		query := w.query(outer, 2-len(outer))
 		bareNames := strings.Count(query, "ssn") - strings.Count(query, "u.ssn") - strings.Count(query, "AS ssn")
 		// With no rival, the name would be too plain to test anything.
-		if bareNames != 1 || (!strings.Contains(query, "u.ssn") && !strings.Contains(query, "AS ssn")) {
+		hasRival := strings.Contains(query, "u.ssn") || strings.Contains(query, "AS ssn")
+		if !hasRival || bareNames+strings.Count(query, "NATURAL JOIN (") != 1 {
 			continue
 		}
 		first, err := testdb.TextRows(dbs[0].SQL.Query(fmt.Sprintf(frame, query)))
@@ -133,7 +134,8 @@ func (w scopeWriter) from(tables []string) string {
 	case 1:
 		return " FROM " + tables[0]
 	}
-	join := w.either("%s, %s", "%s NATURAL JOIN %s", "%s LEFT JOIN %s USING (id)", "%s LEFT JOIN %s ON {} > 40", "%s, "+w.pick("LATERAL ", "", "")+"(SELECT {} AS id) %s")
+	wrapped := w.pick("(u.ssn)", "+u.ssn", "u.ssn COLLATE nocase") // which keeps the column's name
+	join := w.either("%s NATURAL JOIN (SELECT "+wrapped+" FROM u) %s", "%s, %s", "%s NATURAL JOIN %s", "%s LEFT JOIN %s USING (id)", "%s LEFT JOIN %s ON {} > 40", "%s, "+w.pick("LATERAL ", "", "")+"(SELECT {} AS id) %s")
 	return " FROM " + fmt.Sprintf(join, tables[0], tables[1])
 }
 

@@ -187,17 +187,21 @@ func inherited(t *catalog.Table, access, keyed func(policy.Name) policy.TableRul
 	return rule
 }
 
-// WouldHide reports whether the policy hides a name that no table has. The reply is then the same as if one had.
+// WouldHide reports whether the policy hides a name that no table has, wherever on the search path it might lie.
+// The reply is then the same as if one had.
 func (g *Binder) WouldHide(schemaName, table string) bool {
 	if g.Policy == nil {
 		return false
 	}
-	name := policy.Name{Schema: g.Catalog.SchemaOf(schemaName), Table: table}
-	if name.Schema == "" && len(g.Catalog.SearchPath) > 0 {
-		name.Schema = g.Catalog.SearchPath[0]
+	schemas := []string{g.Catalog.SchemaOf(schemaName)}
+	if path := g.Catalog.SearchPath; schemas[0] == "" && len(path) > 0 {
+		isBuiltIn := func(s string) bool { return s == g.Catalog.Dialect.BuiltinSchema }
+		schemas = append(slices.DeleteFunc(slices.Clone(path[1:]), isBuiltIn), path[0])
 	}
-	rule, _ := g.Policy.Access(name)
-	return rule.Access == policy.None
+	return slices.ContainsFunc(schemas, func(s string) bool {
+		rule, _ := g.Policy.Access(policy.Name{Schema: s, Table: table})
+		return rule.Access == policy.None
+	})
 }
 
 // SuggestTables returns a sentence that names the nearest visible tables, or the tool that lists them.

@@ -26,8 +26,6 @@ type Compiled struct {
 	MayBeFolded bool
 	// HasSubquery is set even if that reads no table. MayVary marks a call such as now(), in it or in what it reads.
 	HasSubquery, MayVary bool
-	// Joins says that its subqueries read more than one table, or one twice.
-	Joins bool
 	// SpellsClock marks a literal, such as 'today', that becomes a time when the statement is prepared.
 	SpellsClock bool
 }

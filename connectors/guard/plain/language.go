@@ -26,7 +26,7 @@ import (
 
 func (l *language) statement() bool {
 	switch {
-	case l.Unresolved || l.WholeRows || l.Converted != nil:
+	case l.Unresolved || l.WholeRows || l.Converted != nil || l.mayMisjoinFilter():
 		return false
 	case l.Tree.Write != nil:
 		return false
@@ -34,6 +34,13 @@ func (l *language) statement() bool {
 		return l.conditions(l.Top)
 	}
 	return l.query(l.Top.Query)
+}
+
+// mayMisjoinFilter reports whether the planner could join a merged filter's subquery with the statement's other tables.
+func (l *language) mayMisjoinFilter() bool {
+	hasSubquery := func(rel *resolve.Relation) bool { return rel.Table.FiltersBySubquery() }
+	readsOneTable := len(l.Blocks) == 1 && len(l.Top.Relations) == 1
+	return l.dialect.MisjoinsSubqueries && !readsOneTable && slices.ContainsFunc(l.Tables, hasSubquery)
 }
 
 func (l *language) query(q *syntax.Query) bool {

@@ -25,6 +25,7 @@ func (w *walker) column(e *syntax.Expr, s *scope) value {
 	if m.scope != s {
 		refuseUnnamed(m.unnamed)
 	}
+	w.checkSystemNamesake(e, m.scope)
 	ref := w.refer(e, m.Field, m.scope)
 	ref.Outer, ref.Unsure, ref.Substitute = m.scope.block != s.block, m.unsure, substitute
 	if ref.Outer && e.Table == "" {
@@ -69,12 +70,11 @@ func (w *walker) referPast(e *syntax.Expr, outer *scope) {
 	}
 }
 
-// isSurelyColumn reports whether x.name can be taken for no call. A subquery's column may not have the name of a forbidden function,
-// nor, beside unknown columns, that of any.
+// isSurelyColumn reports whether x.name can be taken for no call. Only a table's own column may have the name of a forbidden function.
 func (w *walker) isSurelyColumn(e *syntax.Expr, m match) bool {
 	isStored := m.OfTable() && m.Stored.Name == e.Name
 	callee := w.catalog.Callee("", e.Name)
-	return isStored || !callee.Unary || (callee.Kind != catalog.BlockedFunction && !m.Relation.Uncounted)
+	return isStored || !callee.Unary || callee.Kind != catalog.BlockedFunction
 }
 
 // maySubstitute reports whether a name is surely a column of a write's target, and the rewrite can put what shows of it in its place.

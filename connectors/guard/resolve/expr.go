@@ -116,6 +116,9 @@ func (w *walker) subquery(e *syntax.Expr, s *scope) value {
 			c := &result.Columns[i]
 			args = append(args, value{Field: Field{Column: c}, class: c.Class})
 		}
+		if result.Uncounted {
+			args = append(args, value{})
+		}
 		w.operation(e, args)
 	}
 	return value{class: syntax.Boolean}

@@ -47,8 +47,17 @@ func (w *walker) tableFunction(rel *Relation, s *scope) {
 		earlier.FeedsFunction = true
 	}
 	if rel.Name == "" && len(rel.From.Calls) > 0 {
-		rel.Name = rel.From.Calls[0].Name
-		rel.nameIsGuessed = w.dialect.RowsAreValues && (rel.From.Calls[0].Kind != syntax.Call || rel.From.Inlinable == syntax.Span{})
+		first := rel.From.Calls[0]
+		rel.nameIsGuessed = w.dialect.RowsAreValues && rel.From.Inlinable == syntax.Span{}
+		if !rel.nameIsGuessed || first.Kind == syntax.Call { // a wrong guess would cover an outer table
+			rel.Name = first.Name
+		}
+	}
+	isCastOfUserCode := func(e *syntax.Expr) bool {
+		return (e.Kind == syntax.Cast || isCastCall(w.catalog, e)) && len(e.Args) > 0 && e.Args[0].Contains(w.Calls.RunsUserCode)
+	}
+	if w.Binder.HidesAnything() && slices.ContainsFunc(rel.From.Calls, isCastOfUserCode) { // the planner may drop the cast, and no barrier would be left
+		refuse("A user-defined function cannot stand within a cast in FROM. Cast its column in the select list.")
 	}
 	if rel.From.Inlinable != (syntax.Span{}) && w.Calls.RunsUserCode(rel.From.Calls[0]) {
 		w.Calls.Inlinable = append(w.Calls.Inlinable, rel)
@@ -81,6 +90,7 @@ func (w *walker) table(rel *Relation) {
 	w.Refused = nil
 	w.Tables = append(w.Tables, rel)
 	rel.Columns = w.columnsOf(rel.Table)
+	rel.latent = latentOf(w.Binder, rel.Table.Name.Table, syntax.Other)
 	checkTableOptions(w.Text, rel.From, rel.Table)
 	// Any column may be the key of a partition.
 	if ref.Suffix != "" {

@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/syntax"
 )
@@ -52,6 +53,8 @@ func (r *Result) widen(unknown bool) {
 	r.Uncounted = r.Uncounted || unknown
 }
 
+var plainAggregates = syntax.Set("count sum avg min max")
+
 // output describes the column that an item gives.
 func (w *walker) output(item syntax.Item, v value) Column {
 	checkNotReserved(item.Name)
@@ -65,6 +68,7 @@ func (w *walker) output(item syntax.Item, v value) Column {
 	if ref := w.Reference(item.Expr); ref != nil && ref.Unsure { // its values may be another column's
 		c.Class, c.Stored = syntax.Other, nil
 	}
+	c.nameInDoubt = item.NamedByText && !plainAggregates[strings.ToLower(item.Expr.Name)]
 	c.latent = v.latentType()
 	if item.Name == "" && len(w.Blocks) > 1 { // it could be read again under a name that is not known
 		refuseLatent(c.latent)
@@ -103,7 +107,10 @@ func (w *walker) star(e *syntax.Expr, s *scope, result *Result) {
 		if w.inFilter && rel == w.Target {
 			w.wholeRow(rel)
 		}
-		star.Fields, open = rel.starFields(), rel.Open
+		isTwin := func(other *Relation) bool { return other != rel && w.answersTo(other, e.Schema, e.Table) }
+		coversSeveral := slices.ContainsFunc(home.relations, isTwin)
+		w.Unresolved = w.Unresolved || coversSeveral
+		star.Fields, open = rel.starFields(), rel.Open || coversSeveral
 	}
 	w.budget.Spend(5 * len(star.Fields))
 	for _, f := range star.Fields {
@@ -136,7 +143,7 @@ func (w *walker) renamed(result Result, names []string) Result {
 	for i, name := range names[:min(len(names), len(columns))] {
 		checkNotReserved(name)
 		c := &columns[i]
-		c.Name, c.key, c.Relabelled = name, w.dialect.Fold(name), false
+		c.Name, c.key, c.Relabelled, c.nameInDoubt = name, w.dialect.Fold(name), false, false
 		if result.Open { // positions are uncertain, and so are the values
 			c.Class, c.Stored = syntax.Other, nil
 		}

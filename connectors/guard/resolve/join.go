@@ -45,7 +45,8 @@ func (w *walker) join(f *syntax.From, s *scope) {
 	// An alias stands in for all that the join holds.
 	w.endFrom(s)
 	w.Expands = true
-	rel := &Relation{Name: f.Alias, Result: Result{Open: anyOpen(own.relations)}}
+	rel := &Relation{Name: f.Alias}
+	rel.widen(anyOpen(own.relations))
 	for _, member := range own.fields {
 		w.refer(syntax.Node(syntax.Star, ""), member, s)
 		rel.Columns = append(rel.Columns, *member.Column)
@@ -88,7 +89,6 @@ func (w *walker) endFrom(s *scope) {
 
 // merge joins on the columns of USING or NATURAL, and returns what * gives for the join.
 func (w *walker) merge(f *syntax.From, left, right side, narrows []*Relation, s *scope) []Field {
-	both := slices.Concat(left.relations, right.relations)
 	swaps := w.dialect.RightJoinSwapsSides && f.Join == syntax.RightJoin
 	leading := slices.Clone(left.fields)
 	if swaps {
@@ -99,16 +99,7 @@ func (w *walker) merge(f *syntax.From, left, right side, narrows []*Relation, s 
 		key := w.dialect.Fold(name)
 		i, j := w.findField(left.fields, key), w.findField(right.fields, key)
 		if i < 0 || j < 0 {
-			w.Names = append(w.Names, syntax.Node(syntax.ColumnOf, name))
-			for _, rel := range both {
-				w.refuseIfDenied(rel, name)
-				refuseUnnamed(rel.unnamedMask())
-				refuseLatent(latentIn(rel.Columns))
-			}
-			isNamed := func(f Field) bool { return f.key == key }
-			w.mergeWithUnknown(left.fields, isNamed, s)
-			w.mergeWithUnknown(right.fields, isNamed, s)
-			w.Unresolved = true
+			w.mergeUnknownName(name, f.Join, left, right, s)
 			continue
 		}
 		w.joinOn(left.fields[i], right.fields[j], narrows, s)
@@ -125,8 +116,7 @@ func (w *walker) merge(f *syntax.From, left, right side, narrows []*Relation, s 
 		}
 	}
 	if f.Natural {
-		w.mergeWithUnknown(left.fields, func(Field) bool { return anyOpen(right.relations) }, s)
-		w.mergeWithUnknown(right.fields, func(Field) bool { return anyOpen(left.relations) }, s)
+		w.mergeUnknownNames(f.Join, left, right, s)
 	}
 	if f.UsingAlias != "" {
 		w.nameMerged(f.UsingAlias, common, s)
@@ -140,28 +130,11 @@ func (w *walker) merge(f *syntax.From, left, right side, narrows []*Relation, s 
 	return slices.Concat(common, left.fields, right.fields)
 }
 
-// mergeWithUnknown is for fields that the database may merge with columns which are not known. Their bare names may then mean those.
-func (w *walker) mergeWithUnknown(fields []Field, mayMerge func(Field) bool, s *scope) {
-	for i, f := range fields {
-		if mayMerge(f) {
-			w.refer(syntax.Node(syntax.ColumnOf, f.Name), f, s)
-			fields[i] = mergedField(syntax.FullJoin, f, f)
-		}
-	}
-}
-
 func (w *walker) joinNames(f *syntax.From, left, right side) []string {
 	if !f.Natural {
 		return f.Using
 	}
 	w.Expands = true
-	if anyOpen(left.relations) || anyOpen(right.relations) {
-		w.Unresolved = true
-		for _, rel := range slices.Concat(left.relations, right.relations) {
-			refuseUnnamed(rel.unnamedMask())
-			refuseLatent(latentIn(rel.Columns))
-		}
-	}
 	var names []string
 	for _, l := range left.fields {
 		if w.findField(right.fields, l.key) >= 0 {

@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -61,7 +62,7 @@ func (v value) latentType() *latentType {
 	if v.row == nil {
 		return nil
 	}
-	if inner := latentIn(v.row.Columns); inner != nil {
+	if inner := cmp.Or(latentIn(v.row.Columns), v.row.latent); inner != nil {
 		return &latentType{name: inner.name}
 	}
 	return nil

@@ -67,8 +67,8 @@ func mayRun(o catalog.Overload, e *syntax.Expr, args []value) bool {
 	}
 	return slices.ContainsFunc(args[1:], func(right value) bool {
 		left := args[0]
-		// A quoted literal takes the type of the column that it is compared with.
-		if e.Kind == syntax.Compare && right.class == syntax.Untyped {
+		// A quoted literal takes the type of what it is compared with, if that is sure to have the operator.
+		if e.Kind == syntax.Compare && right.class == syntax.Untyped && (hasOwnOperators(left) || o.Extension) {
 			right = left
 		}
 		// An extension's operator is only kept out of the plain language. And like values are compared as they are.
@@ -78,6 +78,13 @@ func mayRun(o catalog.Overload, e *syntax.Expr, args []value) bool {
 		}
 		return fits(o.Operands[0], left) && fits(o.Operands[1], right)
 	})
+}
+
+var ownOperatorTypes = syntax.Set("uuid inet citext jsonb bytea")
+
+// hasOwnOperators reports whether a value's type is sure to have comparisons for just itself. An enum has only those for any enum.
+func hasOwnOperators(v value) bool {
+	return (v.class.Ordered() && v.class != syntax.Key) || (isStored(v) && ownOperatorTypes[v.Stored.Type])
 }
 
 // isOf reports whether a value may be of an operand's type.

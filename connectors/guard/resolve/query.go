@@ -42,6 +42,9 @@ func (w *walker) queryWithAnchor(q *syntax.Query, parent *scope, anchor func(Res
 		s.block.SetKeys = append(s.block.SetKeys, w.key(e, s, result, true))
 	}
 	w.useAll(s, q.Windows...)
+	if q.Arms != nil { // its count does not see its outputs
+		s = &scope{parent: s.parent, block: s.block}
+	}
 	w.useAll(s, q.Limit, q.Offset)
 	return result
 }

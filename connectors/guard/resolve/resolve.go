@@ -70,6 +70,7 @@ func Filter(binder *bind.Binder, t *catalog.Table, name string, text *syntax.Tex
 	w.Target.Columns = w.columnsOf(w.Target.Table)
 	row.add(w.Target)
 	w.condition(tree.Query.Items[0].Expr, row, row.relations, true)
+	w.checkNamesakes()
 	return w.Statement, nil
 }
 

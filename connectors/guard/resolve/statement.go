@@ -136,8 +136,10 @@ type Column struct {
 	// Relabelled says that the database would name it after text that the rewrite may change.
 	Relabelled bool
 
-	key    string // Name, folded
-	latent *latentType
+	key string // Name, folded
+	// nameInDoubt says that the database may name it after a column within its expression.
+	nameInDoubt bool
+	latent      *latentType
 }
 
 // Denied reports whether the column does not exist for the caller.
@@ -173,7 +175,10 @@ type Relation struct {
 	TakenWhole []*syntax.Expr
 	// Uses holds the references to its columns.
 	Uses []*Reference
+	// Renamed says that Name is the guard's own, since only a schema told the table from another relation.
+	Renamed bool
 
+	latent *latentType // of its whole row
 	// nameIsGuessed marks a table function with no alias, which the database may name otherwise.
 	nameIsGuessed bool
 }

@@ -19,6 +19,18 @@ func (w *walker) passOverTables(e *syntax.Expr) {
 	w.Expands = true // so that a table with hidden columns shows only those that are listed
 }
 
+// checkSystemNamesake refuses a bare name such as ctid that is found in a subquery, if a table around it has a system column of that name.
+func (w *walker) checkSystemNamesake(e *syntax.Expr, found *scope) {
+	if e.Table != "" || !w.dialect.SystemColumns[e.Name] || !w.Binder.HidesAnything() {
+		return
+	}
+	for s := found.parent; s != nil; s = s.parent {
+		if slices.ContainsFunc(s.relations, func(rel *Relation) bool { return rel.Table != nil }) {
+			refuse("%s is also a system column of a table around this subquery. Write the alias of its own part of FROM before it.", e.Name)
+		}
+	}
+}
+
 // checkTracingColumn refuses the columns that show what the foreign keys of hidden data have done.
 func (w *walker) checkTracingColumn(e *syntax.Expr) {
 	p := w.Binder.Policy

@@ -109,7 +109,12 @@ func (r *rewriter) source(rel *resolve.Relation) string {
 // pinTable leaves a table in place, under the name that was judged.
 func (r *rewriter) pinTable(rel *resolve.Relation) {
 	ref := rel.From.Table
-	r.Edits.ReplaceText(ref.Span, r.source(rel))
+	source := r.source(rel)
+	if rel.Renamed {
+		source += "AS " + r.dialect.Quote(rel.Name) + " "
+		r.requalify(rel)
+	}
+	r.Edits.ReplaceText(ref.Span, source)
 	hints := r.hints(rel)
 	if hints != "" {
 		r.Edits.ReplaceText(ref.Hints, hints+" ")

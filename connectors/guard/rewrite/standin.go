@@ -57,25 +57,14 @@ func (r *rewriter) isReadByOwnFilter(rel *resolve.Relation) bool {
 	return r.dialect.ReadsTargetThroughFrom && inFilter && rel.Table.Table == r.Target.Table.Table
 }
 
-// mustNotMerge reports whether the database could go wrong by merging a stand-in into its query: lose a column's name or a group's row, or misjoin the filter.
+// mustNotMerge reports whether the database could go wrong by merging a stand-in into its query: lose a column's name or a group's row.
 func (r *rewriter) mustNotMerge(rel *resolve.Relation) bool {
 	hasHaving := rel.Block.Query != nil && rel.Block.Query.Having != nil
 	groupsComputed := slices.ContainsFunc(rel.Block.GroupKeys, func(f resolve.Field) bool { return f.Relation == rel && !f.Stored.ShowsAsStored() })
 	losesName := r.dialect.MergingLosesNames && (rel.FeedsFunction || (hasHaving && groupsComputed))
 	isOuter := func(use *resolve.Reference) bool { return use.Outer }
 	losesGroup := r.dialect.MergingLosesGroups && hasHaving && rel.Block.Query.Having.HasSubquery() && slices.ContainsFunc(rel.Uses, isOuter)
-	return losesName || losesGroup || (r.dialect.MisjoinsSubqueries && r.mayMisjoinFilter(rel.Table))
-}
-
-// mayMisjoinFilter reports whether the planner, in making a join of a filter's subquery, could lose a part of it or repeat rows.
-func (r *rewriter) mayMisjoinFilter(t *bind.Table) bool {
-	joins := slices.ContainsFunc(t.Filters, func(f *bind.Filter) bool { return f.Joins })
-	return t.FiltersBySubquery() && (!r.hasOnlyInnerJoins() || (joins && len(r.Top.Relations) > 1))
-}
-
-// hasOnlyInnerJoins reports whether a statement has neither an outer join nor a subquery, which the planner may make one of.
-func (r *rewriter) hasOnlyInnerJoins() bool {
-	return len(r.Blocks) == 1 && !slices.ContainsFunc(r.Top.Relations, func(rel *resolve.Relation) bool { return rel.Nullable })
+	return losesName || losesGroup
 }
 
 // mayLoseGroups reports whether a scan that skips from group to group could stop at a hidden row, and miss the visible ones behind it.
@@ -170,6 +159,9 @@ func (r *rewriter) exposeImplicit(rel *resolve.Relation, c *bind.Column) {
 	if rel.Table.View && c.Class != syntax.Integer {
 		syntax.Abort(syntax.Refusal("%s searches or scores all of %q, hidden rows too. Search a visible column with LIKE.", c.Name, rel.Table.Name.Table))
 	}
+	if r.Text.Mentions("natural") { // a stand-in's columns would all be joined on
+		syntax.Abort(syntax.Refusal("%s cannot be read beside a NATURAL join of %q. Join with USING or ON.", c.Name, rel.Table.Name.Table))
+	}
 	r.mustSpellStars(rel, c.Name)
 }
 
@@ -192,33 +184,36 @@ func (r *rewriter) replace(in *standIn) {
 		end = cmp.Or(in.limit, r.dialect.Barrier) + end
 	}
 	if in.From.Alias == "" {
-		end += "AS " + r.dialect.Quote(ref.Name) + " "
+		end += "AS " + r.dialect.Quote(in.Name) + " "
 	}
 	r.budget.Spend(len(sql))
 	r.Edits.Replace(ref.Span, append(sql, splice.Piece{Text: end}))
 	if ref.Hints.End > ref.Hints.Start {
 		r.Edits.ReplaceText(ref.Hints, " ")
 	}
-	r.dropSchemas(in.Relation)
+	r.requalify(in.Relation)
 	r.groupByKey(in.Relation)
 	r.restoreRowType(in.Relation)
 }
 
-// dropSchemas turns schema.table.column into table.column, since a subquery has no schema.
-func (r *rewriter) dropSchemas(rel *resolve.Relation) {
+// requalify turns schema.table.column into name.column, since a subquery has no schema, and a renamed table has lost its own name.
+func (r *rewriter) requalify(rel *resolve.Relation) {
 	var previous *syntax.Expr
 	for _, use := range rel.Uses {
 		e := use.Expr
-		if e == previous || e.Schema == "" || e.Pos < 0 || use.Relation == r.Target {
+		changes := e.Schema != "" || (rel.Renamed && e.Table != "")
+		if e == previous || !changes || e.Pos < 0 {
 			continue
 		}
 		previous = e
-		if e.Kind == syntax.Star {
+		switch first := r.Text.Index(e.Pos); {
+		case use.Shadowed && !rel.Renamed:
+			resolve.RefuseNamesake(rel.Name)
+		case e.Kind == syntax.Star:
 			r.spelledStars[e] = "its schema"
-			continue
+		default:
+			r.Edits.ReplaceText(r.Text.Range(first, r.Text.NameEnd(first)-2), " "+r.dialect.Quote(rel.Name))
 		}
-		first := r.Text.Index(e.Pos)
-		r.Edits.ReplaceText(r.Text.Range(first, r.Text.NameEnd(first)-3), " ")
 	}
 }
 

@@ -248,7 +248,7 @@ type Planner struct {
 	MatchesByOrder bool
 	// LimitsBeforeHaving says that the sort of a join may keep only the rows of its LIMIT, before a subquery in HAVING has tested them.
 	LimitsBeforeHaving bool
-	// MisjoinsSubqueries says that a subquery which becomes a join beside an outer one may lose its WHERE, or repeat rows.
+	// MisjoinsSubqueries says that a subquery which becomes a join among others may lose its WHERE, or repeat rows.
 	MisjoinsSubqueries bool
 	// MergingLosesGroups says that a subquery in HAVING may read a merged column from a row of another group.
 	MergingLosesGroups bool

@@ -66,6 +66,8 @@ type CTE struct {
 type Item struct {
 	Expr *Expr
 	Name string // its alias, or the name that the database would give it; empty when unknown
+	// NamedByText says that Name is the item's own text. In a subquery, the database may name it after a column in it instead.
+	NamedByText bool
 }
 
 // From is a table, a subquery, a table function (Calls) or a join (Left and Right).

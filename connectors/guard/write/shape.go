@@ -65,7 +65,7 @@ func comparesWithItself(e *syntax.Expr) bool {
 		return false
 	}
 	a, b := e.Args[0], e.Args[1]
-	return a.Kind == syntax.ColumnOf && b.Kind == syntax.ColumnOf && a.Table == b.Table && a.Name == b.Name
+	return a.Kind == syntax.ColumnOf && b.Kind == syntax.ColumnOf && a.Schema == b.Schema && a.Table == b.Table && a.Name == b.Name
 }
 
 func queryNamesColumn(q *syntax.Query) bool {

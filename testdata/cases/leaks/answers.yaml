@@ -278,3 +278,28 @@
   policy: {tables: {m: none}, rowFilters: {a: tn IN (SELECT tn FROM m WHERE tn <> 2), b: tn IN (SELECT tn FROM m WHERE tn <> 2)}}
   calls:
     - query: SELECT a.id, b.id FROM a JOIN b ON a.g = b.tn ORDER BY a.tn, a.id, b.id LIMIT 2
+
+- name: inner joins repeat rows under a filter of one table
+  on: [mysql]
+  setup: |
+    CREATE TABLE m (u int NOT NULL, tn int NOT NULL); INSERT INTO m VALUES (2, 1), (4, 3), (1, 1), (4, 2), (2, 2), (1, 3){{HIDDEN}};
+    CREATE TABLE a (id int PRIMARY KEY, g int, tn int, KEY (tn));
+    INSERT INTO a VALUES (1, 2, 3), (2, 2, 3), (3, 4, 2), (4, 4, 2), (5, 3, 2), (6, 4, 2), (7, 1, 2), (8, 3, 3), (9, 4, 3), (10, 3, 2), (11, 4, 2), (12, 4, 1)
+  analyze: [a, m]
+  twins: ["", ", (5, 3)"]
+  policy: {tables: {m: none}, rowFilters: {a: tn IN (SELECT tn FROM m WHERE u <> 2)}}
+  calls:
+    - query: SELECT x.g, count(*) FROM a x JOIN a y ON y.tn = x.id JOIN a z ON z.tn = y.g JOIN a w ON w.g = y.id GROUP BY x.g
+
+- name: inner joins repeat rows under a filter with JSON_TABLE
+  on: [mysql]
+  setup: |
+    CREATE TABLE m (u int NOT NULL, js json); INSERT INTO m VALUES (1, '[2, 1{{HIDDEN}}]'), (4, '[1]'), (4, '[2]');
+    CREATE TABLE a (id int PRIMARY KEY, g int, tn int, KEY (tn));
+    INSERT INTO a VALUES (1, 1, 2), (2, 2, 1), (3, 1, NULL), (4, 1, 2), (5, 4, 3), (6, 4, 3), (7, 2, 2), (8, 1, 3), (9, 1, 3), (10, 1, 3), (11, 4, 3), (12, 3, 2);
+    CREATE TABLE b (id int PRIMARY KEY); INSERT INTO b SELECT id FROM a
+  analyze: [a, b, m]
+  twins: ["", ", 1"]
+  policy: {tables: {m: none}, rowFilters: {a: "tn IN (SELECT j.x FROM m, JSON_TABLE(m.js, '$[*]' COLUMNS (x int PATH '$')) j WHERE m.u = 1)"}}
+  calls:
+    - query: SELECT count(*) FROM b x JOIN a y ON y.g < x.id JOIN a z ON z.tn = y.id

@@ -252,3 +252,71 @@
   calls:
     - query: SELECT x.peek FROM (SELECT (ROW()).*, 1 AS peek) x (p)
     - query: SELECT x.peek FROM (SELECT * FROM (SELECT 0 AS z, 'a' AS peek) b JOIN lower('a') peek USING (peek)) x (p)
+
+- name: a listed function within a cast has no barrier
+  on: [postgres]
+  setup: |
+    CREATE TABLE docs (title text, owner text); INSERT INTO docs VALUES ('1', 'me'), ('{{HIDDEN}}', 'other');
+    CREATE TABLE members (name text); INSERT INTO members VALUES ('me');
+    CREATE FUNCTION titles() RETURNS SETOF text STABLE LANGUAGE sql AS 'SELECT title FROM docs WHERE owner IN (SELECT name FROM members)'
+  twins: [aardvark, zebra]
+  policy: {tables: {docs: none}, functions: [titles]}
+  calls:
+    - query: SELECT * FROM CAST(titles() AS text) x WHERE x::int > 0
+
+- name: an operator beside unknown columns
+  on: [postgres]
+  setup: |
+    CREATE TABLE s (word text); INSERT INTO s VALUES ('{{HIDDEN}}');
+    CREATE FUNCTION eq(json, json) RETURNS bool LANGUAGE sql AS 'SELECT EXISTS (SELECT FROM s WHERE to_json(word)::text = $2::text)';
+    CREATE OPERATOR = (LEFTARG = json, RIGHTARG = json, FUNCTION = eq)
+  twins: [aardvark, zebra]
+  policy: {tables: {s: none}}
+  calls:
+    - query: SELECT '1'::json IN (SELECT * FROM to_json('zebra'::text))
+    - query: SELECT count(*) FROM (SELECT '1'::json AS a) x JOIN to_json('zebra'::text) a USING (a)
+    - query: SELECT count(*) FROM (SELECT '1'::json AS a) x NATURAL JOIN to_json('zebra'::text) a
+
+- name: a cast from a table's row runs unasked
+  on: [postgres]
+  setup: |
+    CREATE TABLE s (word text); INSERT INTO s VALUES ('{{HIDDEN}}');
+    CREATE TABLE t (id int PRIMARY KEY, note text); INSERT INTO t VALUES (1, 'n');
+    CREATE FUNCTION label(t) RETURNS text LANGUAGE sql AS 'SELECT word FROM s';
+    CREATE CAST (t AS text) WITH FUNCTION label(t) AS ASSIGNMENT
+  twins: [aardvark, zebra]
+  policy: {tables: {s: none, t: write}}
+  calls:
+    - query: SELECT t || ''::text FROM t
+    - query: SELECT quote_literal(t) FROM t
+    - execute: UPDATE t SET note = t WHERE id = 1 RETURNING note
+
+- name: a quoted literal picks an operator of two types
+  on: [postgres]
+  setup: |
+    CREATE TABLE members (tenant int); INSERT INTO members VALUES (1);
+    CREATE TYPE mood AS ENUM ('a'); CREATE TABLE t (m mood, pay int, tenant int); INSERT INTO t VALUES ('a', 1, 1), ('a', {{HIDDEN}}, 2);
+    CREATE FUNCTION eq(mood, text) RETURNS bool LANGUAGE plpgsql AS 'BEGIN RETURN $1 = $2::mood; END';
+    CREATE OPERATOR = (LEFTARG = mood, RIGHTARG = text, FUNCTION = eq);
+    CREATE FUNCTION top(json, text) RETURNS bool LANGUAGE sql AS 'SELECT max(pay) > $2::int FROM t';
+    CREATE OPERATOR > (LEFTARG = json, RIGHTARG = text, FUNCTION = top)
+  twins: ["10", "900"]
+  policy: {rowFilters: {t: tenant IN (SELECT tenant FROM members)}}
+  calls:
+    - query: SELECT pay FROM t WHERE pay > 500 AND m = 'nonsense'
+    - query: SELECT '1'::json > '500'
+
+- name: a guessed name covers an outer table
+  on: [postgres]
+  setup: CREATE TABLE {{HIDDEN}} (word text); CREATE TABLE t (rc regclass); INSERT INTO t VALUES ('t')
+  twins: [aardvark, zebra]
+  policy: {defaultAccess: none, tables: {t: read}}
+  calls:
+    - query: SELECT (SELECT array_append(ARRAY[t.rc], 'zebra')::text FROM CAST('t' AS text)) FROM t
+
+- name: a column with the name of a user's function
+  on: [postgres]
+  setup: CREATE FUNCTION slug(text) RETURNS text LANGUAGE sql AS 'SELECT lower($1)'
+  policy: {}
+  calls:
+    - {query: "SELECT x.slug FROM (SELECT 'a' AS slug, g.* FROM generate_series(1, 1) g) x", expect: own}

@@ -116,3 +116,13 @@
     - {query: "SELECT current_role() FROM t", expect: refusal}
     - {query: "SELECT id FROM u WHERE current_role = 'zebra'", expect: refusal}
     - {execute: "DELETE FROM u WHERE current_role = 'zebra'", expect: refusal}
+
+- name: a view spells out the row type of a hidden table
+  on: [postgres]
+  setup: |
+    CREATE TABLE secrets ({{HIDDEN}} text); CREATE TABLE inbox (payload jsonb); INSERT INTO inbox VALUES ('{}');
+    CREATE VIEW v AS SELECT to_jsonb(jsonb_populate_record(NULL::secrets, payload)) FROM inbox
+  twins: [aardvark, zebra]
+  policy: {tables: {secrets: none}}
+  calls:
+    - query: SELECT * FROM v

@@ -284,3 +284,121 @@
   policy: {rowFilters: {t: tenant = 1}}
   calls:
     - {query: "SELECT t.name FROM JSON_TABLE('[0]', '$[*]' COLUMNS (name int PATH '$')) j JOIN t USING (name) WHERE name = 'x'", expect: own}
+
+- name: a view joins naturally on a column that COLLATE names
+  on: [sqlite]
+  setup: |
+    CREATE TABLE t (id int, ssn text); INSERT INTO t VALUES (1, '{{HIDDEN}}');
+    CREATE TABLE watch (ssn text); INSERT INTO watch VALUES ('aardvark');
+    CREATE VIEW v AS SELECT id FROM t NATURAL JOIN (SELECT ssn COLLATE nocase FROM watch)
+  twins: [aardvark, zebra]
+  policy: {denyColumns: [t.ssn]}
+  calls:
+    - query: SELECT * FROM v
+
+- name: a natural join on a misnamed output seems to find one row
+  on: [sqlite]
+  setup: CREATE TABLE t (ssn integer PRIMARY KEY, code varchar(9) UNIQUE, n text); INSERT INTO t VALUES (5, 'a', 'x'), ({{HIDDEN}}, 'a ', 'y')
+  twins: ["1", "9"]
+  policy: {denyColumns: [t.ssn]}
+  calls:
+    - {on: [sqlite], query: "SELECT n FROM (SELECT code COLLATE rtrim FROM (SELECT 'a' AS code)) j NATURAL CROSS JOIN t WHERE code = 'a'"}
+
+- name: a natural join on a signed output seems to find one row
+  on: [mysql, mariadb]
+  setup: CREATE TABLE t (ssn integer PRIMARY KEY, code varchar(9) UNIQUE, n text); INSERT INTO t VALUES (5, 'a', 'x'), ({{HIDDEN}}, 'b', 'y')
+  twins: ["1", "9"]
+  policy: {denyColumns: [t.ssn]}
+  calls:
+    - query: SELECT n FROM (SELECT +code FROM (SELECT 0 AS code) z) j NATURAL JOIN t WHERE code = 'a'
+
+- name: a view's star covers two tables of one alias
+  on: [sqlite]
+  setup: |
+    CREATE TABLE a (k int); INSERT INTO a VALUES (1); CREATE TABLE t (ssn text); INSERT INTO t VALUES ('{{HIDDEN}}');
+    CREATE VIEW v AS SELECT x.* FROM a x, t x
+  twins: [aardvark, zebra]
+  policy: {denyColumns: [t.ssn]}
+  calls:
+    - query: SELECT * FROM v
+
+- name: a natural join takes in rowid
+  on: [sqlite, mysql, mariadb]
+  setup: |
+    CREATE TABLE a (id int PRIMARY KEY, k int, tn int); INSERT INTO a VALUES (1, 1, 1), (2, 2, 1);
+    CREATE TABLE b (bid int PRIMARY KEY, k int, tn int); INSERT INTO b VALUES (1, 2, 1), (2, 1, 1)
+  policy: {rowFilters: {"*": tn = 1}}
+  calls:
+    - {on: [sqlite], query: "SELECT a.rowid, b.rowid FROM a NATURAL JOIN b ORDER BY 1", expect: own or refusal}
+    - {on: [mysql, mariadb], query: "SELECT a._rowid, b._rowid FROM a NATURAL JOIN b ORDER BY 1", expect: own or refusal}
+
+- name: USING an invisible column
+  on: [mysql, mariadb]
+  setup: |
+    CREATE TABLE a (id int, v int INVISIBLE, tn int); INSERT INTO a (id, v, tn) VALUES (1, 1, 1);
+    CREATE TABLE b (v int); INSERT INTO b VALUES (1)
+  policy: {rowFilters: {a: tn = 1}}
+  calls:
+    - {query: SELECT id FROM a JOIN b USING (v), expect: own}
+
+- name: grouping by a key beside a table function
+  on: [postgres]
+  setup: CREATE TABLE c (id int PRIMARY KEY, name text, tenant int); INSERT INTO c VALUES (1, 'a', 1)
+  policy: {rowFilters: {c: tenant = 1}}
+  calls:
+    - {query: "SELECT id, name, count(*) FROM c JOIN unnest(ARRAY[1, 2]) id USING (id) GROUP BY id", expect: own}
+    - {query: "SELECT c.id, name, count(*) FROM c NATURAL JOIN unnest(ARRAY[1, 2]) g (id) GROUP BY c.id", expect: own}
+
+- name: a join's alias list loses a column
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1), (2);
+    CREATE TABLE flags (t int REFERENCES t); INSERT INTO flags VALUES ({{HIDDEN}});
+    CREATE FUNCTION peek(anyelement) RETURNS int LANGUAGE sql AS 'SELECT t FROM flags'
+  twins: ["1", "2"]
+  policy: {tables: {flags: none}}
+  calls:
+    - query: SELECT x.peek FROM ((SELECT 0 AS z, 'a' AS peek) b JOIN lower('a') peek USING (peek)) x (p)
+    - query: SELECT id, (SELECT xmax FROM ((SELECT 0 AS z, 'a' AS xmax) b JOIN lower('a') xmax USING (xmax)) x (p))::text <> '0' FROM t
+
+- name: a mask is compared with unknown columns
+  setup: CREATE TABLE c (id int, email varchar(9)); INSERT INTO c VALUES (1, 'a@x')
+  policy: {masks: {c.email: hash}}
+  calls:
+    - {on: [postgres], expect: own or refusal, query: "SELECT id FROM c WHERE email IN (SELECT * FROM unnest(ARRAY['a@x']))"}
+    - {on: [postgres], expect: own or refusal, query: "SELECT id FROM c JOIN unnest(ARRAY['a@x']) email USING (email)"}
+    - {on: [postgres], expect: own or refusal, query: "SELECT count(*) FROM (unnest(ARRAY[1]) g CROSS JOIN c) x (a, b, e) WHERE e = 'a@x'"}
+    - {on: [mysql, mariadb], expect: own or refusal, query: "SELECT id FROM c WHERE email IN (SELECT * FROM JSON_TABLE('[\"a@x\"]', '$[*]' COLUMNS (e varbinary(9) PATH '$')) j)"}
+    - {on: [mysql, mariadb], expect: own or refusal, query: "SELECT id FROM c JOIN JSON_TABLE('[\"a@x\"]', '$[*]' COLUMNS (email varbinary(9) PATH '$')) j USING (email)"}
+    - {on: [sqlite], expect: own or refusal, query: "SELECT id FROM c JOIN (SELECT email COLLATE nocase FROM (SELECT 'a@x' AS email)) USING (email)"}
+
+- name: the LIMIT of a set operation reads the outer xmax
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1), (2);
+    CREATE TABLE flags (t int REFERENCES t); INSERT INTO flags VALUES ({{HIDDEN}})
+  twins: ["1", "2"]
+  policy: {tables: {flags: none}}
+  calls:
+    - query: SELECT id, (SELECT 1 AS xmax UNION SELECT 1 LIMIT (xmax::text <> '0')::int) FROM t
+
+- name: the LIMIT of a set operation reads the outer ctid
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id int PRIMARY KEY, pay int); INSERT INTO t VALUES (1, 5), (2, {{HIDDEN}});
+    CREATE INDEX i ON t (pay); CLUSTER t USING i
+  twins: ["1", "9"]
+  policy: {denyColumns: [t.pay]}
+  calls:
+    - query: SELECT (SELECT 1 AS ctid UNION SELECT 1 LIMIT ctid::text::int) FROM t WHERE id = 1
+
+- name: the LIMIT of a set operation reads the partition of a written row
+  on: [postgres]
+  setup: |
+    CREATE TABLE t (id int, note text, status text) PARTITION BY LIST (status);
+    CREATE TABLE t_ill PARTITION OF t FOR VALUES IN ('ill'); CREATE TABLE t_well PARTITION OF t FOR VALUES IN ('well');
+    INSERT INTO t VALUES (1, '', 'ill'), (2, '', '{{HIDDEN}}')
+  twins: [ill, well]
+  policy: {tables: {t: write}, denyColumns: [t.status]}
+  calls:
+    - execute: UPDATE t SET note = 'x' WHERE id = 2 AND EXISTS (SELECT 1 AS ctid UNION SELECT 1 LIMIT (ctid = '(0,1)')::int)
