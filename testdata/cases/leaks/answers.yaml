@@ -303,3 +303,16 @@
   policy: {tables: {m: none}, rowFilters: {a: "tn IN (SELECT j.x FROM m, JSON_TABLE(m.js, '$[*]' COLUMNS (x int PATH '$')) j WHERE m.u = 1)"}}
   calls:
     - query: SELECT count(*) FROM b x JOIN a y ON y.g < x.id JOIN a z ON z.tn = y.id
+
+- name: inner joins repeat rows under a filter of one table on MariaDB
+  on: [mariadb]
+  setup: |
+    CREATE TABLE m (u int NOT NULL, tn int NOT NULL, UNIQUE (tn, u)); INSERT INTO m VALUES ({{HIDDEN}}, 2), (4, 3), (3, 1), (3, 3), (3, 2);
+    CREATE TABLE a (id int PRIMARY KEY, g int, tn int, KEY (tn, g));
+    INSERT INTO a VALUES (1, 4, 3), (2, 3, 2), (3, 3, 1), (4, 2, 3), (5, 3, 1), (6, 2, 2), (7, NULL, 2), (8, 3, 3), (9, 3, 1), (10, 3, 2), (11, 3, 1),
+      (12, 3, 2), (13, 2, 2), (14, 3, 3), (15, 1, 1), (16, 3, 2), (17, 4, 3), (18, 3, 3), (19, 2, 1), (20, 4, 3), (21, 1, 2)
+  analyze: [a, m]
+  twins: ["1", "2"]
+  policy: {tables: {m: none}, rowFilters: {a: tn IN (SELECT tn FROM m WHERE u <> 2)}}
+  calls:
+    - query: SELECT count(*) FROM a x JOIN a y ON y.tn = x.tn JOIN a z ON z.g = y.tn JOIN a w ON w.id = y.tn
