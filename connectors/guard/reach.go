@@ -2,6 +2,7 @@ package guard
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/bind"
 	"github.com/mcpolyglot/mcpolyglot/connectors/guard/catalog"
@@ -103,13 +104,14 @@ func rowTypesIn(s *resolve.Statement) (tables []*catalog.Table) {
 	return tables
 }
 
-// unprintedCasts returns the casts that a view may run on its columns, and that its definition would not show.
+// unprintedCasts returns the casts and checks that a view may run on its columns, and that its definition would not show.
 func unprintedCasts(s *resolve.Statement) (calls []bind.Call) {
 	hasConditions := slices.ContainsFunc(s.Blocks, func(b *resolve.Block) bool { return len(b.Conditions) > 0 || (b.Query != nil && b.Query.Having != nil) })
 	if len(s.Operations) == 0 && !hasConditions {
 		return nil
 	}
 	all := s.Binder.Catalog
+	fillsRows := slices.ContainsFunc(s.Operations, func(e *syntax.Expr) bool { return strings.Contains(e.Name, "populate_record") })
 	for _, rel := range s.Tables {
 		for _, c := range rel.Table.Columns {
 			isRead := func(ref *resolve.Reference) bool { return ref.Stored.Column == c }
@@ -117,7 +119,7 @@ func unprintedCasts(s *resolve.Statement) (calls []bind.Call) {
 				continue
 			}
 			for _, o := range all.Overloads["::"+c.ActiveType] {
-				if o.Indirect && all.MayReadTables(o.Schema, o.Function) {
+				if (o.Indirect || (o.Check && fillsRows)) && all.MayReadTables(o.Schema, o.Function) {
 					calls = append(calls, bind.Call{Schema: o.Schema, Name: o.Function, Kind: catalog.UserFunction})
 				}
 			}

@@ -134,7 +134,7 @@ func (c *conn) Catalog(ctx context.Context) (*catalog.Catalog, error) {
 		}
 	}
 	r.Functions, r.FunctionPath = readFunctions(rowsOf(functionsSQL)), path
-	r.readActiveTypes(rowsOf(overloadsSQL), rowsOf(lookupTypesSQL), rowsOf(set+columnsSQL))
+	r.readActiveTypes(rowsOf(overloadsSQL), rowsOf(lookupTypesSQL), rowsOf(set+columnsSQL), rowsOf(functionsSQL))
 	r.markComputing(rowsOf(functionsSQL))
 	r.markLookups(rowsOf(functionsSQL), rowsOf(stableBodiesSQL))
 	r.Types = make(map[string][]string, len(rowsOf(typeNamesSQL)))

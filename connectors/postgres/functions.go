@@ -14,13 +14,14 @@ const userDefined = `p.oid >= ` + firstUserOID + ` AND NOT EXISTS (SELECT FROM p
 // functionsSQL gives one row for the overloads of each name, schema and origin. Those that SQL cannot call are left out.
 // The first call waits for it, and OFFSET keeps the planner from sorting whole rows to group them.
 const functionsSQL = `WITH lookups AS (SELECT ARRAY(` + lookupArraysSQL + `) AS types)
-	SELECT proname, nspname, own, immutable, unary, bodies, sets FROM (
+	SELECT proname, nspname, own, immutable, unary, bodies, sets, results FROM (
 		SELECT proname, pronamespace, own, bool_and(immutable) AS immutable, bool_or(unary) AS unary, bool_or(proretset) AS sets,
-			CASE WHEN count(body) = count(*) THEN string_agg(body, ' ') END AS bodies
+			CASE WHEN count(body) = count(*) THEN string_agg(body, ' ') END AS bodies, string_agg(results, ' ') AS results
 		FROM (
 			SELECT proname, pronamespace, proretset, ` + userDefined + ` AS own, provolatile = 'i' AND NOT ` + takesLookupType + ` AS immutable,
 				pronargs >= 1 AND pronargs - pronargdefaults <= 1 AS unary,
-				CASE WHEN ` + userDefined + ` AND ` + hasSimpleBody + ` THEN prosrc END AS body
+				CASE WHEN ` + userDefined + ` AND ` + hasSimpleBody + ` THEN prosrc END AS body,
+				CASE WHEN p.oid >= ` + firstUserOID + ` THEN array_to_string(proallargtypes || prorettype, ' ') END AS results
 			FROM pg_catalog.pg_proc p WHERE prokind <> 'p' AND 2281 <> ALL (proargtypes) OFFSET 0
 		) overload GROUP BY 1, 2, 3
 	) f JOIN pg_catalog.pg_namespace n ON n.oid = pronamespace`

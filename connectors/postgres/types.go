@@ -91,8 +91,8 @@ func (r *reader) readOverloads(rows [][]string, active map[string]string) {
 	}
 }
 
-// readActiveTypes reads the types whose conversions do more than compute, and marks the columns that have one.
-func (r *reader) readActiveTypes(overloads, lookups, columns [][]string) {
+// readActiveTypes reads the types whose conversions do more than compute, and marks the columns and functions that give one.
+func (r *reader) readActiveTypes(overloads, lookups, columns, functions [][]string) {
 	active := map[string]string{}
 	r.readOverloads(overloads, active)
 	r.LookupTypes = map[string]bool{}
@@ -103,12 +103,26 @@ func (r *reader) readActiveTypes(overloads, lookups, columns [][]string) {
 			r.LookupTypes[row[1]] = true
 		}
 	}
+	use := func(name string) string {
+		if r.Overloads["::"+name] == nil {
+			r.LookupTypes[name] = true
+		}
+		return name
+	}
 	for _, row := range columns {
 		if name := active[row[3]]; name != "" {
-			r.columns[[2]string{row[0], row[5]}].ActiveType = name
-			if r.Overloads["::"+name] == nil {
-				r.LookupTypes[name] = true
+			r.columns[[2]string{row[0], row[5]}].ActiveType = use(name)
+		}
+	}
+	r.ActiveResults = map[string][]string{}
+	for _, row := range functions {
+		for id := range strings.FieldsSeq(row[7]) {
+			if name := active[id]; name != "" && row[2] == "t" {
+				r.ActiveResults[row[0]] = append(r.ActiveResults[row[0]], use(name))
 			}
 		}
+	}
+	for _, names := range r.ActiveResults {
+		slices.Sort(names) // a lock must not depend on the order of the rows
 	}
 }

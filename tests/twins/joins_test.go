@@ -14,11 +14,11 @@ import (
 // TestJoins looks for a plain statement in which the planner drops or moves a merged filter. It nests joins of every kind,
 // equates the filter's column with others, and wants the answer of a database without the hidden rows.
 func TestJoins(t *testing.T) {
-	const script = `CREATE TABLE members (usr int, tenant int); INSERT INTO members VALUES (1, 1), (2, 2), (3, 1);
+	const script = `CREATE TABLE members (usr int, tenant int); INSERT INTO members VALUES (1, 1), (2, 2), (3, 1), (1, 1), (4, 1);
 		CREATE TABLE a (id int PRIMARY KEY, k int, tenant int); INSERT INTO a VALUES (1, 1, 1), (2, 2, 2), (3, 1, 2), (4, 1, 1);
 		CREATE TABLE b (id int PRIMARY KEY, k int, tenant int); INSERT INTO b VALUES (1, 2, 2), (2, 1, 1);
 		CREATE TABLE c (id int, k int, tenant int); INSERT INTO c VALUES (1, 1, 2), (2, 8, 8);
-		CREATE INDEX a_k ON a (k)`
+		CREATE INDEX a_k ON a (k); CREATE INDEX a_tenant ON a (tenant)`
 	testdb.Each(t, testdb.SQL, func(t *testing.T, e *testdb.Engine) {
 		t.Parallel()
 		full := e.New(t, script, e.Analyze("members", "a", "b", "c"))
@@ -51,7 +51,7 @@ func inOrder(rows [][]string) string {
 }
 
 func (d dice) joinQuery() string {
-	aliases := []string{"x", "y", "z"}[:2+d.IntN(2)]
+	aliases := []string{"w", "x", "y", "z"}[:2+d.IntN(3)]
 	sql := "SELECT " + strings.Join(aliases, ".id, ") + ".id FROM " + d.joinOf(aliases)
 	if d.IntN(2) == 0 {
 		return sql
@@ -63,7 +63,7 @@ func (d dice) joinQuery() string {
 
 func (d dice) joinOf(aliases []string) string {
 	if len(aliases) == 1 {
-		return d.either("a", "b", "c") + " " + aliases[0]
+		return d.either("a", "a", "b", "c") + " " + aliases[0]
 	}
 	split := 1 + d.IntN(len(aliases)-1)
 	left, right := aliases[:split], aliases[split:]

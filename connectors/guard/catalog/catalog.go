@@ -39,6 +39,8 @@ type Catalog struct {
 	Types map[string][]string `json:"-"`
 	// LookupTypes holds the names of the types whose text, or a part of it, is looked up among the database's names.
 	LookupTypes map[string]bool `json:"lookupTypes,omitempty"`
+	// ActiveResults gives, by a user-defined function's name, the types of its results that Overloads or LookupTypes has.
+	ActiveResults map[string][]string `json:"activeResults,omitempty"`
 	// Arrays gives the element type of each array type.
 	Arrays map[uint32]ArrayType `json:"-"`
 

@@ -56,10 +56,8 @@ func (w *walker) pass(e *syntax.Expr, s *scope) value {
 	}
 	w.operation(e, args)
 	result := value{class: classOf(w.dialect, e, args)}
-	if e.Kind == syntax.Cast && e.Class == syntax.Other {
-		if t := latentOf(w.Binder, e.Name, syntax.Other); t != nil {
-			result.Column = &Column{latent: t}
-		}
+	if t := w.latentResult(e); t != nil {
+		result.Column = &Column{latent: t}
 	}
 	return result
 }

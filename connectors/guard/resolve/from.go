@@ -66,7 +66,12 @@ func (w *walker) tableFunction(rel *Relation, s *scope) {
 
 func (w *walker) arguments(rel *Relation, s *scope) {
 	s.inArguments = true
-	w.useAll(s, rel.From.Calls...)
+	for _, call := range rel.From.Calls {
+		// Its columns are not known, so a latent one could not be followed.
+		if t := w.use(call, s).latentType(); t != nil && !(w.Calls.RunsUserCode(call) && w.onlySelects(rel.From)) {
+			refuseLatent(t)
+		}
+	}
 	s.inArguments = false
 }
 

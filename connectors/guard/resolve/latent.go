@@ -41,6 +41,31 @@ func latentOf(binder *bind.Binder, name string, class syntax.Class) *latentType 
 	return found
 }
 
+// latentResult returns what is latent in the type that a cast or a user-defined function gives, or nil.
+func (w *walker) latentResult(e *syntax.Expr) *latentType {
+	if e.Kind == syntax.Cast && e.Class == syntax.Other {
+		return latentOf(w.Binder, e.Name, syntax.Other)
+	}
+	if e.Kind != syntax.Call || !w.Calls.RunsUserCode(e) {
+		return nil
+	}
+	for _, name := range w.catalog.ActiveResults[e.Name] {
+		if t := latentOf(w.Binder, name, syntax.Other); t != nil {
+			return t
+		}
+	}
+	return nil
+}
+
+// onlySelects reports whether the statement does no more than select the columns of one part of FROM.
+func (w *walker) onlySelects(from *syntax.From) bool {
+	q := w.Tree.Query
+	computes := func(e *syntax.Expr) bool {
+		return e.Kind != syntax.Star && e.Kind != syntax.ColumnOf && e.Kind != syntax.Literal
+	}
+	return !w.inFilter && q != nil && len(q.From) == 1 && q.From[0] == from && !slices.ContainsFunc(q.Exprs(), computes)
+}
+
 func mayReadHidden(binder *bind.Binder, o catalog.Overload) bool {
 	return binder.Catalog.MayReadTables(o.Schema, o.Function) && !binder.AllowsFunction(o.Schema, o.Function)
 }

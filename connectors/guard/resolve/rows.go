@@ -67,6 +67,7 @@ func (w *walker) fieldOrCall(e *syntax.Expr, ofScalar bool) {
 	if w.catalog.Callee("", e.Name).Unary {
 		call := syntax.Node(syntax.Call, e.Name)
 		w.Calls.checkFunction(w.Statement, call)
+		refuseLatent(w.latentResult(call))
 		w.Operations = append(w.Operations, call)
 	}
 }

@@ -320,3 +320,23 @@
   policy: {}
   calls:
     - {query: "SELECT x.slug FROM (SELECT 'a' AS slug, g.* FROM generate_series(1, 1) g) x", expect: own}
+
+- name: a domain's check runs through a listed function's column or a view
+  on: [postgres]
+  setup: |
+    CREATE TABLE s (word text); INSERT INTO s VALUES ('{{HIDDEN}}');
+    CREATE FUNCTION known(text) RETURNS bool LANGUAGE sql AS 'SELECT EXISTS (SELECT FROM s WHERE word = $1)';
+    CREATE DOMAIN w AS text CHECK (VALUE IS NULL OR known(VALUE));
+    CREATE TABLE d (v w); INSERT INTO d VALUES (NULL);
+    CREATE FUNCTION blank() RETURNS SETOF d LANGUAGE sql AS 'SELECT NULL::w';
+    CREATE FUNCTION one(int) RETURNS w LANGUAGE sql AS 'SELECT NULL::w';
+    CREATE VIEW filled AS SELECT jsonb_populate_record(d, '{"v": "zebra"}')::text FROM d
+  twins: [aardvark, zebra]
+  policy: {tables: {s: none}, functions: [blank, one]}
+  calls:
+    - query: SELECT array_append(ARRAY[v], 'zebra')::text FROM blank()
+    - query: SELECT * FROM filled
+    - query: SELECT array_append(ARRAY[one(1)], 'zebra')::text
+    - query: SELECT array_append(ARRAY[(1).one], 'zebra')::text
+    - {query: SELECT v FROM blank() LIMIT 1, expect: own}
+    - {query: SELECT one(1), expect: own}
