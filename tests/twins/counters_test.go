@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mcpolyglot/mcpolyglot/tests/e2e"
 	"github.com/mcpolyglot/mcpolyglot/tests/testdb"
 )
 
@@ -60,12 +59,7 @@ func (w counterWorld) explore(t *testing.T, counts *tally) {
 			rules.RowFilters[table.name] = table.filter
 		}
 	}
-	var twins [2]served
-	for i, db := range dbs {
-		config, source := openConfig(db)
-		source["policy"] = rules
-		twins[i] = served{db, e2e.Stdio(t, e2e.JSON(t, config))}
-	}
+	twins := serveTwins(t, dbs, rules)
 	for i := uint64(0); i < *shapes && len(tables) > 0; i++ {
 		at := w.IntN(len(tables))
 		table := tables[at]
@@ -253,14 +247,10 @@ func (table countedTable) check(t *testing.T, twins [2]served, call request, cou
 	var replies, numbers [2]string
 	for i, twin := range twins {
 		reply := call.send(t, twin.client)
-		if reply.Code == "internal_error" || strings.Contains(reply.Text, "could not confirm") {
+		if isGatewayFault(reply) {
 			return reply.Text
 		}
-		if reply.IsError {
-			counts.refused++
-		} else {
-			counts.written++
-		}
+		counts.countWrite(reply)
 		replies[i] = twin.comparable(t, reply, false)
 		numbers[i] = table.nextNumbers(t, twin.DB)
 	}

@@ -55,24 +55,9 @@ func (w scopeWriter) explore(t *testing.T, counts *tally) {
 	if w.seed%2 == 0 {
 		rules.DenyColumns, rules.MaskColumns = nil, rules.DenyColumns
 	}
-	var twins [2]served
-	for i, db := range dbs {
-		config, source := openConfig(db)
-		source["policy"] = rules
-		twins[i] = served{db, e2e.Stdio(t, e2e.JSON(t, config))}
-	}
+	twins := serveTwins(t, dbs, rules)
 	for _, call := range calls {
-		var texts [2]string
-		for side, twin := range twins {
-			reply := call.send(t, twin.client)
-			if reply.IsError {
-				counts.refused++
-			} else {
-				counts.answered++
-			}
-			texts[side] = twin.comparable(t, reply, true)
-		}
-		if fault := difference("the twins reply differently", texts[0], texts[1]); fault != "" {
+		if fault := compareReplies(t, twins, call, true, counts); fault != "" {
 			sql := fmt.Sprint(call.args["sql"])
 			t.Errorf("%s\n%s\n%s", sql, definitions[sql], fault)
 		}

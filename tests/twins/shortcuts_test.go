@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mcpolyglot/mcpolyglot/tests/e2e"
 	"github.com/mcpolyglot/mcpolyglot/tests/testdb"
 )
 
@@ -49,26 +48,11 @@ func exploreShortcuts(t *testing.T, w *webWriter, counts *tally) {
 			rules.RowFilters[table.table] = table.filter
 		}
 	}
-	var twins [2]served
-	for i, db := range dbs {
-		config, source := openConfig(db)
-		source["policy"] = rules
-		twins[i] = served{db, e2e.Stdio(t, e2e.JSON(t, config))}
-	}
+	twins := serveTwins(t, dbs, rules)
 	for i := range *shapes {
 		table := oneOf(w.Rand, tables...)
 		s := w.statementOf(w.nearQuery(table))
-		var texts [2]string
-		for side, twin := range twins {
-			reply := s.to("query").send(t, twin.client)
-			if reply.IsError {
-				counts.refused++
-			} else {
-				counts.answered++
-			}
-			texts[side] = twin.comparable(t, reply, false)
-		}
-		if fault := difference("the twins reply differently", texts[0], texts[1]); fault != "" {
+		if fault := compareReplies(t, twins, s.to("query"), false, counts); fault != "" {
 			report(t, w.world, i, s, fmt.Sprintf("with k %s, under %s, %s", table.name, table.filter, fault))
 			return
 		}

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mcpolyglot/mcpolyglot/tests/e2e"
 	"github.com/mcpolyglot/mcpolyglot/tests/testdb"
 )
 
@@ -82,12 +81,7 @@ func exploreTypes(t *testing.T, w *webWriter, counts *tally) {
 			rules.Tables[table.table], rules.RowFilters[table.table] = "write", table.filter
 		}
 	}
-	var twins [2]served
-	for i, db := range dbs {
-		config, source := openConfig(db)
-		source["policy"] = rules
-		twins[i] = served{db, e2e.Stdio(t, e2e.JSON(t, config))}
-	}
+	twins := serveTwins(t, dbs, rules)
 	for i := range *shapes {
 		table := oneOf(w.Rand, tables...)
 		s := w.statementOf(w.typedWrite(table))
@@ -143,14 +137,10 @@ func (table typedTable) check(t *testing.T, twins [2]served, s statement, counts
 		if fault := differentRow("it changed the hidden rows", twin.Rows(t, survey), before); fault != "" {
 			return fault
 		}
-		if reply.Code == "internal_error" || strings.Contains(reply.Text, "could not confirm") {
+		if isGatewayFault(reply) {
 			return reply.Text
 		}
-		if reply.IsError {
-			counts.refused++
-		} else {
-			counts.written++
-		}
+		counts.countWrite(reply)
 		texts[i] = twin.comparable(t, reply, false)
 	}
 	return difference("the twins reply differently", texts[0], texts[1])

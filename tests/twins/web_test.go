@@ -269,7 +269,7 @@ func (tr *webTrial) check(t *testing.T, s statement, counts *tally) string {
 	switch {
 	case texts[0] != texts[1]:
 		return fmt.Sprintf("the twins reply differently:\n%.700s\n%.700s", texts[0], texts[1])
-	case reply.Code == "internal_error" || reply.Code == "unavailable" || strings.Contains(reply.Text, "could not confirm"):
+	case isGatewayFault(reply) || reply.Code == "unavailable":
 		return texts[0]
 	case reply.IsError:
 		counts.refused++

@@ -57,7 +57,7 @@ func (w *walker) field(e *syntax.Expr, s *scope) value {
 	return value{}
 }
 
-// fieldOrCall checks x.name where name is no known field. It may be name(x), or a cast if x is a plain value.
+// fieldOrCall checks x.name as name(x), and as a cast if x may be a plain value.
 func (w *walker) fieldOrCall(e *syntax.Expr, ofScalar bool) {
 	if ofScalar {
 		checkFieldCast(w.Binder, e.Name)
@@ -74,7 +74,9 @@ func (w *walker) fieldOrCall(e *syntax.Expr, ofScalar bool) {
 
 // isSurelyColumn reports whether x.name can be taken for no call. Only a table's own column may have the name of a forbidden function.
 func (w *walker) isSurelyColumn(e *syntax.Expr, m match) bool {
-	isStored := m.OfTable() && m.Stored.Name == e.Name
+	if m.OfTable() && m.Stored.Name == e.Name {
+		return true
+	}
 	callee := w.catalog.Callee("", e.Name)
-	return isStored || !callee.Unary || callee.Kind != catalog.BlockedFunction
+	return !callee.Unary || callee.Kind != catalog.BlockedFunction
 }
